@@ -1,0 +1,295 @@
+import type { Json } from '../plan/json.js';
+import type { TaskKind, TriggerRule } from '../plan/plan.js';
+import type {
+  AssetEvent,
+  Explanation,
+  IsoInterval,
+  RunReport,
+  RunState,
+  RunSummary,
+  TaskReport,
+} from '../protocol/report.js';
+
+export interface ClientOptions {
+  /** Default: Temporal's environment variables and profile, then `localhost:7233`. */
+  address?: string;
+  namespace?: string;
+  profile?: string;
+  /** Whose pools and assets are meant, and who deploys. Default: the nearest `package.json`'s name. */
+  project?: string;
+  /** A folder or `s3://` URL. Default: `TEMPODAG_STORE`, then `.tempodag/store` in the project. */
+  store?: string;
+}
+
+/** A logical date in the DAG's zone: `2024-10-01`, `2024-10-01 02:00`, full ISO 8601, or `latest`. */
+export type DateInput = string | Date;
+
+/** Both ends are inclusive, need not be ticks, and take a bare day as the whole day. */
+export interface DateRange {
+  from: DateInput;
+  to: DateInput;
+}
+
+/** Every method rejects with a `TempodagError` for what the caller can mend. */
+export interface TempodagClient {
+  readonly address: string;
+  readonly namespace: string;
+  readonly project: string;
+
+  /** Deploys the DAGs in a file or folder. Files with faults are reported, and do not stop the others. */
+  deploy(path: string, options?: DeployOptions): Promise<DeployReport>;
+  /** Removes the DAG's Schedule, ledger and logs, and cancels its open runs. */
+  delete(dagId: string): Promise<void>;
+  pause(dagId: string): Promise<void>;
+  resume(dagId: string): Promise<void>;
+
+  /** Every DAG in the namespace, by id. */
+  dags(): Promise<DagSummary[]>;
+  dag(dagId: string): Promise<DagDetail>;
+  /** Oldest first. With `limit`, the newest that many. */
+  runs(filter?: RunFilter): Promise<RunSummary[]>;
+  /** The runs' task states alone, for many runs at once. */
+  grid(dagId: string, filter?: Omit<RunFilter, 'dagId'>): Promise<GridColumn[]>;
+  /** For each day in the DAG's zone that has any, how many intervals are in each state. */
+  calendar(dagId: string): Promise<CalendarDay[]>;
+  /** Each finished interval from `start` to `end` with no success. */
+  gaps(dagId: string): Promise<IsoInterval[]>;
+  status(dagId: string, date: DateInput, options?: StatusOptions): Promise<RunReport>;
+  /** One task or item (`match[acme]`) in detail, with its history and output. */
+  task(dagId: string, date: DateInput, task: string): Promise<TaskReport>;
+  why(dagId: string, date: DateInput, task?: string): Promise<Explanation>;
+  /** Yields the log's text in pieces. With `follow`, it goes on until the task has ended. */
+  logs(dagId: string, date: DateInput, task: string, options?: LogOptions): AsyncIterable<string>;
+  /** Resolves once the run has ended. */
+  wait(dagId: string, date: DateInput, options?: WaitOptions<RunReport>): Promise<RunReport>;
+
+  trigger(dagId: string, options?: TriggerOptions): Promise<RunSummary>;
+  rerun(dagId: string, dates: DateInput | DateRange, options?: RerunOptions): Promise<RerunReport>;
+  mark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<{ count: number }>;
+  approve(dagId: string, date: DateInput, task: string, options?: { reject?: boolean; by?: string }): Promise<void>;
+  cancel(dagId: string, date: DateInput): Promise<void>;
+
+  backfill(dagId: string, options: BackfillOptions): Promise<BackfillReport>;
+  backfills(dagId?: string): Promise<BackfillReport[]>;
+  waitForBackfill(dagId: string, id: string, options?: WaitOptions<BackfillReport>): Promise<BackfillReport>;
+  cancelBackfill(dagId: string, id: string): Promise<void>;
+
+  pools(): Promise<PoolReport[]>;
+  assets(): Promise<AssetReport[]>;
+  emitAsset(name: string, options?: EmitOptions): Promise<AssetEvent>;
+  /** Removes old logs and outputs from the store, sparing those of workflows that Temporal still has. */
+  pruneStore(options: { olderThan: string; dryRun?: boolean }): Promise<PruneReport>;
+  /** Rejects if the server is unreachable. */
+  health(): Promise<{ workers: number }>;
+  close(): Promise<void>;
+}
+
+export interface DeployOptions {
+  dryRun?: boolean;
+  /** Also delete this project's DAGs that are no longer in the path. */
+  prune?: boolean;
+}
+
+/** A fault in a definition. */
+export interface Fault {
+  file?: string;
+  dagId?: string;
+  taskId?: string;
+  cause: string;
+  fix: string;
+}
+
+export interface DeployReport {
+  dryRun: boolean;
+  dags: DeployedDag[];
+  faults: Fault[];
+}
+
+export interface DeployedDag {
+  dagId: string;
+  action: 'created' | 'updated' | 'unchanged' | 'pruned';
+  version: string;
+  /** One phrase for each difference from the deploy before. */
+  changes: string[];
+  /** How many runs are due at once. */
+  runsDue: number;
+}
+
+export interface DagSummary {
+  dagId: string;
+  project: string;
+  version: string;
+  description?: string;
+  owner?: string;
+  tags: string[];
+  /** As a person would write it, such as `0 2 * * *`, `every 90m` or `manual`. */
+  schedule: string;
+  timezone: string;
+  paused: boolean;
+  activeRuns: number;
+  queuedRuns: number;
+  lastRun?: RunSummary;
+  /** The newest few, oldest first, as the ledger knows them. */
+  recentRuns: RunSummary[];
+  nextRun?: { logicalDate: string; interval: IsoInterval; eligibleAt: string };
+  waitsFor: { dag: string; task?: string }[];
+  consumes: string[];
+  produces: string[];
+  /** What an operator should know, each with the command that repairs it. */
+  warnings: string[];
+}
+
+export interface DagDetail extends DagSummary {
+  start?: string;
+  end?: string;
+  catchup: boolean;
+  maxActiveRuns: number;
+  /** Present if the DAG takes params. */
+  params?: { defaults?: Json };
+  /** Parents first. */
+  tasks: { id: string; kind: TaskKind; parents: string[]; rule: TriggerRule; mapped: boolean; pool?: string }[];
+}
+
+export interface RunFilter {
+  dagId?: string;
+  /** A bare day means every run that starts on it, in each DAG's own zone. */
+  date?: DateInput;
+  from?: DateInput;
+  to?: DateInput;
+  state?: RunState;
+  limit?: number;
+}
+
+export interface GridColumn extends RunSummary {
+  tasks: Record<string, TaskReport['state']>;
+}
+
+export interface CalendarDay {
+  /** Such as `2024-10-01`. */
+  day: string;
+  /** `missing` counts finished intervals that have no run. */
+  counts: Partial<Record<RunState | 'missing', number>>;
+}
+
+export interface StatusOptions {
+  /** An earlier pass. */
+  rerun?: number;
+  /** `brief` leaves out outputs and items; `history` is `brief` with each task's attempts. Default `full`. */
+  detail?: 'brief' | 'history' | 'full';
+}
+
+export interface LogOptions {
+  /** Default: the latest. */
+  attempt?: number;
+  /** An earlier pass. */
+  rerun?: number;
+  follow?: boolean;
+  signal?: AbortSignal;
+}
+
+export interface WaitOptions<Report> {
+  onProgress?: (report: Report) => void;
+  signal?: AbortSignal;
+}
+
+export interface TriggerOptions {
+  /** Default: the latest finished interval, or now if there is no time schedule. */
+  date?: DateInput;
+  params?: Json;
+}
+
+export interface RerunOptions {
+  /** Task ids, or items such as `match[acme]`. With none, and without `failed`, the whole run. */
+  tasks?: string[];
+  failed?: boolean;
+  /** Leave their descendants alone. */
+  only?: boolean;
+  /** Their ancestors too. */
+  upstream?: boolean;
+  dryRun?: boolean;
+}
+
+export interface RerunReport {
+  dryRun: boolean;
+  /** Each run that is redone, with the tasks and items that are. */
+  runs: { runId: string; logicalDate: string; tasks: string[] }[];
+}
+
+export interface MarkOptions {
+  as: 'success' | 'failed';
+  /** With none, the whole run. */
+  tasks?: string[];
+  /** Default: the operating system's user. */
+  by?: string;
+}
+
+export interface BackfillOptions extends DateRange {
+  /** Which dates that already have a run are run again. Default `none`. */
+  reprocess?: 'none' | 'failed' | 'all';
+  maxActive?: number;
+  reverse?: boolean;
+  dryRun?: boolean;
+}
+
+export interface BackfillReport {
+  /** Empty in a dry run. */
+  id: string;
+  dagId: string;
+  state: 'dry_run' | 'running' | 'success' | 'failed' | 'cancelled';
+  /** The first and last logical date. */
+  from: string;
+  to: string;
+  reprocess: 'none' | 'failed' | 'all';
+  reverse: boolean;
+  maxActive?: number;
+  /** How many intervals it runs: the sum of the five counts that follow. */
+  total: number;
+  queued: number;
+  running: number;
+  succeeded: number;
+  failed: number;
+  cancelled: number;
+  /** How many more lie in the range, and keep the run they have. */
+  kept: number;
+  createdAt: string;
+  endedAt?: string;
+  /** In a dry run: what would run, in order, up to the first 10,000. */
+  intervals?: IsoInterval[];
+}
+
+export interface PoolReport {
+  name: string;
+  slots: number;
+  holders: PoolClaim[];
+  /** The next to be served come first. A long line is cut short, and `waiting` is its full length. */
+  waiters: PoolClaim[];
+  waiting: number;
+}
+
+export interface PoolClaim {
+  dagId: string;
+  runId: string;
+  task: string;
+  priority: number;
+  since: string;
+}
+
+export interface AssetReport {
+  name: string;
+  producers: { dagId: string; taskId: string }[];
+  consumers: string[];
+  lastUpdate?: AssetEvent;
+}
+
+export interface EmitOptions {
+  /** Announcing the same id again does nothing. */
+  id?: string;
+  data?: Json;
+}
+
+export interface PruneReport {
+  dryRun: boolean;
+  removed: number;
+  bytes: number;
+  spared: number;
+}

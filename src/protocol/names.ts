@@ -1,0 +1,23 @@
+// The names that tempodag gives to things in Temporal. They are stored there, so none may change.
+
+export const WORKFLOW_TYPES = {
+  run: 'tempodagRun',
+  keeper: 'tempodagKeeper',
+  tick: 'tempodagTick',
+  pool: 'tempodagPool',
+  asset: 'tempodagAsset',
+} as const;
+
+export const DEFAULT_QUEUE = 'default';
+
+/** Workflows run on the default queue too, which lets Temporal dispatch tasks eagerly. */
+export const taskQueue = (project: string, queue: string = DEFAULT_QUEUE): string => `${project}/${queue}`;
+
+/** Our own activities have their own queue, so that busy tasks cannot hold up scheduling. */
+export const systemQueue = (project: string): string => `${project}/:system`;
+
+export const runId = (dagId: string, logicalDate: number): string => `${dagId}/${new Date(logicalDate).toISOString()}`;
+export const keeperId = (dagId: string): string => `${dagId}/keeper`;
+export const tickId = (dagId: string): string => `${dagId}/tick`;
+export const poolId = (project: string, name: string): string => `${project}/:pool/${name}`;
+export const assetId = (project: string, name: string): string => `${project}/:asset/${name}`;

@@ -1,0 +1,166 @@
+// Runs as users see them: in `--json`, the client, `simulate` and callbacks. Times are ISO 8601 in UTC.
+import type { Json } from '../plan/json.js';
+
+export type TaskState =
+  | 'pending'
+  | 'queued'
+  | 'running'
+  | 'up_for_retry'
+  | 'waiting'
+  | 'success'
+  | 'failed'
+  | 'skipped'
+  | 'upstream_failed'
+  | 'cancelled';
+
+export const RUN_STATES = ['queued', 'running', 'success', 'failed', 'cancelled'] as const;
+export type RunState = (typeof RUN_STATES)[number];
+export type RunOutcome = Exclude<RunState, 'queued' | 'running'>;
+export type RunKind = 'scheduled' | 'manual' | 'asset' | 'backfill';
+
+export interface IsoInterval {
+  start: string;
+  end: string;
+}
+
+export interface RunSummary {
+  dagId: string;
+  runId: string;
+  state: RunState;
+  kind: RunKind;
+  backfillId?: string;
+  logicalDate: string;
+  timezone: string;
+  interval: IsoInterval;
+  /** The deploy that its latest pass used. */
+  version?: string;
+  rerun: number;
+  startedAt?: string;
+  endedAt?: string;
+  /** Temporal's retention has removed the run, and only the ledger knows it. */
+  expired?: true;
+  /** Set when a person gave the whole run its state. */
+  marked?: Decision;
+}
+
+export interface RunReport extends RunSummary {
+  /** Empty for a run that is queued, expired, or was marked without running. */
+  tasks: Record<string, TaskReport>;
+  /** Why the run failed, when no task did: its `timeout`, for one. */
+  error?: string;
+  params?: Json;
+  assetEvents?: AssetEvent[];
+  /** Callbacks that have failed so far. They never change the run's state. */
+  callbackFailures?: { callback: string; task?: string; attempts: number; error: string }[];
+}
+
+/** What a task and an item of a mapped task have in common. */
+export interface InstanceReport {
+  state: TaskState;
+  attempts: number;
+  /** The last error's message. `history` has its stack and cause. */
+  error?: string;
+  /** Why it was skipped or passed over. */
+  reason?: string;
+  startedAt?: string;
+  endedAt?: string;
+  /** Set when a person marked, approved or rejected it. */
+  decision?: Decision;
+  /** Its attempts, oldest first. Present only in a detailed report. */
+  history?: AttemptReport[];
+}
+
+export interface TaskReport extends InstanceReport {
+  output?: Json;
+  /** Stands for `output` when that is too large to show unasked. */
+  outputBytes?: number;
+  items?: ItemReport[];
+  /** How many items are in each state. */
+  itemCounts?: Partial<Record<TaskState, number>>;
+}
+
+export interface ItemReport extends InstanceReport {
+  key: string;
+}
+
+export interface AttemptReport {
+  attempt: number;
+  rerun: number;
+  state: TaskState;
+  /** When it was ready to run. From here to `startedAt` it waited. */
+  queuedAt: string;
+  startedAt?: string;
+  endedAt?: string;
+  error?: TaskError;
+}
+
+/** An error from user code, with secrets masked. */
+export interface TaskError {
+  name: string;
+  message: string;
+  stack?: string;
+  /** The error's own `details` property, if that is JSON. */
+  details?: Json;
+  cause?: TaskError;
+}
+
+export interface Decision {
+  action: 'marked' | 'approved' | 'rejected';
+  by: string;
+  at: string;
+}
+
+export interface AssetEvent {
+  /** The same however often the event is delivered. */
+  id: string;
+  asset: string;
+  at: string;
+  interval: IsoInterval;
+  /** Absent when an outside system announced it. */
+  producer?: { dagId: string; runId: string; taskId: string };
+  data?: Json;
+}
+
+/** What a callback receives. For a DAG's `onFailure`, the task fields are those of the first task that failed. */
+export interface Alert extends RunReport {
+  event: 'failure' | 'success' | 'deadline' | 'task_failure' | 'task_retry';
+  /** One sentence, under the name that Slack-style hooks display. */
+  text: string;
+  owner?: string;
+  /** The run or task in the UI at `TEMPODAG_UI_URL`. */
+  link: string;
+  task?: string;
+  attempt?: number;
+  details?: Json;
+}
+
+export type WhyCause =
+  | 'not_over'
+  | 'delay'
+  | 'paused'
+  | 'max_active_runs'
+  | 'not_scheduled'
+  | 'assets'
+  | 'max_parallel'
+  | 'parent'
+  | 'rule'
+  | 'branch'
+  | 'retry_delay'
+  | 'sensor'
+  | 'approval'
+  | 'past'
+  | 'wait_for'
+  | 'pool'
+  | 'no_worker'
+  | 'unknown_task'
+  | 'starting'
+  | 'running'
+  | 'ended';
+
+export interface Explanation {
+  cause: WhyCause;
+  /** The task that it is about, if any. */
+  task?: string;
+  /** One sentence with the cause and the next step. */
+  message: string;
+}

@@ -1,0 +1,102 @@
+// What passes between a keeper and its runs. Every message may arrive twice, and is idempotent.
+import type { Json } from '../plan/json.js';
+import type { Plan } from '../plan/plan.js';
+import type { Interval } from '../timetable/types.js';
+import type { AssetEvent, Decision, RunKind, RunOutcome } from './report.js';
+
+export interface RunIdentity {
+  dagId: string;
+  /** Epoch milliseconds. It equals `interval.start`, except in a run started by assets. */
+  logicalDate: number;
+  interval: Interval;
+  timezone: string;
+  kind: RunKind;
+  backfillId?: string;
+  rerun: number;
+}
+
+/** Starts a pass of a run. */
+export interface RunStart {
+  format: 1;
+  project: string;
+  plan: Plan;
+  run: RunIdentity;
+  /** As the person gave them. Each task's schema adds its defaults. */
+  params?: Json;
+  assetEvents?: AssetEvent[];
+  /** Tasks whose outcomes the keeper wants as soon as they are known. */
+  tracked: string[];
+  /** Applied to the earlier pass's results, or to a fresh run if none come with them, before anything starts. */
+  orders: RunOrder[];
+  /** There is no keeper, as under `tempodag run`: nothing is reported or announced, and no other run is awaited. */
+  standalone?: true;
+  /** Run just this task, on these inputs. */
+  only?: { task: string; inputs: Record<string, Json> };
+}
+
+/** Which tasks to run again. With no `tasks` and no `failed`, all of them. */
+export interface Selection {
+  /** Task ids, or items such as `match[acme]`. */
+  tasks: string[];
+  failed: boolean;
+  descendants: boolean;
+  ancestors: boolean;
+}
+
+/** `seq` rises over a keeper's life. A run applies each once, and none after it has reported its end. */
+export type RunOrder = { seq: number } & (
+  | { type: 'rerun'; rerun: number; selection: Selection }
+  | { type: 'mark'; tasks: string[]; as: 'success' | 'failed'; decision: Decision }
+  | { type: 'track'; tasks: string[] }
+);
+
+/** The signal `orders`, from a keeper to an open run. A rerun comes with the current Plan. */
+export interface OrdersMessage {
+  orders: RunOrder[];
+  plan?: Plan;
+}
+
+/** `failed` stands for every end other than success and skipping. */
+export type TrackedOutcome = 'success' | 'skipped' | 'failed';
+
+/** The signal `progress`, from a run to its keeper. Each one is whole, and a higher `serial` replaces a lower. */
+export interface RunProgress {
+  logicalDate: number;
+  /** The `rerun` that this pass started with. */
+  pass: number;
+  serial: number;
+  /** The current count, which an order may have raised. */
+  rerun: number;
+  /** The highest `seq` applied, or 0. */
+  applied: number;
+  /** The tracked tasks that have ended. */
+  tasks: Record<string, TrackedOutcome>;
+  /** Nothing but its past holds it up, so it may lend its place to an earlier date. */
+  stalled: boolean;
+  outcome?: RunOutcome;
+}
+
+/** The signal `watch`, from a run to the keeper of the DAG it waits for, or to its own for `dependsOnPast`. */
+export interface Watch {
+  /** The waiting run's workflow id. */
+  runId: string;
+  /** Unique within that run. The keeper sends it back in the signal `released` once the wait is over. */
+  token: string;
+  awaits: { kind: 'cover'; interval: Interval; task?: string } | { kind: 'past'; logicalDate: number; task: string };
+}
+
+/** The signal `unwatch`, when a run gives up a wait. */
+export type Unwatch = Pick<Watch, 'runId' | 'token'>;
+
+/** The memo `tempodag` of a run's workflow. Whoever starts the run sets it, and the run keeps it current. */
+export interface RunMemo {
+  pass: number;
+  rerun: number;
+  version: string;
+  /** Set once it has continued as new, when Temporal's start time is no longer the pass's. */
+  startedAt?: number;
+}
+
+export const RUN_SIGNALS = { orders: 'orders', released: 'released' } as const;
+export const KEEPER_SIGNALS = { progress: 'progress', watch: 'watch', unwatch: 'unwatch' } as const;
+export const MEMO_KEY = 'tempodag';

@@ -1,0 +1,114 @@
+// What passes between workflows and the one activity that runs user code.
+// The activity's type is only a label, such as the task's id; `type` in the request says what to do.
+import type { Json } from '../plan/json.js';
+import type { DagCallback, TaskCallback } from '../plan/plan.js';
+import type { Alert, AssetEvent, TaskError, TaskState } from './report.js';
+import type { RunIdentity } from './run.js';
+
+/** An output. `{}` is a task that returned nothing. */
+export type Value = { json?: Json } | StoredValue;
+
+export interface StoredValue {
+  /** The key of a JSON document in the store. */
+  ref: string;
+  /** Array positions to follow inside that document. */
+  path?: number[];
+  bytes: number;
+  /** Set if the value is an array, so that it can be mapped over without being read. */
+  length?: number;
+}
+
+/** `list` gathers the outputs of several tasks or items. */
+export type Input = Value | { list: Input[] };
+
+export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | ParamsRequest;
+
+/** One attempt of a task, one check of a sensor, or one attempt each of several items of a mapped task. */
+export interface AttemptRequest {
+  type: 'attempt';
+  run: RunIdentity;
+  taskId: string;
+  /** The inputs that all instances share. One whose producer gave no output is `{}`. */
+  inputs: Record<string, Input>;
+  parents: Record<string, TaskState>;
+  params?: Json;
+  assetEvents?: AssetEvent[];
+  instances: Instance[];
+  /** Milliseconds, for each instance. The worker enforces it. */
+  timeout?: number;
+  /** An output whose JSON is longer than this many bytes goes to the store. */
+  inlineLimit: number;
+  /** In a process of its own: the task has `isolate`, or has lost a process before. */
+  isolate?: true;
+}
+
+export interface Instance {
+  attempt: number;
+  item?: {
+    index: number;
+    key: string;
+    /** The elements from `each`. */
+    inputs: Record<string, Input>;
+    /** The states of parents that are judged item by item. */
+    parents?: Record<string, TaskState>;
+  };
+}
+
+export type InstanceOutcome = { startedAt: number; endedAt: number } & (
+  | { state: 'success'; output: Value }
+  | { state: 'skipped'; reason: string }
+  | { state: 'failed'; error: TaskError; retryable: boolean }
+  /** A sensor's check found nothing. */
+  | { state: 'not_yet' }
+);
+
+/**
+ * The outcomes of the first instances, in order: all of them when the activity completes. It is also the detail of
+ * each heartbeat, and of each failure below, so that what a batch has finished is not done again.
+ */
+export interface AttemptResult {
+  outcomes: InstanceOutcome[];
+}
+
+/** The types of `ApplicationFailure` that the activity throws, each with an `AttemptResult` as its first detail. */
+export const WORK_FAILURES = {
+  /** The only instance failed. It is thrown so that Temporal's UI shows a failed activity. */
+  failed: 'TaskFailed',
+  /** This worker has not loaded that DAG or task. Free of charge. */
+  unknownTask: 'UnknownTask',
+  /** This worker is shutting down. Free of charge. */
+  draining: 'WorkerDraining',
+  /** Something outside the task killed its process. It counts like a heartbeat timeout. */
+  lost: 'ProcessLost',
+} as const;
+
+/** The worker heartbeats every second for each request. */
+export const HEARTBEAT_TIMEOUT_MS = 12_000;
+
+/** Evaluates the `key` of the task's `each` source at position `source`, for every element of `list`. */
+export interface KeysRequest {
+  type: 'keys';
+  dagId: string;
+  taskId: string;
+  source: number;
+  list: Input;
+}
+export type KeysResult = { keys: string[] } | { error: TaskError };
+
+/** Calls a callback once. It throws if the callback does, and the caller retries. */
+export interface CallbackRequest {
+  type: 'callback';
+  callback: { name: DagCallback } | { name: TaskCallback; taskId: string };
+  /** The worker adds the link. */
+  alert: Omit<Alert, 'link'>;
+}
+
+/** Checks params against every schema that the DAG's tasks give them. */
+export interface ParamsRequest {
+  type: 'params';
+  dagId: string;
+  params: Json;
+}
+export interface ParamsResult {
+  faults: string[];
+}

@@ -1,0 +1,22 @@
+/** Half-open, in epoch milliseconds. Under `at`, and in a run without a time schedule, it may be empty. */
+export interface Interval {
+  start: number;
+  end: number;
+}
+
+/** What places the ticks. It is stored in Plans and ledgers. */
+export type TickRule =
+  /** `cron` is five fields, with presets expanded. `except` holds days (`2024-12-25`) in `timezone`. */
+  | { kind: 'cron' | 'at'; cron: string; timezone: string; except?: string[] }
+  /** Ticks at `origin` and every `every` milliseconds either side of it. */
+  | { kind: 'every'; every: number; origin: number };
+
+/** The ticks of a rule, unbounded by any `start` or `end`. Times are whole epoch milliseconds. */
+export interface Ticks {
+  /** The first tick later than `time`. */
+  after(time: number): number;
+  /** The last tick earlier than `time`. */
+  before(time: number): number;
+  /** How many ticks lie in `[from, to)`. It costs time by the day at worst, never by the tick. */
+  count(from: number, to: number): number;
+}
