@@ -1,0 +1,51 @@
+import { guard, type Branded } from './brand.js';
+import type { PolicyOptions } from './options.js';
+import type { Callback } from './resources.js';
+import type { DurationInput, Schedule } from './schedules.js';
+import type { Task } from './task.js';
+
+export interface DagOptions {
+  /** Letters, digits, `_`, `-` and `.`; unique in a Temporal namespace. */
+  id: string;
+  /** The tasks that these refer to are included, so the last ones are enough. */
+  tasks: readonly (Task | readonly Task[])[];
+  description?: string;
+  owner?: string;
+  tags?: readonly string[];
+  /** A cron expression or preset, `cron`, `every`, `at` or `onAssets`. Without one, runs are manual only. */
+  schedule?: string | Schedule;
+  /** An IANA zone. Default UTC. */
+  timezone?: string;
+  /** The earliest logical date. A time schedule needs it. Without an offset it is read in `timezone`. */
+  start?: string | Date;
+  /** The last logical date. A bare day includes that day. */
+  end?: string | Date;
+  /** After a deploy, pause or outage, run every missed interval and not just the latest. Default false. */
+  catchup?: boolean;
+  /** A run becomes eligible this long after its interval ends. */
+  delay?: DurationInput;
+  /** Runs at once, however they were started. Default 16. */
+  maxActiveRuns?: number;
+  /** Tasks at once in one run. Default: no cap. */
+  maxParallel?: number;
+  /** Fails a run that takes longer. */
+  timeout?: DurationInput;
+  /** Calls `onDeadline` if a scheduled run has not succeeded this long after it became eligible. */
+  deadline?: DurationInput;
+  defaults?: PolicyOptions;
+  onFailure?: Callback;
+  onSuccess?: Callback;
+  onDeadline?: Callback;
+}
+
+export interface Dag extends Branded<'dag'> {
+  readonly id: string;
+  readonly options: DagOptions;
+}
+
+/** Defines a DAG. Export it from a DAG file: by default, by name or in an array. */
+export function dag(options: DagOptions): Dag {
+  return { $tempodag: 'dag', id: options?.id, options: { ...options } };
+}
+
+export const isDag = guard<Dag>('dag');

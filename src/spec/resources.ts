@@ -1,0 +1,50 @@
+import type { Alert } from '../protocol/report.js';
+import { guard, type Branded } from './brand.js';
+
+export interface Secret extends Branded<'secret'> {
+  readonly name: string;
+}
+
+export interface Pool extends Branded<'pool'> {
+  readonly name: string;
+  readonly slots: number;
+}
+
+export interface Asset extends Branded<'asset'> {
+  readonly name: string;
+}
+
+export interface Webhook extends Branded<'webhook'> {
+  readonly url: string | Secret;
+}
+
+/** It runs on a worker. One that throws is retried, and never changes the run's state. */
+export type Callback = ((alert: Alert) => unknown) | Webhook;
+
+/**
+ * A string that the worker reads from the variable `name`, the file named by `<name>_FILE`, or the project's `.env`.
+ * It never reaches Temporal, and is masked in logs and errors.
+ */
+export function secret(name: string): Secret {
+  return { $tempodag: 'secret', name };
+}
+
+/** Lets at most `slots` tasks run at once, across all the DAGs and workers of the project. */
+export function pool(name: string, slots: number): Pool {
+  return { $tempodag: 'pool', name, slots };
+}
+
+/** Names data that a task `produces`, and that a DAG can start on with `onAssets`. */
+export function asset(name: string): Asset {
+  return { $tempodag: 'asset', name };
+}
+
+/** A callback that posts the alert as JSON. Its `text` field is what Slack-style hooks display. */
+export function webhook(url: string | Secret): Webhook {
+  return { $tempodag: 'webhook', url };
+}
+
+export const isSecret = guard<Secret>('secret');
+export const isPool = guard<Pool>('pool');
+export const isAsset = guard<Asset>('asset');
+export const isWebhook = guard<Webhook>('webhook');

@@ -1,0 +1,17 @@
+import { distance } from 'fastest-levenshtein';
+
+const fold = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
+
+/** The candidate that `word` is most likely a slip for, if any is close. Case and separators count for nothing. */
+export function suggest(word: string, candidates: Iterable<string>): string | undefined {
+  const typed = fold(word);
+  let best: string | undefined;
+  let tooFar = typed.length < 4 ? 2 : Math.max(3, Math.floor(typed.length / 3) + 1);
+  for (const candidate of candidates) {
+    const folded = fold(candidate);
+    if (Math.abs(folded.length - typed.length) >= tooFar) continue;
+    const edits = distance(typed, folded);
+    if (edits < tooFar) [best, tooFar] = [candidate, edits];
+  }
+  return best;
+}
