@@ -1,0 +1,58 @@
+import { randomUUID } from 'node:crypto';
+import { mkdir, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import { dirname, join, posix } from 'node:path';
+import { checkKey } from './keys.js';
+import type { Store, StoreEntry } from './store.js';
+
+function unlessMissing(error: NodeJS.ErrnoException): undefined {
+  if (error.code !== 'ENOENT') throw error;
+  return undefined;
+}
+
+/** Creates nothing until the first write. */
+export function folderStore(root: string): Store {
+  const pathOf = (key: string) => join(root, checkKey(key));
+
+  async function* list(folder: string): AsyncIterable<StoreEntry> {
+    for (const entry of (await readdir(pathOf(folder), { withFileTypes: true }).catch(unlessMissing)) ?? []) {
+      if (entry.name.startsWith('.')) continue;
+      const key = `${folder}/${entry.name}`;
+      if (entry.isDirectory()) {
+        yield* list(key);
+        continue;
+      }
+      const stats = await stat(pathOf(key)).catch(unlessMissing);
+      if (stats) yield { key, bytes: stats.size, modifiedAt: stats.mtimeMs };
+    }
+  }
+
+  async function removeEmpty(folder: string): Promise<void> {
+    try {
+      for (; folder !== '.'; folder = posix.dirname(folder)) await rmdir(pathOf(folder));
+    } catch {
+      // It holds something, and so do those above it.
+    }
+  }
+
+  return {
+    location: root,
+    list,
+    get: async (key) => readFile(pathOf(key)).catch(unlessMissing),
+    async put(key, data) {
+      const path = pathOf(key);
+      const draft = join(dirname(path), `.${randomUUID()}`);
+      await mkdir(dirname(path), { recursive: true });
+      try {
+        await writeFile(draft, data);
+        await rename(draft, path);
+      } catch (error) {
+        await rm(draft, { force: true });
+        throw error;
+      }
+    },
+    async delete(keys) {
+      for (const key of keys) await rm(pathOf(key), { force: true });
+      for (const folder of new Set(keys.map((key) => posix.dirname(key)))) await removeEmpty(folder);
+    },
+  };
+}

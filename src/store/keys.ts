@@ -1,0 +1,50 @@
+// The layout of the store. Every entry belongs to one workflow, which is how pruning knows what is still needed:
+//   v1/dags/<dag>/<rest of the workflow id>/{logs,outputs,payloads}/...
+//   v1/other/<workflow id>/payloads/...
+import { createHash } from 'node:crypto';
+import { TempodagError } from '../errors.js';
+
+export const ROOT = 'v1';
+const MAX_NAME_LENGTH = 160;
+
+export type EntryKind = 'logs' | 'outputs' | 'payloads';
+
+export const digest = (data: Uint8Array | string): string =>
+  createHash('sha256').update(data).digest('hex').slice(0, 40);
+
+/**
+ * Turns any text into one name that is safe in a path, and distinct even where a file system ignores case.
+ * A name too long for a file system ends in `~` and a hash.
+ */
+export function toName(text: string): string {
+  const name = Buffer.from(text)
+    .toString('latin1')
+    .replace(/[^a-z0-9_.-]|^\.|\.$/g, (char) =>
+      /[A-Z]/.test(char) ? `!${char.toLowerCase()}` : `%${char.charCodeAt(0).toString(16).padStart(2, '0')}`,
+    );
+  return name !== '' && name.length <= MAX_NAME_LENGTH ? name : `${name.slice(0, 100)}~${digest(text)}`;
+}
+
+const fromName = (name: string): string =>
+  decodeURIComponent(name.replace(/!(.)/g, (_, letter: string) => letter.toUpperCase()));
+
+export const dagFolder = (dagId: string): string => `${ROOT}/dags/${toName(dagId)}`;
+
+export function workflowFolder(workflowId: string, kind: EntryKind): string {
+  const [, dagId, rest] = /^([^/]+)\/([^/]+)$/.exec(workflowId) ?? [];
+  return dagId && rest ? `${dagFolder(dagId)}/${toName(rest)}/${kind}` : `${ROOT}/other/${toName(workflowId)}/${kind}`;
+}
+
+/** The reverse of `workflowFolder`. There is no `workflowId` if the key does not spell it out in full. */
+export function describeKey(key: string): { workflowId?: string; kind?: string } {
+  const [, group, ...rest] = key.split('/');
+  const names = rest.splice(0, group === 'dags' ? 2 : 1);
+  const readable = rest.length > 1 && names.every((name) => /^([a-z0-9_.-]|![a-z]|%[0-9a-f]{2})+$/.test(name));
+  return { workflowId: readable ? names.map(fromName).join('/') : undefined, kind: rest[0] };
+}
+
+/** Keys also arrive from Temporal's history, so every store checks each one. */
+export function checkKey(key: string): string {
+  if (key.split('/').every((name) => /^[\w!%~-][\w!%~.-]*$/.test(name))) return key;
+  throw new TempodagError('bad_input', `${JSON.stringify(key)} is not a key inside the store.`);
+}

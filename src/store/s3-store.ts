@@ -1,0 +1,80 @@
+import type * as Sdk from '@aws-sdk/client-s3';
+import { TempodagError } from '../errors.js';
+import { checkKey } from './keys.js';
+import type { Store } from './store.js';
+
+/** The most that one DeleteObjects request takes. */
+const DELETE_BATCH = 1000;
+
+async function connect() {
+  // The SDK takes long to load, and most commands never touch the store.
+  const sdk = await import('@aws-sdk/client-s3');
+  const client = new sdk.S3({
+    // Servers such as MinIO have no host name for each bucket.
+    forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
+    requestHandler: { connectionTimeout: 3000, socketTimeout: 30_000 },
+  });
+  return client;
+}
+
+/** `s3://bucket/prefix`. Credentials, region and endpoint come from AWS's standard variables and files. */
+export function s3Store(location: string): Store {
+  const [, Bucket, path] = /^s3:\/\/([^/]+)\/*(.*?)\/*$/i.exec(location) ?? [];
+  if (!Bucket)
+    throw new TempodagError('bad_input', `The store "${location}" names no bucket. Write s3://bucket/prefix.`);
+  const prefix = path ? `${path}/` : '';
+  const objectKey = (key: string) => prefix + checkKey(key);
+  let client: Promise<Sdk.S3> | undefined;
+
+  async function call<T>(request: (s3: Sdk.S3) => Promise<T>): Promise<T> {
+    try {
+      return await request(await (client ??= connect()));
+    } catch (cause) {
+      if (cause instanceof TempodagError) throw cause;
+      const { message, code } = cause as NodeJS.ErrnoException;
+      throw new TempodagError(
+        'unreachable',
+        `Cannot use the store at ${location}: ${message || code}. Check the bucket and the AWS_* variables.`,
+        { cause },
+      );
+    }
+  }
+
+  return {
+    location,
+    get: (key) =>
+      call(async (s3) => {
+        try {
+          const { Body } = await s3.getObject({ Bucket, Key: objectKey(key) });
+          return Buffer.from(await Body!.transformToByteArray());
+        } catch (error) {
+          if ((error as Error).name === 'NoSuchKey') return undefined;
+          throw error;
+        }
+      }),
+    async put(key, data) {
+      await call((s3) => s3.putObject({ Bucket, Key: objectKey(key), Body: data }));
+    },
+    async *list(folder) {
+      const Prefix = `${objectKey(folder)}/`;
+      let ContinuationToken: string | undefined;
+      do {
+        const page = await call((s3) => s3.listObjectsV2({ Bucket, Prefix, ContinuationToken }));
+        for (const { Key, Size, LastModified } of page.Contents ?? []) {
+          yield { key: Key!.slice(prefix.length), bytes: Size!, modifiedAt: LastModified!.getTime() };
+        }
+        ContinuationToken = page.NextContinuationToken;
+      } while (ContinuationToken);
+    },
+    async delete(keys) {
+      for (let from = 0; from < keys.length; from += DELETE_BATCH) {
+        const Objects = keys.slice(from, from + DELETE_BATCH).map((key) => ({ Key: objectKey(key) }));
+        await call(async (s3) => {
+          // The request succeeds even when some of its objects could not be deleted.
+          const [refusal] = (await s3.deleteObjects({ Bucket, Delete: { Objects, Quiet: true } })).Errors ?? [];
+          if (refusal) throw new Error(`${refusal.Key}: ${refusal.Message}`);
+        });
+      }
+    },
+  };
+}

@@ -1,0 +1,89 @@
+import {
+  Client,
+  Connection,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+  type ConnectionOptions,
+} from '@temporalio/client';
+import type { ClientContext } from '../client/context.js';
+import type { ClientOptions } from '../client/types.js';
+import { TempodagError } from '../errors.js';
+import { findProject } from '../project.js';
+import { openStore } from '../store/open.js';
+import { dataConverter } from './codec.js';
+import { GRPC, translateFailure, unknownNamespace } from './failures.js';
+import { loadSettings, type Settings } from './settings.js';
+
+const CONNECT_TIMEOUT_MS = 6000;
+const CALL_TIMEOUT_MS = 15_000;
+/** About two seconds of backoff. The SDK's own ten attempts take half a minute. */
+const ATTEMPTS_WHEN_UNAVAILABLE = 5;
+/** Calls that the server may rightly hold open. Keepalive pings notice a dead server during these. */
+const LONG_POLL =
+  /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow)$/;
+
+function interceptors(): ConnectionOptions['interceptors'] {
+  const defaults = defaultGrpcRetryOptions();
+  const retry = makeGrpcRetryInterceptor({
+    ...defaults,
+    retryableDecider: (attempt, status) =>
+      defaults.retryableDecider(attempt, status) &&
+      (status.code !== GRPC.unavailable || attempt < ATTEMPTS_WHEN_UNAVAILABLE),
+  });
+  return [
+    (options, next) => {
+      const mayWait = options.deadline !== undefined || LONG_POLL.test(options.method_definition.path);
+      return retry(mayWait ? options : { ...options, deadline: Date.now() + CALL_TIMEOUT_MS }, next);
+    },
+  ];
+}
+
+function createConnection(settings: Settings): Connection {
+  try {
+    return Connection.lazy({
+      ...settings.connection,
+      interceptors: interceptors(),
+      channelArgs: {
+        'grpc.initial_reconnect_backoff_ms': 200,
+        'grpc.max_reconnect_backoff_ms': 1000,
+        // Temporal drops a client that pings more often than every ten seconds.
+        'grpc.keepalive_time_ms': 12_000,
+        'grpc.keepalive_timeout_ms': 8000,
+      },
+    });
+  } catch (cause) {
+    const message = `Cannot use the settings for Temporal at ${settings.connection.address}: ${(cause as Error).message}.`;
+    throw new TempodagError('bad_input', `${message} Check the certificates and the TEMPORAL_* variables.`, { cause });
+  }
+}
+
+/** Connects, and checks that the namespace exists. `from` is a path inside the project. */
+export async function openContext(
+  options: ClientOptions,
+  from = process.cwd(),
+): Promise<ClientContext & { close(): Promise<void> }> {
+  const project = findProject(from);
+  const store = openStore(options.store, project.root);
+  const settings = loadSettings(options);
+  const { namespace } = settings;
+  const server = { address: settings.connection.address, namespace };
+  const connection = createConnection(settings);
+  try {
+    await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
+      connection.workflowService.describeNamespace({ namespace }),
+    );
+  } catch (error) {
+    await connection.close();
+    throw isGrpcServiceError(error) && error.code === GRPC.notFound
+      ? unknownNamespace(server, error)
+      : translateFailure(error, server);
+  }
+  return {
+    ...server,
+    temporal: new Client({ connection, namespace, dataConverter: dataConverter(store) }),
+    store,
+    project: options.project ?? project.name,
+    close: () => connection.close(),
+  };
+}

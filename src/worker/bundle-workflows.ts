@@ -1,0 +1,12 @@
+// A build script. Bundling takes seconds, so it is done once here and not at each start of a worker.
+import { writeFile } from 'node:fs/promises';
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { packagePath } from '../package-path.js';
+
+const { code } = await bundleWorkflowCode({
+  workflowsPath: packagePath('dist', 'workflows', 'index.js'),
+  logger: new DefaultLogger('WARN'),
+  // A worker parses the source map as it starts. One that maps only lines, and holds no source, is far smaller.
+  webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-cheap-source-map' }),
+});
+await writeFile(packagePath('dist', 'workflow-bundle.js'), code);
