@@ -1,0 +1,13 @@
+import type { Fault, TempodagClient } from '../client/types.js';
+
+export interface AppOptions {
+  client: TempodagClient;
+  /** What every caller of the API must present. */
+  token?: string;
+  /** Refuse every action. */
+  readOnly?: boolean;
+  /** Where Temporal's own UI is, for links to workflows. */
+  temporalUiUrl?: string;
+  /** The files that fail to load now. Default: those of each project's last deploy. */
+  faults?: () => Fault[];
+}

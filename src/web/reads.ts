@@ -1,0 +1,49 @@
+import { Hono, type Context } from 'hono';
+import { compress } from 'hono/compress';
+import { etag } from 'hono/etag';
+import { BackfillsQuery, GridQuery, ItemsQuery, readQuery, RunsQuery, StatusQuery } from './input.js';
+import type { AppOptions } from './options.js';
+import type { SharedReads } from './shared-reads.js';
+import { pageOfTask } from './task-page.js';
+import type { Info } from './wire.js';
+
+const RUN = '/dags/:dag/runs/:date';
+export const TASK = `${RUN}/tasks/:task`;
+
+type Names = Record<'dag' | 'date' | 'task', string>;
+
+export function readRoutes({ client, faults, readOnly = false, temporalUiUrl }: AppOptions, reads: SharedReads): Hono {
+  const routes = new Hono();
+  const get = (path: string, read: (names: Names, c: Context) => Promise<unknown>) =>
+    routes.get(path, compress(), etag(), async (c) => {
+      const json = await reads.share(c.req.url, async () => JSON.stringify(await read(c.req.param() as Names, c)));
+      return c.body(json, 200, { 'Content-Type': 'application/json' });
+    });
+
+  const { project, namespace, address } = client;
+  get('/info', async (): Promise<Info> => ({ project, namespace, address, readOnly, temporalUiUrl }));
+  get('/faults', async () => faults?.() ?? client.faults());
+  get('/pools', () => client.pools());
+  get('/assets', () => client.assets());
+  get('/runs', (_, c) => client.runs(readQuery(c, RunsQuery)));
+  get('/backfills', (_, c) => client.backfills(readQuery(c, BackfillsQuery).dagId));
+
+  get('/dags', () => client.dags());
+  get('/dags/:dag', ({ dag }) => client.dag(dag));
+  get('/dags/:dag/grid', ({ dag }, c) => client.grid(dag, readQuery(c, GridQuery)));
+  get('/dags/:dag/calendar', ({ dag }) => client.calendar(dag));
+  get('/dags/:dag/gaps', ({ dag }) => client.gaps(dag));
+
+  get(RUN, ({ dag, date }, c) => client.status(dag, date, readQuery(c, StatusQuery)));
+  get(`${RUN}/why`, ({ dag, date }) => client.why(dag, date));
+
+  const readTask = ({ dag, date, task }: Names) =>
+    reads.share(JSON.stringify([dag, date, task]), () => client.task(dag, date, task));
+  get(TASK, async (names, c) => {
+    const query = readQuery(c, ItemsQuery);
+    return pageOfTask(await readTask(names), query);
+  });
+  get(`${TASK}/output`, async (names) => (await readTask(names)).output ?? null);
+  get(`${TASK}/why`, ({ dag, date, task }) => client.why(dag, date, task));
+  return routes;
+}

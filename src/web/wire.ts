@@ -1,0 +1,28 @@
+// The API's own answers. All others are the client's types as they are.
+import type { ErrorCode } from '../errors.js';
+import type { TaskReport } from '../protocol/report.js';
+
+export interface Info {
+  project: string;
+  namespace: string;
+  address: string;
+  readOnly: boolean;
+  temporalUiUrl?: string;
+}
+
+export interface Health {
+  status: 'ok';
+  workers: number;
+}
+
+/** `items` holds one page, with those that need attention first. */
+export interface TaskPage extends TaskReport {
+  /** How many items pass the filter, on all pages. */
+  itemsMatched?: number;
+}
+
+export type ProblemCode = ErrorCode | 'unauthorized' | 'forbidden' | 'read_only' | 'too_large' | 'internal';
+
+export interface Problem {
+  error: { code: ProblemCode; message: string };
+}
