@@ -1,0 +1,66 @@
+import { InvalidArgumentError, Option } from 'commander';
+import type { DateInput, DateRange } from '../client/types.js';
+import { TempodagError } from '../errors.js';
+import type { Json } from '../plan/json.js';
+
+const DAY = /^(--[a-z-]+=)?\d{4}[-/.]\d\d?[-/.]\d\d?$/;
+const TIME = /^\d\d?:\d\d[\d:.,+z-]*$/i;
+
+/** Makes one argument of `2024-10-01 02:00` typed without quotes. No id holds a colon, so nothing else looks like it. */
+export function joinDates(words: string[]): string[] {
+  const joined: string[] = [];
+  for (const word of words) {
+    joined.push(TIME.test(word) && DAY.test(joined.at(-1) ?? '') ? `${joined.pop()} ${word}` : word);
+  }
+  return joined;
+}
+
+export function wholeNumber(min: number, max = Number.MAX_SAFE_INTEGER): (text: string) => number {
+  return (text) => {
+    const value = /^\d+$/.test(text.trim()) ? Number(text) : NaN;
+    if (value >= min && value <= max) return value;
+    const range = max === Number.MAX_SAFE_INTEGER ? `${min} or more` : `from ${min} to ${max}`;
+    throw new InvalidArgumentError(`Give a whole number, ${range}.`);
+  };
+}
+
+export const port = wholeNumber(0, 65_535);
+
+/** An option that takes one of a few words, in any letter case. */
+export function choice(flags: string, description: string, choices: readonly string[]): Option {
+  return new Option(flags, description).choices(choices).argParser((text) => {
+    const word = text.trim().toLowerCase();
+    if (choices.includes(word)) return word;
+    throw new InvalidArgumentError(`Choose one of ${choices.join(', ')}.`);
+  });
+}
+
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+
+export function json(text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch (error) {
+    const example = `'{"region": "eu"}' or '"eu"'`;
+    throw new InvalidArgumentError(`${(error as Error).message}. Write JSON in single quotes, as in ${example}.`);
+  }
+}
+
+/** Gathers `NAME=JSON` pairs. */
+export function namedJson(text: string, earlier: Record<string, Json> = {}): Record<string, Json> {
+  const [, name, value] = /^\s*([^=]+?)\s*=(.*)$/s.exec(text) ?? [];
+  if (name === undefined || value === undefined)
+    throw new InvalidArgumentError(`Write NAME=JSON, as in rows='[1, 2]'.`);
+  if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The input "${name}" is given twice.`);
+  return { ...earlier, [name]: json(value) };
+}
+
+/** For the commands that take `DATE | --from DATE --to DATE`. */
+export function dateOrRange(
+  date: string | undefined,
+  { from, to }: { from?: string; to?: string },
+): DateInput | DateRange {
+  if (date !== undefined && from === undefined && to === undefined) return date;
+  if (date === undefined && from !== undefined && to !== undefined) return { from, to };
+  throw new TempodagError('bad_input', 'Give either one DATE, or both --from and --to.');
+}

@@ -1,0 +1,43 @@
+import type { Command } from 'commander';
+import type { ClientOptions, TempodagClient } from '../client/types.js';
+
+/** The flags that every command accepts. */
+export interface Globals extends ClientOptions {
+  json?: boolean;
+}
+
+export const DEFAULT_PATH = 'dags';
+export const PATH_HELP = 'a DAG file, or a folder of them';
+export const DATE_HELP = `a logical date in the DAG's zone (2024-10-01, 2024-10-01 02:00, ISO 8601), or latest`;
+
+export function examples(...lines: string[]): string {
+  return `\nExample${lines.length > 1 ? 's' : ''}:\n${lines.map((line) => `  tempodag ${line}`).join('\n')}`;
+}
+
+/** An action that is given the command's flags, global ones included, and then its arguments. */
+export function local<Flags, Args extends unknown[]>(act: (flags: Flags & Globals, ...args: Args) => unknown) {
+  return async function (this: Command): Promise<void> {
+    await act(this.optsWithGlobals<Flags & Globals>(), ...(this.processedArgs as Args));
+  };
+}
+
+/** The same, with a client before the flags. */
+export function connected<Flags, Args extends unknown[]>(
+  act: (client: TempodagClient, flags: Flags & Globals, ...args: Args) => Promise<void>,
+) {
+  return local<Flags, Args>((flags, ...args) => withClient(flags, (client) => act(client, flags, ...args)));
+}
+
+export async function withClient<Result>(
+  { address, namespace, profile, project, store }: ClientOptions,
+  use: (client: TempodagClient) => Promise<Result>,
+): Promise<Result> {
+  // Loaded here, so that the commands that need no server start quickly.
+  const { connect } = await import('../client/index.js');
+  const client = await connect({ address, namespace, profile, project, store });
+  try {
+    return await use(client);
+  } finally {
+    await client.close();
+  }
+}

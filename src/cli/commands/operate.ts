@@ -1,0 +1,101 @@
+import type { Command } from 'commander';
+import { choice, json, repeated, wholeNumber } from '../arguments.js';
+import { connected, DATE_HELP, examples } from '../command.js';
+import { approve, backfill, cancel, mark, rerun, trigger } from '../operations.js';
+import { TASK_HELP } from './inspect.js';
+
+const WAIT_HELP = 'wait for the end, and exit 1 unless it is a success';
+
+const withDates = (command: Command): Command =>
+  command
+    .argument('<DAG>')
+    .argument('[DATE]', DATE_HELP)
+    .option('--from <DATE>', 'instead of DATE, the first of a range')
+    .option('--to <DATE>', 'the last of that range');
+
+export function addOperations(program: Command): void {
+  program
+    .command('trigger')
+    .summary('run one date now')
+    .description('Runs one date now, whole, even if it has run before.')
+    .argument('<DAG>')
+    .option('--date <DATE>', `${DATE_HELP} (the default)`)
+    .option('--params <JSON>', "the run's params", json)
+    .option('--wait', WAIT_HELP)
+    .addHelpText(
+      'after',
+      examples('trigger orders --wait', `trigger orders --date 2024-10-01 --params '{"full": true}'`),
+    )
+    .action(connected(trigger));
+
+  program
+    .command('backfill')
+    .summary('run a range of dates')
+    .description(
+      'Runs a range of dates, both ends included. It lives on the server, so closing the terminal does not stop it.',
+    )
+    .argument('<DAG>')
+    .requiredOption('--from <DATE>', 'the first logical date')
+    .requiredOption('--to <DATE>', 'the last logical date, or latest')
+    .addOption(
+      choice('--reprocess <WHICH>', 'which existing runs to run again', ['none', 'failed', 'all']).default('none'),
+    )
+    .option('--max-active <N>', "the most runs at once, within the DAG's own limit", wholeNumber(1))
+    .option('--reverse', 'newest first')
+    .option('--dry-run', 'only show what would run')
+    .option('--wait', WAIT_HELP)
+    .addHelpText('after', examples('backfill orders --from 2024-10-01 --to 2024-10-31 --wait'))
+    .action(connected(backfill));
+
+  withDates(program.command('rerun'))
+    .summary('run tasks again, keeping the other results')
+    .description(
+      'Runs tasks and their descendants again, on the latest deploy, keeping the params and the other results.',
+    )
+    .option('--task <ID>', `${TASK_HELP}; repeat it for more (default: all)`, repeated)
+    .option('--failed', 'the tasks that failed')
+    .option('--only', 'leave their descendants alone')
+    .option('--upstream', 'their ancestors too')
+    .option('--dry-run', 'only show what would run')
+    .option('--wait', WAIT_HELP)
+    .addHelpText(
+      'after',
+      examples('rerun orders 2024-10-01 --failed --wait', 'rerun orders --from 2024-10-01 --to 2024-10-07 --task load'),
+    )
+    .action(connected(rerun));
+
+  withDates(program.command('mark'))
+    .summary('give runs or tasks a state by hand')
+    .description('Gives runs or tasks a state by hand, and records who did so and when.')
+    .option('--task <ID>', `${TASK_HELP}; repeat it for more (default: the whole run)`, repeated)
+    .addOption(choice('--as <STATE>', 'the state to give', ['success', 'failed']).makeOptionMandatory())
+    .addHelpText(
+      'after',
+      examples(
+        'mark orders latest --task check --as success',
+        'mark orders --from 2020-01-01 --to 2023-12-31 --as success',
+      ),
+    )
+    .action(connected(mark));
+
+  program
+    .command('approve')
+    .summary('approve or reject an approval task')
+    .description('Approves or rejects an approval task, and records who did so and when.')
+    .argument('<DAG>')
+    .argument('<DATE>', DATE_HELP)
+    .argument('<TASK>', TASK_HELP)
+    .option('--reject', 'fail the task instead')
+    .addHelpText('after', examples('approve orders latest sign_off'))
+    .action(connected(approve));
+
+  program
+    .command('cancel')
+    .summary('cancel a run or a backfill')
+    .description('Cancels a run or a backfill. Teardown tasks still run.')
+    .argument('<DAG>')
+    .argument('[DATE]', DATE_HELP)
+    .option('--backfill <ID>', 'instead of DATE, a backfill as "tempodag backfills" lists it')
+    .addHelpText('after', examples('cancel orders 2024-10-01'))
+    .action(connected(cancel));
+}

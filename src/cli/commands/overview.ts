@@ -1,0 +1,99 @@
+import type { Command } from 'commander';
+import type { EmitOptions, RunFilter, TempodagClient } from '../../client/types.js';
+import { RUN_STATES } from '../../protocol/report.js';
+import { choice, json, wholeNumber } from '../arguments.js';
+import { connected, examples, type Globals } from '../command.js';
+import { formatBackfills } from '../format/backfill.js';
+import { formatAssets, formatDags, formatGaps, formatPools } from '../format/overview.js';
+import { formatRuns } from '../format/run.js';
+import { plain } from '../format/text.js';
+import { note, report } from '../output.js';
+import { showWarnings } from '../warnings.js';
+
+const RUNS_SHOWN = 40;
+
+export function addOverviews(program: Command): void {
+  program
+    .command('dags')
+    .summary('list DAGs, with their last and next run')
+    .description('Lists the deployed DAGs, with their last and next run.')
+    .action(connected(dags));
+
+  program
+    .command('runs')
+    .summary('list runs')
+    .description('Lists runs, oldest first.')
+    .argument('[DAG]', 'only this DAG')
+    .option('--date <DATE>', 'only this logical date; a bare day is the whole day')
+    .option('--from <DATE>', 'the earliest logical date')
+    .option('--to <DATE>', 'the last logical date')
+    .addOption(choice('--state <STATE>', 'only runs in this state', RUN_STATES))
+    .option('--limit <N>', `only the newest N (default: ${RUNS_SHOWN}, or all with --json)`, wholeNumber(1))
+    .addHelpText('after', examples('runs orders --state failed', 'runs --date 2024-10-01'))
+    .action(connected(runs));
+
+  program
+    .command('gaps')
+    .summary('list the finished intervals that have no success')
+    .description("Lists each finished interval, from the DAG's start to its end, that has no successful run.")
+    .argument('<DAG>')
+    .addHelpText('after', examples('gaps orders'))
+    .action(connected(gaps));
+
+  program
+    .command('backfills')
+    .summary('list backfills and their progress')
+    .description('Lists backfills and their progress.')
+    .argument('[DAG]', 'only this DAG')
+    .action(connected(backfills));
+
+  program
+    .command('pools')
+    .summary('list pools, with holders and waiters')
+    .description("Lists the project's pools, with the tasks that hold their slots and those that wait.")
+    .action(connected(async (client, flags) => report(flags, await client.pools(), formatPools)));
+
+  program
+    .command('assets')
+    .summary('list assets, or announce one')
+    .description("Lists the project's assets, with their producers, consumers and last update.")
+    .action(connected(async (client, flags) => report(flags, await client.assets(), formatAssets)))
+    .command('emit')
+    .summary('announce that an asset has been produced')
+    .description('Announces that an outside system has produced an asset, which starts the DAGs that wait for it.')
+    .argument('<NAME>')
+    .option('--id <ID>', 'makes it safe to repeat: the same id counts once')
+    .option('--data <JSON>', 'given to the runs that it starts', json)
+    .addHelpText('after', examples('assets emit warehouse/orders --id load-2024-10-01'))
+    .action(connected(emit));
+}
+
+async function dags(client: TempodagClient, flags: Globals): Promise<void> {
+  const all = await client.dags();
+  report(flags, all, formatDags);
+  showWarnings(all);
+}
+
+async function runs(client: TempodagClient, flags: Globals & RunFilter, dagId?: string): Promise<void> {
+  const { date, from, to, state } = flags;
+  const cut = flags.limit === undefined && !flags.json;
+  const found = await client.runs({ dagId, date, from, to, state, limit: cut ? RUNS_SHOWN + 1 : flags.limit });
+  report(flags, cut ? found.slice(-RUNS_SHOWN) : found, (shown) => (shown.length > 0 ? formatRuns(shown) : 'No runs.'));
+  if (cut && found.length > RUNS_SHOWN) note(`These are the newest ${RUNS_SHOWN}. For more, use --limit or --json.`);
+  showWarnings(dagId === undefined ? await client.dags() : [await client.dag(dagId)]);
+}
+
+async function gaps(client: TempodagClient, flags: Globals, dagId: string): Promise<void> {
+  const [found, dag] = await Promise.all([client.gaps(dagId), client.dag(dagId)]);
+  report(flags, found, () => formatGaps(found, dag));
+}
+
+async function backfills(client: TempodagClient, flags: Globals, dagId?: string): Promise<void> {
+  const [found, all] = await Promise.all([client.backfills(dagId), client.dags()]);
+  report(flags, found, () => formatBackfills(found, new Map(all.map((dag) => [dag.dagId, dag.timezone]))));
+}
+
+async function emit(client: TempodagClient, flags: Globals & EmitOptions, name: string): Promise<void> {
+  const event = await client.emitAsset(name, { id: flags.id, data: flags.data });
+  report(flags, event, () => plain(`Announced ${event.asset} (event ${event.id}).`));
+}

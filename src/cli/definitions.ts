@@ -1,0 +1,44 @@
+// DAG files, for the commands that read them without a server.
+import type { Fault } from '../client/types.js';
+import { formatFault } from '../compiler/fault.js';
+import { TempodagError } from '../errors.js';
+import type { loadDags } from '../loader/load.js';
+import { suggest } from '../suggest.js';
+import { EXIT } from './exit.js';
+import { some } from './format/text.js';
+import { complain } from './output.js';
+
+export type Loaded = Awaited<ReturnType<typeof loadDags>>;
+export type LoadedDag = Loaded['dags'][number];
+
+export async function load(path: string): Promise<Loaded> {
+  const { loadDags } = await import('../loader/load.js');
+  return loadDags(path);
+}
+
+export function showFaults(faults: Fault[]): void {
+  for (const fault of faults) complain(formatFault(fault));
+}
+
+/** Shows the faults, and makes the command exit 2 if there are any. */
+export function failOn(faults: Fault[]): void {
+  showFaults(faults);
+  if (faults.length > 0) process.exitCode = EXIT.bad_input;
+}
+
+export function unknownName(what: string, name: string, where: string, known: string[]): TempodagError {
+  const near = suggest(name, known);
+  const help = near ? ` Did you mean "${near}"?` : known.length > 0 ? ` It has ${some(known)}.` : '';
+  return new TempodagError('not_found', `${where} has no ${what} "${name}".${help}`);
+}
+
+export function findDag({ dags }: Loaded, path: string, dagId: string): LoadedDag {
+  const found = dags.find(({ plan }) => plan.id === dagId);
+  if (found) return found;
+  throw unknownName(
+    'valid DAG',
+    dagId,
+    path,
+    dags.map(({ plan }) => plan.id),
+  );
+}

@@ -1,0 +1,112 @@
+import type { InstanceReport, RunReport, RunSummary, TaskError, TaskReport, TaskState } from '../../protocol/report.js';
+import { colors, count, indent, plain, plainLines, quoted, render, table, type Cell } from './text.js';
+import { fromNow, runDate, showInterval, took } from './time.js';
+
+const ITEMS_SHOWN = 10;
+const DETAIL_WIDTH = 100;
+
+const PAINTS: Record<TaskState | 'dry_run', (text: string) => string> = {
+  success: colors.green,
+  failed: colors.red,
+  upstream_failed: colors.red,
+  running: colors.cyan,
+  up_for_retry: colors.yellow,
+  waiting: colors.yellow,
+  cancelled: colors.magenta,
+  pending: colors.dim,
+  queued: colors.dim,
+  skipped: colors.dim,
+  dry_run: colors.dim,
+};
+
+export const stateCell = (state: keyof typeof PAINTS): Cell => ({ text: state, paint: PAINTS[state] });
+
+export const runName = (run: RunSummary): string => `${run.dagId} ${runDate(run)}`;
+
+/** `DAG DATE`, for a command that can be pasted. */
+export const runArguments = (run: RunSummary): string => `${run.dagId} ${quoted(runDate(run))}`;
+
+function notesOn(run: RunSummary): string[] {
+  return [
+    run.backfillId && `backfill ${run.backfillId}`,
+    run.rerun > 0 && `rerun ${run.rerun}`,
+    run.marked && `marked by ${run.marked.by}`,
+    run.expired && 'expired',
+  ].filter((text) => typeof text === 'string');
+}
+
+export function formatRuns(runs: RunSummary[]): string {
+  return table(
+    ['DAG', 'DATE', 'STATE', 'KIND', 'STARTED', 'TOOK', 'NOTES'],
+    runs.map((run) => [
+      run.dagId,
+      runDate(run),
+      stateCell(run.state),
+      run.kind,
+      fromNow(run.startedAt),
+      took(run),
+      notesOn(run).join(', '),
+    ]),
+  );
+}
+
+/** The one thing most worth knowing about a task beside its state. */
+export function detailOf(task: TaskReport): string {
+  const items = Object.entries(task.itemCounts ?? {}).map(([state, amount]) => `${amount} ${state}`);
+  const output =
+    task.output === undefined ? task.outputBytes && count(task.outputBytes, 'byte') : JSON.stringify(task.output);
+  const detail =
+    (task.decision && `${task.decision.action} by ${task.decision.by}`) ||
+    (items.length > 0 && `items: ${items.join(', ')}`) ||
+    (task.state !== 'success' && (task.error ?? task.reason)) ||
+    output;
+  return plain(detail || '', DETAIL_WIDTH);
+}
+
+export function formatTasks(tasks: [string, TaskReport][]): string {
+  const row = (name: string, task: InstanceReport): Cell[] => [
+    name,
+    stateCell(task.state),
+    task.attempts || undefined,
+    took(task),
+    detailOf(task),
+  ];
+  const rows = tasks.flatMap(([id, task]) => {
+    const failed = (task.items ?? []).filter((item) => item.state === 'failed').slice(0, ITEMS_SHOWN);
+    return [row(id, task), ...failed.map((item) => row(`${id}[${item.key}]`, item))];
+  });
+  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'DETAIL'], rows);
+}
+
+export function formatRun(run: RunReport): string {
+  const tasks = Object.entries(run.tasks);
+  const time = took(run);
+  const facts = [run.kind, `${showInterval(run.interval, run.timezone)} (${run.timezone})`, ...notesOn(run)];
+  return [
+    `${colors.bold(runName(run))}: ${render(stateCell(run.state))}${time ? ` ${run.endedAt ? 'after' : 'for'} ${time}` : ''}`,
+    colors.dim(plain(facts.join(', '))),
+    run.params !== undefined && colors.dim(`params ${plain(JSON.stringify(run.params), DETAIL_WIDTH)}`),
+    run.error && colors.red(plain(run.error)),
+    run.expired && "Temporal's retention has removed this run, so only its state is known.",
+    tasks.length > 0 && `\n${formatTasks(tasks)}`,
+    ...(run.callbackFailures ?? []).map(({ callback, task, attempts, error }) =>
+      colors.yellow(plain(`${callback}${task ? ` of ${task}` : ''} failed (${count(attempts, 'attempt')}): ${error}`)),
+    ),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** Where to look next, if a task has failed. */
+export function failureHint(run: RunReport): string {
+  const [id, task] = Object.entries(run.tasks).find(([, { state }]) => state === 'failed') ?? [];
+  if (run.state !== 'failed' || !task) return '';
+  const item = task.items?.find(({ state }) => state === 'failed');
+  const name = quoted(plain(`${id}${item ? `[${item.key}]` : ''}`));
+  return `\n\nRead its log:   tempodag logs ${runArguments(run)} ${name}\nRun it again:   tempodag rerun ${runArguments(run)} --failed`;
+}
+
+export function formatError({ name, message, stack, cause }: TaskError): string {
+  const own = plainLines(stack?.includes(message) ? stack : [`${name}: ${message}`, stack].filter(Boolean).join('\n'));
+  return cause ? `${own}\n${indent(`Caused by ${formatError(cause)}`)}` : own;
+}

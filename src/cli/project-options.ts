@@ -1,0 +1,15 @@
+import { join } from 'node:path';
+import type { ClientOptions } from '../client/types.js';
+import { findProject } from '../project.js';
+
+/** For commands that take a PATH: the project and its store are those of that path, wherever the command is typed. */
+export function optionsAt(path: string, { address, namespace, profile, project, store }: ClientOptions) {
+  const found = findProject(path);
+  return {
+    address,
+    namespace,
+    profile,
+    project: project ?? found.name,
+    store: store ?? (process.env.TEMPODAG_STORE?.trim() || join(found.root, '.tempodag', 'store')),
+  } satisfies ClientOptions;
+}

@@ -1,0 +1,69 @@
+import type { ClientContext } from '../../client/context.js';
+import { reportTask } from '../../client/run-detail.js';
+import { runId } from '../../protocol/names.js';
+import type { InstanceReport, RunReport, TaskReport } from '../../protocol/report.js';
+import type { RunStart } from '../../protocol/run.js';
+import { workflowFolder } from '../../store/keys.js';
+import { readLog, type LogRef } from '../../store/logs.js';
+import type { Store } from '../../store/store.js';
+import { colors, plain, plainLines } from '../format/text.js';
+import type { Live } from '../live.js';
+
+/** In a larger map, only the first failed items are shown. */
+const ITEMS_FOLLOWED = 200;
+const FAILURES_SHOWN = 10;
+
+/** Gives a function that prints what the tasks have logged since it was last called. */
+export async function tailTasks(context: ClientContext, { run: identity }: RunStart, live: Live) {
+  const workflowId = runId(identity.dagId, identity.logicalDate);
+  const before = await storeAsOfNow(context.store, workflowFolder(workflowId, 'logs'));
+  const logs = new Map<string, { cursor: number; rest: string; ended: boolean }>();
+  const finished = new Set<string>();
+
+  async function printAttempt(ref: LogRef, ended: boolean): Promise<void> {
+    const name = ref.item === undefined ? ref.taskId : `${ref.taskId}[${ref.item}]`;
+    const key = `${ref.attempt} ${name}`;
+    const log = logs.get(key) ?? { cursor: (await readLog(before, ref)).cursor, rest: '', ended: false };
+    if (log.ended) return;
+    const { text, cursor } = await readLog(context.store, ref, log.cursor);
+    const lines = (log.rest + text).split('\n');
+    const rest = ended && lines.at(-1) ? '' : (lines.pop() ?? '');
+    logs.set(key, { cursor, rest, ended });
+    const label = colors.dim(`${plain(name, 60)} |`);
+    if (lines.length > 0) live.log(plainLines(lines.join('\n')).replace(/^/gm, () => `${label} `));
+  }
+
+  async function printInstance(taskId: string, instance: InstanceReport & { key?: string }): Promise<void> {
+    const ref = { dagId: identity.dagId, logicalDate: identity.logicalDate, taskId, item: instance.key, rerun: 0 };
+    for (let attempt = 1; attempt <= instance.attempts; attempt++) {
+      await printAttempt({ ...ref, attempt }, attempt < instance.attempts || instance.endedAt !== undefined);
+    }
+  }
+
+  async function itemsOf(taskId: string, task: TaskReport) {
+    const total = Object.values(task.itemCounts ?? {}).reduce((sum, amount) => sum + amount, 0);
+    const large = total > ITEMS_FOLLOWED;
+    if (large && !(task.endedAt && task.itemCounts?.failed)) return [];
+    const items = task.items ?? (await reportTask(context, workflowId, taskId))?.items ?? [];
+    return large ? items.filter(({ state }) => state === 'failed').slice(0, FAILURES_SHOWN) : items;
+  }
+
+  return async (run: RunReport): Promise<void> => {
+    for (const [taskId, task] of Object.entries(run.tasks)) {
+      if (finished.has(taskId)) continue;
+      for (const instance of task.itemCounts ? await itemsOf(taskId, task) : [task])
+        await printInstance(taskId, instance);
+      if (task.endedAt) finished.add(taskId);
+    }
+  };
+}
+
+/** A store that outlives the run may hold the logs of an earlier one for the same date. */
+async function storeAsOfNow(store: Store, folder: string): Promise<Store> {
+  const sizes = new Map<string, number>();
+  for await (const { key, bytes } of store.list(folder)) sizes.set(key, bytes);
+  return {
+    ...store,
+    get: async (key) => (sizes.has(key) ? (await store.get(key))?.subarray(0, sizes.get(key)) : undefined),
+  };
+}

@@ -1,0 +1,57 @@
+import { join } from 'node:path';
+import { findProject } from '../../project.js';
+import { freePort, requireFreePort } from '../../server/ports.js';
+import { withClient, type Globals } from '../command.js';
+import { load } from '../definitions.js';
+import { startEmbedded } from '../embedded.js';
+import { stopSignal, whenAborted } from '../exit.js';
+import { colors, count } from '../format/text.js';
+import { note, print } from '../output.js';
+import { optionsAt } from '../project-options.js';
+import { watchWarnings } from '../warnings.js';
+
+/** Running tasks start again with the next `dev`, so Ctrl-C need not wait long for them. */
+const GRACE_MS = 1000;
+
+interface DevFlags extends Globals {
+  port: number;
+  uiPort: number;
+  data?: string;
+}
+
+export async function dev(flags: DevFlags, path: string): Promise<void> {
+  const { project, store } = optionsAt(path, flags);
+  const loaded = await load(path);
+  if (flags.uiPort)
+    await requireFreePort(flags.uiPort, "tempodag's UI", 'Stop what is using it, or choose another with --ui-port.');
+  const temporalUiPort = flags.port ? flags.port + 1000 : await freePort();
+  const temporalUiUrl = `http://127.0.0.1:${temporalUiPort}`;
+  const dataDir = flags.data ?? join(findProject(path).root, '.tempodag');
+
+  const [server, { startWorker }, { startUi }, { keepDeployed }] = await Promise.all([
+    startEmbedded(flags, { port: flags.port, uiPort: temporalUiPort, dataDir }),
+    import('../../worker/worker.js'),
+    import('../../web/server.js'),
+    import('./reload.js'),
+  ]);
+  const stop = stopSignal();
+  try {
+    await withClient({ project, store }, async (client) => {
+      let faults = loaded.faults;
+      const ui = await startUi({ client, port: flags.uiPort, temporalUiUrl, faults: () => faults });
+      process.env.TEMPODAG_UI_URL ||= ui.url;
+      const worker = await startWorker({ project, store, path, queues: 'all', onMessage: note });
+      try {
+        await keepDeployed({ path, loaded, client, worker, stop, onFaults: (found) => (faults = found) });
+        print(`ready: ${count(worker.dagIds.length, 'DAG')} at ${colors.cyan(ui.url)}`);
+        print(colors.dim(`Temporal is at ${server.address}, and its UI at ${temporalUiUrl}. Ctrl-C stops everything.`));
+        void watchWarnings(client, stop);
+        await Promise.race([whenAborted(stop), server.died, worker.done]);
+      } finally {
+        await Promise.all([ui.stop(), worker.stop({ graceMs: GRACE_MS })]);
+      }
+    });
+  } finally {
+    await server.stop();
+  }
+}

@@ -1,0 +1,91 @@
+import { once } from 'node:events';
+import { relative, resolve } from 'node:path';
+import { watch } from 'chokidar';
+import type { Fault, TempodagClient } from '../../client/types.js';
+import { load, showFaults, type Loaded } from '../definitions.js';
+import { formatDeploy } from '../format/overview.js';
+import { plain, some } from '../format/text.js';
+import { complain, print, warn } from '../output.js';
+
+/** Editors save in several steps, and a checkout changes many files. */
+const SETTLE_MS = 150;
+const MODULE = /\.m?[jt]s$/;
+
+interface Reloading {
+  path: string;
+  /** What the worker has loaded. */
+  loaded: Loaded;
+  client: TempodagClient;
+  worker: { reload(): Promise<unknown> };
+  stop: AbortSignal;
+  onFaults(faults: Fault[]): void;
+}
+
+/** Deploys now, and again whenever a DAG file or one that it imports changes. */
+export async function keepDeployed({ path, loaded, client, worker, stop, onFaults }: Reloading): Promise<void> {
+  let serving = loaded;
+  let files = new Set(loaded.files);
+  const root = resolve(path);
+  const watcher = watch([root, ...files], {
+    ignoreInitial: true,
+    ignored: (file) =>
+      !files.has(file) &&
+      file.startsWith(root) &&
+      /[\\/](node_modules|\.[^\\/]+)([\\/]|$)/.test(file.slice(root.length)),
+  });
+  stop.addEventListener('abort', () => void watcher.close());
+  watcher.on('error', (error) => warn(`Edits may go unnoticed: ${(error as Error).message}`));
+
+  async function deploy(): Promise<void> {
+    const result = await client.deploy(path);
+    showFaults(result.faults);
+    onFaults(result.faults);
+    const changed = result.dags.filter(({ action }) => action !== 'unchanged');
+    if (changed.length > 0) print(formatDeploy({ ...result, dags: changed }));
+  }
+
+  async function reload(changed: string[]): Promise<void> {
+    const next = await load(path);
+    // A broken file's imports are unknown, so go on watching those that it had.
+    files = new Set([...next.files, ...(next.faults.length > 0 ? files : [])]);
+    watcher.add([...files]);
+    const ids = new Set(next.dags.map(({ plan }) => plan.id));
+    const lost = serving.dags.map(({ plan }) => plan.id).filter((id) => !ids.has(id));
+    if (lost.length > 0 && next.faults.length > 0) {
+      showFaults(next.faults);
+      onFaults(next.faults);
+      return warn('The last good deploy stays in use until this is mended.');
+    }
+    await worker.reload();
+    await deploy();
+    serving = next;
+    if (lost.length > 0)
+      warn(`No file defines ${some(lost)} any more. To remove a DAG from the server, use "tempodag delete".`);
+    print(
+      plain(
+        `reloaded: ${some(
+          changed.map((file) => relative('.', file)),
+          3,
+        )}`,
+      ),
+    );
+  }
+
+  const first = once(watcher, 'ready').then(deploy);
+  let queue = first.catch(() => {});
+  let timer: NodeJS.Timeout | undefined;
+  const changed = new Set<string>();
+  const drain = async () => {
+    const batch = [...changed];
+    changed.clear();
+    if (batch.length > 0 && !stop.aborted) await reload(batch).catch((error: Error) => complain(error.message));
+  };
+  watcher.on('all', (_, file) => {
+    // Tasks may write data beside the DAG files.
+    if (!files.has(file) && !MODULE.test(file)) return;
+    changed.add(file);
+    clearTimeout(timer);
+    timer = setTimeout(() => (queue = queue.then(drain)), SETTLE_MS);
+  });
+  await first;
+}
