@@ -1,0 +1,85 @@
+import { PACE, useApi } from '../data/api.js';
+import { useTitle } from '../data/location.js';
+import { runOfId, taskPath } from '../data/paths.js';
+import { formatCount, plural } from '../data/states.js';
+import type { DagSummary, PoolClaim, PoolReport } from '../data/types.js';
+import { Columns } from '../parts/controls.js';
+import { Badge, CountsBar } from '../parts/state.js';
+import { Empty, Loaded } from '../parts/status.js';
+import { Elapsed, LogicalDate } from '../parts/time.js';
+
+const WAITERS_SHOWN = 25;
+
+export function PoolsPage() {
+  const answer = useApi<PoolReport[]>('/pools', { pace: 2 * PACE.live });
+  const dags = useApi<DagSummary[]>('/dags', { pace: PACE.slow }).data;
+  const zones = new Map(dags?.map((dag) => [dag.dagId, dag.timezone]));
+  useTitle('Pools');
+
+  return (
+    <div className="page">
+      <h1>Pools</h1>
+      <Loaded answer={answer} what="pools">
+        {(pools) =>
+          pools.length === 0 ? (
+            <Empty title="No pools">
+              Give a task <code>pool('warehouse', 4)</code> to limit how many like it run at once, across DAGs.
+            </Empty>
+          ) : (
+            pools.map((pool) => <Pool key={pool.name} pool={pool} zones={zones} />)
+          )
+        }
+      </Loaded>
+    </div>
+  );
+}
+
+function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, string> }) {
+  const { name, slots, holders, waiting } = pool;
+  const waiters = pool.waiters.slice(0, WAITERS_SHOWN);
+  const rows = (claims: PoolClaim[], state: 'running' | 'queued') =>
+    claims.map(({ dagId, runId, task, priority, since }, index) => (
+      <tr key={`${state} ${index}`}>
+        <td>
+          <Badge state={state} />
+        </td>
+        <td className="grows">
+          <a className="name" href={taskPath(runOfId(runId), task)}>
+            {task}
+          </a>
+        </td>
+        <td>{dagId}</td>
+        <td>
+          <LogicalDate time={runOfId(runId).logicalDate} zone={zones.get(dagId) ?? 'UTC'} />
+        </td>
+        <td>{priority}</td>
+        <td>
+          <Elapsed of={{ startedAt: since }} />
+        </td>
+      </tr>
+    ));
+
+  return (
+    <section className="card scrolls pool" aria-label={name}>
+      <header>
+        <h2>{name}</h2>
+        <span aria-hidden>
+          <CountsBar counts={{ running: holders.length, pending: Math.max(0, slots - holders.length) }} />
+        </span>
+        <span className="muted">
+          {holders.length} of {plural(slots, 'slot')} held, {formatCount(waiting)} waiting
+        </span>
+      </header>
+      {holders.length + waiters.length > 0 && (
+        <table>
+          <Columns names={['State', 'Task', 'DAG', 'Run', 'Priority', 'For']} />
+          <tbody>
+            {rows(holders, 'running')}
+            {rows(waiters, 'queued')}
+          </tbody>
+        </table>
+      )}
+      {waiting > waiters.length && <footer className="muted">and {formatCount(waiting - waiters.length)} more</footer>}
+    </section>
+  );
+}

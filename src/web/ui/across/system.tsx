@@ -1,0 +1,65 @@
+import { useApi, useInfo } from '../data/api.js';
+import { useTitle } from '../data/location.js';
+import { dagPath, runOfId, runPath } from '../data/paths.js';
+import type { AssetReport, DagSummary } from '../data/types.js';
+import { SystemGraph } from '../graph/lazy.js';
+import { Columns } from '../parts/controls.js';
+import { Loaded } from '../parts/status.js';
+import { Relative } from '../parts/time.js';
+
+export function SystemPage() {
+  const dags = useApi<DagSummary[]>('/dags');
+  const assets = useApi<AssetReport[]>('/assets');
+  const project = useInfo()?.project;
+  useTitle('Dependencies');
+
+  return (
+    <div className="page fills">
+      <h1>Dependencies</h1>
+      <Loaded answer={dags} what="DAGs">
+        {(all) => <SystemGraph dags={all} assets={assets.data} project={project} />}
+      </Loaded>
+      {assets.data?.[0] && <Assets assets={assets.data} />}
+    </div>
+  );
+}
+
+const DagLinks = ({ ids }: { ids: string[] }) => (
+  <div className="row">
+    {[...new Set(ids)].map((id) => (
+      <a key={id} href={dagPath(id)}>
+        {id}
+      </a>
+    ))}
+  </div>
+);
+
+const Assets = ({ assets }: { assets: AssetReport[] }) => (
+  <div className="card scrolls assets">
+    <table>
+      <Columns names={['Asset', 'Produced by', 'Starts', 'Last update']} />
+      <tbody>
+        {assets.map(({ name, producers, consumers, lastUpdate }) => (
+          <tr key={name}>
+            <td className="name">{name}</td>
+            <td>
+              <DagLinks ids={producers.map(({ dagId }) => dagId)} />
+            </td>
+            <td>
+              <DagLinks ids={consumers} />
+            </td>
+            <td>
+              {lastUpdate ? (
+                <a href={lastUpdate.producer && runPath(runOfId(lastUpdate.producer.runId))}>
+                  <Relative time={lastUpdate.at} zone="UTC" />
+                </a>
+              ) : (
+                <span className="muted">Never</span>
+              )}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  </div>
+);

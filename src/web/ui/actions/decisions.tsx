@@ -1,0 +1,120 @@
+import { Ban, Check, Flag, X } from 'lucide-react';
+import { useState } from 'react';
+import { post } from '../data/api.js';
+import { dagPath, runPath, taskPath } from '../data/paths.js';
+import { isOpen, plural } from '../data/states.js';
+import type { BackfillReport, RunSummary, TaskState } from '../data/types.js';
+import { LogicalDate } from '../parts/time.js';
+import { ChoiceField, Dialog, Opener, useDecider } from './dialog.js';
+
+interface Subject {
+  run: RunSummary;
+  task?: string;
+}
+
+const About = ({ verb, run, task }: Subject & { verb: string }) => (
+  <>
+    {verb} {task ?? run.dagId} for <LogicalDate time={run.logicalDate} zone={run.timezone} />
+  </>
+);
+
+export const Mark = (props: Subject & { state: TaskState }) => (
+  <Opener
+    label={
+      <>
+        <Flag /> {props.task ? 'Mark task' : 'Mark'}
+      </>
+    }
+  >
+    {(close) => <MarkDialog {...props} onClose={close} />}
+  </Opener>
+);
+
+function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState; onClose: () => void }) {
+  const [as, setAs] = useState<'success' | 'failed'>(state === 'success' ? 'failed' : 'success');
+  const [by, nameField] = useDecider();
+  return (
+    <Dialog
+      title={<About verb="Mark" run={run} task={task} />}
+      confirm={`Mark as ${as}`}
+      act={() => post(`${dagPath(run.dagId)}/mark`, { dates: run.logicalDate, tasks: task && [task], as, by })}
+      onClose={onClose}
+    >
+      <ChoiceField label="As" choices={{ success: 'Success', failed: 'Failed' }} value={as} onChange={setAs} />
+      {nameField}
+      <p className="muted">The {task ? 'task' : 'run'} gets this state without running.</p>
+    </Dialog>
+  );
+}
+
+export function Approve({ run, task, offered }: Required<Subject> & { offered: boolean }) {
+  const [by, nameField] = useDecider();
+  return (['Approve', 'Reject'] as const).map((verb) => {
+    const reject = verb === 'Reject';
+    return (
+      <Opener
+        key={verb}
+        offered={offered}
+        primary={!reject}
+        label={
+          <>
+            {reject ? <X /> : <Check />} {verb}
+          </>
+        }
+      >
+        {(close) => (
+          <Dialog
+            title={<About verb={verb} run={run} task={task} />}
+            confirm={verb}
+            danger={reject}
+            act={() => post(`${taskPath(run, task)}/approve`, { reject, by })}
+            onClose={close}
+          >
+            {nameField}
+            <p className="muted">{reject ? 'The task fails.' : 'The task succeeds, and the run goes on.'}</p>
+          </Dialog>
+        )}
+      </Opener>
+    );
+  });
+}
+
+const cancelLabel = (
+  <>
+    <Ban /> Cancel
+  </>
+);
+
+export const CancelRun = ({ run }: Subject) => (
+  <Opener offered={isOpen(run.state)} label={cancelLabel}>
+    {(close) => (
+      <Dialog
+        danger
+        title={<About verb="Cancel" run={run} />}
+        confirm="Cancel the run"
+        act={() => post(`${runPath(run)}/cancel`)}
+        onClose={close}
+      >
+        <p>Its running tasks are stopped, and no others start except teardowns.</p>
+      </Dialog>
+    )}
+  </Opener>
+);
+
+export const CancelBackfill = ({ backfill: { dagId, id, state, queued, running } }: { backfill: BackfillReport }) => (
+  <Opener offered={state === 'running'} label={cancelLabel}>
+    {(close) => (
+      <Dialog
+        danger
+        title={`Cancel backfill ${id} of ${dagId}`}
+        confirm="Cancel the backfill"
+        act={() => post(`${dagPath(dagId)}/backfills/${encodeURIComponent(id)}/cancel`)}
+        onClose={close}
+      >
+        <p>
+          This cancels {plural(running, 'run')} in progress and {plural(queued, 'queued run')}. Finished runs are kept.
+        </p>
+      </Dialog>
+    )}
+  </Opener>
+);

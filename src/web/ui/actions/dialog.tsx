@@ -1,0 +1,112 @@
+import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { useAction, useInfo } from '../data/api.js';
+import { usePreference } from '../data/preferences.js';
+import { Notice } from '../parts/status.js';
+
+interface OpenerProps {
+  label: ReactNode;
+  primary?: boolean;
+  /** Whether the action makes sense now. A dialog that is already open stays so. */
+  offered?: boolean;
+  children: (close: () => void) => ReactNode;
+}
+
+/** The button for an action, and its dialog once pressed. A read-only UI shows neither. */
+export function Opener({ label, primary, offered = true, children }: OpenerProps) {
+  const [open, setOpen] = useState(false);
+  if (useInfo()?.readOnly ?? true) return null;
+  return (
+    <>
+      {offered && (
+        <button className={primary ? 'primary' : undefined} onClick={() => setOpen(true)}>
+          {label}
+        </button>
+      )}
+      {open && children(() => setOpen(false))}
+    </>
+  );
+}
+
+interface DialogProps {
+  title: ReactNode;
+  confirm: string;
+  danger?: boolean;
+  /** Default true. */
+  ready?: boolean;
+  act: () => Promise<unknown>;
+  onClose: () => void;
+  children: ReactNode;
+}
+
+/** A form that asks before it acts, and stays open to say why if that fails. */
+export function Dialog({ title, confirm, danger, ready = true, act, onClose, children }: DialogProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const titleId = useId();
+  const action = useAction(act);
+  const close = () => dialog.current?.close();
+  useEffect(() => dialog.current?.showModal(), []);
+
+  return (
+    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          action.mutate(undefined, { onSuccess: close });
+        }}
+      >
+        <h2 id={titleId}>{title}</h2>
+        {children}
+        {action.error && <Notice tone="danger">{action.error.message}</Notice>}
+        <footer>
+          <button type="button" onClick={close}>
+            Close
+          </button>
+          <button className={danger ? 'danger' : 'primary'} disabled={!ready || action.isPending}>
+            {action.isPending ? 'Working…' : confirm}
+          </button>
+        </footer>
+      </form>
+    </dialog>
+  );
+}
+
+interface FieldProps<Value> {
+  label: string;
+  value: Value;
+  onChange: (value: Value) => void;
+}
+
+export const TextField = ({ label, value, onChange, hint }: FieldProps<string> & { hint?: string }) => (
+  <label className="field">
+    {label}
+    <input value={value} placeholder={hint} spellCheck={false} onChange={(event) => onChange(event.target.value)} />
+  </label>
+);
+
+export const CheckField = ({ label, value, onChange }: FieldProps<boolean>) => (
+  <label className="check">
+    <input type="checkbox" checked={value} onChange={(event) => onChange(event.target.checked)} />
+    {label}
+  </label>
+);
+
+export function ChoiceField<Value extends string>(props: FieldProps<Value> & { choices: Record<Value, string> }) {
+  return (
+    <label className="field">
+      {props.label}
+      <select value={props.value} onChange={(event) => props.onChange(event.target.value as Value)}>
+        {Object.entries<string>(props.choices).map(([value, name]) => (
+          <option key={value} value={value}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}
+
+/** Who decides: the name to send, and the field that asks for it. */
+export function useDecider(): [string | undefined, ReactNode] {
+  const [name, setName] = usePreference('name');
+  return [name.trim() || undefined, <TextField label="Your name, for the record" value={name} onChange={setName} />];
+}

@@ -1,0 +1,27 @@
+import { post, useAction, useInfo } from '../data/api.js';
+import { dagPath } from '../data/paths.js';
+import type { DagSummary } from '../data/types.js';
+
+export function PauseSwitch({ dag }: { dag: DagSummary }) {
+  const readOnly = useInfo()?.readOnly ?? true;
+  const toggle = useAction(() => post(`${dagPath(dag.dagId)}/${dag.paused ? 'resume' : 'pause'}`));
+  return (
+    <>
+      <button
+        className="switch"
+        role="switch"
+        aria-checked={!dag.paused}
+        aria-label={`Schedule of ${dag.dagId}`}
+        aria-busy={toggle.isPending}
+        title={dag.paused ? 'Paused: no scheduled or asset runs start' : 'On'}
+        disabled={readOnly}
+        onClick={() => toggle.isPending || toggle.mutate()}
+      />
+      {toggle.error && (
+        <span className="toast" role="alert">
+          {toggle.error.message} <button onClick={toggle.reset}>Dismiss</button>
+        </span>
+      )}
+    </>
+  );
+}

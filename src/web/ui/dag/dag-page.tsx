@@ -1,0 +1,84 @@
+import { Backfills } from '../across/backfills.js';
+import { Backfill } from '../actions/backfill.js';
+import { PauseSwitch } from '../actions/pause.js';
+import { Trigger } from '../actions/trigger.js';
+import { PACE, useApi } from '../data/api.js';
+import { useTitle } from '../data/location.js';
+import { dagPath, withQuery } from '../data/paths.js';
+import type { DagDetail } from '../data/types.js';
+import { TaskGraph } from '../graph/lazy.js';
+import { NextRun } from '../overview/dag-table.js';
+import { Facts, Tabs } from '../parts/controls.js';
+import { Loaded, Notice } from '../parts/status.js';
+import { LogicalDate } from '../parts/time.js';
+import { Calendar } from './calendar.js';
+import { Grid, useGrid } from './grid.js';
+
+const VIEWS = { grid: 'Grid', calendar: 'Calendar', graph: 'Graph', backfills: 'Backfills' };
+
+export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) {
+  const answer = useApi<DagDetail>(dagPath(dagId), { pace: (dag) => (dag.activeRuns ? 2 * PACE.live : PACE.idle) });
+  const current = Object.hasOwn(VIEWS, view) ? view : 'grid';
+  // Asked here, so that it need not wait for the DAG.
+  const grid = useGrid(current === 'grid' ? dagId : undefined);
+  useTitle(dagId);
+
+  const tabs = Object.entries(VIEWS).map(([id, name]) => ({
+    id,
+    name,
+    href: dagPath(dagId) + (id === 'grid' ? '' : `/${id}`),
+  }));
+  return (
+    <div className={current === 'grid' || current === 'graph' ? 'page fills' : 'page'}>
+      <Loaded answer={answer} what={dagId}>
+        {(dag) => (
+          <>
+            <DagHeader dag={dag} />
+            <Tabs label="Views of the DAG" current={current} tabs={tabs} />
+            {current === 'grid' && <Grid dag={dag} answer={grid} />}
+            {current === 'calendar' && <Calendar dag={dag} />}
+            {current === 'graph' && <TaskGraph tasks={dag.tasks} />}
+            {current === 'backfills' && <Backfills dags={[dag]} only={dagId} />}
+          </>
+        )}
+      </Loaded>
+    </div>
+  );
+}
+
+const DagHeader = ({ dag }: { dag: DagDetail }) => (
+  <>
+    <div className="heading">
+      <h1>{dag.dagId}</h1>
+      <PauseSwitch dag={dag} />
+      {dag.tags.map((tag) => (
+        <a key={tag} className="tag" href={withQuery('/', { tag })}>
+          {tag}
+        </a>
+      ))}
+      <div className="actions">
+        <Backfill dag={dag} />
+        <Trigger dag={dag} />
+      </div>
+    </div>
+    {dag.description && <p className="muted description">{dag.description}</p>}
+    <Facts
+      facts={{
+        Schedule: <code>{dag.schedule}</code>,
+        Zone: dag.timezone,
+        Start: dag.start && <LogicalDate time={dag.start} zone={dag.timezone} />,
+        End: dag.end && <LogicalDate time={dag.end} zone={dag.timezone} />,
+        'Next run': <NextRun dag={dag} />,
+        'Active runs': `${dag.activeRuns} of ${dag.maxActiveRuns}${dag.queuedRuns ? `, ${dag.queuedRuns} queued` : ''}`,
+        Catchup: dag.catchup ? 'On' : 'Off',
+        Owner: dag.owner,
+        Version: <code>{dag.version}</code>,
+      }}
+    />
+    {dag.warnings.map((warning) => (
+      <Notice key={warning} tone="warning">
+        {warning}
+      </Notice>
+    ))}
+  </>
+);

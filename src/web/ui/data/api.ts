@@ -1,0 +1,104 @@
+import { keepPreviousData, QueryClient, useMutation, useQuery } from '@tanstack/react-query';
+import { createContext, use, useEffect, useState } from 'react';
+import type { Info, Problem, ProblemCode } from './types.js';
+
+export class ApiError extends Error {
+  constructor(
+    /** `offline`: the UI's own server does not answer. */
+    readonly code: ProblemCode | 'offline',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+// The browser's idea of being offline says nothing about a server on this machine.
+export const queries = new QueryClient({
+  defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
+});
+
+export async function request(path: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(`/api${path}`, init).catch(() => undefined);
+  if (response?.ok) return response;
+  const problem = (await response?.json().catch(() => undefined)) as Problem | undefined;
+  if (!problem?.error) throw new ApiError('offline', 'The UI’s server does not answer.');
+  if (problem.error.code === 'unauthorized' && path !== '/info') void queries.refetchQueries({ queryKey: ['/info'] });
+  throw new ApiError(problem.error.code, problem.error.message);
+}
+
+export async function post<Result>(path: string, body: object = {}): Promise<Result> {
+  const headers = { 'Content-Type': 'application/json' };
+  return (await request(path, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+}
+
+/** Milliseconds between polls: of what is changing, of what may change, and of what hardly does. */
+export const PACE = { live: 1000, idle: 5000, slow: 30_000 } as const;
+
+/** An action takes a moment to show, so everything is watched closely for this long after one. */
+const AFTER_ACTION_MS = 5000;
+let lastAction = -Infinity;
+
+interface Polling<Data> {
+  pace?: number | ((data: Data) => number);
+  /** Show the last path's answer while the next is loading. */
+  keep?: boolean;
+  /** Ask again at once when this changes. */
+  renewOn?: string;
+}
+
+/** Polls a path while the tab is visible. With no path it asks nothing. */
+export function useApi<Data>(path: string | undefined, { pace = PACE.idle, keep, renewOn }: Polling<Data> = {}) {
+  const { data, error, isPlaceholderData } = useQuery<{ value: Data; took: number }, ApiError>({
+    queryKey: [path],
+    enabled: path !== undefined,
+    placeholderData: keep ? keepPreviousData : undefined,
+    queryFn: async () => {
+      const began = performance.now();
+      const value = (await (await request(path!)).json()) as Data;
+      return { value, took: performance.now() - began };
+    },
+    refetchInterval: ({ state: { data } }) => {
+      if (!data) return 2 * PACE.live;
+      if (performance.now() - lastAction < AFTER_ACTION_MS) return PACE.live;
+      // A question that is slow to answer is asked less often.
+      return Math.max(typeof pace === 'number' ? pace : pace(data.value), Math.min(3 * data.took, PACE.slow));
+    },
+  });
+  useEffect(() => {
+    if (renewOn !== undefined) void queries.refetchQueries({ queryKey: [path] }, { cancelRefetch: false });
+  }, [path, renewOn]);
+  return { data: data?.value, error: useLastError(path, error, data !== undefined), stale: isPlaceholderData };
+}
+
+export type Answer<Data> = Pick<ReturnType<typeof useApi<Data>>, 'data' | 'error'>;
+
+/** The cache forgets an error each time it tries again, which would make the message blink. */
+function useLastError(path: string | undefined, error: ApiError | null, answered: boolean): ApiError | null {
+  const [last, setLast] = useState({ path, error });
+  if (error && error !== last.error) setLast({ path, error });
+  return error ?? (!answered && last.path === path ? last.error : null);
+}
+
+/** Something that changes state. Once it is done, every view on the page is read again. */
+export function useAction<Input = void, Result = unknown>(act: (input: Input) => Promise<Result>) {
+  return useMutation<Result, Error, Input>({
+    mutationFn: act,
+    onSuccess: () => {
+      lastAction = performance.now();
+      void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'preview' });
+    },
+  });
+}
+
+/** What an action would do. With no body it asks nothing. */
+export function usePreview<Result>(path: string, body: object | undefined) {
+  return useQuery<Result, ApiError>({
+    queryKey: ['preview', path, body],
+    enabled: body !== undefined,
+    gcTime: 0,
+    queryFn: () => post<Result>(path, { ...body, dryRun: true }),
+  });
+}
+
+export const InfoContext = createContext<Info | undefined>(undefined);
+export const useInfo = (): Info | undefined => use(InfoContext);

@@ -1,0 +1,62 @@
+import { DateTime } from 'luxon';
+import { useEffect, useState } from 'react';
+import { usePreference } from './preferences.js';
+
+/** The zone that a DAG's times are shown in. */
+export function useZone(dagZone: string): string {
+  return usePreference('zone')[0] === 'utc' ? 'UTC' : dagZone;
+}
+
+export const inZone = (time: string, zone: string): DateTime => DateTime.fromISO(time, { zone, locale: 'en' });
+
+/** As short as it can be: midnight is a bare day, and zero seconds are left out. */
+export function formatDate(time: string, zone: string): string {
+  const date = inZone(time, zone);
+  if (date.second || date.millisecond) return date.toFormat('yyyy-MM-dd HH:mm:ss');
+  if (date.getPossibleOffsets().length > 1) return date.toFormat('yyyy-MM-dd HH:mmZZ');
+  return date.toFormat(date.hour || date.minute ? 'yyyy-MM-dd HH:mm' : 'yyyy-MM-dd');
+}
+
+export const formatMoment = (time: string, zone: string): string => inZone(time, zone).toFormat('yyyy-MM-dd HH:mm:ss');
+
+export function formatSpan(ms: number): string {
+  if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`;
+  if (ms < 10_000) return `${Number((ms / 1000).toFixed(1))}s`;
+  const seconds = Math.round(ms / 1000);
+  const parts = [
+    [Math.floor(seconds / 86_400), 'd'],
+    [Math.floor(seconds / 3600) % 24, 'h'],
+    [Math.floor(seconds / 60) % 60, 'm'],
+    [seconds % 60, 's'],
+  ] as const;
+  const first = parts.findIndex(([amount]) => amount > 0);
+  return parts
+    .slice(first, first + 2)
+    .filter(([amount]) => amount > 0)
+    .map((part) => part.join(''))
+    .join(' ');
+}
+
+export function formatRelative(time: string, now: number): string {
+  const ahead = Date.parse(time) - now;
+  if (Math.abs(ahead) < 60_000) return ahead > 0 ? 'in under a minute' : 'just now';
+  const span = formatSpan(Math.round(Math.abs(ahead) / 60_000) * 60_000);
+  return ahead > 0 ? `in ${span}` : `${span} ago`;
+}
+
+/** How long something has taken, or took. */
+export function elapsed({ startedAt, endedAt }: { startedAt?: string; endedAt?: string }, now: number) {
+  return startedAt === undefined ? undefined : (endedAt ? Date.parse(endedAt) : now) - Date.parse(startedAt);
+}
+
+/** The time, renewed every so many milliseconds; never, if that is false. */
+export function useNow(every: number | false): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    if (!every) return;
+    setNow(Date.now());
+    const timer = setInterval(() => setNow(Date.now()), every);
+    return () => clearInterval(timer);
+  }, [every]);
+  return now;
+}

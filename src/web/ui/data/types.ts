@@ -1,0 +1,4 @@
+// The UI reads what the client gives, so both ends share one set of types.
+export type * from '../../../client/types.js';
+export type * from '../../../protocol/report.js';
+export type * from '../../wire.js';

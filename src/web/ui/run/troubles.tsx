@@ -1,0 +1,68 @@
+import { Approve } from '../actions/decisions.js';
+import { PACE, useApi } from '../data/api.js';
+import { runPath } from '../data/paths.js';
+import { isOpen, own, tasksIn } from '../data/states.js';
+import type { Explanation, RunReport } from '../data/types.js';
+import type { ShownTask } from '../graph/task-nodes.js';
+import { Notice } from '../parts/status.js';
+
+const SHOWN = 3;
+
+/** What needs a person, ahead of the graph: where an alert's link leads to first. */
+export function Troubles({
+  run,
+  tasks,
+  linkTo,
+}: {
+  run: RunReport;
+  tasks: ShownTask[];
+  linkTo: (task: string) => string;
+}) {
+  const failed = tasksIn(run, 'failed');
+  const approvals = tasks.filter(({ id, kind }) => kind === 'approval' && own(run.tasks, id)?.state === 'waiting');
+
+  return (
+    <>
+      {run.error && <Notice tone="danger">{run.error}</Notice>}
+      {failed.length > 0 && (
+        <Notice tone="danger">
+          {failed.slice(0, SHOWN).map(([id, { error }]) => (
+            <a key={id} className="trouble" href={linkTo(id)}>
+              <strong>{id} failed</strong>
+              <span className="clipped">{error}</span>
+              <u>See why</u>
+            </a>
+          ))}
+          {failed.length > SHOWN && <span className="muted">and {failed.length - SHOWN} more</span>}
+        </Notice>
+      )}
+      {approvals.slice(0, SHOWN).map(({ id }) => (
+        <Notice key={id} tone="warning">
+          <div className="row">
+            <span>
+              <a href={linkTo(id)}>{id}</a> is waiting for a person’s approval.
+            </span>
+            <div className="actions">
+              <Approve run={run} task={id} offered />
+            </div>
+          </div>
+        </Notice>
+      ))}
+      {run.callbackFailures?.slice(0, SHOWN).map(({ callback, task, error }, index) => (
+        <Notice key={index} tone="warning">
+          The callback {callback} {task && `of ${task} `}failed: {error}
+        </Notice>
+      ))}
+      {isOpen(run.state) && approvals.length === 0 && <Why path={runPath(run)} live />}
+    </>
+  );
+}
+
+/** What the run or task at `path` is waiting on, or why it did not run. */
+export function Why({ path, live }: { path: string; live: boolean }) {
+  const why = useApi<Explanation>(`${path}/why`, { pace: live ? 2 * PACE.live : PACE.idle }).data;
+  if (!why) return null;
+  return (
+    <Notice tone={why.cause === 'no_worker' || why.cause === 'unknown_task' ? 'warning' : 'info'}>{why.message}</Notice>
+  );
+}
