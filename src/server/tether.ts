@@ -7,7 +7,7 @@ const WATCHDOG = `process.stdin.resume().on('close', () => process.kill(Number(p
  * so a watchdog waits on the other end of one.
  */
 export function tether(child: ChildProcess): void {
-  if (child.pid === undefined) return;
+  if (child.pid === undefined || child.exitCode !== null || child.signalCode !== null) return;
   const watchdog = spawn(process.execPath, ['-e', WATCHDOG, String(child.pid)], {
     stdio: ['pipe', 'ignore', 'ignore'],
     env: { ...process.env, NODE_OPTIONS: '' },

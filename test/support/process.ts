@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { execFileSync, spawn } from 'node:child_process';
 import { tether } from '../../src/server/tether.js';
 import { cleanUpLater } from './cleanup.js';
 
@@ -6,6 +6,8 @@ export interface ProcessOptions {
   cwd?: string;
   /** Added to this process's variables; `undefined` removes one. */
   env?: Record<string, string | undefined>;
+  /** Keeps its stdin open for `type`. */
+  interactive?: boolean;
 }
 
 /** The developer's own Temporal and tempodag settings must not reach a test. */
@@ -18,14 +20,14 @@ const ambient = Object.fromEntries(
 export type TestProcess = ReturnType<typeof startProcess>;
 
 /** Starts a program in a process group of its own, which is killed at clean-up. */
-export function startProcess(program: string, args: string[], { cwd, env }: ProcessOptions = {}) {
+export function startProcess(program: string, args: string[], { cwd, env, interactive }: ProcessOptions = {}) {
   const child = spawn(program, args, {
     cwd,
     env: { ...ambient, NO_COLOR: '1', ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
+    stdio: 'pipe',
     detached: true,
   });
-  tether(child);
+  if (!interactive) child.stdin.end();
   /** `all` is both streams, as a terminal would show them. */
   const output = { stdout: '', stderr: '', all: '' };
   for (const name of ['stdout', 'stderr'] as const) {
@@ -40,6 +42,7 @@ export function startProcess(program: string, args: string[], { cwd, env }: Proc
     if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, signal);
     return exited;
   };
+  let tethered = false;
   cleanUpLater(() => child.pid && signalGroup('SIGKILL'));
 
   return {
@@ -50,11 +53,15 @@ export function startProcess(program: string, args: string[], { cwd, env }: Proc
     result: async () => ({ code: await exited, ...(await closed.then(() => output)) }),
     /** Signals this process alone, and resolves to its exit code once it has ended. */
     kill: (signal: NodeJS.Signals = 'SIGKILL') => (child.kill(signal), exited),
+    type: (text: string) => child.stdin.write(text),
     /** Ctrl-C, which a terminal sends to the whole group. */
     interrupt: () => signalGroup('SIGINT'),
     /** Resolves once its output matches, and rejects with that output if it ends first. */
     waitFor: (pattern: RegExp) =>
       new Promise<RegExpMatchArray>((resolve, reject) => {
+        // A process that is waited on like this would run for ever if the test runner were killed.
+        if (!tethered) tether(child);
+        tethered = true;
         const check = () => {
           const match = output.all.match(pattern);
           if (!match) return;
@@ -74,10 +81,15 @@ export function startProcess(program: string, args: string[], { cwd, env }: Proc
 export const runProcess = (program: string, args: string[], options?: ProcessOptions) =>
   startProcess(program, args, options).result();
 
-export function isAlive(pid: number) {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
+/** Every live process, as `[pid, parent]`. One that has ended but was not collected does not count. */
+function processTable() {
+  const lines = execFileSync('ps', ['-eo', 'pid=,ppid=,stat='], { encoding: 'utf8' }).trim().split('\n');
+  return lines.filter((line) => !line.includes('Z')).map((line) => line.trim().split(/\s+/).map(Number));
+}
+
+export const isAlive = (pid: number) => processTable().some(([id]) => id === pid);
+
+/** The ids of a process's children, their children, and so on. */
+export function descendantsOf(pid: number, table = processTable()): number[] {
+  return table.filter(([, parent]) => parent === pid).flatMap(([id]) => [id, ...descendantsOf(id, table)]);
 }

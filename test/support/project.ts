@@ -3,9 +3,11 @@ import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { packagePath } from '../../src/package-path.js';
 import { scratchFolder, writeFiles } from './folder.js';
-import { startProcess, type ProcessOptions } from './process.js';
+import { runProcess, startProcess, type ProcessOptions } from './process.js';
 
 export const CLI = packagePath('dist/src/cli/main.js');
+
+const ALIAS = `tempodag() { '${process.execPath}' '${CLI}' "$@"; }`;
 
 /** The packages that a project's files can import, beside `tempodag` and `records`. */
 const LINKED = ['zod', 'luxon', 'libsql'];
@@ -58,13 +60,11 @@ export function testProject({ server, files = {}, name = uniqueName(), env }: Pr
   symlinkSync(packagePath(), join(dir, 'node_modules', 'tempodag'));
   for (const linked of LINKED) symlinkSync(packagePath('node_modules', linked), join(dir, 'node_modules', linked));
 
+  const variables = { TEMPORAL_ADDRESS: server?.address, ...env };
   const lines = () => readFileSync(recordsFile, 'utf8').split('\n').slice(0, -1);
   /** Starts a command that keeps running, such as `dev`. */
   const start = (args: string[], more?: ProcessOptions['env']) =>
-    startProcess(process.execPath, [CLI, ...args], {
-      cwd: dir,
-      env: { TEMPORAL_ADDRESS: server?.address, ...env, ...more },
-    });
+    startProcess(process.execPath, [CLI, ...args], { cwd: dir, env: { ...variables, ...more } });
   /** Runs `tempodag ...` to its end, giving `{ code, stdout, stderr, all }`. */
   const cli = (...args: string[]) => start(args).result();
 
@@ -84,6 +84,15 @@ export function testProject({ server, files = {}, name = uniqueName(), env }: Pr
     open: (gate: string) => writeFiles(dir, { [`gates/${gate}`]: '' }),
     start,
     cli,
+    /** Runs a line of shell in which `tempodag` is our CLI, as for a pipe. */
+    shell: (line: string) => runProcess('sh', ['-c', `${ALIAS}; ${line}`], { cwd: dir, env: variables }),
+    /** Starts `tempodag LINE` on a terminal. Answer it with `type`. */
+    terminal: (line: string) =>
+      startProcess('script', ['-qec', `stty cols 120 rows 40; ${ALIAS}; tempodag ${line}`, '/dev/null'], {
+        cwd: dir,
+        env: { TERM: 'xterm', SHELL: '/bin/sh', ...variables },
+        interactive: true,
+      }),
     /** Runs `tempodag ... --json` and parses its stdout. Rejects if the exit code is above 1. */
     async json(...args: string[]) {
       const { code, stdout, all } = await cli(...args, '--json');
