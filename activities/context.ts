@@ -1,0 +1,38 @@
+import { format } from 'node:util';
+import { DateTime } from 'luxon';
+import { runId } from '../src/protocol/names.js';
+import type { AttemptRequest, Instance } from '../src/protocol/work.js';
+import type { Context, Log } from '../src/spec/context.js';
+import type { Execution } from './execution.js';
+
+function logOf(execution: Execution): Log {
+  const writer =
+    (prefix: string) =>
+    (...parts: unknown[]) =>
+      execution.write(`${prefix}${format(...parts)}\n`, 'log');
+  return Object.assign(writer(''), { info: writer(''), warn: writer('warning: '), error: writer('error: ') });
+}
+
+/** Makes the function that gives each instance of a request its context. */
+export function contextMaker({ run, taskId, parents, assetEvents }: AttemptRequest) {
+  const inZone = (time: number) => DateTime.fromMillis(time, { zone: run.timezone }) as DateTime<true>;
+  const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
+  const id = runId(run.dagId, run.logicalDate);
+
+  return ({ attempt, item }: Instance, inputs: Context['inputs'], execution: Execution): Context => ({
+    inputs,
+    interval: { start, end },
+    logicalDate,
+    dagId: run.dagId,
+    runId: id,
+    taskId,
+    attempt,
+    rerun: run.rerun,
+    index: item?.index,
+    parents: { ...parents, ...item?.parents },
+    assetEvents: assetEvents ? structuredClone(assetEvents) : [],
+    log: logOf(execution),
+    signal: execution.signal,
+    idempotencyKey: `${id}/${taskId}${item ? `[${item.key}]` : ''}`,
+  });
+}

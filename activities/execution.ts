@@ -1,0 +1,74 @@
+import type { TaskError } from '../src/protocol/report.js';
+import { formatDuration } from '../src/timetable/duration.js';
+import type { WorkHost } from './host.js';
+import { MaskedStream } from './mask.js';
+import { Rejection } from './rejection.js';
+import type { Secrets } from './secrets.js';
+import { toTaskError } from './task-error.js';
+
+/** Node fires a longer timer at once. */
+const MAX_TIMER_MS = 2 ** 31 - 1;
+
+export const timeoutError = (timeout: number): TaskError => ({
+  name: 'TimeoutError',
+  message: `The attempt timed out after ${formatDuration(timeout)}.`,
+});
+
+/** One call of user code: an attempt, a check of a sensor or a callback. */
+export class Execution {
+  private readonly controller = new AbortController();
+  private readonly streams = new Map<string, MaskedStream>();
+
+  constructor(
+    private readonly host: WorkHost,
+    readonly secrets: Secrets,
+    readonly position = 0,
+  ) {}
+
+  get signal(): AbortSignal {
+    return this.controller.signal;
+  }
+
+  /** Adds to the log. Each `source` is masked on its own, so that another's write cannot split a secret. */
+  write(text: string, source: 'log' | 'stdout' | 'stderr'): void {
+    let stream = this.streams.get(source);
+    if (!stream) {
+      stream = new MaskedStream(this.secrets.mask, (masked) => this.host.log?.(this.position, masked));
+      this.streams.set(source, stream);
+    }
+    stream.write(text);
+  }
+
+  /** Aborts the signal, and makes the call fail whatever it goes on to do. The first reason stands, and is returned. */
+  stop(reason: unknown): TaskError {
+    this.controller.abort(reason);
+    return toTaskError(this.signal.reason, this.secrets);
+  }
+
+  async run<T>(code: () => Promise<T>, timeout?: number): Promise<T> {
+    const { host, controller } = this;
+    host.signal?.throwIfAborted();
+    const cancel = () => controller.abort(host.signal!.reason);
+    host.signal?.addEventListener('abort', cancel);
+    try {
+      const result = await (host.supervise ? host.supervise(this, code) : this.race(code, timeout));
+      this.signal.throwIfAborted();
+      return result;
+    } catch (error) {
+      this.signal.throwIfAborted();
+      throw error;
+    } finally {
+      host.signal?.removeEventListener('abort', cancel);
+      for (const stream of this.streams.values()) stream.flush();
+    }
+  }
+
+  private race<T>(code: () => Promise<T>, timeout = Infinity): Promise<T> {
+    const expire = () => this.stop(new Rejection(timeoutError(timeout).message, { name: 'TimeoutError' }));
+    const timer = timeout <= MAX_TIMER_MS ? setTimeout(expire, timeout) : undefined;
+    return new Promise<T>((resolve, reject) => {
+      this.signal.addEventListener('abort', reject);
+      code().then(resolve, reject);
+    }).finally(() => clearTimeout(timer));
+  }
+}

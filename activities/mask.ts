@@ -1,0 +1,79 @@
+const MASK = '***';
+/** A shorter piece of a secret, such as the `{` of a JSON key file, gives nothing away. */
+const MIN_PIECE_LENGTH = 8;
+
+/** The ways in which a secret's whole text, or a line of it, commonly gets printed. */
+export function spellingsOf(secret: string): string[] {
+  const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim());
+  const base64 = Buffer.from(secret).toString('base64').replace(/=+$/, '');
+  return [
+    secret,
+    secret.trim(),
+    JSON.stringify(secret).slice(1, -1),
+    encodeURIComponent(secret),
+    encodeURI(secret),
+    new URLSearchParams({ '': secret }).toString().slice(1),
+    Object.assign(new URL('http://host'), { password: secret }).password,
+    // How `console.log` shows a string inside an object.
+    secret.replaceAll('\\', '\\\\'),
+    ...[base64, ...lines].filter((piece) => piece.length >= MIN_PIECE_LENGTH),
+  ].filter((spelling) => spelling.trim() !== '');
+}
+
+/** Hides a fixed set of secrets in text. */
+export class Mask {
+  private readonly spellings: string[];
+  private readonly pattern?: RegExp;
+
+  constructor(secrets: Iterable<string>) {
+    // Drivers take a connection URL apart, and may print its password alone.
+    const passwords = [...secrets].flatMap((secret) => (URL.canParse(secret) && new URL(secret).password) || []);
+    this.spellings = [...new Set([...secrets, ...passwords].flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
+    const escaped = this.spellings.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+    if (escaped.length > 0) this.pattern = new RegExp(escaped.join('|'), 'g');
+  }
+
+  apply(text: string): string {
+    return this.pattern ? text.replace(this.pattern, MASK) : text;
+  }
+
+  /** How much of `text` can be masked now, because no secret that the next write completes can begin in it. */
+  settledLength(text: string): number {
+    if (!this.pattern) return text.length;
+    let settled = text.length;
+    for (const spelling of this.spellings) {
+      let at = text.indexOf(spelling[0]!, text.length - spelling.length + 1);
+      while (at >= 0 && at < settled && !spelling.startsWith(text.slice(at))) at = text.indexOf(spelling[0]!, at + 1);
+      if (at >= 0) settled = Math.min(settled, at);
+    }
+    if (settled === text.length) return settled;
+    for (const { index, 0: match } of text.matchAll(this.pattern)) {
+      if (index < settled && index + match.length > settled) return index;
+    }
+    return settled;
+  }
+}
+
+/** Masks text that comes in pieces, holding back only what may be the beginning of a secret. */
+export class MaskedStream {
+  private held = '';
+
+  constructor(
+    private readonly mask: () => Mask,
+    private readonly emit: (text: string) => void,
+  ) {}
+
+  write(piece: string): void {
+    const text = this.held + piece;
+    this.release(text, this.mask().settledLength(text));
+  }
+
+  flush(): void {
+    this.release(this.held, this.held.length);
+  }
+
+  private release(text: string, length: number): void {
+    this.held = text.slice(length);
+    if (length > 0) this.emit(this.mask().apply(text.slice(0, length)));
+  }
+}

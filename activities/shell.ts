@@ -1,0 +1,114 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import type { Json } from '../src/plan/json.js';
+import { LIMITS } from '../src/plan/limits.js';
+import type { Context } from '../src/spec/context.js';
+import type { Environment } from '../src/spec/options.js';
+import { isSecret } from '../src/spec/resources.js';
+import type { Task } from '../src/spec/task.js';
+import type { Execution } from './execution.js';
+import { MaskedStream } from './mask.js';
+import { tooLarge } from './output.js';
+import { runProgram } from './program.js';
+import { Rejection } from './rejection.js';
+import type { Secrets } from './secrets.js';
+
+const STDERR_TAIL_LENGTH = 2000;
+const STDERR_TAIL_LINES = 10;
+
+const refuse = (message: string) => new Rejection(message, { name: 'ShellError' });
+
+/** Keeps the last line of a stream that is not blank. */
+class LastLine {
+  private complete = '';
+  private partial = '';
+
+  write(text: string): void {
+    const [first, ...rest] = text.split('\n');
+    if (this.partial.length <= LIMITS.outputBytes) this.partial += first;
+    for (const line of rest) {
+      if (/\S/.test(this.partial)) this.complete = this.partial;
+      this.partial = line;
+    }
+  }
+
+  get text(): string {
+    return (/\S/.test(this.partial) ? this.partial : this.complete).replace(/\r$/, '');
+  }
+}
+
+function variablesOf(given: Environment, context: Context, secrets: Secrets): NodeJS.ProcessEnv {
+  const values = Object.entries(given).map(([name, value]) => [
+    name,
+    isSecret(value) ? secrets.read(value.name) : value,
+  ]);
+  return {
+    ...process.env,
+    TEMPODAG_INTERVAL_START: context.interval.start.toUTC().toISO(),
+    TEMPODAG_INTERVAL_END: context.interval.end.toUTC().toISO(),
+    TEMPODAG_DAG_ID: context.dagId,
+    TEMPODAG_TASK_ID: context.taskId,
+    TEMPODAG_ATTEMPT: String(context.attempt),
+    ...(Object.fromEntries(values) as NodeJS.ProcessEnv),
+  };
+}
+
+async function commandOf({ options: { command } }: Task, context: Context): Promise<string | readonly string[]> {
+  if (typeof command !== 'function') return command!;
+  const argv: unknown = await command(context);
+  // Text from a function may hold upstream values, which a shell would run.
+  if (!Array.isArray(argv) || argv.length === 0) {
+    throw refuse('The command function must return an array: the program, then each of its arguments.');
+  }
+  const bad = argv.findIndex((part) => typeof part !== 'string' && typeof part !== 'number');
+  if (bad >= 0) throw refuse(`Element ${bad} of the command is of type ${typeof argv[bad]}, where a string is needed.`);
+  return argv.map(String);
+}
+
+function parseOutput(line: string, secrets: Secrets): unknown {
+  try {
+    return JSON.parse(line);
+  } catch {
+    const shown = JSON.stringify(secrets.mask().apply(line).slice(0, 200));
+    throw refuse(`The task has an output schema, so the last line that it prints must be JSON. It was ${shown}.`);
+  }
+}
+
+/** Runs a `shell` task, and gives what its output schema is to check. */
+export async function runShell(task: Task, context: Context, execution: Execution): Promise<unknown> {
+  const { secrets } = execution;
+  const { env, cwd, output } = task.options;
+  const command = await commandOf(task, context);
+  const name = typeof command === 'string' ? 'The command' : `"${command[0]}"`;
+  const variables = variablesOf((typeof env === 'function' ? await env(context) : env) ?? {}, context, secrets);
+  if (cwd && !existsSync(cwd)) throw refuse(`${name} cannot start, because its cwd ${resolve(cwd)} does not exist.`);
+
+  const lastLine = new LastLine();
+  let tail = '';
+  const stderr = new MaskedStream(secrets.mask, (text) => (tail = (tail + text).slice(-STDERR_TAIL_LENGTH)));
+  const { code, signal } = await runProgram({
+    command,
+    env: variables,
+    cwd,
+    signal: execution.signal,
+    onOutput(text, stream) {
+      execution.write(text, stream);
+      (stream === 'stdout' ? lastLine : stderr).write(text);
+    },
+  }).catch((error: NodeJS.ErrnoException) => {
+    throw refuse(
+      `${name} cannot start: ${error.code === 'ENOENT' ? 'this worker has no such program' : error.message}.`,
+    );
+  });
+
+  if (code !== 0) {
+    stderr.flush();
+    const lines = tail.trim().split(/\r?\n/).slice(-STDERR_TAIL_LINES).join('\n');
+    const ending = signal ? `was ended by ${signal}` : `exited with status ${code}`;
+    const details: Json = signal ? { signal } : { exitCode: code };
+    throw new Rejection(`${name} ${ending}${lines ? `: ${lines}` : '.'}`, { name: 'ShellError', details });
+  }
+  const line = lastLine.text;
+  if (line.length > LIMITS.outputBytes) throw tooLarge();
+  return output ? parseOutput(line, secrets) : line;
+}
