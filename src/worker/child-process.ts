@@ -1,0 +1,103 @@
+import { fork, type ChildProcess as NodeProcess } from 'node:child_process';
+import type { Readable } from 'node:stream';
+import { guardTree, HAS_SESSIONS, signalTree } from '../../activities/process-tree.js';
+import { packagePath } from '../package-path.js';
+import { REPORT_FD, type ChildConfig, type Command, type Report } from './messages.js';
+
+const STDERR_TAIL_LENGTH = 16_000;
+/** How long a process that escaped the tree may hold a dead child's pipes open. */
+const PIPE_GRACE_MS = 1000;
+
+export interface Exit {
+  /** Such as `was killed by SIGKILL`. */
+  description: string;
+  /** Nothing that the child did can have ended it this way. */
+  fromOutside: boolean;
+}
+
+interface Listener {
+  onReport(report: Report): void;
+  /** Written past `process.stdout`, by native code or by a program that inherited it. */
+  onRawOutput(text: string): void;
+  /** Comes after all reports. */
+  onExit(exit: Exit): void;
+}
+
+function describeExit({ exitCode, signalCode }: NodeProcess, stderr: string): Exit {
+  if (/FATAL ERROR: .*out of memory|Fatal (JavaScript|process) out of memory/i.test(stderr)) {
+    const fix = 'Use less, or raise --max-old-space-size in NODE_OPTIONS';
+    return { description: `ran out of memory (JavaScript heap out of memory). ${fix}`, fromOutside: false };
+  }
+  if (!signalCode) return { description: `exited with status ${exitCode}`, fromOutside: false };
+  const fromOutside = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT'].includes(signalCode);
+  const hint = signalCode === 'SIGKILL' ? ', which is also how the system ends one when memory runs out' : '';
+  return { description: `${fromOutside ? 'was killed by' : 'crashed with'} ${signalCode}${hint}`, fromOutside };
+}
+
+/** The pipes to one child. It has a session of its own, so Ctrl-C reaches only the worker. */
+export class ChildProcess {
+  private readonly process: NodeProcess;
+  private partial = '';
+  private inbox: string[] = [];
+
+  constructor(
+    config: ChildConfig,
+    private readonly listener: Listener,
+  ) {
+    const child = fork(packagePath('dist', 'src', 'worker', 'child', 'main.js'), [JSON.stringify(config)], {
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
+      execArgv: [],
+      detached: HAS_SESSIONS,
+    });
+    this.process = child;
+    if (child.pid === undefined) {
+      child.once('error', ({ message }) => listener.onExit({ description: `failed: ${message}`, fromOutside: true }));
+      return;
+    }
+
+    let stderr = '';
+    child.stdout!.setEncoding('utf8').on('data', listener.onRawOutput);
+    child.stderr!.setEncoding('utf8').on('data', (text: string) => {
+      stderr = (stderr + text).slice(-STDERR_TAIL_LENGTH);
+      listener.onRawOutput(text);
+    });
+    (child.stdio[REPORT_FD] as Readable)
+      .setEncoding('utf8')
+      .on('data', (text: string) => this.collect(text))
+      .on('error', () => {});
+
+    const release = guardTree(child.pid);
+    child.once('exit', () => {
+      signalTree(child.pid!, 'SIGKILL');
+      release();
+      const timer = setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), PIPE_GRACE_MS);
+      child.once('close', () => clearTimeout(timer));
+    });
+    child.once('close', () => {
+      this.deliver();
+      listener.onExit(describeExit(child, stderr));
+    });
+  }
+
+  /** A failure to send means that it has died, which `onExit` tells. */
+  readonly send = (command: Command): void => void this.process.send(command, () => {});
+
+  kill(): void {
+    const { pid, exitCode, signalCode } = this.process;
+    if (pid !== undefined && exitCode === null && signalCode === null) signalTree(pid, 'SIGKILL');
+  }
+
+  /** Hands over every report that has been read. */
+  deliver(): void {
+    for (const line of this.inbox.splice(0)) this.listener.onReport(JSON.parse(line) as Report);
+  }
+
+  private collect(text: string): void {
+    const lines = text.split('\n');
+    lines[0] = this.partial + lines[0]!;
+    this.partial = lines.pop()!;
+    // After this round of reads, so that raw output comes before the result that followed it.
+    if (this.inbox.length === 0) setImmediate(() => this.deliver());
+    this.inbox = this.inbox.concat(lines);
+  }
+}

@@ -1,0 +1,33 @@
+// The entry point of a worker's child process, where all user code runs.
+import { indexOf } from '../../../activities/dag-index.js';
+import { Secrets } from '../../../activities/secrets.js';
+import { TempodagError } from '../../errors.js';
+import { loadDags } from '../../loader/load.js';
+import { openStore } from '../../store/open.js';
+import type { ChildConfig } from '../messages.js';
+import { captureOutput, containCrashes } from './attribution.js';
+import { commandHandler } from './jobs.js';
+import { exit, report } from './report.js';
+
+const { path, root, store } = JSON.parse(process.argv[2]!) as ChildConfig;
+let secretNames: string[] = [];
+const secrets = () => new Secrets(root, secretNames);
+
+process.title = 'tempodag tasks';
+process.on('disconnect', () => exit(1));
+// A service manager may signal every process of a worker. The worker drains, and ends this one when it is done.
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
+captureOutput(secrets);
+containCrashes(secrets);
+
+try {
+  const { dags, faults } = await loadDags(path);
+  const byId = new Map(dags.map(({ dag }) => [dag.id, dag]));
+  secretNames = [...new Set(dags.flatMap(({ dag }) => indexOf(dag).secretNames))];
+  const queues = new Set(dags.flatMap(({ plan }) => plan.policies.flatMap(({ queue }) => queue ?? [])));
+  process.on('message', commandHandler(byId, { root, store: openStore(store, root) }));
+  report({ type: 'loaded', catalog: { dagIds: [...byId.keys()], queues: [...queues], secretNames, faults } });
+} catch (error) {
+  const code = error instanceof TempodagError ? error.code : 'bad_input';
+  report({ type: 'unloadable', code, message: (error as Error).message });
+}

@@ -1,0 +1,94 @@
+import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
+import type { AttemptProgress } from './attempt-progress.js';
+import { Job, type Ending, type JobListener, type Placement } from './job.js';
+import { dagIdOf, type Catalog, type ChildConfig } from './messages.js';
+import { RunnerPool } from './runner-pool.js';
+
+/** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
+export type Result = Extract<Ending, { type: 'done' | 'threw' | 'unknown' | 'lost' }> | { type: 'stopped' };
+
+/** Sees requests through child processes, starting again what another task's fault interrupted. */
+export class Dispatcher {
+  private current?: { pool: RunnerPool; dagIds: Set<string> };
+  private readonly pools = new Set<RunnerPool>();
+  private closed = false;
+
+  constructor(
+    private readonly config: ChildConfig,
+    private readonly notify: (text: string) => void,
+  ) {}
+
+  /** Loads the DAG files in a new process. New work goes there, while the old processes finish theirs. */
+  async load(): Promise<Catalog> {
+    const pool = new RunnerPool(this.config, this.notify);
+    this.pools.add(pool);
+    let unwanted: RunnerPool | undefined = pool;
+    try {
+      const catalog = await pool.catalog;
+      if (this.closed) return catalog;
+      unwanted = this.current?.pool;
+      this.current = { pool, dagIds: new Set(catalog.dagIds) };
+      return catalog;
+    } finally {
+      void unwanted?.retire().then(() => this.pools.delete(unwanted!));
+    }
+  }
+
+  warmUp(): void {
+    this.current?.pool.warmUp();
+  }
+
+  /** Call it once no request is left. */
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.pools].map((pool) => pool.retire()));
+  }
+
+  async attempt({ isolate }: AttemptRequest, progress: AttemptProgress, signal: AbortSignal): Promise<Result> {
+    let placement: Placement = isolate ? 'fresh' : 'shared';
+    let interruptions = 0;
+    while (!progress.complete) {
+      if (signal.aborted) return { type: 'stopped' };
+      const { request, listener } = progress.remainder();
+      const ending = await this.place(request, placement, listener, signal);
+      if (progress.complete || signal.aborted) continue;
+      if (ending.type === 'faulted') {
+        const { position, startedAt, error } = ending;
+        listener.onOutcome(position, { startedAt, endedAt: Date.now(), state: 'failed', error, retryable: true });
+      } else if (ending.type === 'interrupted') {
+        progress.note('The process that this attempt shared with other tasks ended. It starts again, uncounted.');
+        if (ending.suspect || ++interruptions > 1) placement = 'fresh';
+      } else if (ending.type !== 'declined') {
+        return ending;
+      }
+    }
+    return { type: 'done' };
+  }
+
+  /** For keys, params and callbacks, which have no log. */
+  async call(request: WorkRequest, signal: AbortSignal): Promise<Result> {
+    const listener: JobListener = { onLog: (_, text) => this.notify(text) };
+    for (let placement: Placement = 'shared'; ;) {
+      const ending = await this.place(request, placement, listener, signal);
+      if (signal.aborted) return { type: 'stopped' };
+      if (ending.type === 'interrupted') placement = 'fresh';
+      else if (ending.type === 'faulted') return { type: 'threw', error: ending.error };
+      else if (ending.type !== 'declined') return ending;
+    }
+  }
+
+  private async place(request: WorkRequest, placement: Placement, listener: JobListener, signal: AbortSignal) {
+    const dagId = dagIdOf(request);
+    if (this.closed || !this.current?.dagIds.has(dagId)) {
+      return { type: 'unknown', message: `This worker has not loaded DAG "${dagId}".` } satisfies Ending;
+    }
+    if (signal.aborted) return { type: 'declined' } satisfies Ending;
+    const job = new Job(request, placement, listener);
+    const cancel = () => job.cancel();
+    signal.addEventListener('abort', cancel);
+    this.current.pool.submit(job);
+    const ending = await job.ending;
+    signal.removeEventListener('abort', cancel);
+    return ending;
+  }
+}

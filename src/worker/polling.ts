@@ -1,0 +1,127 @@
+// All of the worker that needs Temporal's SDK, which takes long enough to load that a child process starts first.
+import { NativeConnection, Runtime, Worker, type InjectedSinks, type WorkerOptions } from '@temporalio/worker';
+import { systemActivities } from '../../activities/system/index.js';
+import type { ClientOptions } from '../client/types.js';
+import { Lineage } from '../observe/lineage.js';
+import { Metrics } from '../observe/metrics.js';
+import { packagePath } from '../package-path.js';
+import { DEFAULT_QUEUE, systemQueue, taskQueue } from '../protocol/names.js';
+import type { ObserverSinks } from '../protocol/observation.js';
+import { dataConverter } from '../temporal/codec.js';
+import { openContext } from '../temporal/connect.js';
+import { unreachable } from '../temporal/failures.js';
+import { loadSettings } from '../temporal/settings.js';
+import type { Dispatcher } from './dispatcher.js';
+import { useRuntime } from './runtime.js';
+import { HEARTBEAT_EVERY_MS, WorkActivity } from './work-activity.js';
+
+/** Tasks that a workflow task may start on this worker without a trip through the queue. */
+const EAGER_TASKS = 8;
+
+export interface PollingOptions extends ClientOptions {
+  path: string;
+  concurrency: number;
+  metricsPort?: number;
+  dispatcher: Dispatcher;
+  notify(message: string): void;
+  /** A Temporal worker has failed, and polls no more. */
+  onFailure(error: unknown): void;
+}
+
+export type Polling = Awaited<ReturnType<typeof connectPolling>>;
+
+/** Connects, and gives the means to serve queues. */
+export async function connectPolling(options: PollingOptions) {
+  const { concurrency, dispatcher, notify } = options;
+  const context = await openContext(options, options.path);
+  const { project, namespace, store } = context;
+  let stopLogging: (() => void) | undefined;
+  let connection: NativeConnection;
+  let lineage: Lineage | undefined;
+  try {
+    lineage = Lineage.fromEnvironment(notify);
+    stopLogging = await useRuntime(options.metricsPort, notify);
+    connection = await NativeConnection.connect(loadSettings(options).connection).catch((error: Error) => {
+      throw unreachable(context, error.message, error);
+    });
+  } catch (error) {
+    stopLogging?.();
+    await context.close();
+    throw error;
+  }
+
+  const metrics = options.metricsPort === undefined ? undefined : new Metrics(Runtime.instance().metricMeter, project);
+  const activity = new WorkActivity({
+    dispatcher,
+    store,
+    concurrency,
+    notify,
+    onQueueDelay: (request, queue, delay) => metrics?.queueDelay(request.run.dagId, queue, delay),
+  });
+  const sinks: InjectedSinks<ObserverSinks> = {
+    observer: {
+      observe: {
+        fn(_, observation) {
+          metrics?.observe(observation);
+          lineage?.observe(observation);
+        },
+      },
+    },
+  };
+
+  const forTasks = (queue: string): WorkerOptions => ({
+    taskQueue: taskQueue(project, queue),
+    activities: { default: activity.run },
+    maxConcurrentActivityTaskExecutions: concurrency,
+    // The SDK would cancel tasks at shutdown. We drain them, and hand back what is left.
+    shutdownGraceTime: '24 days',
+  });
+  const optionsFor = (queue: string): WorkerOptions[] =>
+    queue === DEFAULT_QUEUE
+      ? [
+          {
+            ...forTasks(queue),
+            workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
+            sinks,
+            maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
+          },
+          { taskQueue: systemQueue(project), activities: systemActivities(context.temporal), shutdownGraceTime: '1s' },
+        ]
+      : [forTasks(queue)];
+
+  const served = new Set<string>();
+  const workers = new Map<Worker, Promise<void>>();
+  const finished = () => Promise.all(workers.values());
+
+  return {
+    activity,
+    /** Starts polling those of `queues` that it does not poll yet. */
+    async serve(queues: string[]): Promise<void> {
+      const added = [...new Set(queues)].filter((queue) => !served.has(queue));
+      for (const queue of added) served.add(queue);
+      for (const own of added.flatMap(optionsFor)) {
+        const worker = await Worker.create({
+          connection,
+          namespace,
+          dataConverter: dataConverter(store),
+          // A cancel arrives only in the answer to a heartbeat.
+          maxHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
+          defaultHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
+          ...own,
+        });
+        workers.set(worker, worker.run().catch(options.onFailure));
+      }
+    },
+    /** Takes no more work. Resolves once Temporal has the results of all that was taken. */
+    async shutDown(): Promise<void> {
+      for (const worker of workers.keys()) if (worker.getState() === 'RUNNING') worker.shutdown();
+      await finished();
+    },
+    async close(): Promise<void> {
+      stopLogging();
+      // The SDK refuses to close a connection while a worker still tries to report through it.
+      void finished().then(() => connection.close().catch(() => {}));
+      await Promise.all([context.close(), lineage?.stop()]);
+    },
+  };
+}

@@ -1,0 +1,167 @@
+import { availableParallelism } from 'node:os';
+import type { Job, Placement } from './job.js';
+import { steadyNow, type Catalog, type ChildConfig } from './messages.js';
+import { Runner, type RunnerOwner } from './runner.js';
+
+const CORES = availableParallelism();
+const PROCESSES = {
+  /** Kept ready, so that a few tasks at once never share one. */
+  warm: 3,
+  /** Grown to while tasks have to share. */
+  busy: Math.min(Math.max(CORES, 4), 8),
+  /** Reached only if code holds up all the others. Processes for `isolate` come on top. */
+  most: Math.max(2 * CORES, 12),
+  loading: CORES + 1,
+};
+/** A run that ends sooner, as under `tempodag run`, is not slowed by loading the others. */
+const WARM_UP_AFTER_MS = 1000;
+const RETIRE_IDLE_AFTER_MS = 60_000;
+const LONG_WAIT_MS = 250;
+const SUPERVISE_EVERY_MS = 100;
+/** A longer gap means that the worker itself was frozen, which is not the tasks' doing. */
+const LONGEST_STEP_MS = 1000;
+
+/**
+ * The child processes that run one load of the DAG files. A job gets an idle process if there is one. If not, it does
+ * not wait for a new one, but joins the least busy of those that are seen to yield.
+ */
+export class RunnerPool implements RunnerOwner {
+  readonly catalog: Promise<Catalog>;
+
+  private readonly runners = new Set<Runner>();
+  private readonly queues: Record<Placement, Job[]> = { fresh: [], alone: [], shared: [] };
+  /** The code that has held up a process. */
+  private readonly blockers = new Set<string>();
+  private readonly first: Runner;
+  private supervisor?: NodeJS.Timeout;
+  private housekeeper?: NodeJS.Timeout;
+  private mayGrow = false;
+  private retired = false;
+
+  constructor(
+    private readonly config: ChildConfig,
+    private readonly notify: (text: string) => void,
+  ) {
+    this.first = this.spawn();
+    this.catalog = this.first.loaded;
+  }
+
+  /** Starts keeping spare processes. */
+  warmUp(): void {
+    this.housekeeper = setTimeout(() => {
+      this.mayGrow = true;
+      this.dispatch();
+      this.housekeeper = setInterval(() => this.retireIdle(), RETIRE_IDLE_AFTER_MS).unref();
+    }, WARM_UP_AFTER_MS).unref();
+  }
+
+  submit(job: Job): void {
+    if (job.placement === 'shared' && this.blockers.has(job.code)) job.placement = 'alone';
+    this.queues[job.placement].push(job);
+    this.supervisor ??= this.startSupervising();
+    this.dispatch();
+  }
+
+  /** Declines the jobs that wait, and resolves once those that run have ended with their processes. */
+  async retire(): Promise<void> {
+    this.retired = true;
+    clearTimeout(this.housekeeper);
+    for (const job of this.takeWaiting()) job.end({ type: 'declined' });
+    for (const runner of this.runners) runner.retire();
+    await Promise.all([...this.runners].map(({ ended }) => ended));
+  }
+
+  onChange(): void {
+    for (const runner of this.runners) if (runner.state === 'ended') this.runners.delete(runner);
+    this.dispatch();
+  }
+
+  onBlocker(job: Job): void {
+    this.blockers.add(job.code);
+  }
+
+  onStray(text: string, runner: Runner): void {
+    // Every process prints the same while it loads.
+    if (runner === this.first || runner.state !== 'loading') this.notify(text);
+  }
+
+  private spawn(): Runner {
+    const runner = new Runner(this.config, this);
+    this.runners.add(runner);
+    runner.loaded.then(
+      () => this.dispatch(),
+      ({ message }: Error) => {
+        if (runner === this.first || this.retired) return;
+        // The files have changed since the first load. Only a waiting job makes us try again.
+        this.mayGrow = false;
+        this.notify(message);
+        for (const job of this.takeWaiting()) job.end({ type: 'unknown', message });
+      },
+    );
+    return runner;
+  }
+
+  private takeWaiting(): Job[] {
+    return Object.values(this.queues).flatMap((queue) => queue.splice(0));
+  }
+
+  private dispatch(): void {
+    if (this.retired) return;
+    const runners = [...this.runners];
+    const place = (queue: Job[], choose: () => Runner | undefined) => {
+      for (let runner; queue[0]?.ended || (queue[0] && (runner = choose()));) {
+        const job = queue.shift()!;
+        if (!job.ended) runner!.start(job);
+      }
+    };
+    const idle = () => runners.find((runner) => runner.idle);
+    const leastBusy = () =>
+      runners.filter((runner) => runner.shareable && runner.yielding).sort((a, b) => a.jobs.size - b.jobs.size)[0];
+
+    const { fresh, alone, shared } = this.queues;
+    place(fresh, () => runners.findLast((runner) => runner.idle && !runner.used));
+    place(alone, idle);
+    place(shared, () => idle() ?? leastBusy());
+    if (shared.length > 0) for (const runner of runners) if (runner.shareable && !runner.yielding) runner.ping();
+    for (let count = this.shortfall(runners); count > 0; count--) this.spawn();
+  }
+
+  /** How many processes to start now. */
+  private shortfall(runners: Runner[]): number {
+    const { fresh, alone, shared } = this.queues;
+    const loading = runners.filter(({ state }) => state === 'loading').length;
+    const lasting = runners.filter((runner) => runner.lasting).length;
+    const stuck = !runners.some((runner) => runner.shareable && !runner.blocked);
+    // Jobs that must be alone may not take the last places from those that can share.
+    const room = PROCESSES.most - lasting + loading;
+    const needed =
+      fresh.length + Math.max(0, Math.min(alone.length, room - 2), stuck ? Math.min(shared.length, room) : 0);
+
+    const crowded =
+      runners.some(({ jobs }) => jobs.size > 1) || steadyNow() - (shared[0]?.queuedAt ?? Infinity) > LONG_WAIT_MS;
+    const spare = this.mayGrow && lasting < PROCESSES[crowded ? 'busy' : 'warm'] ? 1 : 0;
+    return Math.min(Math.max(needed, spare), PROCESSES.loading) - loading;
+  }
+
+  private startSupervising(): NodeJS.Timeout {
+    let last = steadyNow();
+    const supervise = (readAt: number) => {
+      const passed = Math.min(steadyNow() - last, LONGEST_STEP_MS);
+      last = steadyNow();
+      for (const runner of this.runners) runner.supervise(passed, readAt);
+      this.dispatch();
+      const waiting = Object.values(this.queues).some((queue) => queue.length > 0);
+      if (waiting || [...this.runners].some(({ jobs }) => jobs.size > 0)) return;
+      clearInterval(this.supervisor);
+      this.supervisor = undefined;
+    };
+    // Timers fire before pipes are read, and an answer that is waiting in one must not count as silence.
+    return setInterval(() => setImmediate(supervise, steadyNow()), SUPERVISE_EVERY_MS);
+  }
+
+  private retireIdle(): void {
+    for (const runner of [...this.runners].filter(({ lasting }) => lasting).slice(PROCESSES.warm)) {
+      if (runner.idle && steadyNow() - runner.idleSince > RETIRE_IDLE_AFTER_MS) runner.retire();
+    }
+  }
+}

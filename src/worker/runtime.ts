@@ -1,0 +1,70 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { DefaultLogger, Runtime, type LogEntry } from '@temporalio/worker';
+import { TempodagError } from '../errors.js';
+import { HISTOGRAM_BUCKETS } from '../observe/metrics.js';
+
+/** The same trouble is told again no sooner than this. */
+const REPEAT_AFTER_MS = 60_000;
+/** Warnings about what is routine here: a failed run, a cancelled task, a call that is retried. */
+const ROUTINE = /^(Workflow failed|Activity failed)|not found|heartbeat|gRPC call \w+ retried|Network error|shutdown/i;
+
+const listeners = new Set<(message: string) => void>();
+const toldAt = new Map<string, number>();
+let installed: { metricsPort?: number } | undefined;
+
+function tell({ level, message, meta }: LogEntry, verbose: boolean): void {
+  const subject = message.replace(/\d+/g, '');
+  const repeated = Date.now() - (toldAt.get(subject) ?? 0) < REPEAT_AFTER_MS;
+  if (!verbose && (repeated || (level === 'WARN' && ROUTINE.test(message)))) return;
+  if (toldAt.size > 100) toldAt.clear();
+  toldAt.set(subject, Date.now());
+  const { workflowId, error, failure } = (meta ?? {}) as Record<string, unknown>;
+  const line = ['Temporal', workflowId, message, error ?? failure].filter(Boolean).map(String).join(': ');
+  for (const listener of listeners) listener(line.replace(/\s+/g, ' ').slice(0, verbose ? undefined : 500));
+}
+
+/** The SDK reports a port in use only as a failure of its native code. */
+async function checkPort(host: string, port: number): Promise<void> {
+  const server = createServer();
+  try {
+    await once(server.listen(port, host), 'listening');
+    await once(server.close(), 'close');
+  } catch (cause) {
+    const reason = (cause as NodeJS.ErrnoException).code;
+    throw new TempodagError('bad_input', `Cannot serve metrics on port ${port} (${reason}). Choose another.`, {
+      cause,
+    });
+  }
+}
+
+/**
+ * Sets up the SDK, which has one runtime for each process, and passes on what it logs until the result is called.
+ * `TEMPODAG_DEBUG` lets everything through.
+ */
+export async function useRuntime(metricsPort: number | undefined, notify: (message: string) => void) {
+  const host = process.env.TEMPODAG_METRICS_HOST?.trim() || '127.0.0.1';
+  if (!installed && metricsPort !== undefined) await checkPort(host, metricsPort);
+  if (!installed) {
+    const verbose = Boolean(process.env.TEMPODAG_DEBUG);
+    const prometheus = {
+      bindAddress: `${host.includes(':') ? `[${host}]` : host}:${metricsPort}`,
+      useSecondsForDurations: true,
+      histogramBucketOverrides: HISTOGRAM_BUCKETS,
+    };
+    Runtime.install({
+      logger: new DefaultLogger(verbose ? 'INFO' : 'WARN', (entry) => tell(entry, verbose)),
+      // Whoever starts the worker decides what a signal means.
+      shutdownSignals: [],
+      telemetryOptions: {
+        logging: { forward: {}, filter: { core: 'WARN' } },
+        metrics: metricsPort === undefined ? undefined : { prometheus },
+      },
+    });
+    installed = { metricsPort };
+  } else if (metricsPort !== undefined && metricsPort !== installed.metricsPort) {
+    throw new TempodagError('bad_input', 'Only the first worker of a process can choose the port for metrics.');
+  }
+  listeners.add(notify);
+  return () => void listeners.delete(notify);
+}

@@ -1,0 +1,141 @@
+import { resolve } from 'node:path';
+import type { ClientOptions, Fault } from '../client/types.js';
+import { TempodagError } from '../errors.js';
+import { findProject } from '../project.js';
+import { DEFAULT_QUEUE } from '../protocol/names.js';
+import { openStore } from '../store/open.js';
+import { Dispatcher } from './dispatcher.js';
+import type { Catalog } from './messages.js';
+import type { Polling } from './polling.js';
+
+/** Most tasks wait on a database or a service, and those share processes. */
+const DEFAULT_CONCURRENCY = 100;
+/** With the time that handing back takes, this fits the 30 s that Kubernetes allows. */
+const DEFAULT_GRACE_MS = 20_000;
+/** How long a stopping worker tries to report to a server that does not answer. */
+const REPORT_WITHIN_MS = 4000;
+
+export interface WorkerOptions extends ClientOptions {
+  /** A DAG file or a folder of them. */
+  path: string;
+  /** Default: the default queue, whose workers also run the workflows. `all` adds every queue that a task names. */
+  queues?: string[] | 'all';
+  /** Tasks at once, across all queues. */
+  concurrency?: number;
+  metricsPort?: number;
+  /** Receives notices, one line each. */
+  onMessage?(message: string): void;
+}
+
+export interface Loaded {
+  dagIds: string[];
+  faults: Fault[];
+}
+
+/** `dagIds` and `faults` are those of the latest load. */
+export interface RunningWorker extends Readonly<Loaded> {
+  /** Loads the files again in new processes. Tasks that are running finish in the old ones. */
+  reload(): Promise<Loaded>;
+  /** Gives running tasks `graceMs` to end, then hands them back. A second call can shorten the wait. */
+  stop(options?: { graceMs?: number }): Promise<void>;
+  /** Resolves once it has stopped, and rejects if it had to stop because of a failure. */
+  readonly done: Promise<void>;
+}
+
+function checkOptions({ concurrency, metricsPort }: WorkerOptions): void {
+  if (concurrency !== undefined && !(Number.isSafeInteger(concurrency) && concurrency > 0)) {
+    throw new TempodagError('bad_input', `The concurrency must be a whole number above 0, not ${concurrency}.`);
+  }
+  if (metricsPort !== undefined && !(Number.isInteger(metricsPort) && metricsPort > 0 && metricsPort < 65_536)) {
+    throw new TempodagError('bad_input', `The port for metrics must be from 1 to 65535, not ${metricsPort}.`);
+  }
+}
+
+function queuesToServe({ queues }: WorkerOptions, catalog: Catalog): string[] {
+  if (queues === 'all') return [DEFAULT_QUEUE, ...catalog.queues];
+  return queues?.length ? queues : [DEFAULT_QUEUE];
+}
+
+/** Resolves once it polls. */
+export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
+  checkOptions(options);
+  const path = resolve(options.path);
+  const { root } = findProject(path);
+  const store = openStore(options.store, root).location;
+  const notify = (text: string) => {
+    for (const line of text.split(/\r?\n/)) if (line.trim()) options.onMessage?.(line);
+  };
+
+  const dispatcher = new Dispatcher({ path, root, store }, notify);
+  let failure: unknown;
+  let requestStop!: () => void;
+  let endGrace!: () => void;
+  const stopRequested = new Promise<void>((resolve) => (requestStop = resolve));
+  const graceOver = new Promise<void>((resolve) => (endGrace = resolve));
+  const onFailure = (error: unknown) => {
+    failure ??= error;
+    requestStop();
+    endGrace();
+  };
+
+  const loading = dispatcher.load();
+  const concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
+  const connecting = import('./polling.js').then(({ connectPolling }) =>
+    connectPolling({ ...options, path, store, concurrency, dispatcher, notify, onFailure }),
+  );
+  let catalog: Catalog;
+  let polling: Polling;
+  try {
+    [catalog, polling] = await Promise.all([loading, connecting]);
+    await polling.serve(queuesToServe(options, catalog));
+  } catch (error) {
+    const disconnect = (connected: Polling) => connected.shutDown().then(() => connected.close());
+    await Promise.allSettled([dispatcher.close(), connecting.then(disconnect)]);
+    throw error;
+  }
+  dispatcher.warmUp();
+
+  let stopping = false;
+  let reloads: Promise<unknown> = Promise.resolve();
+  async function reload(): Promise<Loaded> {
+    if (!stopping) catalog = await dispatcher.load();
+    if (!stopping) await polling.serve(queuesToServe(options, catalog));
+    if (!stopping) dispatcher.warmUp();
+    return { dagIds: catalog.dagIds, faults: catalog.faults };
+  }
+
+  const done = stopRequested.then(async () => {
+    stopping = true;
+    const reported = polling.shutDown();
+    await Promise.race([reported, graceOver]);
+    await polling.activity.handBack();
+    await dispatcher.close();
+    await reloads;
+    // A reload that was under way may have added a queue.
+    await Promise.race([polling.shutDown(), new Promise((resolve) => setTimeout(resolve, REPORT_WITHIN_MS).unref())]);
+    await polling.close();
+    if (failure) throw failure;
+  });
+  // A caller need not look at `done`.
+  done.catch(() => {});
+
+  return {
+    get dagIds() {
+      return catalog.dagIds;
+    },
+    get faults() {
+      return catalog.faults;
+    },
+    done,
+    reload() {
+      const loaded = reloads.then(reload);
+      reloads = loaded.catch(() => {});
+      return loaded;
+    },
+    stop({ graceMs = DEFAULT_GRACE_MS } = {}) {
+      setTimeout(endGrace, graceMs).unref();
+      requestStop();
+      return done;
+    },
+  };
+}
