@@ -2,18 +2,22 @@
 import type { Fault } from '../client/types.js';
 import { formatFault } from '../compiler/fault.js';
 import { TempodagError } from '../errors.js';
-import type { loadDags } from '../loader/load.js';
+import type { Loaded, LoadedDag } from '../loader/load.js';
 import { suggest } from '../suggest.js';
 import { EXIT } from './exit.js';
 import { some } from './format/text.js';
 import { complain } from './output.js';
 
-export type Loaded = Awaited<ReturnType<typeof loadDags>>;
-export type LoadedDag = Loaded['dags'][number];
-
 export async function load(path: string): Promise<Loaded> {
   const { loadDags } = await import('../loader/load.js');
   return loadDags(path);
+}
+
+/** The same, for commands that have nothing to do without a DAG. */
+export async function loadSome(path: string): Promise<Loaded> {
+  const loaded = await load(path);
+  if (loaded.dags.length > 0 || loaded.faults.length > 0) return loaded;
+  throw new TempodagError('not_found', `${path} holds no DAG. Write one, or start with "tempodag init".`);
 }
 
 export function showFaults(faults: Fault[]): void {

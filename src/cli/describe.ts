@@ -6,7 +6,7 @@ import type { IsoInterval } from '../protocol/report.js';
 import { parseDate } from '../timetable/date.js';
 import { describeRule, intervalsFrom, latestFinished, toIso } from '../timetable/intervals.js';
 import type { Globals } from './command.js';
-import { failOn, findDag, load } from './definitions.js';
+import { failOn, findDag, loadSome } from './definitions.js';
 import { formatIntervals } from './format/overview.js';
 import { colors, count, indent, plainLines, table } from './format/text.js';
 import { report, reserveStdout } from './output.js';
@@ -20,7 +20,7 @@ function scheduleOf({ schedule, onAssets }: Plan): string {
 }
 
 export async function check(flags: Globals, path: string): Promise<void> {
-  const loaded = await load(path);
+  const loaded = await loadSome(path);
   const faults = [...loaded.faults, ...checkSystem(loaded.dags.map(({ plan }) => plan))];
   const dags = loaded.dags.map(({ file, plan }) => ({
     dagId: plan.id,
@@ -39,7 +39,7 @@ export async function check(flags: Globals, path: string): Promise<void> {
 }
 
 async function plansAt(path: string, dagId: string | undefined): Promise<Plan[]> {
-  const loaded = await load(path);
+  const loaded = await loadSome(path);
   failOn(loaded.faults);
   return (dagId === undefined ? loaded.dags : [findDag(loaded, path, dagId)]).map(({ plan }) => plan);
 }

@@ -1,11 +1,11 @@
 import { checkParams } from '../../compiler/params.js';
 import { TempodagError } from '../../errors.js';
+import type { LoadedDag } from '../../loader/load.js';
 import type { Json } from '../../plan/json.js';
-import { LIMITS } from '../../plan/limits.js';
 import type { Plan } from '../../plan/plan.js';
 import type { RunStart } from '../../protocol/run.js';
 import { pickRun } from '../../timetable/pick.js';
-import { findDag, load, showFaults, unknownName, type LoadedDag } from '../definitions.js';
+import { findDag, loadSome, showFaults, unknownName } from '../definitions.js';
 import { indent, some } from '../format/text.js';
 
 export interface RunRequest {
@@ -23,12 +23,6 @@ export async function prepareRun(path: string, project: string, request: RunRequ
   const only = chooseTask(plan, request);
 
   const { params } = request;
-  if (Buffer.byteLength(JSON.stringify(params ?? null)) > LIMITS.paramsBytes) {
-    throw new TempodagError(
-      'bad_input',
-      `--params is larger than ${LIMITS.paramsBytes / 1024} KB. Pass a URI instead.`,
-    );
-  }
   const faults = await checkParams(dag, params);
   if (faults.length > 0) {
     throw new TempodagError(
@@ -49,7 +43,7 @@ export async function prepareRun(path: string, project: string, request: RunRequ
 }
 
 async function chooseDag(path: string, dagId: string | undefined): Promise<LoadedDag> {
-  const loaded = await load(path);
+  const loaded = await loadSome(path);
   const named = loaded.dags.find(({ plan }) => plan.id === dagId);
   if (named) return named;
   showFaults(loaded.faults);

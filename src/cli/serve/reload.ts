@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { relative, resolve } from 'node:path';
 import { watch } from 'chokidar';
 import type { Fault, TempodagClient } from '../../client/types.js';
-import { load, showFaults, type Loaded } from '../definitions.js';
+import type { Loaded } from '../../loader/load.js';
+import { load, showFaults } from '../definitions.js';
 import { formatDeploy } from '../format/overview.js';
 import { plain, some } from '../format/text.js';
 import { complain, print, warn } from '../output.js';
@@ -24,7 +25,7 @@ interface Reloading {
 /** Deploys now, and again whenever a DAG file or one that it imports changes. */
 export async function keepDeployed({ path, loaded, client, worker, stop, onFaults }: Reloading): Promise<void> {
   let serving = loaded;
-  let files = new Set(loaded.files);
+  let files = new Set(loaded.sources);
   const root = resolve(path);
   const watcher = watch([root, ...files], {
     ignoreInitial: true,
@@ -47,7 +48,7 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
   async function reload(changed: string[]): Promise<void> {
     const next = await load(path);
     // A broken file's imports are unknown, so go on watching those that it had.
-    files = new Set([...next.files, ...(next.faults.length > 0 ? files : [])]);
+    files = new Set([...next.sources, ...(next.faults.length > 0 ? files : [])]);
     watcher.add([...files]);
     const ids = new Set(next.dags.map(({ plan }) => plan.id));
     const lost = serving.dags.map(({ plan }) => plan.id).filter((id) => !ids.has(id));
