@@ -1,1 +1,2 @@
-export {};
+export { tempodagPool } from './pool.js';
+export { tempodagRun } from './run.js';

@@ -1,0 +1,25 @@
+import { userInfo } from 'node:os';
+import { DECIDE_UPDATE } from '../engine/channels.js';
+import type { Reply } from '../engine/questions.js';
+import { TempodagError } from '../errors.js';
+import type { Decision } from '../protocol/report.js';
+import type { ClientContext } from './context.js';
+import { ask, findPass, needingWorker, unwrap } from './run-source.js';
+
+/** Ends the wait of an approval. It needs a worker, and throws if the task is not waiting for one. */
+export async function approve(
+  { temporal }: ClientContext,
+  runId: string,
+  task: string,
+  { reject, by = userInfo().username }: { reject?: boolean; by?: string } = {},
+): Promise<void> {
+  const execution = await findPass(temporal, runId);
+  if (!execution) throw new TempodagError('not_found', `The run ${runId} has not started, so nothing awaits approval.`);
+  // Temporal may deliver an update after its caller has given up, so a query first shows that a worker is there.
+  await ask(temporal, execution, 'approvable', task);
+  const decision: Decision = { action: reject ? 'rejected' : 'approved', by, at: new Date().toISOString() };
+  const handle = temporal.workflow.getHandle(runId);
+  const update = () =>
+    handle.executeUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE, { args: [task, decision] });
+  unwrap(await needingWorker(temporal, execution, update));
+}

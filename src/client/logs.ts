@@ -1,0 +1,58 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Answer } from '../engine/questions.js';
+import { TempodagError } from '../errors.js';
+import { readLog } from '../store/logs.js';
+import type { ClientContext } from './context.js';
+import { ask, findPass } from './run-source.js';
+import type { LogOptions } from './types.js';
+
+const FOLLOW_MS = 400;
+
+async function locate({ temporal }: ClientContext, runId: string, task: string, rerun?: number) {
+  const execution = await findPass(temporal, runId, rerun);
+  if (execution) return ask(temporal, execution, 'logs', task);
+  const what = rerun === undefined ? 'run' : `rerun ${rerun} of`;
+  throw new TempodagError('not_found', `Temporal has no ${what} ${runId}: it has not started, or has expired.`);
+}
+
+function attemptToRead({ attempts, ended }: Answer<'logs'>, task: string, options: LogOptions): number {
+  const { attempt, rerun = Infinity, follow } = options;
+  const made = attempts.filter((one) => one.rerun <= rerun).length;
+  // A task that is to be tried again is followed from its next attempt.
+  if (attempt === undefined) return Math.max(1, follow && !ended && attempts.at(-1)?.ended ? made + 1 : made);
+  if (Number.isInteger(attempt) && attempt >= 1 && (attempt <= made || (follow && !ended))) return attempt;
+  const has = made === 0 ? 'It has not run.' : made === 1 ? 'It has only attempt 1.' : `It has attempts 1 to ${made}.`;
+  throw new TempodagError('not_found', `"${task}" has no attempt ${attempt}. ${has}`);
+}
+
+/** Yields an attempt's log in pieces. With `follow` and no `attempt`, it goes on through retries until the task ends. */
+export async function* readLogs(
+  ctx: ClientContext,
+  runId: string,
+  task: string,
+  options: LogOptions = {},
+): AsyncIterable<string> {
+  const { rerun, follow, signal } = options;
+  let logs = await locate(ctx, runId, task, rerun);
+  let attempt = attemptToRead(logs, task, options);
+  let position = { rerun: -1, cursor: 0 };
+  while (!signal?.aborted) {
+    // The state was read before the log, so an attempt that had ended by then has nothing more to write.
+    const current = logs.attempts[attempt - 1];
+    if (current) {
+      const from = position.rerun === current.rerun ? position.cursor : 0;
+      const { text, cursor } = await readLog(ctx.store, { ...logs.place, rerun: current.rerun, attempt }, from);
+      position = { rerun: current.rerun, cursor };
+      if (text) yield text;
+    }
+    if (!follow || (current?.ended && options.attempt !== undefined)) return;
+    if (current?.ended && attempt < logs.attempts.length) {
+      attempt++;
+      position = { rerun: -1, cursor: 0 };
+      continue;
+    }
+    if (logs.ended) return;
+    await sleep(FOLLOW_MS);
+    logs = await locate(ctx, runId, task, rerun);
+  }
+}

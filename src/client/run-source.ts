@@ -1,0 +1,147 @@
+// Puts questions to a run: by query while it is open, and to the record that it left once it has closed.
+import {
+  isGrpcDeadlineError,
+  isGrpcServiceError,
+  WorkflowFailedError,
+  type Client,
+  type WorkflowExecutionDescription,
+} from '@temporalio/client';
+import { ApplicationFailure, type Payload } from '@temporalio/common';
+import { ASK_QUERY, RECORD_MEMO_KEY } from '../engine/channels.js';
+import { recordOf, startRun } from '../engine/index.js';
+import { answer, type Answer, type Detail, type Question, type Reply, type Topic } from '../engine/questions.js';
+import { asTerminated, readRecord, type RunRecord } from '../engine/record.js';
+import type { Started } from '../engine/report.js';
+import { TempodagError } from '../errors.js';
+import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
+import { describeIfAny } from '../temporal/describe.js';
+import { countPollers } from '../temporal/pollers.js';
+
+type Execution = WorkflowExecutionDescription;
+
+/** A worker that has just died still counts as polling, and one that is alive may first have to replay the run. */
+const QUERY_MS = { unpolled: 2000, polled: 8000 };
+const FAILED_PRECONDITION = 9;
+
+export const memoOf = (execution: Pick<Execution, 'memo'>) => execution.memo?.[MEMO_KEY] as RunMemo;
+export const isOpen = ({ status }: Execution): boolean => status.name === 'RUNNING';
+
+export const noWorker = ({ workflowId, taskQueue }: Execution, cause?: unknown): TempodagError =>
+  new TempodagError(
+    'no_worker',
+    `No worker is polling the queue "${taskQueue}", and the run ${workflowId} needs one to answer. ` +
+      'Start one with "tempodag worker" or "tempodag dev".',
+    { cause },
+  );
+
+/** Makes a call that only a worker can answer, and throws `no_worker` within seconds if none does. */
+export async function needingWorker<Result>(temporal: Client, execution: Execution, call: () => Promise<Result>) {
+  const polled = (await countPollers(temporal, execution.taskQueue, 'workflow')) > 0;
+  try {
+    return await temporal.withDeadline(Date.now() + (polled ? QUERY_MS.polled : QUERY_MS.unpolled), call);
+  } catch (error) {
+    const cause = (error as Error).cause;
+    const refused = isGrpcServiceError(cause) && cause.code === FAILED_PRECONDITION;
+    const unanswered =
+      refused || isGrpcDeadlineError(error) || (error as Error).name.endsWith('TimeoutOrCancelledError');
+    throw unanswered ? noWorker(execution, error) : error;
+  }
+}
+
+function startedIn({ raw }: Execution): Started {
+  const times = (raw.pendingActivities ?? []).flatMap(({ activityId, lastStartedTime: time }) =>
+    time ? [[activityId, Number(time.seconds) * 1000 + Math.floor((time.nanos ?? 0) / 1e6)]] : [],
+  );
+  return Object.fromEntries(times) as Started;
+}
+
+export function unwrap<About extends Topic>(reply: Reply<About>): Answer<About> {
+  if ('answer' in reply) return reply.answer;
+  throw new TempodagError(reply.code, reply.message);
+}
+
+/** An open run is asked by its id alone, since it may have continued as new since it was described. */
+async function query<About extends Topic>(temporal: Client, execution: Execution, question: Question<About>) {
+  const handle = temporal.workflow.getHandle(execution.workflowId, isOpen(execution) ? undefined : execution.runId);
+  return unwrap(
+    await needingWorker(temporal, execution, () => handle.query<Reply<About>, [Question<About>]>(ASK_QUERY, question)),
+  );
+}
+
+async function decode(temporal: Client, encoded: Payload[] | null | undefined): Promise<unknown[]> {
+  const { payloadCodecs, payloadConverter } = temporal.options.loadedDataConverter;
+  let payloads = encoded ?? [];
+  for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads);
+  return payloads.map((payload) => payloadConverter.fromPayload(payload));
+}
+
+const pageOf = ({ options }: Client, { workflowId, runId }: Execution) => ({
+  namespace: options.namespace,
+  execution: { workflowId, runId },
+  maximumPageSize: 10,
+});
+
+async function recordInHistory(temporal: Client, execution: Execution): Promise<RunRecord | undefined> {
+  const { history } = await temporal.workflowService.getWorkflowExecutionHistoryReverse(pageOf(temporal, execution));
+  const payloads = history?.events?.flatMap(
+    (event) => event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[RECORD_MEMO_KEY] ?? [],
+  );
+  return (await decode(temporal, payloads)).find(Boolean) as RunRecord | undefined;
+}
+
+/** Temporal cannot query a workflow that never ran, but then its input says all there is. */
+async function recordOfUnstarted(temporal: Client, execution: Execution): Promise<RunRecord | undefined> {
+  const { history } = await temporal.workflowService.getWorkflowExecutionHistory(pageOf(temporal, execution));
+  const events = history?.events ?? [];
+  if (events.length < execution.historyLength || events.some((event) => event.workflowTaskCompletedEventAttributes)) {
+    return undefined;
+  }
+  const input = await decode(temporal, events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads);
+  const [start, earlier] = input as [RunStart | { continued: RunRecord }, RunRecord | undefined];
+  return 'continued' in start ? start.continued : recordOf(startRun(start, earlier, execution.startTime.getTime()));
+}
+
+async function recordLeftBy(temporal: Client, execution: Execution): Promise<RunRecord | undefined> {
+  const { status, workflowId, runId } = execution;
+  if (status.name === 'CANCELLED') return recordInHistory(temporal, execution);
+  if (status.name !== 'COMPLETED' && status.name !== 'FAILED') return recordOfUnstarted(temporal, execution);
+  try {
+    return (await temporal.workflow.result(workflowId, runId, { followRuns: false })) as RunRecord;
+  } catch (error) {
+    if (!(error instanceof WorkflowFailedError)) throw error;
+    return error.cause instanceof ApplicationFailure ? (error.cause.details?.[0] as RunRecord | undefined) : undefined;
+  }
+}
+
+/** A terminated run left no record, so a worker replays it. */
+export async function recordFrom(temporal: Client, execution: Execution): Promise<RunRecord> {
+  const left = isOpen(execution) ? undefined : await recordLeftBy(temporal, execution);
+  const record = left ?? (await query(temporal, execution, { topic: 'record', started: {} }));
+  return execution.closeTime ? asTerminated(record, execution.closeTime.getTime()) : record;
+}
+
+/** The last execution of the pass that holds `rerun`, or else the latest. Earlier ones are found by listing. */
+export async function findPass(temporal: Client, runId: string, rerun?: number): Promise<Execution | undefined> {
+  const latest = await describeIfAny(temporal, runId);
+  if (!latest || rerun === undefined) return latest;
+  if (rerun >= memoOf(latest).pass) return rerun <= memoOf(latest).rerun ? latest : undefined;
+  const query = `WorkflowId = ${JSON.stringify(runId)} AND ExecutionStatus != "ContinuedAsNew"`;
+  const listed = [];
+  for await (const execution of temporal.workflow.list({ query })) {
+    if (memoOf(execution).pass <= rerun) listed.push(execution);
+  }
+  const [newest] = listed.sort((a, b) => b.startTime.getTime() - a.startTime.getTime());
+  const found = newest && (await describeIfAny(temporal, runId, newest.runId));
+  return found && rerun <= memoOf(found).rerun ? found : undefined;
+}
+
+export async function ask<About extends Topic>(
+  temporal: Client,
+  execution: Execution,
+  topic: About,
+  detail?: Detail<About>,
+): Promise<Answer<About>> {
+  const question = { topic, detail, started: startedIn(execution) };
+  if (isOpen(execution)) return query(temporal, execution, question);
+  return unwrap(answer(readRecord(await recordFrom(temporal, execution)), question));
+}

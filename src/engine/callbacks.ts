@@ -1,0 +1,76 @@
+// Calls callbacks, and tries again when they fail. Nothing here can change how a run ends.
+import { DEFAULT_QUEUE } from '../protocol/names.js';
+import type { Alert } from '../protocol/report.js';
+import { formatDuration } from '../timetable/duration.js';
+import { formatDate } from '../timetable/date.js';
+import type { Settlement, Work } from './driver.js';
+import { describeFailure, firstLine } from './outcome.js';
+import { reportOf } from './report.js';
+import type { Run } from './run.js';
+import type { Call } from './state.js';
+
+/** The pauses between a callback's tries. They are short, because a rerun has to wait for the run to close. */
+const RETRY_DELAYS_MS = [1000, 3000, 9000];
+/** Past this many tasks and items, an alert leaves out outputs and items, and a task's alert the other tasks. */
+const FULL_ALERT = 1000;
+
+function headlineOf(run: Run, { callback, about }: Call): Pick<Alert, 'event' | 'text'> {
+  const { dagId, logicalDate, timezone } = run.pass.run;
+  const which = `${dagId} ${formatDate(logicalDate, timezone, run.pass.plan.schedule)}`;
+  if (callback.name === 'onSuccess') return { event: 'success', text: `${which} succeeded.` };
+  if (!('taskId' in callback)) return { event: 'failure', text: `${which} failed. ${describeFailure(run)}` };
+  const { task, attempt, error, retryAt = run.now } = about!;
+  const failed = `${which}: task "${task}" failed${attempt > 0 ? ` on attempt ${attempt}` : ''}`;
+  const cause = firstLine(error?.message);
+  if (callback.name === 'onFailure') return { event: 'task_failure', text: `${failed}: ${cause}` };
+  const soon = retryAt - run.now >= 1000 ? ` in ${formatDuration(Math.round((retryAt - run.now) / 1000) * 1000)}` : '';
+  return { event: 'task_retry', text: `${failed} and will be retried${soon}: ${cause}` };
+}
+
+function alertOf(run: Run, call: Call): Omit<Alert, 'link'> {
+  const { callback, about } = call;
+  const size = run.nodes.reduce((sum, { record }) => sum + 1 + (record.items?.length ?? 0), 0);
+  const alone = 'taskId' in callback && run.nodes.length > FULL_ALERT;
+  const nodes = alone ? run.nodes.filter(({ spec }) => spec.id === callback.taskId) : run.nodes;
+  const report = reportOf(run, { detail: size > FULL_ALERT ? 'brief' : 'full' }, nodes);
+  return {
+    ...report,
+    ...headlineOf(run, call),
+    owner: run.pass.plan.owner,
+    task: about?.task,
+    attempt: about?.attempt,
+    error: about?.error?.message ?? report.error,
+    details: about?.error?.details,
+  };
+}
+
+/** Callbacks run on the default queue, which has a worker whenever a run can make progress. */
+export function nextCall(run: Run): Work | undefined {
+  const call = run.dueCalls.shift();
+  if (!call) return undefined;
+  run.calling.add(call.id);
+  const request = { type: 'callback', callback: call.callback, alert: alertOf(run, call) } as const;
+  return {
+    id: call.id,
+    label: call.callback.name,
+    summary: call.about?.task.slice(0, 80),
+    queue: DEFAULT_QUEUE,
+    request,
+  };
+}
+
+const STOPPED = {
+  lost: 'Its process was lost.',
+  unknown_task: 'The worker has not loaded this callback.',
+};
+
+export function settleCall(run: Run, call: Call, { stopped }: Settlement): void {
+  run.calling.delete(call.id);
+  if (stopped === undefined) return void delete run.pass.calls[call.id];
+  if (stopped === 'draining' || stopped === 'aborted') return void run.dueCalls.push(call);
+  const delay = RETRY_DELAYS_MS[call.failures ?? 0];
+  call.failures = (call.failures ?? 0) + 1;
+  call.failure = typeof stopped === 'object' ? stopped.message : STOPPED[stopped];
+  call.dueAt = delay === undefined ? undefined : run.now + delay;
+  if (call.dueAt !== undefined) run.alarms.push({ at: call.dueAt, call });
+}

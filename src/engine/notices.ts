@@ -1,0 +1,87 @@
+// What the run tells others: observers, assets, keepers and callbacks.
+import type { TaskState } from '../protocol/report.js';
+import { idOf, instanceAt, type Node, type Run } from './run.js';
+import { attemptsOf, WHOLE, type Call, type Instance, type Pass } from './state.js';
+
+export const iso = (time: number): string => new Date(time).toISOString();
+
+export const isoInterval = ({ run: { interval } }: Pass) => ({ start: iso(interval.start), end: iso(interval.end) });
+
+function observed({ pass, now }: Run, produces: string[] = []) {
+  return { project: pass.project, run: pass.run, at: now, consumes: pass.plan.onAssets?.assets ?? [], produces };
+}
+
+export function noteRun(run: Run, error?: string): void {
+  const { plan, outcome, startedAt } = run.pass;
+  const common = observed(run, [...new Set(plan.tasks.flatMap((task) => task.produces ?? []))]);
+  run.commands.push({
+    type: 'observe',
+    observation: outcome
+      ? { type: 'run_ended', state: outcome, startedAt, error, ...common }
+      : { type: 'run_started', ...common },
+  });
+}
+
+export function noteTaskStart(run: Run, { spec }: Node): void {
+  const observation = { type: 'task_started', taskId: spec.id, ...observed(run, spec.produces) } as const;
+  run.commands.push({ type: 'observe', observation });
+}
+
+export function noteTaskEnd(run: Run, node: Node): void {
+  const { spec, record } = node;
+  const { state, error } = record;
+  const startedAt = record.firstStartedAt ?? record.startedAt;
+  run.commands.push({
+    type: 'observe',
+    observation: { type: 'task_ended', taskId: spec.id, state, startedAt, error, ...observed(run, spec.produces) },
+  });
+  if (run.tracked.has(spec.id)) run.progressed = true;
+  if (state === 'success') announce(run, node);
+  if (state === 'failed' && record.decision?.action !== 'marked' && spec.callbacks?.includes('onFailure')) {
+    call(run, { name: 'onFailure', taskId: spec.id }, aboutFailure(node));
+  }
+}
+
+function announce({ pass, now, commands }: Run, { spec }: Node): void {
+  if (pass.standalone) return;
+  const producer = { dagId: pass.run.dagId, runId: idOf(pass), taskId: spec.id };
+  const id = `${producer.runId}/${pass.run.rerun}/${spec.id}`;
+  for (const asset of spec.produces ?? []) {
+    commands.push({ type: 'announce', event: { id, asset, at: iso(now), interval: isoInterval(pass), producer } });
+  }
+}
+
+/** The first item in a state, or else the task itself. */
+export const firstWith = (node: Node, state: TaskState): number =>
+  node.itemCounts[state] ? node.record.items!.findIndex((item) => item.state === state) : WHOLE;
+
+export function aboutFailure(node: Node): NonNullable<Call['about']> {
+  const attempt = attemptsOf(instanceAt(node, firstWith(node, 'failed')));
+  return { task: node.spec.id, attempt, error: node.record.error };
+}
+
+export function call(run: Run, callback: Call['callback'], about?: Call['about']): void {
+  const due: Call = { id: ++run.pass.counter, callback, about, dueAt: run.now };
+  run.pass.calls[due.id] = due;
+  run.dueCalls.push(due);
+}
+
+/** Asks a keeper to end the instance's wait. Asking again does no harm. */
+export function watch(run: Run, node: Node, item: number): void {
+  const { token, kind, dagId } = instanceAt(node, item).watch!;
+  const { logicalDate, interval } = run.pass.run;
+  const awaits =
+    kind === 'past' ? { kind, logicalDate, task: node.spec.id } : { kind, interval, task: node.spec.waitFor?.task };
+  run.watches.set(token, { node, item });
+  if (kind === 'past') run.awaitingPast++;
+  run.commands.push({ type: 'watch', dagId, watch: { runId: idOf(run.pass), token, awaits } });
+}
+
+/** Forgets the instance's watch, if it has one. A keeper that has `released` it need not be told. */
+export function unwatch(run: Run, instance: Instance, released = false): void {
+  if (!instance.watch) return;
+  const { token, kind, dagId } = instance.watch;
+  instance.watch = undefined;
+  if (run.watches.delete(token) && kind === 'past') run.awaitingPast--;
+  if (!released) run.commands.push({ type: 'unwatch', dagId, token });
+}

@@ -1,0 +1,56 @@
+// How a run ends.
+import type { RunOutcome } from '../protocol/report.js';
+import { haltCause } from './halt.js';
+import { listNames } from './names.js';
+import { aboutFailure, call, noteRun } from './notices.js';
+import type { Node, Run } from './run.js';
+
+export const sentence = (text: string): string => `${text[0]!.toUpperCase()}${text.slice(1)}.`;
+
+/** The tasks that fail the run, earliest first. */
+export const failedTasks = (run: Run): Node[] =>
+  run.nodes
+    .filter(({ record, spec }) => record.state === 'failed' && !spec.allowFailure)
+    .sort((a, b) => a.record.endedAt! - b.record.endedAt!);
+
+/** A partial rerun can leave a task that never ran with nothing broken above it. That is no success. */
+function isLeftOver({ record, tally }: Node): boolean {
+  if (record.state === 'cancelled') return true;
+  return record.state === 'upstream_failed' && tally.failed + tally.upstream_failed === 0;
+}
+
+function outcomeOf(run: Run): { outcome: RunOutcome; error?: string } {
+  const { halt, marked } = run.pass;
+  if (halt === 'cancelled') return { outcome: 'cancelled' };
+  if (halt) return { outcome: 'failed', error: sentence(haltCause(run.pass)) };
+  if (marked) return { outcome: marked.as };
+  if (failedTasks(run).length > 0) return { outcome: 'failed' };
+  const left = run.nodes.filter(isLeftOver).map(({ spec }) => spec.id);
+  if (left.length === 0) return { outcome: 'success' };
+  return { outcome: 'failed', error: `Some tasks have not run: ${listNames(left)}. Rerun them with --failed.` };
+}
+
+/** Why a run failed, in a line. */
+export function describeFailure(run: Run): string {
+  const [first, ...others] = failedTasks(run).map(({ spec, record }) => ({ id: spec.id, error: record.error }));
+  if (run.pass.error !== undefined || !first) return run.pass.error ?? 'It was marked as failed.';
+  const ids = others.map(({ id }) => id);
+  const also = ids.length > 0 ? ` (also failed: ${listNames(ids, 3)})` : '';
+  return `Task "${first.id}" failed: ${firstLine(first.error?.message)}${also}`;
+}
+
+export const firstLine = (message = ''): string => message.trim().split('\n', 1)[0]!.slice(0, 300);
+
+/** Ends the run if nothing is left of it but callbacks. */
+export function concludeIfDone(run: Run): void {
+  const { pass } = run;
+  if (pass.outcome || run.openTasks > 0 || run.active > 0) return;
+  const { outcome } = Object.assign(pass, outcomeOf(run), { endedAt: run.now });
+  run.progressed = true;
+  noteRun(run, outcome === 'failed' ? describeFailure(run) : undefined);
+  // The person who cancelled or marked a run needs no alert.
+  if (outcome === 'cancelled' || pass.marked || outcome === pass.alerted) return;
+  const name = outcome === 'success' ? 'onSuccess' : 'onFailure';
+  const [first] = failedTasks(run);
+  if (pass.plan.callbacks.includes(name)) call(run, { name }, first && aboutFailure(first));
+}

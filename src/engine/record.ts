@@ -1,0 +1,59 @@
+// What others may learn from a record, which is otherwise opaque to them.
+import type { Plan } from '../plan/plan.js';
+import type { RunProgress, Selection, TrackedOutcome } from '../protocol/run.js';
+import { firstPass } from './begin.js';
+import { findPlace, splitName } from './names.js';
+import { pack, unpack, type RunRecord } from './packing.js';
+import { abandon, adoptPlan } from './reopen.js';
+import { nameAt, runOf, type Run } from './run.js';
+import { reopenedByRerun } from './selection.js';
+import { hasEnded, type Pass } from './state.js';
+
+export type { RunRecord };
+
+/** Where the pass stands, with the outcomes of those of `tasks` that have ended. */
+export function progressOf(record: Pass<unknown>, tasks: string[]): RunProgress {
+  const { plan, pass, serial, run, applied, outcome, stalled = false } = record;
+  const wanted = new Set(tasks);
+  const outcomes = plan.tasks.flatMap(({ id }, position): [string, TrackedOutcome][] => {
+    const { state } = record.tasks[position]!;
+    if (!wanted.has(id) || !hasEnded(state)) return [];
+    return [[id, state === 'success' || state === 'skipped' ? state : 'failed']];
+  });
+  const { logicalDate, rerun } = run;
+  const progress = { logicalDate, pass, serial, rerun, applied, tasks: Object.fromEntries(outcomes), stalled };
+  return outcome ? { ...progress, outcome } : progress;
+}
+
+/** Reads a record without changing it. */
+export const readRecord = (record: RunRecord): Run => runOf(unpack(record));
+
+/** The record of a pass that was terminated at `endedAt`: it counts as cancelled, unless it had already ended. */
+export function asTerminated(record: RunRecord, endedAt: number): RunRecord {
+  if (record.outcome) return record;
+  const run = runOf(unpack(record), endedAt);
+  abandon(run);
+  const ending = { outcome: 'cancelled', endedAt, error: 'It was terminated in Temporal.' } as const;
+  return pack({ ...run.pass, ...ending, serial: record.serial + 1, stalled: undefined });
+}
+
+const NO_RUN = { logicalDate: 0, interval: { start: 0, end: 0 }, timezone: 'UTC', kind: 'manual', rerun: 0 } as const;
+
+/**
+ * The tasks and items that a rerun on `plan` would redo, parents first. With no record, that is every task.
+ * Throws `TempodagError('not_found')` for a task or item that does not exist.
+ */
+export function previewRerun(plan: Plan, record: RunRecord | undefined, selection: Selection): string[] {
+  const fresh = () =>
+    firstPass({ format: 1, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [] }, undefined, 0);
+  const run = runOf(record ? { ...unpack(record), jobs: {} } : fresh());
+  const known = new Set(record?.plan.tasks.map(({ id }) => id));
+  adoptPlan(run, plan);
+  for (const name of selection.tasks) findPlace(run, record ? name : splitName(name).id);
+  const { parts } = reopenedByRerun(run, selection);
+  return run.nodes.flatMap((node) => {
+    const part = known.has(node.spec.id) ? (parts.get(node) ?? new Set<number>()) : 'all';
+    if (part === 'all' || (part.size > 1 && part.size === node.record.items?.length)) return node.spec.id;
+    return [...part].sort((a, b) => a - b).map((item) => nameAt(node, item));
+  });
+}

@@ -1,0 +1,76 @@
+// What a worker is sent for a job.
+import type { TaskState } from '../protocol/report.js';
+import type { AttemptRequest, Input, Instance as RequestedInstance } from '../protocol/work.js';
+import type { Work } from './driver.js';
+import { queueOf } from './lanes.js';
+import { elementOf, inlineLimitOf, outputOf, valueOf } from './outputs.js';
+import { instanceAt, keyAt, nameAt, type Node, type Run } from './run.js';
+import { attemptsOf, WHOLE, type Job } from './state.js';
+import { shownState } from './report.js';
+import { pairedSources } from './verdict.js';
+
+function sharedInputs(run: Run, { spec }: Node): Record<string, Input> {
+  const from = (position: number) => outputOf(run.nodes[position]!);
+  const inputs = spec.inputs?.map((input): [string, Input] => [
+    input.name,
+    'task' in input ? from(input.task) : { list: input.tasks.map(from) },
+  ]);
+  return run.pass.given ?? Object.fromEntries(inputs ?? []);
+}
+
+function elementsOf(run: Run, { spec }: Node, index: number): Record<string, Input> {
+  const elements = spec.each!.flatMap((source): [string, Input][] => {
+    if (source.name === undefined) return [];
+    if (!('task' in source)) return [[source.name, { json: source.values[index] }]];
+    const { items, output } = run.nodes[source.task]!.record;
+    return [[source.name, items ? valueOf(items[index]!) : elementOf(output, index)]];
+  });
+  return Object.fromEntries(elements);
+}
+
+const statesOf = (parents: Node[], stateOf: (parent: Node) => TaskState): Record<string, TaskState> =>
+  Object.fromEntries(parents.map((parent) => [parent.spec.id, stateOf(parent)]));
+
+function attemptRequest(run: Run, node: Node, members: number[]): AttemptRequest {
+  const { spec, policy } = node;
+  const paired = pairedSources(node);
+  const instances = members.map((index): RequestedInstance => {
+    const attempt = attemptsOf(instanceAt(node, index));
+    if (index === WHOLE) return { attempt };
+    const parents = paired.length > 0 ? statesOf(paired, (source) => instanceAt(source, index).state) : undefined;
+    return { attempt, item: { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents } };
+  });
+  return {
+    type: 'attempt',
+    run: run.pass.run,
+    taskId: spec.id,
+    inputs: sharedInputs(run, node),
+    parents: statesOf(node.parents, shownState),
+    params: run.pass.params,
+    assetEvents: run.pass.assetEvents,
+    instances,
+    // A sensor's timeout is its whole wait, which the engine ends.
+    timeout: spec.kind === 'sensor' ? undefined : policy.timeout,
+    inlineLimit: inlineLimitOf(run, node),
+    isolate: spec.isolate ?? (instanceAt(node, members[0]!).losses ? true : undefined),
+  };
+}
+
+export function workOf(run: Run, node: Node, job: Job): Work {
+  const { id: taskId, each } = node.spec;
+  const work = { id: job.id, label: taskId, queue: queueOf(node) };
+  if (job.keysOf !== undefined) {
+    const list = outputOf(run.nodes[(each![job.keysOf] as { task: number }).task]!);
+    const request = { type: 'keys', dagId: run.pass.run.dagId, taskId, source: job.keysOf, list } as const;
+    return { ...work, summary: 'keys', request };
+  }
+  const members = job.members as number[];
+  const summary = each && summaryOf(node, members);
+  return { ...work, summary, request: attemptRequest(run, node, members) };
+}
+
+/** Short, since a key is the user's text and may be long. */
+export function summaryOf(node: Node, members: number[]): string {
+  const more = members.length > 1 ? ` and ${members.length - 1} more` : '';
+  return nameAt(node, members[0]!).slice(0, 80) + more;
+}

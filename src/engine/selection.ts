@@ -1,0 +1,109 @@
+// Works out what a rerun or a mark reopens. Nothing here changes the run.
+import type { Selection } from '../protocol/run.js';
+import { lookUp } from './names.js';
+import { instanceAt, type Node, type Place, type Run } from './run.js';
+import { hasEnded, isBroken, WHOLE, type Instance } from './state.js';
+
+/** A whole task, or some of its items. */
+export type Part = 'all' | Set<number>;
+export type Parts = Map<Node, Part>;
+
+export interface Reopening {
+  parts: Parts;
+  /** The mapped tasks whose lists may change. Those that are reopened get new items, and the rest become outdated. */
+  relisted: Set<Node>;
+}
+
+function include(parts: Parts, node: Node, part: Part | undefined): void {
+  const present = parts.get(node);
+  if (!part || present === 'all' || (part !== 'all' && part.size === 0)) return;
+  parts.set(node, part === 'all' || !node.record.items ? 'all' : new Set([...(present ?? []), ...part]));
+}
+
+export function partsOf(places: Place[]): Parts {
+  const parts: Parts = new Map();
+  for (const { node, item } of places) {
+    const part = parts.get(node) ?? new Set<number>();
+    parts.set(node, item === WHOLE || part === 'all' ? 'all' : part.add(item));
+  }
+  return parts;
+}
+
+/** What a part of one task means for its neighbour: the same items across `each`, or else all of it. */
+function across(part: Part | undefined, source: Node, follower: Node): Part | undefined {
+  const paired = follower.sources.includes(source) && !follower.record.outdated && !source.record.outdated;
+  return part && (paired ? part : 'all');
+}
+
+/** Those of a part's instances that pass the test. */
+export function partWhere(node: Node, part: Part | undefined, test: (instance: Instance) => boolean): Part | undefined {
+  const { items } = node.record;
+  if (!part) return undefined;
+  if (!items?.length) return test(node.record) ? 'all' : undefined;
+  const chosen = [...(part === 'all' ? items.keys() : part)].filter((item) => test(instanceAt(node, item)));
+  return chosen.length > 0 ? new Set(chosen) : undefined;
+}
+
+type Follows = (node: Node, part: Part) => Part | undefined;
+
+/** A task that has begun on a list cannot go on once that list is made again. */
+const isUnderWay = ({ record }: Node) => !hasEnded(record.state) && (record.items || record.state !== 'pending');
+
+/**
+ * Spreads `seeds` down the graph, as far as `follows` lets them, and adds `others`, which do not spread.
+ * The tasks in `kept` keep their outputs and items. Parents come before their children, so one pass is enough.
+ */
+function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: Parts = new Map()): Reopening {
+  const below: Parts = new Map(seeds);
+  const reopening: Reopening = { parts: new Map(), relisted: new Set() };
+  const { parts, relisted } = reopening;
+  for (const node of run.nodes) {
+    for (const parent of node.parents) {
+      const part = across(below.get(parent), parent, node);
+      include(below, node, part && follows(node, part));
+    }
+    include(parts, node, below.get(node));
+    include(parts, node, others.get(node));
+    const { items, outdated } = node.record;
+    if (kept.has(node)) continue;
+    const changes = (source: Node) =>
+      parts.has(source) && !kept.has(source) && (!source.record.items || relisted.has(source));
+    if (!node.sources.some(changes) && !outdated && !(parts.has(node) && items?.length === 0)) continue;
+    relisted.add(node);
+    if (parts.has(node) || isUnderWay(node)) parts.set(node, 'all');
+    if (below.has(node)) below.set(node, 'all');
+  }
+  return reopening;
+}
+
+function ancestorsOf(run: Run, seeds: Parts): Parts {
+  const above: Parts = new Map(seeds);
+  for (const node of run.nodes.toReversed()) {
+    for (const parent of node.parents) include(above, parent, across(above.get(node), parent, node));
+  }
+  return above;
+}
+
+export const placesNamed = (run: Run, names: string[]): Place[] => names.flatMap((name) => lookUp(run, name) ?? []);
+
+export function reopenedByRerun(run: Run, { tasks, failed, descendants, ancestors }: Selection): Reopening {
+  const seeds = partsOf(placesNamed(run, tasks));
+  for (const node of run.nodes) {
+    if (failed)
+      include(
+        seeds,
+        node,
+        partWhere(node, 'all', ({ state }) => isBroken(state)),
+      );
+    else if (tasks.length === 0) seeds.set(node, 'all');
+  }
+  const above = ancestors ? ancestorsOf(run, seeds) : new Map();
+  return spread(run, seeds, above, (_node, part) => (descendants ? part : undefined));
+}
+
+/** The marked instances themselves, and those below them that were passed over and so must be judged again. */
+export function reopenedByMark(run: Run, marked: Parts, as: 'success' | 'failed'): Reopening {
+  const neverRan = ({ passedOver, state, tried }: Instance) =>
+    passedOver !== undefined || (as === 'success' && state === 'cancelled' && !tried);
+  return spread(run, marked, new Map(), (node, part) => partWhere(node, part, neverRan), marked);
+}

@@ -1,0 +1,94 @@
+// Whether a task or item may start, from its branches and its rule. Nothing here changes the run.
+import type { Json } from '../plan/json.js';
+import type { TaskState } from '../protocol/report.js';
+import { canonical, outputOf, quote } from './outputs.js';
+import { evaluateRule, standingOf, type Standing, type Tally } from './rules.js';
+import { instanceAt, nameAt, standingsOf, type Node, type Place, type Run } from './run.js';
+import { hasEnded, WHOLE } from './state.js';
+import { firstWith } from './notices.js';
+import { failure, type Ending } from './transitions.js';
+
+export type Judgement = 'wait' | 'start' | Ending;
+
+export const ruleOf = ({ spec }: Node) => (spec.teardown ? 'all_done' : (spec.rule ?? 'all_success'));
+
+/** The mapped tasks whose items are the parents of this task's items, one by one. */
+export const pairedSources = (node: Node): Node[] => node.sources.filter((source) => source.record.items);
+
+const ENDED_AS: Partial<Record<TaskState, string>> = {
+  success: 'succeeded',
+  skipped: 'was skipped',
+  failed: 'failed',
+  upstream_failed: 'is upstream_failed',
+  cancelled: 'was cancelled',
+};
+
+export const describeEnd = ({ node, item }: Place): string =>
+  `"${nameAt(node, item)}" ${ENDED_AS[instanceAt(node, item).state]}`;
+
+function choicesOf(branch: Node): Set<string> {
+  const output = outputOf(branch);
+  const inline = (value: object): Json | undefined => ('json' in value ? (value.json as Json) : undefined);
+  const json = 'list' in output ? (output.list.map(inline) as Json[]) : inline(output);
+  return (branch.choices ??= new Set([json, ...(Array.isArray(json) ? json : [])].map(canonical)));
+}
+
+export function judgeBranches(run: Run, node: Node): Judgement {
+  let judgement: Judgement = 'start';
+  for (const { task, value } of node.spec.when ?? []) {
+    const branch = run.nodes[task]!;
+    const { state, output } = branch.record;
+    if (!hasEnded(state)) judgement = 'wait';
+    if (state !== 'success') continue;
+    if (output && 'ref' in output && output.length !== undefined) {
+      const fix = 'Choose the branch in a task of its own, with a small output.';
+      return failure('BranchError', `The list from "${branch.spec.id}" is too large for when() to read. ${fix}`);
+    }
+    if ((branch.choices ?? choicesOf(branch)).has(canonical(value))) continue;
+    const chosen = output && 'json' in output ? `returned ${quote(output.json)}` : 'did not return that';
+    const reason = `it runs when "${branch.spec.id}" returns ${quote(value)}, and that task ${chosen}`;
+    return { state: 'skipped', passedOver: 'branch', reason };
+  }
+  return judgement;
+}
+
+/** Whether the task needs all of a source that it also maps over. */
+function readsWhole(run: Run, node: Node, source: Node): boolean {
+  const positions = node.spec.inputs?.flatMap((input) => ('task' in input ? [input.task] : input.tasks));
+  return positions?.some((position) => run.nodes[position] === source) ?? false;
+}
+
+/** How the parents that all items share stand. */
+export function sharedTally(run: Run, node: Node): Tally {
+  const tally = { ...node.tally };
+  for (const source of pairedSources(node)) {
+    if (!readsWhole(run, node, source)) for (const standing of standingsOf(source)) tally[standing]--;
+  }
+  return tally;
+}
+
+/** The first parent that has one of these standings. */
+export function parentWith(node: Node, item: number, standings: Standing[]): Place | undefined {
+  const paired = item === WHOLE ? [] : pairedSources(node);
+  const own = paired.find((source) => standings.includes(standingOf(instanceAt(source, item).state)));
+  if (own) return { node: own, item };
+  const stands = (parent: Node) => standingsOf(parent).some((standing) => standings.includes(standing));
+  const parent = node.parents.find((other) => !paired.includes(other) && stands(other)) ?? paired.find(stands);
+  if (!parent) return undefined;
+  if (standings.includes(standingOf(parent.record.state))) return { node: parent, item: WHOLE };
+  const states = Object.keys(parent.itemCounts) as TaskState[];
+  const state = states.find((state) => parent.itemCounts[state] && standings.includes(standingOf(state)))!;
+  return { node: parent, item: firstWith(parent, state) };
+}
+
+export function judge(run: Run, node: Node, item: number): Judgement {
+  const branches = judgeBranches(run, node);
+  if (branches !== 'start') return branches;
+  const tally = item === WHOLE ? node.tally : sharedTally(run, node);
+  if (item !== WHOLE) for (const source of pairedSources(node)) tally[standingOf(instanceAt(source, item).state)]++;
+  const rule = ruleOf(node);
+  const verdict = evaluateRule(rule, tally);
+  if (!('blame' in verdict)) return verdict.decision;
+  const reason = `${describeEnd(parentWith(node, item, verdict.blame)!)}, and the rule ${rule} needs ${verdict.needs}`;
+  return { state: verdict.decision, passedOver: 'rule', reason };
+}

@@ -1,0 +1,77 @@
+// What ends a wait: the clock, a keeper or a person.
+import type { Decision } from '../protocol/report.js';
+import { formatDuration } from '../timetable/duration.js';
+import { halt } from './halt.js';
+import { findPlace } from './names.js';
+import { unwatch } from './notices.js';
+import { instanceAt, type Alarm, type Node, type Run } from './run.js';
+import { failure, finish, reconsider } from './transitions.js';
+
+/** Alarms are never removed when they cease to matter, only passed over. */
+function isSet(alarm: Alarm): boolean {
+  if ('call' in alarm) return true;
+  const { wakeAt, deadline } = instanceAt(alarm.node, alarm.item);
+  return wakeAt === alarm.at || deadline === alarm.at;
+}
+
+function nextAlarm({ alarms }: Run): Alarm | undefined {
+  while (alarms.peek() && !isSet(alarms.peek()!)) alarms.pop();
+  return alarms.peek();
+}
+
+const runDeadline = ({ pass }: Run): number => (pass.halt || pass.outcome ? undefined : pass.deadline) ?? Infinity;
+
+/** When the run next needs a `woke` event, if ever. */
+export function nextWake(run: Run): number | undefined {
+  const at = Math.min(nextAlarm(run)?.at ?? Infinity, runDeadline(run));
+  return at === Infinity ? undefined : at;
+}
+
+function giveUp(run: Run, node: Node, item: number): void {
+  const { spec, policy } = node;
+  const other = spec.waitFor ? `the DAG "${spec.waitFor.dag}"` : 'its check to pass';
+  const awaited = spec.kind === 'approval' ? 'approval' : other;
+  const what = `timed out after ${formatDuration(policy.timeout ?? 0)} of waiting for ${awaited}`;
+  const ending = spec.onTimeout ? ({ state: 'skipped', reason: `it ${what}` } as const) : undefined;
+  finish(run, node, item, ending ?? failure('TimeoutError', `It ${what}.`));
+}
+
+export function wake(run: Run): void {
+  const until = Math.min(run.now, runDeadline(run));
+  for (let alarm = nextAlarm(run); alarm && alarm.at <= until; alarm = nextAlarm(run)) {
+    run.alarms.pop();
+    if ('call' in alarm) run.dueCalls.push(alarm.call);
+    else if (instanceAt(alarm.node, alarm.item).deadline === alarm.at) giveUp(run, alarm.node, alarm.item);
+    else reconsider(run, alarm.node, alarm.item);
+  }
+  if (runDeadline(run) <= run.now) halt(run, 'timeout');
+}
+
+export function release(run: Run, token: string): void {
+  const place = run.watches.get(token);
+  if (!place) return;
+  const { node, item } = place;
+  const instance = instanceAt(node, item);
+  const { kind } = instance.watch!;
+  unwatch(run, instance, true);
+  if (kind === 'cover') return finish(run, node, item, { state: 'success' });
+  node.record.cleared = true;
+  reconsider(run, node, item);
+}
+
+/** Why a person cannot approve or reject this task now, if they cannot. */
+export function refusalToDecide(run: Run, name: string): string | undefined {
+  const { node, item } = findPlace(run, name);
+  const { state, decision, watch } = instanceAt(node, item);
+  if (node.spec.kind !== 'approval') return `"${name}" is not an approval. To set its state, use "tempodag mark".`;
+  if (decision) return `"${name}" was already ${decision.action} by ${decision.by} at ${decision.at}.`;
+  if (state === 'waiting' && !watch) return undefined;
+  return `"${name}" is not waiting for approval: it is ${watch ? 'pending' : state}. "tempodag why" says more.`;
+}
+
+export function decide(run: Run, name: string, decision: Decision): void {
+  if (refusalToDecide(run, name)) return;
+  const { node, item } = findPlace(run, name);
+  const rejection = decision.action === 'rejected' ? failure('Rejected', `Rejected by ${decision.by}.`) : undefined;
+  finish(run, node, item, { state: 'success', ...rejection, decision });
+}

@@ -1,0 +1,88 @@
+import {
+  CancellationScope,
+  CancelledFailure,
+  defineSignal,
+  getExternalWorkflowHandle,
+  makeContinueAsNewFunc,
+  proxyActivities,
+  proxySinks,
+  setHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import type { SystemActivities } from '../activities/system/index.js';
+import { nextAudit, suspectsOf, takeAudit } from '../src/pool/audit.js';
+import { memoOf } from '../src/pool/memo.js';
+import { grant, holdersOf, takeClaims, undeliverable, type Notice, type Pool } from '../src/pool/pool.js';
+import { systemQueue } from '../src/protocol/names.js';
+import type { ObserverSinks } from '../src/protocol/observation.js';
+import { GRANTED_SIGNAL, POOL_SIGNALS, type ClaimsMessage } from '../src/protocol/pool.js';
+import { MEMO_KEY } from '../src/protocol/run.js';
+import { Loop } from './loop.js';
+
+const { observer } = proxySinks<ObserverSinks>();
+
+function publish(pool: Pool): void {
+  const memo = JSON.stringify(memoOf(pool));
+  if (memo === JSON.stringify(workflowInfo().memo?.[MEMO_KEY])) return;
+  // The SDK keeps the object that it is given, so it gets a copy that later changes do not reach.
+  const copy = JSON.parse(memo) as ReturnType<typeof memoOf>;
+  upsertMemo({ [MEMO_KEY]: copy });
+  const { project, name, slots } = pool;
+  const counts = { slots, held: holdersOf(pool).length, waiting: copy.waiting };
+  observer.observe({ type: 'pool_changed', project, pool: name, ...counts });
+}
+
+async function deliver(pool: Pool, notice: Notice): Promise<void> {
+  const { runId, ...granted } = notice;
+  await getExternalWorkflowHandle(runId)
+    .signal(GRANTED_SIGNAL, granted)
+    .catch(() => undeliverable(pool, notice));
+}
+
+async function audit(pool: Pool): Promise<void> {
+  const { findGoneRuns } = proxyActivities<SystemActivities>({
+    taskQueue: systemQueue(pool.project),
+    startToCloseTimeout: '10s',
+    retry: { maximumAttempts: 1 },
+  });
+  const suspects = suspectsOf(pool, Date.now());
+  const gone = await findGoneRuns(suspects).catch(() => []);
+  takeAudit(pool, suspects, gone, Date.now());
+}
+
+/** Leases the slots of one pool to the runs of a project. */
+export async function tempodagPool(pool: Pool): Promise<never> {
+  const loop = new Loop();
+  const root = CancellationScope.current();
+  const repeats: Notice[] = [];
+  let auditing = false;
+  root.cancelRequested.catch(loop.nudge);
+  setHandler(defineSignal<[ClaimsMessage]>(POOL_SIGNALS.claims), (message) => {
+    repeats.push(...takeClaims(pool, message, Date.now()));
+    loop.nudge();
+  });
+  setHandler(defineSignal<[number]>(POOL_SIGNALS.resize), (slots) => {
+    pool.slots = slots;
+    loop.nudge();
+  });
+
+  return CancellationScope.nonCancellable(async () => {
+    while (!root.consideredCancelled) {
+      // Nothing is sent while it waits to continue as new, so that the wait is short.
+      if (!workflowInfo().continueAsNewSuggested) {
+        for (const notice of [...repeats.splice(0), ...grant(pool, Date.now())]) loop.track(deliver(pool, notice));
+        if (!auditing && nextAudit(pool) <= Date.now()) {
+          auditing = true;
+          loop.track(audit(pool).then(() => (auditing = false)));
+        }
+        if (!auditing) loop.wakeBy(nextAudit(pool));
+        publish(pool);
+      } else if (loop.errands === 0) {
+        return makeContinueAsNewFunc<typeof tempodagPool>({ memo: { [MEMO_KEY]: memoOf(pool) } })(pool);
+      }
+      await loop.next();
+    }
+    throw new CancelledFailure('The pool was cancelled.');
+  });
+}

@@ -1,0 +1,128 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  makeContinueAsNewFunc,
+  proxySinks,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { RECORD_MEMO_KEY, RUN_FAILED } from '../src/engine/channels.js';
+import * as engine from '../src/engine/index.js';
+import type { Run, RunEvent, RunRecord, Work } from '../src/engine/index.js';
+import { describeFailure } from '../src/engine/outcome.js';
+import type { ObserverSinks } from '../src/protocol/observation.js';
+import { MEMO_KEY, type RunMemo, type RunStart } from '../src/protocol/run.js';
+import { Loop } from './loop.js';
+import { setRunHandlers } from './run-handlers.js';
+import { Messenger } from './run-messages.js';
+import { Renewal } from './run-renewal.js';
+import { Window } from './run-window.js';
+import { perform } from './run-work.js';
+
+const { observer } = proxySinks<ObserverSinks>();
+
+/** Feeds the engine what happens, and carries out what it decides. */
+class Shell {
+  readonly loop = new Loop();
+  private readonly window = new Window();
+  private readonly renewal = new Renewal();
+  private readonly scopes = new Map<number, CancellationScope>();
+  private readonly messenger: Messenger;
+
+  constructor(private readonly run: Run) {
+    this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
+  }
+
+  readonly feed = (event: RunEvent): void => {
+    engine.apply(this.run, event, Date.now());
+    this.loop.nudge();
+  };
+
+  /** Resolves once the run is over, or should continue as new. */
+  async drive(): Promise<void> {
+    const { run, loop, window, renewal } = this;
+    for (;;) {
+      if ((engine.nextWake(run) ?? Infinity) <= Date.now()) engine.apply(run, { type: 'woke' }, Date.now());
+      renewal.review(run);
+      // The keeper hears of the run's end before any callback starts. Claims wait, since dispatching adds to them.
+      if (run.pass.outcome) this.carryOut();
+      if (!renewal.isDue || window.inFlight + loop.errands > 0) this.dispatch();
+      this.carryOut();
+      keepMemo(run);
+      if (window.inFlight + loop.errands === 0 && (renewal.isDue || engine.isOver(run))) return;
+      const times = [engine.nextWake(run), window.reopensAt, renewal.drainsUntil, this.messenger.remind()];
+      if (!engine.isOver(run)) loop.wakeBy(Math.min(...times.map((time) => time ?? Infinity)));
+      await loop.next();
+    }
+  }
+
+  private dispatch(): void {
+    const { run, window, renewal } = this;
+    const accepts = (kind: engine.LaneKind) => renewal.accepts(kind) && window.accepts(kind.queue);
+    window.widenIfSlow();
+    while (!window.isFull) {
+      const work = engine.nextWork(run, Date.now(), accepts);
+      if (!work) return;
+      this.start(work);
+    }
+  }
+
+  private start(work: Work): void {
+    const scope = new CancellationScope();
+    this.scopes.set(work.id, scope);
+    this.window.enter(work);
+    void scope
+      .run(() => perform(this.run.pass.project, work))
+      .then((settlement) => {
+        this.scopes.delete(work.id);
+        this.window.leave(work);
+        this.feed({ type: 'settled', id: work.id, ...settlement });
+      });
+  }
+
+  private carryOut(): void {
+    for (const command of engine.takeCommands(this.run)) {
+      if (command.type === 'abort') this.scopes.get(command.id)?.cancel();
+      else if (command.type === 'observe') observer.observe(command.observation);
+      else this.messenger.send(command);
+    }
+  }
+}
+
+const currentMemo = () => workflowInfo().memo?.[MEMO_KEY] as RunMemo | undefined;
+
+function keepMemo({ pass: { pass, run, plan } }: Run): void {
+  const memo = currentMemo();
+  if (memo?.rerun === run.rerun && memo.version === plan.version) return;
+  upsertMemo({ [MEMO_KEY]: { ...memo, pass, rerun: run.rerun, version: plan.version } satisfies RunMemo });
+}
+
+/** Ends the workflow as the run ended, and leaves the record where it can be read with no worker. */
+function close(run: Run): RunRecord {
+  const record = engine.recordOf(run);
+  if (record.outcome === 'success') return record;
+  if (record.outcome === 'failed') {
+    const message = describeFailure(run);
+    throw ApplicationFailure.create({ message, type: RUN_FAILED, nonRetryable: true, details: [record] });
+  }
+  upsertMemo({ [RECORD_MEMO_KEY]: record });
+  upsertMemo({ [RECORD_MEMO_KEY]: null });
+  throw new CancelledFailure('The run was cancelled.');
+}
+
+/** Runs one pass of any DAG. `earlier` is the closed pass whose results it keeps. */
+export async function tempodagRun(start: RunStart | { continued: RunRecord }, earlier?: RunRecord): Promise<RunRecord> {
+  const now = Date.now();
+  const run =
+    'continued' in start ? engine.resumeRun(start.continued, now) : engine.startRun(start, earlier ?? undefined, now);
+  const shell = new Shell(run);
+  setRunHandlers(run, shell.feed);
+  const root = CancellationScope.current();
+  root.cancelRequested.catch(() => shell.feed({ type: 'cancelled' }));
+  await CancellationScope.nonCancellable(() => shell.drive());
+  if (run.pass.outcome) return close(run);
+  const memo = { ...currentMemo(), startedAt: currentMemo()?.startedAt ?? workflowInfo().startTime.getTime() };
+  const renew = makeContinueAsNewFunc<typeof tempodagRun>({ memo: { ...workflowInfo().memo, [MEMO_KEY]: memo } });
+  return renew({ continued: engine.recordOf(run) });
+}
