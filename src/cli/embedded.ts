@@ -1,6 +1,6 @@
-import { devNull } from 'node:os';
 import type { ClientOptions } from '../client/types.js';
 import { TempodagError } from '../errors.js';
+import { packagePath } from '../package-path.js';
 import { startServer, type Server, type ServerOptions } from '../server/server.js';
 import { note, warn } from './output.js';
 
@@ -21,7 +21,8 @@ export async function startEmbedded(flags: ClientOptions, options: ServerOptions
   Object.assign(process.env, {
     TEMPORAL_ADDRESS: server.address,
     TEMPORAL_NAMESPACE: 'default',
-    TEMPORAL_CONFIG_FILE: devNull,
+    // There is no such file, so no profile applies.
+    TEMPORAL_CONFIG_FILE: packagePath('no-profiles.toml'),
   });
   const died = server.exited.then((): never => {
     throw new TempodagError(

@@ -54,21 +54,27 @@ export function createLive({ json }: { json?: boolean }): Live {
   };
 }
 
-/** Shows each report of a run: as a table on a terminal, and elsewhere as a line for each change. */
-export function showProgress(live: Live): (run: RunReport) => void {
+/** Shows a run as it goes: as a table on a terminal, and elsewhere as a line for each task that changes. */
+export function showProgress(live: Live) {
   const seen = new Map<string, string>();
-  return (run) => {
-    const tasks = Object.entries(run.tasks);
-    if (live.animated) return live.show(tasks.length > 0 ? panel(tasks, live.height) : colors.dim(run.state));
-    for (const [id, task] of tasks) {
-      const now = `${task.state} ${task.attempts}`;
-      if (task.state === 'pending' || task.state === 'queued' || seen.get(id) === now) continue;
-      seen.set(id, now);
-      const facts = [task.attempts > 1 && `attempt ${task.attempts}`, task.endedAt && took(task), detailOf(task)];
-      const said = facts.filter(Boolean).join(', ');
-      live.log(`${id}: ${render(stateCell(task.state))}${said && ` (${said})`}`);
-    }
-  };
+  function task(id: string, report: TaskReport): void {
+    const now = `${report.state} ${report.attempts}`;
+    if (live.animated || report.state === 'pending' || report.state === 'queued' || seen.get(id) === now) return;
+    seen.set(id, now);
+    const facts = [
+      report.attempts > 1 && `attempt ${report.attempts}`,
+      report.endedAt && took(report),
+      detailOf(report),
+    ];
+    const said = facts.filter(Boolean).join(', ');
+    live.log(`${id}: ${render(stateCell(report.state))}${said && ` (${said})`}`);
+  }
+  function run(report: RunReport): void {
+    const tasks = Object.entries(report.tasks);
+    if (live.animated) live.show(tasks.length > 0 ? panel(tasks, live.height) : colors.dim(report.state));
+    else for (const entry of tasks) task(...entry);
+  }
+  return { task, run };
 }
 
 const URGENCY = [

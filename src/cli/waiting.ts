@@ -22,7 +22,7 @@ export async function waitForRuns(client: TempodagClient, flags: Globals, dagId:
   const single = typeof dates === 'string';
   try {
     for (const date of [dates].flat()) {
-      const run = await client.wait(dagId, date, { onProgress: single ? showProgress(live) : undefined });
+      const run = await client.wait(dagId, date, { onProgress: single ? showProgress(live).run : undefined });
       if (!single) live.log(`${runName(run)}: ${run.state} (${runs.length + 1}/${dates.length})`);
       runs.push(run);
     }

@@ -1,4 +1,4 @@
-import type { InstanceReport, RunReport, RunSummary, TaskError, TaskReport, TaskState } from '../../protocol/report.js';
+import type { InstanceReport, RunReport, RunSummary, TaskReport, TaskState } from '../../protocol/report.js';
 import { colors, count, indent, plain, plainLines, quoted, render, table, type Cell } from './text.js';
 import { fromNow, runDate, showInterval, took } from './time.js';
 
@@ -89,6 +89,7 @@ export function formatRun(run: RunReport): string {
     run.error && colors.red(plain(run.error)),
     run.expired && "Temporal's retention has removed this run, so only its state is known.",
     tasks.length > 0 && `\n${formatTasks(tasks)}`,
+    ...longErrors(tasks),
     ...(run.callbackFailures ?? []).map(({ callback, task, attempts, error }) =>
       colors.yellow(plain(`${callback}${task ? ` of ${task}` : ''} failed (${count(attempts, 'attempt')}): ${error}`)),
     ),
@@ -106,7 +107,10 @@ export function failureHint(run: RunReport): string {
   return `\n\nRead its log:   tempodag logs ${runArguments(run)} ${name}\nRun it again:   tempodag rerun ${runArguments(run)} --failed`;
 }
 
-export function formatError({ name, message, stack, cause }: TaskError): string {
-  const own = plainLines(stack?.includes(message) ? stack : [`${name}: ${message}`, stack].filter(Boolean).join('\n'));
-  return cause ? `${own}\n${indent(`Caused by ${formatError(cause)}`)}` : own;
+/** The errors that the table has had to cut short. */
+function longErrors(tasks: [string, TaskReport][]): string[] {
+  return tasks
+    .filter(([, task]) => task.state === 'failed' && task.error && detailOf(task) !== plain(task.error))
+    .slice(0, ITEMS_SHOWN)
+    .map(([id, { error = '' }]) => `\n${colors.red(`${id} failed:`)}\n${indent(plainLines(error))}`);
 }

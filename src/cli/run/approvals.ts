@@ -1,4 +1,3 @@
-import { userInfo } from 'node:os';
 import { approve } from '../../client/approve.js';
 import type { ClientContext } from '../../client/context.js';
 import type { Plan } from '../../plan/plan.js';
@@ -32,7 +31,7 @@ export function answerApprovals(context: ClientContext, plan: Plan, live: Live, 
       asking = { id: task.id, over: new AbortController() };
       decide(task.id, policyOf(plan, task).timeout, asking.over.signal)
         .then(async (yes) => {
-          if (yes !== undefined) await approve(context, run.runId, task.id, { reject: !yes, by: userInfo().username });
+          if (yes !== undefined) await approve(context, run.runId, task.id, { reject: !yes });
         })
         .catch((error: Error) => warn(error.message))
         .finally(() => (asking = undefined));

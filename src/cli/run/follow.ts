@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientContext } from '../../client/context.js';
 import { reportRun } from '../../client/run-detail.js';
+import { TempodagError } from '../../errors.js';
 import { runId, taskQueue, WORKFLOW_TYPES } from '../../protocol/names.js';
 import type { RunReport } from '../../protocol/report.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../../protocol/run.js';
@@ -11,6 +12,7 @@ import { answerApprovals } from './approvals.js';
 import { tailTasks } from './tail.js';
 
 const MIN_PAUSE_MS = 200;
+const MAX_PAUSE_MS = 3000;
 
 /** Starts the run, shows it as it goes, and gives its last report. `stop` cancels it. */
 export async function followRun(
@@ -32,27 +34,35 @@ export async function followRun(
     memo: { [MEMO_KEY]: { pass: 0, rerun: 0, version: start.plan.version } satisfies RunMemo },
   });
   // The report tells how it ended.
-  const closed = handle.result().catch(() => {});
-  const ended = closed.then(() => true);
+  const ended = Promise.allSettled([handle.result()]).then(() => true);
   void whenAborted(stop).then(() => {
     live.log(colors.yellow('Cancelling, and running any teardown tasks. Press Ctrl-C again to stop at once.'));
     return handle.cancel().catch(() => {});
   });
 
-  try {
-    for (let pause = MIN_PAUSE_MS; ;) {
-      const last = await Promise.race([ended, sleep(pause, false)]);
-      const asked = Date.now();
-      const run = await reportRun(context, workflowId, { detail: last ? 'full' : 'history' });
-      if (run) {
-        await tail(run);
-        progress(run);
-        approvals.update(run);
-      }
-      if (last) return run;
-      // Reports on a large run take time from the run itself.
-      pause = Math.max(MIN_PAUSE_MS, (Date.now() - asked) * 5);
+  async function look(detail: 'brief' | 'full'): Promise<RunReport | undefined> {
+    const run = await reportRun(context, workflowId, { detail });
+    if (!run) return undefined;
+    for (const [id, task] of Object.entries(run.tasks)) {
+      await tail(id, task);
+      progress.task(id, task);
     }
+    progress.run(run);
+    approvals.update(run);
+    return run;
+  }
+
+  try {
+    for (let pause = MIN_PAUSE_MS; !(await Promise.race([ended, sleep(pause, false)]));) {
+      const asked = Date.now();
+      await look('brief').catch((error: unknown) => {
+        // Our own worker is there, and was only too busy to answer.
+        if (!(error instanceof TempodagError && error.code === 'no_worker')) throw error;
+      });
+      // Reports on a large run take time from the run itself.
+      pause = Math.min(Math.max(MIN_PAUSE_MS, (Date.now() - asked) * 5), MAX_PAUSE_MS);
+    }
+    return await look('full');
   } finally {
     approvals.close();
     live.clear();

@@ -1,7 +1,7 @@
 import type { ClientContext } from '../../client/context.js';
 import { reportTask } from '../../client/run-detail.js';
 import { runId } from '../../protocol/names.js';
-import type { InstanceReport, RunReport, TaskReport } from '../../protocol/report.js';
+import type { InstanceReport, TaskReport } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
 import { workflowFolder } from '../../store/keys.js';
 import { readLog, type LogRef } from '../../store/logs.js';
@@ -13,7 +13,7 @@ import type { Live } from '../live.js';
 const ITEMS_FOLLOWED = 200;
 const FAILURES_SHOWN = 10;
 
-/** Gives a function that prints what the tasks have logged since it was last called. */
+/** Gives a function that prints what a task has logged since it was last asked. */
 export async function tailTasks(context: ClientContext, { run: identity }: RunStart, live: Live) {
   const workflowId = runId(identity.dagId, identity.logicalDate);
   const before = await storeAsOfNow(context.store, workflowFolder(workflowId, 'logs'));
@@ -48,13 +48,11 @@ export async function tailTasks(context: ClientContext, { run: identity }: RunSt
     return large ? items.filter(({ state }) => state === 'failed').slice(0, FAILURES_SHOWN) : items;
   }
 
-  return async (run: RunReport): Promise<void> => {
-    for (const [taskId, task] of Object.entries(run.tasks)) {
-      if (finished.has(taskId)) continue;
-      for (const instance of task.itemCounts ? await itemsOf(taskId, task) : [task])
-        await printInstance(taskId, instance);
-      if (task.endedAt) finished.add(taskId);
-    }
+  return async (taskId: string, task: TaskReport): Promise<void> => {
+    if (finished.has(taskId)) return;
+    for (const instance of task.itemCounts ? await itemsOf(taskId, task) : [task])
+      await printInstance(taskId, instance);
+    if (task.endedAt) finished.add(taskId);
   };
 }
 
