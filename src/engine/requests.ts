@@ -10,12 +10,13 @@ import { shownState } from './report.js';
 import { pairedSources } from './verdict.js';
 
 function sharedInputs(run: Run, { spec }: Node): Record<string, Input> {
+  if (run.pass.given) return run.pass.given;
   const from = (position: number) => outputOf(run.nodes[position]!);
   const inputs = spec.inputs?.map((input): [string, Input] => [
     input.name,
     'task' in input ? from(input.task) : { list: input.tasks.map(from) },
   ]);
-  return run.pass.given ?? Object.fromEntries(inputs ?? []);
+  return Object.fromEntries(inputs ?? []);
 }
 
 function elementsOf(run: Run, { spec }: Node, index: number): Record<string, Input> {
