@@ -1,0 +1,66 @@
+import { afterEach, expect, test, vi } from 'vitest';
+import { performWork, UnknownWork } from '../../activities/work.js';
+import { dag, secret, task, webhook } from '../../src/index.js';
+import { memoryStore } from '../../src/store/memory-store.js';
+import { deadAddress } from '../support/server.js';
+import { startCollector } from '../worker/collector.js';
+
+const ALERT = { dagId: 'etl', logicalDate: '2024-10-01T00:00:00.000Z', text: 'etl failed', tasks: {} };
+
+function callBack(onFailure, callback = { name: 'onFailure' }, alert = {}) {
+  const load = task({ id: 'load', inputs: { token: secret('TOKEN') }, onFailure, run() {} });
+  const request = { type: 'callback', callback, alert: { ...ALERT, ...alert } };
+  return performWork(dag({ id: 'etl', onFailure, tasks: [load] }), request, { store: memoryStore(), root: '/nowhere' });
+}
+
+afterEach(() => void vi.unstubAllEnvs());
+
+test('a webhook posts the alert as JSON, with a link to the run', async () => {
+  vi.stubEnv('TEMPODAG_UI_URL', undefined);
+  const hook = await startCollector(204);
+  await callBack(webhook(`${hook.url.replace('//', '//me:p%40ss@')}/hook`));
+  expect(hook.requests).toMatchObject([
+    {
+      method: 'POST',
+      url: '/hook',
+      headers: { 'content-type': 'application/json', authorization: `Basic ${btoa('me:p@ss')}` },
+      body: { ...ALERT, link: 'http://localhost:8080/dags/etl/runs/2024-10-01T00:00:00.000Z' },
+    },
+  ]);
+});
+
+test("a task's callback gets a link to the item, and no secret", async () => {
+  vi.stubEnv('TEMPODAG_UI_URL', 'https://ui.example/');
+  vi.stubEnv('TOKEN', 'hunter2');
+  const callback = vi.fn();
+  await callBack(callback, { name: 'onFailure', taskId: 'load' }, { task: 'load[a/b]', params: { key: 'hunter2' } });
+  expect(callback.mock.lastCall[0]).toMatchObject({
+    link: 'https://ui.example/dags/etl/runs/2024-10-01T00:00:00.000Z/tasks/load%5Ba%2Fb%5D',
+    params: { key: '***' },
+  });
+});
+
+test.each([
+  ['answered 500 Internal Server Error', async () => (await startCollector(500)).url],
+  ['answered 302 Found', async () => (await startCollector(302)).url],
+  ['could not be reached (ECONNREFUSED)', async () => `http://${await deadAddress()}`],
+  ['is not an http or https URL', async () => 'hooks'],
+])('a webhook that %s fails, without showing its URL', async (problem, base) => {
+  const url = `${await base()}/private-path`;
+  vi.stubEnv('HOOK', url);
+  await expect(callBack(webhook(secret('HOOK')))).rejects.toMatchObject({
+    error: { message: `The webhook in the secret HOOK ${problem}.` },
+  });
+  expect(JSON.stringify(await callBack(webhook(url)).catch((error) => error))).toMatch(
+    /^(?!.*private-path).*webhook at/,
+  );
+});
+
+test("a callback's own error is masked", async () => {
+  vi.stubEnv('TOKEN', 'hunter2');
+  await expect(callBack(() => Promise.reject(new Error('bad hunter2')))).rejects.toThrow('bad ***');
+});
+
+test('a callback that this copy of the DAG lacks is handed back', async () => {
+  await expect(callBack(undefined)).rejects.toThrow(UnknownWork);
+});

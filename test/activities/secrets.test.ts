@@ -1,0 +1,127 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import { Mask, MaskedStream } from '../../activities/mask.js';
+import { performWork } from '../../activities/work.js';
+import { dag, each, secret, skip, task } from '../../src/index.js';
+import { memoryStore } from '../../src/store/memory-store.js';
+import { scratchFolder } from '../support/folder.js';
+import { perform } from './perform.js';
+
+const TOKEN = 'hunter2 "p@ss/wörd"&\\';
+const using = (run) => task({ id: 'work', inputs: { token: secret('TOKEN') }, run });
+
+afterEach(() => void vi.unstubAllEnvs());
+
+describe('a secret', () => {
+  async function valueIn(root) {
+    const run = vi.fn();
+    const { error } = await perform(using(run), {}, { root });
+    return error?.message ?? run.mock.lastCall[0].inputs.token;
+  }
+
+  test('comes from its variable, then its file, then .env, as editors save those', async () => {
+    const root = scratchFolder({ '.env': '\uFEFFexport TOKEN = "from .env"\r\n', token: 'from a file\r\n' });
+    vi.stubEnv('TOKEN', '');
+    expect(await valueIn(root)).toBe('from .env');
+    vi.stubEnv('TOKEN_FILE', join(root, 'token'));
+    expect(await valueIn(root)).toBe('from a file');
+    vi.stubEnv('TOKEN', 'from the variable');
+    expect(await valueIn(root)).toBe('from the variable');
+  });
+
+  test('that is missing fails the task, naming where it may go', async () => {
+    vi.stubEnv('TOKEN', undefined);
+    expect(await valueIn('/project')).toMatch(/secret TOKEN is not set.*TOKEN_FILE.*\/project\/\.env/);
+    vi.stubEnv('TOKEN_FILE', '/no/such/file');
+    expect(await valueIn('/project')).toMatch(/Cannot read the secret TOKEN from TOKEN_FILE.*\/no\/such\/file/);
+  });
+
+  test('is masked in the log, however it is encoded', async () => {
+    vi.stubEnv('TOKEN', TOKEN);
+    const { log } = await perform(
+      using(({ inputs: { token }, log }) => {
+        log(token, JSON.stringify(token), encodeURIComponent(token), `${new URLSearchParams({ token })}`, { token });
+        log(Buffer.from(token).toString('base64url'), Object.assign(new URL('db://u@h'), { password: token }).href);
+      }),
+    );
+    expect(log).toBe(`*** "***" *** token=*** { token: '***' }\n*** db://u:***@h\n`);
+  });
+
+  test("is masked in an error's message, stack, cause and details, and in a skip's reason", async () => {
+    vi.stubEnv('TOKEN', TOKEN);
+    const failed = await perform(
+      using(({ inputs: { token } }) => {
+        const cause = new Error(`${'x'.repeat(3995)}${token}`);
+        throw Object.assign(new Error(`denied for ${token}`, { cause }), { details: { [token]: [token] } });
+      }),
+    );
+    expect(failed.error).toMatchObject({ message: 'denied for ***', details: { '***': ['***'] } });
+    expect(JSON.stringify(failed.error)).not.toContain('hunt');
+    expect((await perform(using(({ inputs }) => skip(inputs.token)))).reason).toBe('***');
+  });
+
+  test('is masked for a task of the same DAG that prints its environment', async () => {
+    vi.stubEnv('TOKEN', TOKEN);
+    const nosy = task({ id: 'nosy', run: ({ log }) => log(process.env.TOKEN) });
+    expect((await perform(nosy, {}, { others: [using(vi.fn())] })).log).toBe('***\n');
+  });
+
+  test.each([
+    [(token) => ({ rows: [`Bearer ${token}`] }), 'output.rows[0]'],
+    [(token) => JSON.stringify({ token }), 'output'],
+    [(token) => ({ headers: { [token]: 1 } }), 'output.headers'],
+  ])('in an output fails the task (%#)', async (make, path) => {
+    vi.stubEnv('TOKEN', TOKEN);
+    const { error } = await perform(using(({ inputs }) => make(inputs.token)));
+    expect(error.message).toContain(`${path} holds the secret TOKEN`);
+  });
+
+  test('of a few characters fails only an output that is just that', async () => {
+    vi.stubEnv('TOKEN', 'abc');
+    expect((await perform(using(() => 'abcdef'))).state).toBe('success');
+    expect((await perform(using(() => ['abc']))).state).toBe('failed');
+  });
+
+  test('is masked in the keys of items', async () => {
+    vi.stubEnv('TOKEN', TOKEN);
+    const inputs = { row: each(using(vi.fn()), { key: (row) => `${row}-${process.env.TOKEN}` }) };
+    const etl = dag({ id: 'etl', tasks: [task({ id: 'match', inputs, run() {} })] });
+    const request = { type: 'keys', dagId: 'etl', taskId: 'match', source: 0, list: { json: [1] } } as const;
+    expect(await performWork(etl, request, { store: memoryStore(), root: '/nowhere' })).toEqual({ keys: ['1-***'] });
+  });
+});
+
+describe('a mask', () => {
+  test('hides each line of a key, and the password of a URL', () => {
+    const mask = new Mask(['{\n"key": "MIIEvQIBADANBg"\n}', 'postgres://app:s3cr3t@db/orders']);
+    expect(mask.apply('{ 12:00 "key": "MIIEvQIBADANBg"\r\n} login s3cr3t')).toBe('{ 12:00 ***\r\n} login ***');
+  });
+
+  test('gives the same text however a stream is cut', () => {
+    const letters = (minLength, maxLength) =>
+      fc.string({ unit: fc.constantFrom('a', 'b', '\n'), minLength, maxLength });
+    const property = fc.property(
+      fc.array(letters(1, 5), { maxLength: 3 }),
+      fc.array(letters(0, 4)),
+      (secrets, pieces) => {
+        const mask = new Mask(secrets);
+        let text = '';
+        const stream = new MaskedStream(
+          () => mask,
+          (masked) => (text += masked),
+        );
+        for (const piece of pieces) stream.write(piece);
+        stream.flush();
+        expect(text).toBe(mask.apply(pieces.join('')));
+      },
+    );
+    fc.assert(property, { seed: 1, numRuns: 3000 });
+  });
+
+  test('holds back only what could begin a secret', () => {
+    const emit = vi.fn();
+    new MaskedStream(() => new Mask(['hunter2']), emit).write('hunt over, but hun');
+    expect(emit.mock.calls).toEqual([['hunt over, but ']]);
+  });
+});
