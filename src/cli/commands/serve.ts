@@ -4,7 +4,7 @@ import { port, repeated, wholeNumber } from '../arguments.js';
 import { DEFAULT_PATH, examples, local, PATH_HELP, withClient, type Globals } from '../command.js';
 import { failOn } from '../definitions.js';
 import { formatDeploy } from '../format/overview.js';
-import { report } from '../output.js';
+import { report, warn } from '../output.js';
 import { optionsAt } from '../project-options.js';
 import { dev } from '../serve/dev.js';
 import { ui } from '../serve/ui.js';
@@ -62,6 +62,8 @@ function deploy(flags: Globals & DeployOptions, path: string): Promise<void> {
     const deployed = await client.deploy(path, { dryRun: flags.dryRun, prune: flags.prune });
     failOn(deployed.faults);
     report(flags, deployed, formatDeploy);
+    if (deployed.faults.length > 0 && flags.prune) warn('Nothing is pruned while there are faults.');
+    if (deployed.faults.length + deployed.dags.length === 0) warn(`${path} holds no DAG, so nothing was deployed.`);
     showWarnings((await client.dags()).filter((dag) => dag.project === client.project));
   });
 }

@@ -4,6 +4,7 @@ import { fromNow, runDate, showInterval, took } from './time.js';
 
 const ITEMS_SHOWN = 10;
 const DETAIL_WIDTH = 100;
+const SHORT_ERROR = 32;
 
 const PAINTS: Record<TaskState | 'dry_run', (text: string) => string> = {
   success: colors.green,
@@ -75,7 +76,7 @@ export function formatTasks(tasks: [string, TaskReport][]): string {
     const failed = (task.items ?? []).filter((item) => item.state === 'failed').slice(0, ITEMS_SHOWN);
     return [row(id, task), ...failed.map((item) => row(`${id}[${item.key}]`, item))];
   });
-  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'DETAIL'], rows);
+  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'DETAIL'], rows, { fit: true });
 }
 
 export function formatRun(run: RunReport): string {
@@ -107,10 +108,10 @@ export function failureHint(run: RunReport): string {
   return `\n\nRead its log:   tempodag logs ${runArguments(run)} ${name}\nRun it again:   tempodag rerun ${runArguments(run)} --failed`;
 }
 
-/** The errors that the table has had to cut short. */
+/** The errors that the table may have cut short. */
 function longErrors(tasks: [string, TaskReport][]): string[] {
   return tasks
-    .filter(([, task]) => task.state === 'failed' && task.error && detailOf(task) !== plain(task.error))
+    .filter(([, task]) => task.state === 'failed' && (task.error ?? '').length > SHORT_ERROR)
     .slice(0, ITEMS_SHOWN)
     .map(([id, { error = '' }]) => `\n${colors.red(`${id} failed:`)}\n${indent(plainLines(error))}`);
 }

@@ -49,8 +49,8 @@ export function render(cell: Cell): string {
   return typeof cell === 'object' ? cell.paint(plain(cell.text)) : plain(String(cell ?? ''));
 }
 
-/** Columns without borders. One that is empty in every row is left out. */
-export function table(head: string[], rows: Cell[][]): string {
+/** Columns without borders. One that is empty in every row is left out. With `fit`, rows are cut to the terminal. */
+export function table(head: string[], rows: Cell[][], { fit = false } = {}): string {
   const texts = rows.map((row) => head.map((_, column) => render(row[column])));
   const used = head.map((_, column) => texts.some((row) => row[column]));
   const grid = new Table({
@@ -58,5 +58,17 @@ export function table(head: string[], rows: Cell[][]): string {
     style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [] },
   });
   for (const row of [head.map(colors.dim), ...texts]) grid.push(row.filter((_, column) => used[column]));
-  return grid.toString().replace(/ +$/gm, '');
+  const width = (fit && stdout.columns) || Infinity;
+  return grid
+    .toString()
+    .replace(/ +$/gm, '')
+    .replace(/^.+$/gm, (line) => cut(line, width));
+}
+
+function cut(line: string, width: number): string {
+  const excess = stripVTControlCharacters(line).length - width;
+  if (excess <= 0) return line;
+  // Colour is in the early columns. If the cut would reach them, do without it.
+  const kept = line.slice(-excess - 1).includes('\x1b') ? stripVTControlCharacters(line) : line;
+  return `${kept.slice(0, -excess - 1)}…`;
 }

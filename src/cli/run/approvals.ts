@@ -23,7 +23,7 @@ export function answerApprovals(context: ClientContext, plan: Plan, live: Live, 
 
   return {
     update(run: RunReport): void {
-      const waits = (id: string) => run.tasks[id]?.state === 'waiting' || run.tasks[id]?.itemCounts?.waiting;
+      const waits = (id: string) => run.tasks[id]?.state === 'waiting';
       if (asking && !waits(asking.id)) asking.over.abort();
       const task = asking ? undefined : approvals.find(({ id }) => waits(id) && !handled.has(id));
       if (!task) return;
