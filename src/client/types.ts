@@ -46,6 +46,8 @@ export interface TempodagClient {
   /** Every DAG in the namespace, by id. */
   dags(): Promise<DagSummary[]>;
   dag(dagId: string): Promise<DagDetail>;
+  /** The faults that this project's last deploy found. */
+  faults(): Promise<Fault[]>;
   /** Oldest first. With `limit`, the newest that many. */
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The runs' task states alone, for many runs at once. */

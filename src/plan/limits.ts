@@ -6,4 +6,7 @@ export const LIMITS = {
   paramsBytes: 256 * 1024,
   logBytesPerAttempt: 16 * 1024 * 1024,
   intervalsPerRequest: 1_000_000,
+  /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */
+  unscheduledRunsInLedger: 2_000,
+  assetDataBytes: 16 * 1024,
 } as const;

@@ -6,6 +6,7 @@ export const WORKFLOW_TYPES = {
   tick: 'tempodagTick',
   pool: 'tempodagPool',
   asset: 'tempodagAsset',
+  call: 'tempodagCall',
 } as const;
 
 export const DEFAULT_QUEUE = 'default';

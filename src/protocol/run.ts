@@ -50,6 +50,9 @@ export type RunOrder = { seq: number } & (
   | { type: 'track'; tasks: string[] }
 );
 
+export const isWholeSelection = ({ tasks, failed }: Selection): boolean => tasks.length === 0 && !failed;
+export const isWholeRerun = (order: RunOrder): boolean => order.type === 'rerun' && isWholeSelection(order.selection);
+
 /** The signal `orders`, from a keeper to an open run. A rerun comes with the current Plan. */
 export interface OrdersMessage {
   orders: RunOrder[];

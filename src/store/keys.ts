@@ -48,3 +48,6 @@ export function checkKey(key: string): string {
   if (key.split('/').every((name) => /^[\w!%~-][\w!%~.-]*$/.test(name))) return key;
   throw new TempodagError('bad_input', `${JSON.stringify(key)} is not a key inside the store.`);
 }
+
+/** It belongs to no workflow, so pruning spares it. */
+export const faultsKey = (project: string): string => `${ROOT}/faults/${toName(project)}`;

@@ -1,0 +1,65 @@
+// Starts passes of runs for a keeper, exactly once however often it is asked.
+import { log } from '@temporalio/activity';
+import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { describeRun, readRun } from '../../src/client/run-reader.js';
+import type { StartResult } from '../../src/ledger/active.js';
+import type { Pass } from '../../src/ledger/commands.js';
+import type { Plan } from '../../src/plan/plan.js';
+import { runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { isWholeRerun, MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
+
+export interface Batch {
+  project: string;
+  plan: Plan;
+  tracked: string[];
+  bornAt: number;
+  passes: Pass[];
+}
+
+export function passActivities(temporal: Client) {
+  return {
+    startPasses: (batch: Batch): Promise<StartResult[]> =>
+      Promise.all(
+        batch.passes.map(async (pass) => {
+          const result = await startPass(temporal, batch, pass).catch((error: unknown) => {
+            // The keeper asks again, and the other runs need not wait for this one.
+            log.warn(`Could not start ${runId(pass.run.dagId, pass.run.logicalDate)}: ${String(error)}`);
+            return 'busy' as const;
+          });
+          return { date: pass.run.logicalDate, pass: pass.run.rerun, result };
+        }),
+      ),
+  };
+}
+
+async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<StartResult['result']> {
+  const { project, plan, tracked, bornAt } = batch;
+  const { run, orders, keep, params, assetEvents } = pass;
+  const workflowId = runId(run.dagId, run.logicalDate);
+  const memo: RunMemo = { pass: run.rerun, rerun: run.rerun, version: plan.version };
+  const start: RunStart = { format: 1, project, plan, run, params, assetEvents, tracked, orders };
+
+  const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', args: unknown[]) => {
+    const options = { workflowId, taskQueue: taskQueue(project), memo: { [MEMO_KEY]: memo } };
+    try {
+      await temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, workflowIdReusePolicy, args });
+      return 'started';
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError) return 'busy';
+      throw error;
+    }
+  };
+
+  // Nearly every pass is a run's first, and takes this one call.
+  if (run.rerun === 0 && (await begin('REJECT_DUPLICATE', [start])) === 'started') return 'started';
+
+  const latest = await describeRun(temporal, workflowId);
+  const ours = latest !== undefined && latest.startedAt >= bornAt;
+  if (ours && latest.memo.pass >= run.rerun) return 'started';
+  if (latest?.open) return 'busy';
+
+  const earlier = ours && (keep || run.kind === 'asset') ? await readRun(temporal, workflowId) : undefined;
+  if (keep && !earlier && !orders.some(isWholeRerun)) return 'expired';
+  start.assetEvents ??= earlier?.assetEvents;
+  return begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', keep && earlier ? [start, earlier] : [start]);
+}

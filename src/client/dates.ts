@@ -1,0 +1,107 @@
+// Finds the runs that people's dates name.
+import { TempodagError } from '../errors.js';
+import { describeSpan } from '../ledger/backfill.js';
+import { ALL_DATES, type Dates, firstSlot, lastSlot, onlyDate, slotsOf } from '../ledger/entry.js';
+import { refuse, showDate } from '../ledger/refusals.js';
+import type { Entry, Ledger } from '../ledger/state.js';
+import { bounds, intersect, latestFinished, runsIn, timeline } from '../ledger/timeline.js';
+import { parseDate } from '../timetable/date.js';
+import type { DateInput, DateRange } from './types.js';
+
+const MOST_LISTED = 24;
+
+/** `existing`: `latest` is the newest run, and a date means a run where one fits. `new`: they mean intervals. */
+type Meaning = 'existing' | 'new';
+
+export function latestSlot(ledger: Ledger, meaning: Meaning): Entry {
+  const { id } = ledger.dag;
+  if (meaning === 'new') {
+    return (
+      latestFinished(ledger, Date.now()) ??
+      refuse(`"${id}" has no latest interval. ${describeSpan(ledger, Date.now())}`)
+    );
+  }
+  const newest = runsIn(ledger, ALL_DATES).at(-1);
+  if (newest) return lastSlot(ledger, newest);
+  throw new TempodagError('not_found', `"${id}" has no runs yet. Start one with \`tempodag trigger ${id}\`.`);
+}
+
+/** The times that a date stands for: a whole day, or each instant at which the clocks showed it. */
+export function datesOf(ledger: Ledger, date: DateInput, meaning: Meaning): Dates[] {
+  const parsed = parseDate(date, ledger.dag.timezone);
+  if (parsed.kind === 'latest') return [onlyDate(latestSlot(ledger, meaning).from)];
+  return parsed.kind === 'day' ? [{ from: parsed.start, to: parsed.end }] : parsed.times.map(onlyDate);
+}
+
+/** The one slot that a date names, which need not have a run. */
+export function resolveDate(ledger: Ledger, date: DateInput, meaning: Meaning): Entry {
+  const named = datesOf(ledger, date, meaning);
+  const runs = named.flatMap((dates) => runsIn(ledger, dates));
+  const blanks = named.flatMap((dates) => timeline(ledger, intersect(dates, bounds(ledger)))).filter(({ run }) => !run);
+  const entries = meaning === 'existing' && runs.length > 0 ? runs : [...runs, ...blanks];
+  const slots: Entry[] = [];
+  for (const slot of slotsOf(
+    ledger,
+    entries.sort((a, b) => a.from - b.from),
+  )) {
+    if (slot.from !== slots.at(-1)?.from && slots.push(slot) > MOST_LISTED) break;
+  }
+  const [only] = slots;
+  if (only && slots.length === 1) return only;
+  if (only)
+    refuseAmbiguous(
+      ledger,
+      date,
+      slots.map(({ from }) => from),
+    );
+  throw new TempodagError(
+    'not_found',
+    `${typed(date)} is not a logical date of "${ledger.dag.id}". ${nearest(ledger, named)}`,
+  );
+}
+
+/** As `resolveDate`, for a date that must have a run. */
+export function resolveRun(ledger: Ledger, date: DateInput): Entry {
+  const slot = resolveDate(ledger, date, 'existing');
+  if (slot.run) return slot;
+  const [id, shown] = [ledger.dag.id, showDate(ledger, slot.from)];
+  throw new TempodagError('not_found', `"${id}" has no run at ${shown}. See \`tempodag why ${id} "${shown}"\`.`);
+}
+
+/** One end of a range. */
+export function resolveBound(ledger: Ledger, date: DateInput, meaning: Meaning): Dates {
+  const [only, other] = datesOf(ledger, date, meaning) as [Dates, Dates?];
+  return other ? refuseAmbiguous(ledger, date, [only.from, other.from]) : only;
+}
+
+export function resolveRange(ledger: Ledger, range: Partial<DateRange>, meaning: Meaning): Dates {
+  const { from } = range.from === undefined ? ALL_DATES : resolveBound(ledger, range.from, meaning);
+  const { to } = range.to === undefined ? ALL_DATES : resolveBound(ledger, range.to, meaning);
+  if (from >= to && range.from !== undefined && range.to !== undefined) {
+    refuse(`The range is reversed: ${typed(range.from)} is after ${typed(range.to)}. Swap --from and --to.`);
+  }
+  return { from, to };
+}
+
+export const isRange = (dates: DateInput | DateRange): dates is DateRange =>
+  typeof dates === 'object' && !(dates instanceof Date);
+
+const typed = (date: DateInput): string => (typeof date === 'string' ? date.trim() : date.toISOString());
+
+function refuseAmbiguous(ledger: Ledger, date: DateInput, times: number[]): never {
+  const list = times.slice(0, MOST_LISTED).map((time) => `"${showDate(ledger, time)}"`);
+  const more = times.length > MOST_LISTED ? ' and more' : '';
+  return refuse(`${typed(date)} names several dates of "${ledger.dag.id}". Give one of ${list.join(', ')}${more}.`);
+}
+
+function nearest(ledger: Ledger, named: Dates[]): string {
+  const around = (dates: Dates) =>
+    [...runsIn(ledger, dates), ...timeline(ledger, intersect(dates, bounds(ledger)))].sort((a, b) => a.from - b.from);
+  const { from } = named[0] as Dates;
+  const [before, after] = [around({ ...ALL_DATES, to: from }).at(-1), around({ ...ALL_DATES, from })[0]];
+  const shown = [before && lastSlot(ledger, before), after && firstSlot(ledger, after)].flatMap((slot) =>
+    slot ? showDate(ledger, slot.from) : [],
+  );
+  if (shown.length === 0) return 'It has no runs yet.';
+  return `The nearest ${shown.length > 1 ? 'are' : 'is'} ${shown.join(' and ')} (${ledger.dag.timezone}).`;
+}

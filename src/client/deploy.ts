@@ -1,0 +1,140 @@
+import { checkSystem } from '../compiler/system.js';
+import { owed } from '../ledger/catchup.js';
+import { createLedger, deploy as deployTo, replaceLostLedger } from '../ledger/deploy.js';
+import { countAll } from '../ledger/entry.js';
+import type { Deployment } from '../ledger/header.js';
+import type { Ledger } from '../ledger/state.js';
+import { loadDags } from '../loader/load.js';
+import type { Plan } from '../plan/plan.js';
+import { subscribeToAsset } from '../temporal/asset.js';
+import { readKeeper, requestSignal, signalKeeper, startKeeper } from '../temporal/keeper.js';
+import { type DagSchedule, listSchedules, readSchedule, writeSchedule } from '../temporal/schedule.js';
+import { changesBetween } from './changes.js';
+import type { ClientContext } from './context.js';
+import { saveFaults } from './faults.js';
+import { inBatches } from './in-batches.js';
+import { awaitListing, deleteDag } from './lifecycle.js';
+import { resizePool } from './pools.js';
+import type { DeployedDag, DeployOptions, DeployReport, Fault } from './types.js';
+
+export async function deploy(ctx: ClientContext, path: string, options: DeployOptions): Promise<DeployReport> {
+  const { dryRun = false, prune = false } = options;
+  const { temporal, project } = ctx;
+  const loaded = await loadDags(path);
+  const inPath = new Set(loaded.dags.map(({ plan }) => plan.id));
+  const ids = [...new Set([...inPath, ...(await listSchedules(temporal)).keys()])];
+  const schedules = new Map(await inBatches(ids, async (id) => [id, await readSchedule(temporal, id)] as const));
+  const others = ids.flatMap((id) => (inPath.has(id) ? [] : (schedules.get(id)?.deployment ?? [])));
+
+  // A file that did not load may hold any DAG, so nothing is pruned beside one.
+  const pruned = prune && loaded.faults.length === 0 ? others.filter((other) => other.project === project) : [];
+  const staying = others.filter((other) => !pruned.includes(other));
+  const plans = loaded.dags.map(({ plan }) => plan);
+  const fileOf = new Map(loaded.dags.map(({ file, plan }) => [plan.id, file]));
+  const clashes = [
+    ...plans.flatMap((plan) => ownershipFault(plan, schedules.get(plan.id), project)),
+    ...checkSystem(
+      plans,
+      staying.map((other) => asSeenFrom(project, other)),
+    ),
+  ].map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }));
+  const faults = [...loaded.faults, ...clashes];
+  const sound = plans.filter(({ id }) => !clashes.some(({ dagId }) => dagId === id));
+
+  const steps = await inBatches(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id)));
+  const removed = faults.length === 0 ? pruned.map(({ plan }) => plan) : [];
+  if (!dryRun) {
+    await carryOut(ctx, steps, staying);
+    await inBatches(removed, ({ id }) => deleteDag(ctx, id));
+    await saveFaults(ctx, faults);
+  }
+  const gone = removed.map(({ id, version }): DeployedDag => ({
+    dagId: id,
+    action: 'pruned',
+    version,
+    changes: [],
+    runsDue: 0,
+  }));
+  return { dryRun, dags: [...steps.map(({ report }) => report), ...gone], faults };
+}
+
+function ownershipFault({ id }: Plan, schedule: DagSchedule | undefined, project: string): Fault[] {
+  const owner = schedule?.deployment?.project;
+  if (!schedule || owner === project) return [];
+  return [
+    owner === undefined
+      ? { dagId: id, cause: 'A Temporal Schedule that is not a DAG has this id.', fix: 'Give the DAG another id.' }
+      : {
+          dagId: id,
+          cause: `The project "${owner}" has deployed a DAG with this id, and this is "${project}".`,
+          fix: `Give it another id, or deploy with --project "${owner}" if they are the same project.`,
+        },
+  ];
+}
+
+/** Another project's DAGs can be waited for, but its pools and assets are its own. */
+function asSeenFrom(project: string, { plan, project: owner }: Deployment): Plan {
+  if (owner === project) return plan;
+  return { ...plan, pools: [], onAssets: undefined, tasks: plan.tasks.map(({ produces, ...task }) => task) };
+}
+
+interface Step {
+  deployment: Deployment;
+  keeperIsCurrent: boolean;
+  report: DeployedDag;
+}
+
+async function planStep({ temporal, project }: ClientContext, plan: Plan, schedule?: DagSchedule): Promise<Step> {
+  const now = Date.now();
+  const old = schedule?.deployment;
+  const deployment: Deployment =
+    old?.plan.version === plan.version ? old : { format: 1, project, plan, deployedAt: now };
+  const keeper = await readKeeper(temporal, plan.id);
+  const kept = old || keeper?.open ? keeper?.state : undefined;
+  const keeperIsCurrent = deployment === old && keeper?.open === true && kept?.dag.version === plan.version;
+
+  const ledger: Ledger = kept ?? (old ? replaceLostLedger(old, now) : createLedger(deployment));
+  deployTo(ledger, deployment, now);
+  const due = schedule?.paused ? [] : owed(ledger, now).filter(({ run }) => !run);
+  const report: DeployedDag = {
+    dagId: plan.id,
+    action: !old ? 'created' : deployment === old ? 'unchanged' : 'updated',
+    version: plan.version,
+    changes: old ? changesBetween(old.plan, plan) : [],
+    runsDue: countAll(ledger, due),
+  };
+  return { deployment, keeperIsCurrent, report };
+}
+
+/** In an order that lets no run start before what it relies on is in place. Any step can be repeated. */
+async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]): Promise<void> {
+  const { temporal, project } = ctx;
+  const plans = steps.map(({ deployment }) => deployment.plan);
+  const pools = new Map(plans.flatMap((plan) => plan.pools.map(({ name, slots }) => [name, slots])));
+  await inBatches([...pools], ([name, slots]) => resizePool(ctx, name, slots));
+
+  await inBatches(steps, async ({ deployment, keeperIsCurrent, report: { dagId, action } }) => {
+    if (action === 'created') await startKeeper(temporal, deployment);
+    else if (!keeperIsCurrent) await signalKeeper(temporal, dagId, requestSignal({ type: 'deploy', deployment }));
+    for (const asset of deployment.plan.onAssets?.assets ?? []) await subscribeToAsset(temporal, project, asset, dagId);
+  });
+
+  await trackAwaitedTasks(ctx, [...plans, ...staying.map(({ plan }) => plan)]);
+
+  await inBatches(steps, async ({ deployment, report: { dagId, action } }) => {
+    if (action !== 'unchanged') await writeSchedule(temporal, deployment, action === 'updated');
+    // Until now, a new keeper has found no Schedule, and taken that for a pause.
+    if (action === 'created') await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  });
+  await awaitListing(ctx, (listed) => plans.every(({ id }) => listed.has(id)));
+}
+
+/** Has keepers record the tasks that others wait for, so that those outlive Temporal's retention. */
+async function trackAwaitedTasks({ temporal }: ClientContext, plans: Plan[]): Promise<void> {
+  const waits = plans.flatMap(({ tasks }) => tasks.flatMap(({ waitFor }) => (waitFor?.task ? waitFor : [])));
+  await inBatches([...new Set(waits.map(({ dag }) => dag))], async (dagId) => {
+    const tracked = (await readKeeper(temporal, dagId))?.state.tracked ?? [];
+    const tasks = waits.flatMap(({ dag, task = '' }) => (dag === dagId && !tracked.includes(task) ? task : []));
+    if (tasks.length > 0) await signalKeeper(temporal, dagId, requestSignal({ type: 'track', tasks }));
+  });
+}

@@ -1,0 +1,82 @@
+// `tempodag/client`: every operation of the command line.
+import { taskQueue } from '../protocol/names.js';
+import { openContext } from '../temporal/connect.js';
+import { translateFailure } from '../temporal/failures.js';
+import { countPollers } from '../temporal/pollers.js';
+import { approve } from './approve.js';
+import { assets, emitAsset } from './assets.js';
+import { backfill, backfills, cancelBackfill, waitForBackfill } from './backfills.js';
+import { calendar } from './calendar.js';
+import { dag, dags } from './dags.js';
+import { readFaults } from './faults.js';
+import { cancel, deleteDag, setPaused } from './lifecycle.js';
+import { readLogs } from './logs.js';
+import { listPools } from './pools.js';
+import { pruneStore } from './prune-store.js';
+import { mark, rerun } from './rerun.js';
+import { gaps, grid, listRuns } from './runs.js';
+import { begunRun, status, task, wait } from './status.js';
+import { trigger } from './trigger.js';
+import type { ClientOptions, TempodagClient } from './types.js';
+import { why } from './why.js';
+
+export { type ErrorCode, TempodagError } from '../errors.js';
+export type { Json } from '../plan/json.js';
+export type * from '../protocol/report.js';
+export type * from './types.js';
+
+/** Connects to Temporal. Call `close` when done, or the connection keeps the process alive. */
+export async function connect(options: ClientOptions = {}): Promise<TempodagClient> {
+  const ctx = await openContext(options);
+  const { address, namespace, project } = ctx;
+  const fail = (error: unknown): never => {
+    throw translateFailure(error, ctx);
+  };
+
+  return {
+    address,
+    namespace,
+    project,
+    // Loading DAG files takes a compiler, which no other operation needs.
+    deploy: (path, more = {}) => import('./deploy.js').then(({ deploy }) => deploy(ctx, path, more)).catch(fail),
+    delete: (dagId) => deleteDag(ctx, dagId).catch(fail),
+    pause: (dagId) => setPaused(ctx, dagId, true).catch(fail),
+    resume: (dagId) => setPaused(ctx, dagId, false).catch(fail),
+    dags: () => dags(ctx).catch(fail),
+    dag: (dagId) => dag(ctx, dagId).catch(fail),
+    faults: () => readFaults(ctx).catch(fail),
+    runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
+    grid: (dagId, filter) => grid(ctx, { ...filter, dagId }).catch(fail),
+    calendar: (dagId) => calendar(ctx, dagId).catch(fail),
+    gaps: (dagId) => gaps(ctx, dagId).catch(fail),
+    status: (dagId, date, more = {}) => status(ctx, dagId, date, more).catch(fail),
+    task: (dagId, date, name) => task(ctx, dagId, date, name).catch(fail),
+    why: (dagId, date, name) => why(ctx, dagId, date, name).catch(fail),
+    async *logs(dagId, date, name, more = {}) {
+      try {
+        yield* readLogs(ctx, await begunRun(ctx, dagId, date), name, more);
+      } catch (error) {
+        fail(error);
+      }
+    },
+    wait: (dagId, date, more = {}) => wait(ctx, dagId, date, more).catch(fail),
+    trigger: (dagId, more = {}) => trigger(ctx, dagId, more).catch(fail),
+    rerun: (dagId, dates, more = {}) => rerun(ctx, dagId, dates, more).catch(fail),
+    mark: (dagId, dates, more) => mark(ctx, dagId, dates, more).catch(fail),
+    approve: (dagId, date, name, more = {}) =>
+      begunRun(ctx, dagId, date)
+        .then((runId) => approve(ctx, runId, name, more))
+        .catch(fail),
+    cancel: (dagId, date) => cancel(ctx, dagId, date).catch(fail),
+    backfill: (dagId, more) => backfill(ctx, dagId, more).catch(fail),
+    backfills: (dagId) => backfills(ctx, dagId).catch(fail),
+    waitForBackfill: (dagId, id, more = {}) => waitForBackfill(ctx, dagId, id, more).catch(fail),
+    cancelBackfill: (dagId, id) => cancelBackfill(ctx, dagId, id).catch(fail),
+    pools: () => listPools(ctx).catch(fail),
+    assets: () => assets(ctx).catch(fail),
+    emitAsset: (name, more = {}) => emitAsset(ctx, name, more).catch(fail),
+    pruneStore: (more) => pruneStore(ctx, more).catch(fail),
+    health: () => countPollers(ctx.temporal, taskQueue(project), 'workflow').then((workers) => ({ workers }), fail),
+    close: () => ctx.close(),
+  };
+}

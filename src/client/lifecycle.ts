@@ -1,0 +1,64 @@
+// Pausing, resuming, cancelling and deleting.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { refuse } from '../ledger/refusals.js';
+import { keeperId, runId } from '../protocol/names.js';
+import { removeDag } from '../store/remove.js';
+import { readKeeper, requestSignal, signalKeeper } from '../temporal/keeper.js';
+import { listSchedules, readSchedule } from '../temporal/schedule.js';
+import { ifFound } from '../temporal/standing.js';
+import { ask } from './ask.js';
+import type { ClientContext } from './context.js';
+import { resolveRun } from './dates.js';
+import { inBatches } from './in-batches.js';
+import { openDag, unknownDag } from './open-dag.js';
+import { describeRun } from './run-reader.js';
+import type { DateInput } from './types.js';
+
+const LISTING_MS = 3_000;
+const TEARDOWN_MS = 10_000;
+
+/** Resolves once `holds` does, or the time is up. */
+async function within(ms: number, holds: () => Promise<boolean>): Promise<void> {
+  for (const until = Date.now() + ms; !(await holds()) && Date.now() < until;) await sleep(50);
+}
+
+/** Waits for Temporal's list to show a change, so that the next command sees it. */
+export function awaitListing(ctx: ClientContext, shows: (paused: Map<string, boolean>) => boolean): Promise<void> {
+  return within(LISTING_MS, async () => shows(await listSchedules(ctx.temporal)));
+}
+
+export async function setPaused(ctx: ClientContext, dagId: string, paused: boolean): Promise<void> {
+  await openDag(ctx, dagId);
+  const schedule = ctx.temporal.schedule.getHandle(dagId);
+  await (paused ? schedule.pause('Paused with tempodag') : schedule.unpause('Resumed with tempodag'));
+  await signalKeeper(ctx.temporal, dagId, requestSignal({ type: 'nudge' }));
+  await awaitListing(ctx, (listed) => listed.get(dagId) === paused);
+}
+
+export async function cancel(ctx: ClientContext, dagId: string, date: DateInput): Promise<void> {
+  const { ledger } = await openDag(ctx, dagId);
+  await ask(ctx, ledger, { type: 'cancel', date: resolveRun(ledger, date).from });
+}
+
+/** It can be repeated if it is cut short. The Schedule goes first, since it would bring the keeper back. */
+export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void> {
+  const { temporal } = ctx;
+  const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
+  const project = schedule?.deployment?.project ?? (keeper?.open ? keeper.state.project : undefined);
+  if (project === undefined) throw await unknownDag(ctx, dagId);
+  if (project !== ctx.project) {
+    refuse(`"${dagId}" belongs to the project "${project}". To delete it from here, add --project "${project}".`);
+  }
+  if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
+  await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
+
+  const active = (await readKeeper(temporal, dagId))?.state.active ?? [];
+  await inBatches(active, async ({ slot }) => {
+    const run = temporal.workflow.getHandle(runId(dagId, slot.from));
+    await ifFound(run.cancel());
+    await within(TEARDOWN_MS, async () => !(await describeRun(temporal, run.workflowId))?.open);
+    await ifFound(run.terminate('The DAG was deleted'));
+  });
+  await removeDag(ctx.store, dagId);
+  await awaitListing(ctx, (listed) => !listed.has(dagId));
+}

@@ -1,0 +1,77 @@
+// What is deployed, read from Schedules and keepers' memos. None of it needs a worker.
+import { TempodagError } from '../errors.js';
+import { deploy, replaceLostLedger } from '../ledger/deploy.js';
+import type { Ledger } from '../ledger/state.js';
+import type { Plan } from '../plan/plan.js';
+import { WORKFLOW_TYPES } from '../protocol/names.js';
+import { MEMO_KEY } from '../protocol/run.js';
+import { suggest } from '../suggest.js';
+import { readKeeper, requestSignal, signalKeeper } from '../temporal/keeper.js';
+import { listSchedules, readSchedule } from '../temporal/schedule.js';
+import type { ClientContext } from './context.js';
+
+export interface ListedDag {
+  ledger: Ledger;
+  paused: boolean;
+}
+
+export interface OpenDag extends ListedDag {
+  plan: Plan;
+}
+
+export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDag> {
+  const { temporal } = ctx;
+  if (dagId === '') throw await unknownDag(ctx, dagId);
+  const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
+  if (!schedule?.deployment) throw await unknownDag(ctx, dagId);
+  const { deployment, paused } = schedule;
+  const ledger = keeper?.state ?? replaceLostLedger(deployment, Date.now());
+  // This also brings back a terminated keeper, and spares a resumed one the wait for its next check.
+  const resumed = !paused && ledger.schedule.pausedSince !== undefined;
+  if (!keeper?.open || resumed) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  // With no worker, the keeper has yet to hear of the latest deploy.
+  if (deployment.deployedAt > ledger.deployedAt) deploy(ledger, deployment, Date.now());
+  return { plan: deployment.plan, ledger, paused };
+}
+
+/** The ledger alone, for polling a DAG that has been opened. */
+export async function readLedger(ctx: ClientContext, dagId: string): Promise<Ledger> {
+  const keeper = await readKeeper(ctx.temporal, dagId);
+  return keeper?.open ? keeper.state : (await openDag(ctx, dagId)).ledger;
+}
+
+export async function unknownDag({ temporal, address }: ClientContext, dagId: string): Promise<TempodagError> {
+  const known = [...(await listSchedules(temporal)).keys()].sort();
+  const nearest = suggest(dagId, known);
+  const some = `${known.slice(0, 10).join(', ')}${known.length > 10 ? ' and more' : ''}`;
+  const hint = nearest ? `Did you mean "${nearest}"?` : known.length > 0 ? `It has ${some}.` : 'Run `tempodag deploy`.';
+  return new TempodagError('not_found', `No DAG "${dagId}" is deployed at ${address}. ${hint}`);
+}
+
+/** Every DAG in the namespace, by id, in two listings however many there are. */
+export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
+  const [schedules, ledgers] = await Promise.all([listSchedules(ctx.temporal), listLedgers(ctx)]);
+  const listed: ListedDag[] = [];
+  for (const [dagId, paused] of [...schedules].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const ledger = ledgers.get(dagId) ?? (await openIfDeployed(ctx, dagId))?.ledger;
+    if (ledger) listed.push({ ledger, paused });
+  }
+  return listed;
+}
+
+export function openIfDeployed(ctx: ClientContext, dagId: string): Promise<OpenDag | undefined> {
+  return openDag(ctx, dagId).catch((error: unknown) => {
+    if (error instanceof TempodagError && error.code === 'not_found') return undefined;
+    throw error;
+  });
+}
+
+async function listLedgers({ temporal }: ClientContext): Promise<Map<string, Ledger>> {
+  const ledgers = new Map<string, Ledger>();
+  const query = `WorkflowType = '${WORKFLOW_TYPES.keeper}' AND ExecutionStatus = 'Running'`;
+  for await (const { memo } of temporal.workflow.list({ query })) {
+    const ledger = memo?.[MEMO_KEY] as Ledger | undefined;
+    if (ledger) ledgers.set(ledger.dag.id, ledger);
+  }
+  return ledgers;
+}

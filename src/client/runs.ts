@@ -1,0 +1,124 @@
+// Lists of runs. The ledger says which exist; Temporal adds the times and versions of those it still has.
+import { ALL_DATES, intervalOf, slotsOf } from '../ledger/entry.js';
+import { refuse, withinLimit } from '../ledger/refusals.js';
+import type { Entry, Ledger } from '../ledger/state.js';
+import { stateOf, summaryOf } from '../ledger/summary.js';
+import { finished, intersect, runsIn } from '../ledger/timeline.js';
+import { runId, WORKFLOW_TYPES } from '../protocol/names.js';
+import { type IsoInterval, RUN_STATES, type RunSummary } from '../protocol/report.js';
+import { MEMO_KEY, type RunMemo } from '../protocol/run.js';
+import { parseDate } from '../timetable/date.js';
+import { toIso } from '../timetable/intervals.js';
+import type { ClientContext } from './context.js';
+import { datesOf, resolveRange } from './dates.js';
+import { inBatches } from './in-batches.js';
+import { listDags, openDag } from './open-dag.js';
+import { taskStates } from './run-detail.js';
+import { describeRun } from './run-reader.js';
+import type { GridColumn, RunFilter } from './types.js';
+
+/** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
+const ASKED_AFTER = 48;
+
+export interface Execution {
+  open: boolean;
+  memo: RunMemo;
+  startedAt: number;
+  endedAt?: number;
+}
+
+export async function listRuns(ctx: ClientContext, filter: RunFilter): Promise<RunSummary[]> {
+  const { dagId, state, limit } = filter;
+  if (state !== undefined && !RUN_STATES.includes(state))
+    refuse(`"${state}" is not a state. Use ${RUN_STATES.join(', ')}.`);
+  if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
+    refuse('The limit must be a whole number from 1.');
+  const dates = [filter.date, filter.from, filter.to].filter((date) => date !== undefined);
+  const needsRuns = dates.some((date) => parseDate(date, 'UTC').kind === 'latest');
+  const dags = dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)];
+  const chosen = dags
+    .filter(({ ledger }) => !needsRuns || runsIn(ledger, ALL_DATES).length > 0)
+    .flatMap(({ ledger }) => choose(ledger, filter).map((slot) => ({ ledger, slot })))
+    .sort((a, b) => a.slot.from - b.slot.from)
+    .slice(-(limit ?? Infinity));
+
+  const byLedger = new Map<Ledger, Entry[]>(chosen.map(({ ledger }) => [ledger, []]));
+  for (const { ledger, slot } of chosen) byLedger.get(ledger)?.push(slot);
+  const runs = await inBatches([...byLedger], ([ledger, slots]) => summarize(ctx, ledger, slots));
+  return runs
+    .flat()
+    .sort((a, b) => Date.parse(a.logicalDate) - Date.parse(b.logicalDate) || (a.dagId < b.dagId ? -1 : 1));
+}
+
+function choose(ledger: Ledger, { date, state, limit = Infinity, ...range }: RunFilter): Entry[] {
+  const within = resolveRange(ledger, range, 'existing');
+  const entries = (date === undefined ? [ALL_DATES] : datesOf(ledger, date, 'existing'))
+    .flatMap((dates) => runsIn(ledger, intersect(dates, within)))
+    .filter(({ run }) => state === undefined || stateOf(run) === state);
+  const slots: Entry[] = [];
+  for (const slot of slotsOf(ledger, limit === Infinity ? withinLimit(ledger, entries) : entries, true)) {
+    if (slots.push(slot) === limit) break;
+  }
+  return slots.reverse();
+}
+
+/** `slots` are in order. */
+export async function summarize(ctx: ClientContext, ledger: Ledger, slots: Entry[]): Promise<RunSummary[]> {
+  const idOf = (slot: Entry) => runId(ledger.dag.id, slot.from);
+  const begun = slots.filter(({ run }) => run?.running ?? run?.rerun !== undefined);
+  const executions = begun.length > 1 ? await listExecutions(ctx, begun.map(idOf)) : new Map<string, Execution>();
+  const doubtful = begun.filter((slot) => {
+    const execution = executions.get(idOf(slot));
+    return execution?.open !== Boolean(slot.run?.running) || execution.memo.rerun < summaryOf(ledger, slot).rerun;
+  });
+  await inBatches(doubtful.slice(-ASKED_AFTER).map(idOf), async (id) => {
+    const execution = await describeRun(ctx.temporal, id);
+    if (execution) executions.set(id, execution);
+    else executions.delete(id);
+  });
+  return slots.map((slot) => merge(ledger, slot, executions.get(idOf(slot))));
+}
+
+function merge(ledger: Ledger, slot: Entry, execution: Execution | undefined): RunSummary {
+  const summary = summaryOf(ledger, slot);
+  const pass = ledger.active.find((active) => active.slot.from === slot.from)?.pass;
+  if (summary.state === 'queued' || (pass === undefined && slot.run?.rerun === undefined)) return summary;
+  if (!execution || execution.startedAt < (ledger.bornAt ?? 0) || execution.memo.pass < (pass ?? 0)) {
+    return pass === undefined ? { ...summary, expired: true } : summary;
+  }
+  const { memo, startedAt, endedAt } = execution;
+  return {
+    ...summary,
+    version: memo.version,
+    startedAt: new Date(memo.startedAt ?? startedAt).toISOString(),
+    ...(endedAt !== undefined && pass === undefined && { endedAt: new Date(endedAt).toISOString() }),
+  };
+}
+
+/** The latest execution of each run from the first id to the last. A DAG's id holds no quote. */
+async function listExecutions({ temporal }: ClientContext, ids: string[]): Promise<Map<string, Execution>> {
+  const query =
+    `WorkflowType = '${WORKFLOW_TYPES.run}' AND ExecutionStatus != 'ContinuedAsNew' ` +
+    `AND WorkflowId BETWEEN '${ids[0]}' AND '${ids.at(-1)}'`;
+  const latest = new Map<string, Execution>();
+  for await (const { workflowId, memo, startTime, closeTime } of temporal.workflow.list({ query, pageSize: 1000 })) {
+    const startedAt = startTime.getTime();
+    if (startedAt < (latest.get(workflowId)?.startedAt ?? 0)) continue;
+    const endedAt = closeTime?.getTime();
+    latest.set(workflowId, { open: endedAt === undefined, memo: memo?.[MEMO_KEY] as RunMemo, startedAt, endedAt });
+  }
+  return latest;
+}
+
+export async function grid(ctx: ClientContext, filter: RunFilter): Promise<GridColumn[]> {
+  return inBatches(await listRuns(ctx, filter), async (run) => ({
+    ...run,
+    tasks: (run.startedAt === undefined ? undefined : await taskStates(ctx, run.runId)) ?? {},
+  }));
+}
+
+export async function gaps(ctx: ClientContext, dagId: string): Promise<IsoInterval[]> {
+  const { ledger } = await openDag(ctx, dagId);
+  const unmet = finished(ledger, Date.now()).filter(({ run }) => stateOf(run) !== 'success');
+  return Array.from(slotsOf(ledger, withinLimit(ledger, unmet)), (slot) => toIso(intervalOf(ledger, slot)));
+}

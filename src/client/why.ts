@@ -1,0 +1,81 @@
+import { TempodagError } from '../errors.js';
+import { upcoming } from '../ledger/catchup.js';
+import { ALL_DATES, intervalOf } from '../ledger/entry.js';
+import { describeMissing, explainAssets, explainWait } from '../ledger/explain.js';
+import { showDate } from '../ledger/refusals.js';
+import type { Entry, Ledger } from '../ledger/state.js';
+import { summaryOf } from '../ledger/summary.js';
+import { runsIn } from '../ledger/timeline.js';
+import { taskQueue } from '../protocol/names.js';
+import type { Explanation } from '../protocol/report.js';
+import { parseDate } from '../timetable/date.js';
+import { keeperAnswers } from './ask.js';
+import type { ClientContext } from './context.js';
+import { resolveDate } from './dates.js';
+import { openDag, openIfDeployed } from './open-dag.js';
+import { explainRun } from './run-detail.js';
+import { checkTasks } from './task-names.js';
+import type { DateInput } from './types.js';
+
+export async function why(ctx: ClientContext, dagId: string, date: DateInput, task?: string): Promise<Explanation> {
+  const { ledger, plan, paused } = await openDag(ctx, dagId);
+  const queue = taskQueue(ledger.project);
+  const noWorker: Explanation = {
+    cause: 'no_worker',
+    message: `No worker is polling the queue ${queue}; start one with \`tempodag worker\`.`,
+  };
+  if (runsIn(ledger, ALL_DATES).length === 0 && parseDate(date, plan.timezone).kind === 'latest') {
+    const awaited = explainAssets(ledger, paused);
+    if (awaited) return awaited;
+    const next = upcoming(ledger, Date.now());
+    if (next) return why(ctx, dagId, new Date(next.from), task);
+  }
+
+  const slot = resolveDate(ledger, date, 'existing');
+  const { runId, state, marked } = summaryOf(ledger, slot);
+  if (state !== 'queued' && !marked && (slot.run?.running ?? slot.run?.rerun !== undefined)) {
+    try {
+      const own = await explainRun(ctx, runId, task);
+      if (own) return await nameMissing(ctx, ledger, slot, own);
+    } catch (error) {
+      if (error instanceof TempodagError && error.code === 'no_worker') return noWorker;
+      throw error;
+    }
+  }
+
+  if (task !== undefined) checkTasks(plan, [task]);
+  if (state !== 'queued' && state !== 'running') {
+    const how = marked ? `was marked ${state} by ${marked.by} at ${marked.at}` : `has ended as ${state}`;
+    const again = `\`tempodag trigger ${dagId} --date "${showDate(ledger, slot.from)}"\``;
+    return { cause: 'ended', message: `The run ${how}; to run it again, use ${again}.` };
+  }
+  const held = state === 'queued' ? explainWait(ledger, slot, paused, Date.now()) : undefined;
+  if (held) return held;
+  if (!(await keeperAnswers(ctx, ledger))) return noWorker;
+  return { cause: 'starting', message: 'Nothing holds it back; it starts in a moment.' };
+}
+
+async function nameMissing(
+  ctx: ClientContext,
+  ledger: Ledger,
+  slot: Entry,
+  { awaits, ...own }: Explanation & { awaits?: { dag: string; task?: string } },
+): Promise<Explanation> {
+  if (own.cause === 'past' && own.task !== undefined) {
+    const task = own.task.replace(/\[.*$/s, '');
+    const previous = describeMissing(ledger, { kind: 'past', logicalDate: slot.from, task });
+    const message = `${task} has dependsOnPast, and has not succeeded at ${previous}; rerun or mark it there.`;
+    return previous ? { ...own, message } : own;
+  }
+  if (!awaits) return own;
+  const upstream = await openIfDeployed(ctx, awaits.dag);
+  if (!upstream) return { ...own, message: `${own.task} waits for "${awaits.dag}", which is not deployed; deploy it.` };
+  const missing = describeMissing(upstream.ledger, {
+    kind: 'cover',
+    interval: intervalOf(ledger, slot),
+    task: awaits.task,
+  });
+  const what = awaits.task === undefined ? `"${awaits.dag}"` : `${awaits.task} in "${awaits.dag}"`;
+  const message = `${own.task} waits for ${what} to succeed at ${missing}; see \`tempodag why ${awaits.dag} DATE\`.`;
+  return missing ? { ...own, message } : own;
+}

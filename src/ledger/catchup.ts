@@ -1,0 +1,45 @@
+// Moves the cursor over finished intervals, and queues those that the schedule owes.
+import type { Turn } from './commands.js';
+import { ask } from './demand.js';
+import { ALL_DATES, firstSlot, intervalOf, lastSlot } from './entry.js';
+import { isUnpaused } from './pause.js';
+import type { Entry, Ledger } from './state.js';
+import { bounds, finished, slotFrom } from './timeline.js';
+
+/** A keeper that is no later than this was busy, not away, and passes over nothing. */
+const OUTAGE_MS = 10_000;
+
+/** The slot that the schedule will run next. */
+export function upcoming(ledger: Ledger, now: number): Entry | undefined {
+  const [due] = owed(ledger, now);
+  return due ? firstSlot(ledger, due) : nextScheduled(ledger);
+}
+
+function nextScheduled(ledger: Ledger): Entry | undefined {
+  if (!ledger.dag.schedule) return undefined;
+  const { from, to } = bounds(ledger);
+  const slot = slotFrom(ledger, Math.max(from, ledger.cursor ?? from));
+  return slot && slot.from < to ? slot : undefined;
+}
+
+export function followSchedule(ledger: Ledger, turn: Turn): void {
+  const next = nextScheduled(ledger);
+  if (!next || !turn.reached(intervalOf(ledger, next).end) || !isUnpaused(ledger, turn)) return;
+  for (const entry of owed(ledger, turn.now)) {
+    // Joining a queued first pass keeps it queued if whoever else asked withdraws.
+    if (!entry.run || (!entry.run.outcome && !entry.run.running)) ask(ledger, entry, 'scheduled', { scheduled: true });
+    ledger.cursor = lastSlot(ledger, entry).from + 1;
+  }
+  ledger.schedule.interrupted = false;
+  followSchedule(ledger, turn);
+}
+
+/** The finished intervals past the cursor that `catchup` lets through, whether or not they have a run. */
+export function owed(ledger: Ledger, now: number): Entry[] {
+  if (!ledger.dag.schedule) return [];
+  const missed = finished(ledger, now, { from: ledger.cursor ?? ALL_DATES.from, to: ALL_DATES.to });
+  const [first, last] = [missed[0], missed.at(-1)];
+  if (!first || !last || ledger.dag.catchup) return missed;
+  const punctual = !ledger.schedule.interrupted && now - intervalOf(ledger, firstSlot(ledger, first)).end <= OUTAGE_MS;
+  return punctual ? missed : [lastSlot(ledger, last)];
+}

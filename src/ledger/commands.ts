@@ -1,0 +1,44 @@
+import type { Json } from '../plan/json.js';
+import type { AssetEvent, RunSummary } from '../protocol/report.js';
+import type { RunIdentity, RunOrder, Unwatch } from '../protocol/run.js';
+
+/** What a keeper does to the world. Each command may be carried out twice without harm. */
+export type Command =
+  | { type: 'check_schedule' }
+  | { type: 'start'; passes: Pass[] }
+  | { type: 'send_orders'; date: number; orders: RunOrder[] }
+  | { type: 'cancel'; date: number }
+  | { type: 'inspect'; runs: { date: number; pass: number }[] }
+  | { type: 'look_up'; task: string; dates: number[] }
+  | { type: 'release'; watch: Unwatch }
+  | { type: 'alert_deadline'; run: RunSummary; text: string };
+
+export interface Pass {
+  run: RunIdentity;
+  orders: RunOrder[];
+  /** Go on from the earlier pass's results and params. */
+  keep: boolean;
+  params?: Json;
+  assetEvents?: AssetEvent[];
+}
+
+/** Temporal refuses a timer of more than a hundred years. */
+const LONGEST_SLEEP_MS = 365 * 86_400_000;
+
+/** One round of decisions. */
+export class Turn {
+  readonly commands: Command[] = [];
+  /** When to decide again if nothing happens. */
+  wakeAt = Infinity;
+
+  constructor(readonly now: number) {}
+
+  /** Whether `time` has come. If not, the keeper wakes then. */
+  reached(time: number): boolean {
+    if (time > this.now) this.wakeAt = Math.min(this.wakeAt, time, this.now + LONGEST_SLEEP_MS);
+    return time <= this.now;
+  }
+}
+
+/** How long to leave something that has not changed for `age`: soon at first, and then less often. */
+export const patience = (age: number, most: number): number => Math.min(most, Math.max(5_000, Math.round(age / 10)));

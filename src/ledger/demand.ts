@@ -1,0 +1,50 @@
+// Queues runs, and takes them off the queue. Asking for a run that is queued or running joins it.
+import type { RunKind } from '../protocol/report.js';
+import { record } from './record.js';
+import type { ActiveRun, Demand, Entry, Ledger, Run } from './state.js';
+
+export function activeOn(ledger: Ledger, date: number): ActiveRun | undefined {
+  return ledger.active.find(({ slot }) => slot.from === date);
+}
+
+export function activeIn(ledger: Ledger, entry: Entry): ActiveRun[] {
+  return entry.run?.running ? ledger.active.filter(({ slot }) => slot.from >= entry.from && slot.from < entry.to) : [];
+}
+
+export const queuedEntries = (ledger: Ledger): Entry[] =>
+  [...ledger.intervals, ...ledger.instants].filter(({ run }) => run?.demand);
+
+/** Whether the run starts from nothing, rather than from its earlier results. */
+export const isWhole = ({ scheduled, triggered, backfills }: Demand): boolean =>
+  Boolean(scheduled ?? triggered ?? backfills?.length);
+
+/** Adds an asker to each date of the entry. `kind` is for the dates that have no run yet. */
+export function ask(ledger: Ledger, entry: Entry, kind: RunKind, asker: Demand): void {
+  const run: Run = entry.run ?? { kind, backfillId: asker.backfills?.[0] };
+  const queued = { ...run, demand: joined(run.demand, asker) };
+  if (!run.running) return record(ledger, entry, queued);
+  for (const active of activeIn(ledger, entry)) {
+    // A pass that is being stopped cannot be joined, so another follows it.
+    if (active.stop) record(ledger, active.slot, queued);
+    else active.backfills.push(...(asker.backfills ?? []));
+  }
+}
+
+export function joined(demand: Demand | undefined, asker: Demand): Demand {
+  const both = <T>(a: T[] = [], b: T[] = []) => (a.length + b.length > 0 ? [...a, ...b] : undefined);
+  return {
+    ...demand,
+    ...asker,
+    params: asker.params ?? demand?.params,
+    backfills: both(demand?.backfills, asker.backfills),
+    orders: both(demand?.orders, asker.orders),
+  };
+}
+
+/** Leaves a queued entry with only these askers. With none, a run that never began is as if never asked for. */
+export function withdraw(ledger: Ledger, entry: Entry, remaining: Demand): void {
+  if (!entry.run) return;
+  const { demand, ...run } = entry.run;
+  if (isWhole(remaining) || remaining.orders?.length) record(ledger, entry, { ...run, demand: remaining });
+  else record(ledger, entry, (run.outcome ?? run.running) ? run : undefined);
+}

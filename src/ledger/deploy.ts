@@ -1,0 +1,124 @@
+import { ticksOf } from '../timetable/ticks.js';
+import { queuedEntries, withdraw } from './demand.js';
+import { ALL_DATES, type Dates, intervalOf, isAt, lastSlot, slice } from './entry.js';
+import { type DagHeader, type Deployment, headerOf } from './header.js';
+import { record, replace } from './record.js';
+import { same } from './same.js';
+import type { Entry, Ledger } from './state.js';
+import { bounds, finishedBefore, latestFinished, slotHolding } from './timeline.js';
+import { track } from './watches.js';
+import { warn } from './warnings.js';
+
+export function createLedger({ project, plan, deployedAt }: Deployment): Ledger {
+  const dag = headerOf(plan);
+  const ledger: Ledger = {
+    format: 1,
+    project,
+    dag,
+    deployedAt,
+    rules: dag.schedule ? [dag.schedule] : [],
+    intervals: [],
+    instants: [],
+    schedule: { checkedAt: 0, interrupted: true, dropped: 0, liveTicks: [], doubtfulTicks: [] },
+    active: [],
+    backfills: [],
+    watches: [],
+    tracked: dag.pastTasks,
+    events: [],
+    deliveries: [],
+    seq: 0,
+    warnings: [],
+    busy: {},
+  };
+  beginSchedule(ledger, deployedAt);
+  keepDeadlines(ledger, deployedAt);
+  return ledger;
+}
+
+/** For a DAG whose ledger is gone. Catching up would repeat all that it ever ran, so it goes on from now. */
+export function replaceLostLedger(deployment: Deployment, now: number): Ledger {
+  const ledger = createLedger({ ...deployment, deployedAt: now });
+  const { id, schedule } = ledger.dag;
+  if (schedule) ledger.cursor = finishedBefore(ledger, now);
+  const message =
+    `The ledger of "${id}" was lost with its keeper, so earlier dates show as gaps and are not caught up. ` +
+    `Record those that ran with \`tempodag mark ${id} --from DATE --to DATE --as success\`, and backfill the rest.`;
+  warn(ledger, { message, at: now });
+  return ledger;
+}
+
+export function deploy(ledger: Ledger, { plan, deployedAt }: Deployment, now: number): void {
+  const [old, dag] = [ledger.dag, headerOf(plan)];
+  if (old.version === dag.version) return;
+  // The request may have waited for a worker, but it cannot change an interval that has a run by now.
+  const at = Math.max(Math.min(deployedAt, now), lastOccupied(ledger));
+  const inProgress = slotHolding(ledger, at);
+  ledger.dag = dag;
+  ledger.deployedAt = deployedAt;
+  if (dag.schedule && !ledger.rules.some((rule) => same(rule, dag.schedule))) ledger.rules.push(dag.schedule);
+  if (!same(old.schedule, dag.schedule)) changeSchedule(ledger, old, inProgress, at);
+  dropUnwanted(ledger, old, at);
+  keepDeadlines(ledger, at);
+  track(ledger, dag.pastTasks);
+  ledger.events = ledger.events.filter(({ asset }) => dag.onAssets?.assets.includes(asset));
+}
+
+function lastOccupied(ledger: Ledger): number {
+  const last = ledger.intervals.findLast(({ run }) => run);
+  return last ? intervalOf(ledger, lastSlot(ledger, last)).end : -Infinity;
+}
+
+function beginSchedule(ledger: Ledger, at: number): void {
+  const { schedule, catchup, end } = ledger.dag;
+  ledger.schedule.interrupted = true;
+  if (schedule && !catchup && end !== undefined && end < at) moveCursor(ledger, finishedBefore(ledger, at));
+}
+
+function moveCursor(ledger: Ledger, date: number): void {
+  ledger.cursor = Math.max(ledger.cursor ?? date, date);
+}
+
+/** A changed schedule counts from its deploy: the interval then in progress ends at its next tick. */
+function changeSchedule(ledger: Ledger, old: DagHeader, inProgress: Entry | undefined, at: number): void {
+  const { schedule } = ledger.dag;
+  if (inProgress && isAt(ledger, inProgress)) {
+    // That run has no interval to finish, and gives back the time that it stood for.
+    const to = Math.max(at, inProgress.from + 1);
+    if (inProgress.run) replace(ledger, inProgress, { ...inProgress, to });
+    for (const { slot } of ledger.active) if (slot.from === inProgress.from) slot.to = to;
+  } else if (inProgress && !inProgress.run) {
+    record(ledger, inProgress, undefined);
+    const { from, to } = bounds(ledger);
+    if (schedule && inProgress.from >= from && inProgress.from < to) {
+      const bridge = { from: inProgress.from, to: ticksOf(schedule).after(at) };
+      replace(ledger, bridge, bridge);
+    }
+  }
+  if (!old.schedule) beginSchedule(ledger, at);
+}
+
+/** Takes off the queue the scheduled runs that the new Plan would not have asked for. */
+function dropUnwanted(ledger: Ledger, old: DagHeader, at: number): void {
+  const { catchup, schedule } = ledger.dag;
+  const wanted = bounds(ledger);
+  if (old.catchup && !catchup) wanted.from = Math.max(wanted.from, latestFinished(ledger, at)?.from ?? wanted.from);
+  const unwanted: Dates[] = schedule
+    ? [
+        { from: ALL_DATES.from, to: wanted.from },
+        { from: wanted.to, to: ALL_DATES.to },
+      ]
+    : [ALL_DATES];
+  for (const dates of unwanted) {
+    for (const queued of queuedEntries(ledger)) {
+      const entry = queued.interval ? undefined : slice(ledger, queued, dates);
+      if (entry?.run?.demand?.scheduled) withdraw(ledger, entry, { ...entry.run.demand, scheduled: undefined });
+    }
+  }
+}
+
+/** A new deadline applies from the latest finished interval on, so that a catchup of years pages nobody. */
+function keepDeadlines(ledger: Ledger, at: number): void {
+  const { deadline, schedule } = ledger.dag;
+  if (deadline === undefined || !schedule) delete ledger.deadlines;
+  else ledger.deadlines ??= { cursor: latestFinished(ledger, at)?.from ?? finishedBefore(ledger, at), since: at };
+}

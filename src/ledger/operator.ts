@@ -1,0 +1,101 @@
+// What a person asks for single runs. None of it moves the cursor.
+import { TempodagError } from '../errors.js';
+import type { RunOutcome } from '../protocol/report.js';
+import type { RunOrder, Selection } from '../protocol/run.js';
+import { credit, describeSpan } from './backfill.js';
+import { activeIn, ask, isWhole } from './demand.js';
+import { countDates, type Dates, onlyDate } from './entry.js';
+import { record } from './record.js';
+import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
+import type { TriggerRequest } from './requests.js';
+import type { Entry, Ledger, Mark } from './state.js';
+import { bounds, latestFinished, runsIn, slotOn } from './timeline.js';
+
+/** A new slot for a run without a time schedule, at the first free millisecond from `time`. */
+export function freeInstant(ledger: Ledger, time: number): Entry {
+  let from = time;
+  while (runsIn(ledger, onlyDate(from)).length > 0) from++;
+  return { ...onlyDate(from), interval: { start: from, end: from } };
+}
+
+/** Gives the logical date that it runs. */
+export function trigger(ledger: Ledger, request: TriggerRequest, now: number): number {
+  const { params } = request;
+  const slot = slotToRun(ledger, request, now);
+  if (params !== undefined && slot.run?.running && !activeIn(ledger, slot)[0]?.stop) {
+    refuse(
+      `The run of "${ledger.dag.id}" at ${showDate(ledger, slot.from)} is going, and cannot take new params. ` +
+        'Wait for it or cancel it, then trigger again.',
+    );
+  }
+  ask(ledger, slot, 'manual', { triggered: true, params });
+  return slot.from;
+}
+
+function slotToRun(ledger: Ledger, { date, moment }: TriggerRequest, now: number): Entry {
+  const { id, schedule } = ledger.dag;
+  const [existing] = date === undefined ? [] : runsIn(ledger, onlyDate(date));
+  if (existing) return existing;
+  if (schedule) {
+    const slot = date === undefined ? latestFinished(ledger, moment) : finishedOrRefuse(ledger, onlyDate(date), now)[0];
+    return slot ?? refuse(`"${id}" has no such interval to run. ${describeSpan(ledger, now)}`);
+  }
+  const slot = freeInstant(ledger, date ?? moment);
+  const { from, to } = bounds(ledger);
+  if (slot.from < from) refuse(`"${id}" starts at ${showDate(ledger, from)}. Give a date from then on.`);
+  if (slot.from >= to) refuse(`"${id}" ends at ${showDate(ledger, to - 1)}. Give a date up to then.`);
+  return slot;
+}
+
+export function rerun(ledger: Ledger, ranges: Dates[], selection: Selection): void {
+  order(ledger, ranges, { type: 'rerun', seq: ledger.seq + 1, rerun: 0, selection });
+}
+
+/** An order's `rerun` is filled in for each run, once it is known which pass takes it. */
+function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
+  const entries = withinLimit(
+    ledger,
+    ranges.flatMap((dates) => runsIn(ledger, dates)),
+  );
+  ledger.seq = template.seq;
+  for (const entry of entries) {
+    for (const active of activeIn(ledger, entry)) {
+      active.orders.push(template.type === 'rerun' && !active.stop ? { ...template, rerun: ++active.rerun } : template);
+    }
+    const joinsWhole = template.type === 'rerun' && entry.run?.demand && isWhole(entry.run.demand);
+    if (!entry.run?.running && !joinsWhole) ask(ledger, entry, 'manual', { orders: [template] });
+  }
+}
+
+export function mark(ledger: Ledger, ranges: Dates[], tasks: string[], verdict: Mark, now: number): void {
+  if (tasks.length > 0) return order(ledger, ranges, { type: 'mark', seq: ledger.seq + 1, tasks, ...verdict });
+  for (const entry of ranges.flatMap((dates) => markable(ledger, dates, now))) end(ledger, entry, verdict, now);
+}
+
+/** Every run in the range, and every finished interval that has none. */
+export function markable(ledger: Ledger, dates: Dates, now: number): Entry[] {
+  const blanks = finishedOrRefuse(ledger, dates, now).filter(({ run }) => !run);
+  return [...withinLimit(ledger, runsIn(ledger, dates)), ...blanks];
+}
+
+export function cancel(ledger: Ledger, date: number, now: number): void {
+  const slot = slotOn(ledger, date);
+  const place = `"${ledger.dag.id}" at ${showDate(ledger, date)}`;
+  if (!slot?.run) throw new TempodagError('not_found', `There is no run of ${place} to cancel.`);
+  if (!slot.run.running && !slot.run.demand) refuse(`The run of ${place} has already ended: ${slot.run.outcome}.`);
+  end(ledger, slot, undefined, now);
+}
+
+/** Takes an entry's runs off the queue and stops those that are going, as marked or else as cancelled. */
+function end(ledger: Ledger, entry: Entry, verdict: Mark | undefined, now: number): void {
+  const { demand, ...run } = entry.run ?? { kind: 'manual' };
+  const outcome: RunOutcome = verdict?.as ?? 'cancelled';
+  credit(ledger, demand?.backfills, outcome, countDates(ledger, entry), now);
+  for (const active of activeIn(ledger, entry)) {
+    active.stop = { sent: active.stop?.sent ?? false, mark: verdict };
+    active.orders = [];
+  }
+  // A rerun that is called off before it starts leaves the earlier outcome standing.
+  if (run.running || (!verdict && run.outcome)) record(ledger, entry, run);
+  else record(ledger, entry, { ...run, outcome, marked: verdict?.decision, tasks: undefined });
+}

@@ -1,0 +1,78 @@
+import type { Json } from '../plan/json.js';
+import type { AssetEvent } from '../protocol/report.js';
+import type { Selection } from '../protocol/run.js';
+import type { Revival } from '../protocol/standing.js';
+import type { Dates } from './entry.js';
+import type { Deployment } from './header.js';
+import type { Ledger, Mark, Reprocess } from './state.js';
+
+export interface TriggerRequest {
+  type: 'trigger';
+  /** Without it: the latest interval that had finished at `moment`, or with no time schedule, that moment. */
+  date?: number;
+  moment: number;
+  params?: Json;
+}
+
+export interface BackfillRequest {
+  type: 'backfill';
+  backfillId: string;
+  dates: Dates;
+  reprocess: Reprocess;
+  reverse: boolean;
+  maxActive?: number;
+}
+
+/** Why the Schedule fired at `time`, as far as the firing itself shows. */
+export interface TickRequest {
+  type: 'tick';
+  cause: 'live' | 'backfill' | 'trigger';
+  time: number;
+}
+
+export interface EventsRequest {
+  type: 'events';
+  asset: string;
+  /** Together these tell a repeated delivery: `seq` rises with each event from one `source`. */
+  source: string;
+  events: { seq: number; event: AssetEvent }[];
+}
+
+/** What people, ticks and assets ask of a keeper. */
+export type Request =
+  | { type: 'deploy'; deployment: Deployment }
+  /** The Schedule may have been paused or resumed. */
+  | { type: 'nudge' }
+  | { type: 'track'; tasks: string[] }
+  | TriggerRequest
+  | { type: 'rerun'; dates: Dates[]; selection: Selection }
+  | { type: 'mark'; dates: Dates[]; tasks: string[]; mark: Mark }
+  | { type: 'cancel'; date: number }
+  | { type: 'cancel_backfill'; backfillId: string }
+  | { type: 'warn'; message: string }
+  | BackfillRequest
+  | TickRequest
+  | EventsRequest;
+
+/** The signal `request`. A keeper applies each `id` once. */
+export interface Envelope {
+  id: string;
+  request: Request;
+}
+
+export interface Answer {
+  refused?: string;
+  /** The logical date that a trigger ran. */
+  date?: number;
+}
+
+export const REQUEST_SIGNAL = 'request';
+export const ANSWER_QUERY = 'answer';
+
+export interface KeeperStart extends Revival {
+  format: 1;
+  deployment: Deployment;
+  ledger: Ledger;
+  /** The latest requests, by id. */
+  answers: [string, Answer][];
+}

@@ -1,0 +1,7 @@
+/** Whether two values are the same JSON, whatever the order of their keys. */
+export function same(a: unknown, b: unknown): boolean {
+  if (a === b) return true;
+  if (typeof a !== 'object' || typeof b !== 'object' || !a || !b || Array.isArray(a) !== Array.isArray(b)) return false;
+  const [left, right] = [a as Record<string, unknown>, b as Record<string, unknown>];
+  return [...Object.keys(left), ...Object.keys(right)].every((key) => same(left[key], right[key]));
+}

@@ -1,0 +1,96 @@
+// Firings of the Temporal Schedule, which do not say whether a clock or a person caused them.
+import { firesAt } from '../timetable/firings.js';
+import { ticksOf } from '../timetable/ticks.js';
+import type { TickRule } from '../timetable/types.js';
+import { addBackfill, extendBackfill } from './backfill.js';
+import { trigger } from './operator.js';
+import { doubtSchedule, learnPause } from './pause.js';
+import type { TickRequest } from './requests.js';
+import type { Ledger } from './state.js';
+import { finished, finishedBefore, latestFinished } from './timeline.js';
+import { warn } from './warnings.js';
+
+/** Temporal drops a live firing that is later than this. The keeper has its own timer, so nothing is lost. */
+export const CATCHUP_WINDOW_MS = 10_000;
+/** Well past the window, so that a slow start is never taken for a person's backfill. */
+const LIVE_MS = 30_000;
+const CLOCK_SKEW_MS = 1_000;
+/** Backfilled ticks that come closer together than this belong to one backfill. */
+const SAME_BACKFILL_MS = 5_000;
+
+export type Firing = TickRequest['cause'] | 'future' | 'extra';
+
+/** `time` is what the firing is for, and `startedAt` is when Temporal started its workflow. */
+export function classifyFiring(rule: TickRule | undefined, time: number, startedAt: number): Firing {
+  const late = startedAt - time;
+  const punctual = late >= -CLOCK_SKEW_MS && late <= LIVE_MS;
+  if (!rule || !firesAt(rule, time)) return punctual ? 'trigger' : 'extra';
+  if (ticksOf(rule).after(time - 1) !== time) return 'extra';
+  if (punctual) return 'live';
+  return late < 0 ? 'future' : 'backfill';
+}
+
+export function tick(ledger: Ledger, { cause, time }: TickRequest, now: number): void {
+  const { schedule } = ledger;
+  if (cause === 'trigger') {
+    trigger(ledger, { type: 'trigger', moment: time }, now);
+  } else if (cause === 'backfill' || schedule.liveTicks.includes(time)) {
+    backfillTick(ledger, time, now);
+  } else {
+    schedule.liveTicks = [...schedule.liveTicks, time].slice(-30);
+    if (schedule.pausedSince === undefined) return;
+    if (time > schedule.pausedSince) schedule.doubtfulTicks.push(time);
+    doubtSchedule(ledger, now);
+  }
+}
+
+/** A tick names the intervals that end after the tick before it, and by this one. */
+function backfillTick(ledger: Ledger, time: number, now: number): void {
+  const { dag, schedule } = ledger;
+  if (!dag.schedule) return;
+  schedule.backfilledTick = time;
+  schedule.recheckAt ??= now + 1_000;
+  const from = finishedBefore(ledger, ticksOf(dag.schedule).before(time));
+  const entries = finished(ledger, now, { from, to: finishedBefore(ledger, time) });
+  if (entries.length === 0) return;
+  const id = `temporal-${now.toString(36)}`;
+  const backfill =
+    ledger.backfills.findLast(({ lastTickAt = -Infinity }) => now - lastTickAt < SAME_BACKFILL_MS) ??
+    addBackfill(ledger, { id, reprocess: 'all', reverse: false }, now);
+  backfill.lastTickAt = now;
+  // The rest of a cancelled backfill is still coming from Temporal.
+  if (!backfill.cancelled) extendBackfill(ledger, backfill, entries, now);
+}
+
+export interface ScheduleStatus {
+  /** Also true if there is no Schedule. */
+  paused: boolean;
+  dropped: number;
+}
+
+export function scheduleChecked(ledger: Ledger, { paused, dropped }: ScheduleStatus, now: number): void {
+  if (!learnPause(ledger, paused, now)) return;
+  const { schedule } = ledger;
+  if (dropped > schedule.dropped) warnOfDropped(ledger, dropped - schedule.dropped, now);
+  schedule.dropped = dropped;
+  for (const time of schedule.doubtfulTicks.splice(0)) if (paused) backfillTick(ledger, time, now);
+}
+
+function warnOfDropped(ledger: Ledger, count: number, now: number): void {
+  const { id, schedule: rule } = ledger.dag;
+  const first = ledger.schedule.backfilledTick;
+  const cause = `Temporal dropped ${count} ${count === 1 ? 'tick' : 'ticks'} of "${id}" for want of --overlap-policy.`;
+  if (!rule || first === undefined) {
+    return warn(ledger, { message: `${cause} Repeat the command with --overlap-policy AllowAll.`, at: now });
+  }
+  // Temporal starts a backfill's first tick, and drops those that follow while that one is open.
+  const ticks = ticksOf(rule);
+  const from = ticks.after(first);
+  let to = from;
+  for (let left = Math.min(count, 100_000) - 1; left > 0 && ticks.after(to) <= now; left--) to = ticks.after(to);
+  const iso = (time: number) => new Date(time).toISOString().replace('.000', '');
+  const message =
+    `${cause} To run them: temporal schedule backfill --schedule-id ${id} ` +
+    `--start-time ${iso(from)} --end-time ${iso(to)} --overlap-policy AllowAll`;
+  warn(ledger, { message, at: now, date: latestFinished(ledger, to)?.from });
+}

@@ -1,0 +1,17 @@
+import type { Dates } from './entry.js';
+import type { Ledger, Warning } from './state.js';
+
+const KEPT = 5;
+const SHOWN_FOR = 7 * 86_400_000;
+
+export function warn(ledger: Ledger, warning: Warning): void {
+  ledger.warnings = [...ledger.warnings.filter(({ message }) => message !== warning.message), warning].slice(-KEPT);
+}
+
+export function clearWarnings(ledger: Ledger, { from, to }: Dates): void {
+  ledger.warnings = ledger.warnings.filter(({ date }) => date === undefined || date < from || date >= to);
+}
+
+export function currentWarnings(ledger: Ledger, now: number): string[] {
+  return ledger.warnings.filter(({ at }) => now - at < SHOWN_FOR).map(({ message }) => message);
+}

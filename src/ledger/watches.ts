@@ -1,0 +1,79 @@
+// Runs that wait on this DAG: for `waitFor`, or for their own past.
+import { runId } from '../protocol/names.js';
+import type { TrackedOutcome, Unwatch, Watch } from '../protocol/run.js';
+import type { Turn } from './commands.js';
+import { shortfall } from './coverage.js';
+import { activeOn } from './demand.js';
+import { slotsOf } from './entry.js';
+import { record } from './record.js';
+import type { ActiveRun, Ledger } from './state.js';
+import { slotOn } from './timeline.js';
+
+const LOOK_UPS_AT_ONCE = 50;
+
+export function track(ledger: Ledger, tasks: string[]): void {
+  const fresh = [...new Set(tasks)].filter((task) => !ledger.tracked.includes(task));
+  if (fresh.length === 0) return;
+  ledger.tracked = [...ledger.tracked, ...fresh];
+  const seq = ++ledger.seq;
+  for (const active of ledger.active) active.orders.push({ type: 'track', seq, tasks: fresh });
+}
+
+export function watch(ledger: Ledger, added: Watch): void {
+  unwatch(ledger, added);
+  ledger.watches.push(added);
+  if (added.awaits.task !== undefined) track(ledger, [added.awaits.task]);
+}
+
+export function unwatch(ledger: Ledger, { runId, token }: Unwatch): void {
+  ledger.watches = ledger.watches.filter((other) => other.runId !== runId || other.token !== token);
+}
+
+/** The run's own report may be older than a release, so the keeper must still hold a watch of its. */
+export function isStalled(ledger: Ledger, { stalled, slot }: ActiveRun): boolean {
+  const id = runId(ledger.dag.id, slot.from);
+  return stalled && ledger.watches.some((held) => held.runId === id && held.awaits.kind === 'past');
+}
+
+/** A stalled run may have lent its place, and takes it back here if it is free. */
+export function mayWake(ledger: Ledger, active: ActiveRun): boolean {
+  const working = ledger.active.filter((other) => !isStalled(ledger, other)).length;
+  if (isStalled(ledger, active) && working >= ledger.dag.maxActiveRuns) return false;
+  active.stalled = false;
+  return true;
+}
+
+export function releaseWatches(ledger: Ledger, turn: Turn): void {
+  for (const held of ledger.watches) {
+    const { awaits } = held;
+    const waiter = awaits.kind === 'past' ? activeOn(ledger, awaits.logicalDate) : undefined;
+    const { missing, unknown } = shortfall(ledger, awaits);
+    if (awaits.kind === 'past' && !waiter) {
+      unwatch(ledger, held);
+    } else if (missing.length === 0 && (!waiter || mayWake(ledger, waiter))) {
+      unwatch(ledger, held);
+      turn.commands.push({ type: 'release', watch: { runId: held.runId, token: held.token } });
+    } else if (unknown.length > 0 && awaits.task !== undefined && !ledger.busy.lookingUp) {
+      const dates: number[] = [];
+      for (const { from } of slotsOf(ledger, unknown)) if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
+      ledger.busy.lookingUp = true;
+      turn.commands.push({ type: 'look_up', task: awaits.task, dates });
+    }
+  }
+}
+
+/** `outcome` is absent where retention has removed the run. */
+export interface LookedUp {
+  date: number;
+  outcome?: TrackedOutcome;
+}
+
+export function lookedUp(ledger: Ledger, task: string, found: LookedUp[]): void {
+  delete ledger.busy.lookingUp;
+  for (const { date, outcome } of found) {
+    const slot = slotOn(ledger, date);
+    if (!slot?.run || slot.run.running || Object.hasOwn(slot.run.tasks ?? {}, task)) continue;
+    const known = outcome ?? (slot.run.outcome === 'success' ? 'success' : 'failed');
+    record(ledger, slot, { ...slot.run, tasks: { ...slot.run.tasks, [task]: known } });
+  }
+}

@@ -1,0 +1,12 @@
+// Keepers and assets are standing workflows: each keeps its state in its memo, and is started again if it is ended.
+
+export interface Signal {
+  name: string;
+  payload: unknown;
+}
+
+/** What a standing workflow's first argument has beside its own fields. */
+export interface Revival {
+  /** Signals that its predecessor accepted but never handled. Present, if empty, whenever it had one. */
+  backlog?: Signal[];
+}

@@ -1,0 +1,39 @@
+import { randomUUID } from 'node:crypto';
+import type { Client } from '@temporalio/client';
+import { createLedger, replaceLostLedger } from '../ledger/deploy.js';
+import type { Deployment } from '../ledger/header.js';
+import { type Envelope, type KeeperStart, type Request, REQUEST_SIGNAL } from '../ledger/requests.js';
+import type { Ledger } from '../ledger/state.js';
+import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import type { Signal } from '../protocol/standing.js';
+import { readSchedule } from './schedule.js';
+import { type Launch, readStanding, signalStanding } from './standing.js';
+
+export const readKeeper = (temporal: Client, dagId: string) => readStanding<Ledger>(temporal, keeperId(dagId));
+
+export function requestSignal(request: Request, id: string = randomUUID()): Signal {
+  return { name: REQUEST_SIGNAL, payload: { id, request } satisfies Envelope };
+}
+
+/** A keeper that was ended comes back with its ledger. False if there is no such DAG. */
+export function signalKeeper(temporal: Client, dagId: string, signal: Signal): Promise<boolean> {
+  return signalStanding<Ledger>(temporal, keeperId(dagId), signal, async (remains) => {
+    const deployment = (await readSchedule(temporal, dagId))?.deployment;
+    if (!deployment) return undefined;
+    const backlog = [...(remains?.backlog ?? []), requestSignal({ type: 'deploy', deployment })];
+    return launch(deployment, remains?.state ?? replaceLostLedger(deployment, Date.now()), backlog);
+  });
+}
+
+/** For a DAG with no Schedule yet. What an ended keeper left belongs to a DAG that was deleted. */
+export async function startKeeper(temporal: Client, deployment: Deployment): Promise<void> {
+  const signal = requestSignal({ type: 'deploy', deployment });
+  await signalStanding(temporal, keeperId(deployment.plan.id), signal, () =>
+    launch(deployment, createLedger(deployment)),
+  );
+}
+
+function launch(deployment: Deployment, ledger: Ledger, backlog?: Signal[]): Launch<Ledger> {
+  const argument: KeeperStart = { format: 1, deployment, ledger, answers: [], backlog };
+  return { workflowType: WORKFLOW_TYPES.keeper, taskQueue: taskQueue(deployment.project), state: ledger, argument };
+}

@@ -1,0 +1,56 @@
+// A DAG's Temporal Schedule. Its action's argument is the deploy, which makes it the record of what is deployed.
+import { type Client, ScheduleNotFoundError, type ScheduleSpec } from '@temporalio/client';
+import type { Deployment } from '../ledger/header.js';
+import { CATCHUP_WINDOW_MS } from '../ledger/ticks.js';
+import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
+import { firingsOf } from '../timetable/firings.js';
+
+export interface DagSchedule {
+  /** Absent if the Schedule is not one of ours. */
+  deployment?: Deployment;
+  paused: boolean;
+  dropped: number;
+}
+
+export async function readSchedule(temporal: Client, dagId: string): Promise<DagSchedule | undefined> {
+  try {
+    const { action, state, info } = await temporal.schedule.getHandle(dagId).describe();
+    const deployment = action.workflowType === WORKFLOW_TYPES.tick ? (action.args?.[0] as Deployment) : undefined;
+    return { deployment, paused: state.paused, dropped: info.numActionsSkippedOverlap };
+  } catch (error) {
+    if (error instanceof ScheduleNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** Whether each of our Schedules is paused, by DAG. Temporal's list can lag a change by a moment. */
+export async function listSchedules(temporal: Client): Promise<Map<string, boolean>> {
+  const paused = new Map<string, boolean>();
+  for await (const { scheduleId, action, state } of temporal.schedule.list()) {
+    if (action?.workflowType === WORKFLOW_TYPES.tick) paused.set(scheduleId, state.paused);
+  }
+  return paused;
+}
+
+/** Temporal deletes a Schedule a week after its last firing, so every one of ours has a firing left. */
+const ALMOST_NEVER: ScheduleSpec = {
+  calendars: [{ year: 2100, month: 'DECEMBER', dayOfMonth: 31, comment: 'Keeps the Schedule from expiring' }],
+};
+
+export async function writeSchedule(temporal: Client, deployment: Deployment, exists: boolean): Promise<void> {
+  const { plan, project } = deployment;
+  const options = {
+    spec: plan.schedule ? { ...firingsOf(plan.schedule), startAt: new Date(plan.start ?? 0) } : ALMOST_NEVER,
+    action: {
+      type: 'startWorkflow' as const,
+      workflowType: WORKFLOW_TYPES.tick,
+      workflowId: tickId(plan.id),
+      taskQueue: taskQueue(project),
+      args: [deployment],
+    },
+    // Ticks only ask; the keeper holds runs to `maxActiveRuns`.
+    policies: { overlap: 'ALLOW_ALL' as const, catchupWindow: CATCHUP_WINDOW_MS },
+  };
+  if (exists) await temporal.schedule.getHandle(plan.id).update(({ state }) => ({ ...options, state }));
+  else await temporal.schedule.create({ scheduleId: plan.id, ...options });
+}

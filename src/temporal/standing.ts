@@ -1,0 +1,83 @@
+// Reads and signals the standing workflows, and brings back one that somebody has ended.
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { decodeFromPayloadsAtIndex } from '@temporalio/common/lib/internal-non-workflow/index.js';
+import { MEMO_KEY } from '../protocol/run.js';
+import type { Revival, Signal } from '../protocol/standing.js';
+import { describeIfAny } from './describe.js';
+
+/** Resolves to undefined where Temporal has no such open workflow. */
+export async function ifFound<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return undefined;
+    throw error;
+  }
+}
+
+/** The state that a standing workflow last published. It needs no worker. */
+export async function readStanding<State>(temporal: Client, workflowId: string) {
+  const description = await describeIfAny(temporal, workflowId);
+  const state = description?.memo?.[MEMO_KEY] as State | undefined;
+  return description && state && { state, open: description.status.name === 'RUNNING', execution: description.runId };
+}
+
+export interface Remains<State> {
+  state: State;
+  backlog: Signal[];
+}
+
+export interface Launch<State> {
+  workflowType: string;
+  taskQueue: string;
+  state: State;
+  argument: Revival;
+}
+
+/** If the workflow is not open, `launch` says how to start it from what is left of it. False if it declines. */
+export async function signalStanding<State>(
+  temporal: Client,
+  workflowId: string,
+  { name, payload }: Signal,
+  launch: (remains: Remains<State> | undefined) => Promise<Launch<State> | undefined> | Launch<State>,
+): Promise<boolean> {
+  const sending = temporal.workflow.getHandle(workflowId).signal(name, payload);
+  if (await ifFound(sending.then(() => true))) return true;
+  const ended = await readStanding<State>(temporal, workflowId);
+  const plan = await launch(
+    ended && { state: ended.state, backlog: await unhandled(temporal, workflowId, ended.execution) },
+  );
+  if (!plan) return false;
+  const { workflowType, taskQueue, state, argument } = plan;
+  await temporal.workflow.signalWithStart(workflowType, {
+    workflowId,
+    taskQueue,
+    args: [argument],
+    memo: { [MEMO_KEY]: state },
+    signal: name,
+    signalArgs: [payload],
+  });
+  return true;
+}
+
+/** The signals that came after the last workflow task that was completed. */
+async function unhandled(temporal: Client, workflowId: string, execution: string): Promise<Signal[]> {
+  const events = (await temporal.workflow.getHandle(workflowId, execution).fetchHistory()).events ?? [];
+  const lastTask = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
+  const handled = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
+  const converter = temporal.options.loadedDataConverter;
+  const backlog: Signal[] = [];
+  for (const event of events.slice(handled)) {
+    const { workflowExecutionStartedEventAttributes: began, workflowExecutionSignaledEventAttributes: signal } = event;
+    if (began) {
+      const argument = await decodeFromPayloadsAtIndex<Revival>(converter, 0, began.input?.payloads);
+      backlog.push(...(argument.backlog ?? []));
+    } else if (signal?.signalName) {
+      backlog.push({
+        name: signal.signalName,
+        payload: await decodeFromPayloadsAtIndex(converter, 0, signal.input?.payloads),
+      });
+    }
+  }
+  return backlog;
+}

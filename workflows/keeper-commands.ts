@@ -1,0 +1,61 @@
+import { getExternalWorkflowHandle, isCancellation, startChild } from '@temporalio/workflow';
+import type { Command } from '../src/ledger/commands.js';
+import type { News } from '../src/ledger/keeper.js';
+import type { Ledger } from '../src/ledger/state.js';
+import type { Plan } from '../src/plan/plan.js';
+import { runId, WORKFLOW_TYPES } from '../src/protocol/names.js';
+import { type OrdersMessage, RUN_SIGNALS } from '../src/protocol/run.js';
+import type { tempodagCall } from './call.js';
+import { system } from './system.js';
+
+/** Carries out one of the keeper's commands, and gives its result if it has one. */
+export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Promise<News | void> {
+  const { project, tracked, bornAt = 0 } = ledger;
+  const dagId = plan.id;
+  const activities = system(project);
+  const run = (date: number) => getExternalWorkflowHandle(runId(dagId, date));
+
+  switch (command.type) {
+    case 'check_schedule':
+      return { type: 'schedule_checked', status: await activities.checkSchedule(dagId) };
+    case 'start': {
+      const results = await activities.startPasses({ project, plan, tracked, bornAt, passes: command.passes });
+      return { type: 'started', results };
+    }
+    case 'inspect':
+      return { type: 'inspected', ended: await activities.inspectRuns({ dagId, tracked, runs: command.runs }) };
+    case 'look_up': {
+      const { task, dates } = command;
+      return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, dates }) };
+    }
+    case 'send_orders': {
+      const { orders, date } = command;
+      const message: OrdersMessage = { orders, plan: orders.some(({ type }) => type === 'rerun') ? plan : undefined };
+      return unlessGone(run(date).signal(RUN_SIGNALS.orders, message));
+    }
+    case 'cancel':
+      return unlessGone(run(command.date).cancel());
+    case 'release':
+      return unlessGone(
+        getExternalWorkflowHandle(command.watch.runId).signal(RUN_SIGNALS.released, command.watch.token),
+      );
+    case 'alert_deadline': {
+      const { run, text } = command;
+      const alert = { ...run, tasks: {}, event: 'deadline' as const, text, owner: plan.owner };
+      return unlessGone(
+        startChild<typeof tempodagCall>(WORKFLOW_TYPES.call, {
+          workflowId: `${dagId}/deadline-${run.logicalDate}`,
+          args: [{ project, request: { type: 'callback', callback: { name: 'onDeadline' }, alert } }],
+          parentClosePolicy: 'ABANDON',
+        }),
+      );
+    }
+  }
+}
+
+/** A run that has closed needs no message: the keeper learns of its end all the same. */
+async function unlessGone(sending: Promise<unknown>): Promise<void> {
+  await sending.catch((error: unknown) => {
+    if (isCancellation(error)) throw error;
+  });
+}

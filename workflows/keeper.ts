@@ -1,0 +1,98 @@
+import {
+  defineQuery,
+  log,
+  makeContinueAsNewFunc,
+  setDefaultSignalHandler,
+  setHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { TempodagError } from '../src/errors.js';
+import { forgetInFlight } from '../src/ledger/active.js';
+import { apply, decide, type News } from '../src/ledger/keeper.js';
+import { type Answer, ANSWER_QUERY, type Envelope, type KeeperStart, REQUEST_SIGNAL } from '../src/ledger/requests.js';
+import { warn } from '../src/ledger/warnings.js';
+import { KEEPER_SIGNALS, MEMO_KEY, type RunProgress, type Watch } from '../src/protocol/run.js';
+import type { Signal } from '../src/protocol/standing.js';
+import { carryOut } from './keeper-commands.js';
+import { Loop } from './loop.js';
+import { historyIsLong } from './system.js';
+
+const ANSWERS_KEPT = 200;
+/** Commands may be repeated, so one that is stuck does not hold up continuing as new. */
+const DRAIN_MS = 20_000;
+
+/** One DAG's keeper: the gate for all its runs, and the holder of its ledger. */
+export async function tempodagKeeper(start: KeeperStart): Promise<never> {
+  const { ledger } = start;
+  let { deployment } = start;
+  const answers = new Map(start.answers);
+  const inbox: Signal[] = [...(start.backlog ?? [])];
+  const results: News[] = [];
+  const loop = new Loop();
+  let published = '';
+
+  ledger.bornAt ??= workflowInfo().startTime.getTime();
+  if (start.backlog) forgetInFlight(ledger);
+  setDefaultSignalHandler((name, payload) => {
+    inbox.push({ name, payload });
+    loop.nudge();
+  });
+  setHandler(defineQuery<Answer | undefined, [string]>(ANSWER_QUERY), (id) => answers.get(id));
+
+  function answer({ id, request }: Envelope): void {
+    if (answers.has(id)) return;
+    try {
+      answers.set(id, apply(ledger, request, Date.now()));
+      if (request.type === 'deploy') deployment = request.deployment;
+    } catch (error) {
+      if (!(error instanceof TempodagError)) throw error;
+      answers.set(id, { refused: error.message });
+      // Nobody waits for the answer to a tick.
+      if (request.type === 'tick') warn(ledger, { message: error.message, at: Date.now() });
+    }
+    if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value as string);
+  }
+
+  function takeIn(): void {
+    const warned = new Set(ledger.warnings);
+    for (const result of results.splice(0)) apply(ledger, result, Date.now());
+    for (const { name, payload } of inbox.splice(0)) {
+      if (name === REQUEST_SIGNAL) answer(payload as Envelope);
+      else if (name === KEEPER_SIGNALS.progress)
+        apply(ledger, { type: name, progress: payload as RunProgress }, Date.now());
+      else if (name === KEEPER_SIGNALS.watch || name === KEEPER_SIGNALS.unwatch) {
+        apply(ledger, { type: name, watch: payload as Watch }, Date.now());
+      }
+    }
+    for (const warning of ledger.warnings) if (!warned.has(warning)) log.warn(warning.message);
+  }
+
+  /** In the same workflow task as the commands, so that the memo is never behind what was done or answered. */
+  function publish(): void {
+    const current = JSON.stringify(ledger);
+    if (current !== published) upsertMemo({ [MEMO_KEY]: ledger });
+    published = current;
+  }
+
+  let drainUntil = Infinity;
+  for (;;) {
+    takeIn();
+    if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
+    if (drainUntil === Infinity) {
+      const { commands, wakeAt } = decide(ledger, Date.now());
+      for (const command of commands) {
+        loop.track(carryOut(command, ledger, deployment.plan).then((result) => result && results.push(result)));
+      }
+      loop.wakeBy(wakeAt);
+    } else if (loop.errands === 0 || Date.now() >= drainUntil) {
+      if (loop.errands > 0) forgetInFlight(ledger);
+      const next = makeContinueAsNewFunc<typeof tempodagKeeper>({ memo: { [MEMO_KEY]: ledger } });
+      return next({ format: 1, deployment, ledger, answers: [...answers] });
+    } else {
+      loop.wakeBy(drainUntil);
+    }
+    publish();
+    await loop.next();
+  }
+}

@@ -1,0 +1,21 @@
+import { defineSearchAttributeKey } from '@temporalio/common';
+import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
+import type { Deployment } from '../src/ledger/header.js';
+import { classifyFiring, type Firing } from '../src/ledger/ticks.js';
+import { tellKeeper } from './system.js';
+
+const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
+
+/** One firing of a DAG's Temporal Schedule, which it passes on to the keeper. */
+export async function tempodagTick({ project, plan }: Deployment): Promise<Firing> {
+  const { typedSearchAttributes, startTime } = workflowInfo();
+  const time = typedSearchAttributes.get(SCHEDULED_TIME) ?? startTime;
+  const cause = classifyFiring(plan.schedule, time.getTime(), startTime.getTime());
+  if (cause === 'future') {
+    const message = `A backfill of "${plan.id}" named intervals that have not finished, and those were refused.`;
+    await tellKeeper(project, plan.id, { type: 'warn', message });
+    throw ApplicationFailure.nonRetryable(`The interval that ends at ${time.toISOString()} has not finished.`);
+  }
+  if (cause !== 'extra') await tellKeeper(project, plan.id, { type: 'tick', cause, time: time.getTime() });
+  return cause;
+}
