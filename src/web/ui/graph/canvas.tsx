@@ -33,7 +33,8 @@ interface CanvasProps {
 }
 
 /** Below this zoom, names cannot be read. */
-const READABLE = 0.62;
+const READABLE = 0.7;
+const CLOSE_UP = 0.9;
 const MARGIN = 28;
 const MANY_NODES = 200;
 
@@ -106,7 +107,7 @@ function viewOf({ boxes }: Drawing, focus: string | undefined, screen: DOMRect) 
   const width = all.reduce((most, box) => Math.max(most, box.x + box.width), 1);
   const height = all.reduce((most, box) => Math.max(most, box.y + box.height), 1);
   const fitting = Math.min((screen.width - 2 * MARGIN) / width, (screen.height - 2 * MARGIN) / height);
-  const zoom = Math.max(READABLE, Math.min(1, fitting));
+  const zoom = fitting < READABLE ? CLOSE_UP : Math.min(1, fitting);
 
   const target: Box | undefined = boxes.get(focus ?? '') ?? all[0];
   const shift = (room: number, extent: number, middle = 0) =>

@@ -40,7 +40,7 @@ function withDagre(shapes: Shape[], links: Link[]): Drawing {
   const framed = shapes.some(({ size }) => !size);
   const graph = new Graph({ compound: true });
   // Each frame adds ranks for its borders, and needs room at its top for its name.
-  const gaps = framed ? { ranksep: 30, nodesep: GAP.down, edgesep: 36 } : { ranksep: GAP.across, nodesep: GAP.down };
+  const gaps = framed ? { ranksep: 40, nodesep: GAP.down, edgesep: 36 } : { ranksep: GAP.across, nodesep: GAP.down };
   graph.setGraph({ rankdir: 'LR', ...gaps });
   for (const { id, size } of shapes) graph.setNode(id, { ...size });
   for (const { id, inside } of shapes) if (inside) graph.setParent(id, inside);

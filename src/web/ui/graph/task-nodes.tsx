@@ -35,11 +35,13 @@ export function TaskNode({ task, label, run, linkTo, selected, unfolded, onFlip 
           <strong className="clipped">{label}</strong>
           <small className="clipped">
             {!state && traits.filter(Boolean).join(' · ')}
-            {state && items > 0 && <CountsList counts={report!.itemCounts!} most={2} />}
+            {items > 0 &&
+              (state === 'success' ? plural(items, 'item') : <CountsList counts={report!.itemCounts!} most={2} />)}
             {state && items === 0 && (
               <>
-                {stateName(state)} {report && <Elapsed of={report} />}
-                {report && report.attempts > 1 && ` · ${report.attempts} tries`}
+                {stateName(state)}
+                {report?.startedAt && ' · '}
+                {report && report.attempts > 1 ? plural(report.attempts, 'attempt') : report && <Elapsed of={report} />}
               </>
             )}
           </small>

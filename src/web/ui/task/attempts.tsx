@@ -6,10 +6,8 @@ import { Badge } from '../parts/state.js';
 import { Empty, Notice } from '../parts/status.js';
 import { Elapsed, Moment } from '../parts/time.js';
 
-/** Attempts count from 1 again in each pass. */
-export const attemptId = ({ rerun, attempt }: AttemptReport): string => `${rerun}.${attempt}`;
 export const attemptName = ({ rerun, attempt }: AttemptReport): string =>
-  rerun === 0 ? `Attempt ${attempt}` : `Rerun ${rerun}, attempt ${attempt}`;
+  rerun === 0 ? `Attempt ${attempt}` : `Attempt ${attempt}, rerun ${rerun}`;
 
 export function Attempts({ report: { history = [] }, zone }: { report: TaskReport; zone: string }) {
   const { linkWith } = useQueryString();
@@ -23,7 +21,7 @@ export function Attempts({ report: { history = [] }, zone }: { report: TaskRepor
             <Fragment key={index}>
               <tr>
                 <td>
-                  <a href={linkWith({ tab: 'log', attempt: attemptId(past) })}>{attemptName(past)}</a>
+                  <a href={linkWith({ tab: 'log', attempt: past.attempt })}>{attemptName(past)}</a>
                 </td>
                 <td>
                   <Badge state={past.state} />

@@ -6,7 +6,7 @@ import { formatCount, plural, stateName } from '../data/states.js';
 import type { RunSummary, TaskReport } from '../data/types.js';
 import { SearchBox } from '../parts/controls.js';
 import { Empty, Notice } from '../parts/status.js';
-import { attemptId, attemptName } from './attempts.js';
+import { attemptName } from './attempts.js';
 import { useLog } from './follow-log.js';
 
 const LINES_AT_FIRST = 500;
@@ -15,7 +15,7 @@ const LONGEST_LINE = 4000;
 
 export function Logs({ run, task, report: { history = [] } }: { run: RunSummary; task: string; report: TaskReport }) {
   const { query, change } = useQueryString();
-  const shown = history.find((past) => attemptId(past) === query.attempt) ?? history.at(-1);
+  const shown = history.find((past) => past.attempt === Number(query.attempt)) ?? history.at(-1);
   if (!shown) return <Empty title="No log">It has made no attempt.</Empty>;
 
   const path = withQuery(`${taskPath(run, task)}/logs`, { rerun: shown.rerun, attempt: shown.attempt });
@@ -24,11 +24,11 @@ export function Logs({ run, task, report: { history = [] } }: { run: RunSummary;
       {history.length > 1 && (
         <select
           aria-label="Attempt"
-          value={attemptId(shown)}
+          value={shown.attempt}
           onChange={(event) => change({ attempt: event.target.value })}
         >
           {history.map((past, index) => (
-            <option key={index} value={attemptId(past)}>
+            <option key={index} value={past.attempt}>
               {attemptName(past)}: {stateName(past.state)}
             </option>
           ))}
