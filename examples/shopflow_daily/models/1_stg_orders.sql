@@ -1,0 +1,3 @@
+SELECT id, merchant, channel, cents
+FROM orders
+WHERE at >= :start AND at < :end
