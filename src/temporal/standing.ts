@@ -1,6 +1,6 @@
 // Reads and signals the standing workflows, and brings back one that somebody has ended.
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import { decodeFromPayloadsAtIndex } from '@temporalio/common/lib/internal-non-workflow/index.js';
+import { decodeFromPayloadsAtIndex } from '@temporalio/common/internal/internal-non-workflow';
 import { MEMO_KEY } from '../protocol/run.js';
 import type { Revival, Signal } from '../protocol/standing.js';
 import { describeIfAny } from './describe.js';
