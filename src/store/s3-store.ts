@@ -9,12 +9,13 @@ const DELETE_BATCH = 1000;
 async function connect() {
   // The SDK takes long to load, and most commands never touch the store.
   const sdk = await import('@aws-sdk/client-s3');
-  const client = new sdk.S3({
+  // Its notice about Node versions would land in the log of whichever task used the store first.
+  process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  return new sdk.S3({
     // Servers such as MinIO have no host name for each bucket.
     forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
     requestHandler: { connectionTimeout: 3000, socketTimeout: 30_000 },
   });
-  return client;
 }
 
 /** `s3://bucket/prefix`. Credentials, region and endpoint come from AWS's standard variables and files. */

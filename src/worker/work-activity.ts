@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { ApplicationFailure, ApplicationFailureCategory } from '@temporalio/common';
+import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from '@temporalio/common';
 import type { WorkResult } from '../../activities/work.js';
 import type { TaskError } from '../protocol/report.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult, type WorkRequest } from '../protocol/work.js';
@@ -103,7 +103,7 @@ export class WorkActivity {
       case 'lost':
         throw failure(WORK_FAILURES.lost, result, detail);
       case 'stopped':
-        cancellationSignal.throwIfAborted();
+        if (cancellationSignal.aborted) throw new CancelledFailure('The task was cancelled.', [detail]);
         throw failure(WORK_FAILURES.draining, { message: 'The worker is shutting down.' }, detail);
     }
   }
