@@ -8,6 +8,6 @@ export interface AppOptions {
   readOnly?: boolean;
   /** Where Temporal's own UI is, for links to workflows. */
   temporalUiUrl?: string;
-  /** The files that fail to load now. Default: those of each project's last deploy. */
+  /** The files that fail to load now. Default: those of the project's last deploy. */
   faults?: () => Fault[];
 }

@@ -1,6 +1,7 @@
 import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
 import { etag } from 'hono/etag';
+import { TempodagError } from '../errors.js';
 import { BackfillsQuery, GridQuery, ItemsQuery, readQuery, RunsQuery, StatusQuery } from './input.js';
 import type { AppOptions } from './options.js';
 import type { SharedReads } from './shared-reads.js';
@@ -43,7 +44,14 @@ export function readRoutes({ client, faults, readOnly = false, temporalUiUrl }: 
     const query = readQuery(c, ItemsQuery);
     return pageOfTask(await readTask(names), query);
   });
-  get(`${TASK}/output`, async (names) => (await readTask(names)).output ?? null);
+  get(`${TASK}/output`, async (names) => {
+    const { output = null, outputBytes } = await readTask(names);
+    if (outputBytes === undefined) return output;
+    throw new TempodagError(
+      'not_found',
+      `The output (${outputBytes} bytes) is too large to fetch, or is not in this server's store. Read it from the workers' store.`,
+    );
+  });
   get(`${TASK}/why`, ({ dag, date, task }) => client.why(dag, date, task));
   return routes;
 }

@@ -18,9 +18,9 @@ export function Logs({ run, task, report: { history = [] } }: { run: RunSummary;
   const shown = history.find((past) => past.attempt === Number(query.attempt)) ?? history.at(-1);
   if (!shown) return <Empty title="No log">It has made no attempt.</Empty>;
 
-  const path = withQuery(`${taskPath(run, task)}/logs`, { rerun: shown.rerun, attempt: shown.attempt });
+  const path = withQuery(`${taskPath(run, task)}/logs`, { rerun: query.pass, attempt: shown.attempt });
   return (
-    <LogView key={path} path={path}>
+    <LogView key={`${path} ${shown.rerun}`} path={path}>
       {history.length > 1 && (
         <select
           aria-label="Attempt"

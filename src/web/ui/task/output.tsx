@@ -13,8 +13,8 @@ export function Output({ run, task, report }: { run: RunSummary; task: string; r
   }
   return (
     <Empty title={`The output is ${formatCount(Math.ceil(report.outputBytes / 1024))} KB, too large to show here`}>
-      <a href={`/api${taskPath(run, task)}/output`} target="_blank" download={`${task}.json`}>
-        Download it
+      <a href={`/api${taskPath(run, task)}/output`} target="_blank">
+        Open it as JSON
       </a>
     </Empty>
   );

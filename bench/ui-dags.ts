@@ -1,0 +1,50 @@
+// The DAG files that the UI benchmark deploys.
+
+export interface Sizes {
+  dags: number;
+  runs: number;
+  items: number;
+  logLines: number;
+}
+
+/** So many of the newest runs do all 60 tasks. In older ones the first task skips the rest, which seeds much sooner. */
+export const FULL_RUNS = 50;
+
+const FIRST_DAY = '2010-01-01';
+export const day = (index: number) => new Date(Date.parse(FIRST_DAY) + index * 86_400_000).toISOString().slice(0, 10);
+
+export const dagFile = ({ dags, runs, items, logLines }: Sizes) => `
+import { dag, each, skip, task } from 'tempodag';
+const days = (end) => ({ schedule: '@daily', start: '${FIRST_DAY}', end });
+
+export const many = Array.from({ length: ${dags} }, (_, index) =>
+  dag({
+    id: 'team_' + index,
+    ...days('${day(0)}'),
+    catchup: true,
+    owner: 'owner ' + (index % 9),
+    tags: ['tag' + (index % 7)],
+    tasks: [task({ id: 'only', run: () => {} })],
+  }),
+);
+
+let layer = [task({ id: 'first', run: ({ logicalDate }) => logicalDate.toISODate() < '${day(runs - FULL_RUNS)}' ? skip('old') : undefined })];
+const tasks = [6, 22, 12, 14, 5].flatMap((width, depth) => {
+  const above = layer;
+  layer = Array.from({ length: width }, (_, index) =>
+    task({ id: 'layer' + depth + '_' + index, after: [above[index % above.length], above[(index + 1) % above.length]], run: () => {} }),
+  );
+  return layer;
+});
+export const long = dag({ id: 'long', ...days('${day(runs - 1)}'), tasks });
+
+const list = task({
+  id: 'list',
+  run: ({ log }) => {
+    for (let line = 1; line <= ${logLines}; line++) log('listed record', line, 'of the source');
+    return Array.from({ length: ${items} }, (_, index) => index);
+  },
+});
+const double = task({ id: 'double', batch: 500, inputs: { n: each(list) }, run: ({ inputs }) => inputs.n * 2 });
+export const wide = dag({ id: 'wide', ...days('${day(0)}'), tasks: [double] });
+`;

@@ -1,0 +1,225 @@
+import type { Browser, Locator } from 'playwright-core';
+import { beforeAll, expect, test, type TestContext } from 'vitest';
+import { cleanUpLater } from '../support/cleanup.js';
+import { launchChromium } from './chromium.js';
+import { testSite } from './site.js';
+
+const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
+
+const DAGS = `
+import { approval, asset, dag, each, onAssets, params, pool, task } from 'tempodag';
+import { gate } from 'records';
+import { z } from 'zod';
+const past = { schedule: '@daily', start: '2024-10-01', end: '2024-10-31' };
+
+const extract = task({ id: 'extract', run: () => 3 });
+const load = task({
+  id: 'warehouse.load',
+  inputs: { rows: extract },
+  run: async ({ log, rerun }) => {
+    log('pass', rerun, 'is connecting');
+    if (rerun === 0) throw new Error('table is locked');
+    await gate('unlocked');
+    log('loaded');
+  },
+});
+const publish = task({ id: 'warehouse.publish', after: [load], produces: [asset('orders')], run: () => {} });
+export const orders = dag({ id: 'orders', ...past, timezone: 'America/New_York', tags: ['sales'], tasks: [publish] });
+export const report = dag({ id: 'report', schedule: onAssets([asset('orders')]), tasks: [task({ id: 'mail', run: () => {} })] });
+
+const markup = ${JSON.stringify(MARKUP)};
+const say = task({ id: 'constructor', run: () => markup });
+const shout = task({
+  id: 'shout',
+  inputs: { key: each(['fine', markup + '/100%'], { key: (key) => key }) },
+  run: ({ inputs, log }) => {
+    log(markup);
+    if (inputs.key !== 'fine') throw new Error(markup);
+  },
+});
+export const noisy = dag({ id: 'noisy', ...past, tasks: [say, shout] });
+
+const copy = task({ id: 'copy', pool: pool('disk', 1), run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('never', signal) : undefined });
+export const archive = dag({ id: 'archive', ...past, tasks: [copy] });
+
+const signOff = approval({ id: 'sign_off' });
+const ship = task({ id: 'ship', after: [signOff], inputs: { given: params(z.object({ to: z.string().default('staging') })) }, run: ({ inputs }) => inputs.given.to });
+export const release = dag({ id: 'release', tasks: [ship] });
+`;
+
+let site: Awaited<ReturnType<typeof testSite>>;
+let browser: Browser;
+let url: string;
+
+beforeAll(async () => {
+  [site, browser] = await Promise.all([
+    testSite({ 'dags/all.ts': DAGS, 'dags/broken.ts': 'throw new Error("no such table");' }),
+    launchChromium().then((launched) => (cleanUpLater(() => launched.close()), launched)),
+  ]);
+  ({ url } = await site.serve({ temporalUiUrl: 'http://localhost:8233/' }));
+  await Promise.all([site.run('orders', '2024-10-01'), site.run('noisy', '2024-10-01')]);
+});
+
+/** The test fails if the page throws, breaks its own policy, asks another server for anything, or loads again. */
+async function open(address: string, { onTestFinished }: Pick<TestContext, 'onTestFinished'>) {
+  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce' });
+  page.setDefaultTimeout(45_000);
+  const troubles: string[] = [];
+  page.on('pageerror', (error) => troubles.push(String(error)));
+  page.on('console', (message) => /Content Security Policy/.test(message.text()) && troubles.push(message.text()));
+  page.on(
+    'request',
+    (request) => new URL(request.url()).origin === new URL(address).origin || troubles.push(request.url()),
+  );
+  await page.goto(address);
+  page.on('load', () => troubles.push('reloaded'));
+  onTestFinished(async () => {
+    await page.close();
+    expect(troubles).toEqual([]);
+  });
+
+  const press = (name: string, scope: Pick<Locator, 'getByRole'> = page) =>
+    scope.getByRole('button', { name, exact: true }).click();
+  const link = (name: string | RegExp) => page.getByRole('link', { name, exact: true });
+  return { page, press, link, dialog: page.getByRole('dialog'), log: page.getByRole('log') };
+}
+
+const shows = (scope: Pick<Locator, 'getByText'>, text: string | RegExp) => scope.getByText(text).first().waitFor();
+
+test.concurrent(
+  'from an alert’s link, one click reaches the log and two rerun the task, which turns green',
+  async (context) => {
+    const { page, press, link, dialog, log } = await open(`${url}/dags/orders/runs/2024-10-01T04:00:00.000Z`, context);
+    await link(/warehouse.load failed/).click();
+    await shows(log, 'pass 0 is connecting');
+    await shows(log, 'table is locked');
+
+    await press('Rerun task');
+    await shows(dialog, '2 tasks will be redone');
+    expect(await dialog.getByRole('listitem').allTextContents()).toEqual(['warehouse.load', 'warehouse.publish']);
+    await press('Rerun', dialog);
+    await shows(log, 'pass 1 is connecting');
+    await link('warehouse.load: running').waitFor();
+    site.project.open('unlocked');
+    await shows(log, 'loaded');
+    await link('warehouse.publish: success').waitFor();
+
+    await link('Close the task').click();
+    await press('Group warehouse');
+    await link('warehouse.load: success').waitFor({ state: 'detached' });
+    await link('Timeline').click();
+    await shows(link(/extract/), 'kept from an earlier pass');
+    expect(await page.getByRole('img', { name: 'on the critical path' }).count()).toBe(2);
+    await page.getByLabel('Pass').selectOption('First pass');
+    await link(/warehouse.load failed/).waitFor();
+    expect(await link('Temporal').getAttribute('href')).toBe(
+      'http://localhost:8233/namespaces/default/workflows/orders%2F2024-10-01T04%3A00%3A00.000Z',
+    );
+
+    await press('UTC');
+    await shows(page.getByRole('heading', { level: 1 }), '2024-10-01 04:00');
+  },
+);
+
+test.concurrent('a backfill is previewed, started, seen in its pool and cancelled', async (context) => {
+  const { page, press, link, dialog } = await open(`${url}/dags/archive/calendar`, context);
+  await press('2024-10-01: 1 missing');
+  await dialog.getByLabel('To', { exact: true }).fill('01/10/2024');
+  await shows(dialog.getByRole('alert'), '01/10/2024');
+  await dialog.getByLabel('To', { exact: true }).fill('2024-10-20');
+  await dialog.getByLabel('Runs at once').fill('2');
+  await press('Start 20 runs');
+  await shows(page, '1 of 20 finished');
+
+  await link('Pools').click();
+  await shows(page, '1 of 1 slot held, 1 waiting');
+  await link('Backfills').click();
+  await press('Cancel');
+  await press('Cancel the backfill');
+  await shows(page.getByRole('cell'), /^cancelled$/);
+  await context.expect
+    .poll(() => site.client.backfills('archive'))
+    .toMatchObject([{ state: 'cancelled', succeeded: 1, cancelled: 19 }]);
+});
+
+test.concurrent('a run is triggered with params, and its task approved', async (context) => {
+  const { page, press, link, dialog } = await open(`${url}/dags/release`, context);
+  await shows(page, 'No runs yet');
+  await press('Trigger');
+  expect(JSON.parse(await dialog.getByLabel('Params').inputValue())).toEqual({ to: 'staging' });
+  await dialog.getByLabel('Params').fill('{ "to": 5 }');
+  await press('Trigger', dialog);
+  await shows(dialog.getByRole('alert'), 'string');
+  await dialog.getByLabel('Params').fill('{ "to": "production" }');
+  await press('Trigger', dialog);
+
+  await press('Approve');
+  await dialog.getByLabel('Your name').fill('Ada');
+  await press('Approve', dialog);
+  await link('ship: success').waitFor();
+  expect((await site.client.status('release', 'latest')).tasks).toMatchObject({
+    sign_off: { decision: { action: 'approved', by: 'Ada' } },
+    ship: { output: 'production' },
+  });
+});
+
+test('markup in a log, an error, an output and an item’s key stays text', async (context) => {
+  const { page, link, log } = await open(`${url}/dags/noisy/runs/2024-10-01/tasks/constructor?tab=output`, context);
+  const panel = page.getByRole('complementary');
+  const injected = page.locator('main img, main b');
+  await shows(panel, JSON.stringify(MARKUP));
+  expect(await injected.count()).toBe(0);
+
+  await link('shout: failed').click();
+  await link(`${MARKUP}/100%`).click();
+  await shows(log, MARKUP);
+  await shows(panel.getByRole('alert'), MARKUP);
+  expect(await injected.count()).toBe(0);
+});
+
+test('the overview and the grid work by keyboard', async (context) => {
+  const { page, link } = await open(url, context);
+  await shows(page, 'no such table');
+  await page.keyboard.press('/');
+  await page.keyboard.type('NOISY ');
+  await link('orders').waitFor({ state: 'detached' });
+  await page.getByRole('switch').press('Space');
+  await page.getByRole('switch', { checked: false }).waitFor();
+  expect((await site.client.dag('noisy')).paused).toBe(true);
+
+  await page.getByLabel('One day').fill('2024-10-01');
+  await link('1 failed').press('Enter');
+  await link(/^2024-10-01: failed/).press('ArrowDown');
+  await page.keyboard.press('ArrowDown');
+  await page.keyboard.press('Enter');
+  await page.getByRole('complementary', { name: 'Task shout' }).waitFor();
+  await page.keyboard.press('Escape');
+  await link(/shout failed/).waitFor();
+
+  await link('Dependencies').press('Enter');
+  await page.locator('.node.asset', { hasText: 'orders' }).waitFor();
+});
+
+test('a link asks for the token and then leads on, and read-only offers no action', async (context) => {
+  const guarded = await site.serve({ token: 'open-sesame', readOnly: true });
+  const { page, press, link } = await open(`${guarded.url}/dags/noisy/runs/2024-10-01`, context);
+  await page.getByLabel('Token').fill('open');
+  await press('Sign in');
+  await shows(page, 'That is not the token');
+  await page.getByLabel('Token').fill('open-sesame');
+  await press('Sign in');
+  await link(/shout failed/).waitFor();
+  await shows(page, 'Read-only');
+  expect(await page.getByRole('button', { name: /Rerun|Mark/ }).count()).toBe(0);
+});
+
+test('an outage is named, and what was on the page stays', async (context) => {
+  const ui = await site.serve();
+  const { page, link } = await open(ui.url, context);
+  await link('orders').waitFor();
+  await site.server.kill();
+  await shows(page, 'Temporal does not answer.');
+  await ui.stop();
+  await shows(page, 'The UI’s server does not answer.');
+  expect(await link('orders').isVisible()).toBe(true);
+});
