@@ -1,7 +1,7 @@
 // Turns a mapped task's lists into items.
 import { LIMITS } from '../plan/limits.js';
 import type { EachSource } from '../plan/plan.js';
-import { lengthOf, quote } from './outputs.js';
+import { lengthOf, quote, valueOf } from './outputs.js';
 import { countItems, type Node, type Run } from './run.js';
 import { hasEnded, WHOLE, type Instance } from './state.js';
 import { enqueue, failure, finish, type Ending } from './transitions.js';
@@ -65,8 +65,8 @@ function lengthOrFault(run: Run, node: Node): number | Ending {
 export function keyedSource(run: Run, node: Node): number {
   return node.spec.each!.findIndex((source) => {
     if (!('task' in source) || !needsKeys(run, source)) return false;
-    const { record, itemCounts } = run.nodes[source.task]!;
-    return !record.items || itemCounts.success === record.items.length;
+    const values = run.nodes[source.task]!.record.items?.map(valueOf) ?? [];
+    return values.every((value) => 'ref' in value || value.json !== undefined);
   });
 }
 
