@@ -6,7 +6,7 @@ import {
   type Client,
   type WorkflowExecutionDescription,
 } from '@temporalio/client';
-import { ApplicationFailure, type Payload } from '@temporalio/common';
+import { ApplicationFailure } from '@temporalio/common';
 import { ASK_QUERY, RECORD_MEMO_KEY } from '../engine/channels.js';
 import { recordOf, startRun } from '../engine/index.js';
 import { answer, type Answer, type Detail, type Question, type Reply, type Topic } from '../engine/questions.js';
@@ -14,6 +14,7 @@ import { asTerminated, readRecord, type RunRecord } from '../engine/record.js';
 import type { Started } from '../engine/report.js';
 import { TempodagError } from '../errors.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
+import { decode } from '../temporal/decode.js';
 import { describeIfAny } from '../temporal/describe.js';
 import { countPollers } from '../temporal/pollers.js';
 
@@ -66,13 +67,6 @@ async function query<About extends Topic>(temporal: Client, execution: Execution
   return unwrap(
     await needingWorker(temporal, execution, () => handle.query<Reply<About>, [Question<About>]>(ASK_QUERY, question)),
   );
-}
-
-async function decode(temporal: Client, encoded: Payload[] | null | undefined): Promise<unknown[]> {
-  const { payloadCodecs, payloadConverter } = temporal.options.loadedDataConverter;
-  let payloads = encoded ?? [];
-  for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads);
-  return payloads.map((payload) => payloadConverter.fromPayload(payload));
 }
 
 const pageOf = ({ options }: Client, { workflowId, runId }: Execution) => ({

@@ -66,5 +66,5 @@ export function intervalOf(ledger: Ledger, slot: Entry): Interval {
 
 /** When the schedule or a backfill may start it. */
 export function eligibleAt(ledger: Ledger, slot: Entry): number {
-  return slot.interval ? slot.from : intervalOf(ledger, slot).end + ledger.dag.delay;
+  return slot.interval ? 0 : intervalOf(ledger, slot).end + ledger.dag.delay;
 }

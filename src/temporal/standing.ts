@@ -1,8 +1,8 @@
 // Reads and signals the standing workflows, and brings back one that somebody has ended.
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import { decodeFromPayloadsAtIndex } from '@temporalio/common/internal/internal-non-workflow';
 import { MEMO_KEY } from '../protocol/run.js';
 import type { Revival, Signal } from '../protocol/standing.js';
+import { decode } from './decode.js';
 import { describeIfAny } from './describe.js';
 
 /** Resolves to undefined where Temporal has no such open workflow. */
@@ -65,17 +65,16 @@ async function unhandled(temporal: Client, workflowId: string, execution: string
   const events = (await temporal.workflow.getHandle(workflowId, execution).fetchHistory()).events ?? [];
   const lastTask = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
   const handled = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
-  const converter = temporal.options.loadedDataConverter;
   const backlog: Signal[] = [];
   for (const event of events.slice(handled)) {
     const { workflowExecutionStartedEventAttributes: began, workflowExecutionSignaledEventAttributes: signal } = event;
     if (began) {
-      const argument = await decodeFromPayloadsAtIndex<Revival>(converter, 0, began.input?.payloads);
+      const [argument] = (await decode(temporal, began.input?.payloads)) as [Revival];
       backlog.push(...(argument.backlog ?? []));
     } else if (signal?.signalName) {
       backlog.push({
         name: signal.signalName,
-        payload: await decodeFromPayloadsAtIndex(converter, 0, signal.input?.payloads),
+        payload: (await decode(temporal, signal.input?.payloads))[0],
       });
     }
   }
