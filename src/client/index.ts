@@ -9,12 +9,13 @@ import { backfill, backfills, cancelBackfill, waitForBackfill } from './backfill
 import { calendar } from './calendar.js';
 import { dag, dags } from './dags.js';
 import { readFaults } from './faults.js';
+import { grid } from './grid.js';
 import { cancel, deleteDag, setPaused } from './lifecycle.js';
 import { readLogs } from './logs.js';
 import { listPools } from './pools.js';
 import { pruneStore } from './prune-store.js';
 import { mark, rerun } from './rerun.js';
-import { gaps, grid, listRuns } from './runs.js';
+import { gaps, listRuns } from './runs.js';
 import { begunRun, status, task, wait } from './status.js';
 import { trigger } from './trigger.js';
 import type { ClientOptions, TempodagClient } from './types.js';

@@ -13,9 +13,8 @@ import type { ClientContext } from './context.js';
 import { datesOf, resolveRange } from './dates.js';
 import { inBatches } from './in-batches.js';
 import { listDags, openDag } from './open-dag.js';
-import { taskStates } from './run-detail.js';
 import { describeRun } from './run-reader.js';
-import type { GridColumn, RunFilter } from './types.js';
+import type { RunFilter } from './types.js';
 
 /** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
 const ASKED_AFTER = 48;
@@ -108,13 +107,6 @@ async function listExecutions({ temporal }: ClientContext, ids: string[]): Promi
     latest.set(workflowId, { open: endedAt === undefined, memo: memo?.[MEMO_KEY] as RunMemo, startedAt, endedAt });
   }
   return latest;
-}
-
-export async function grid(ctx: ClientContext, filter: RunFilter): Promise<GridColumn[]> {
-  return inBatches(await listRuns(ctx, filter), async (run) => ({
-    ...run,
-    tasks: (run.startedAt === undefined ? undefined : await taskStates(ctx, run.runId)) ?? {},
-  }));
 }
 
 export async function gaps(ctx: ClientContext, dagId: string): Promise<IsoInterval[]> {

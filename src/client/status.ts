@@ -78,6 +78,6 @@ export async function wait(ctx: ClientContext, dagId: string, date: DateInput, o
   }
 }
 
-function ignoreNoWorker(error: unknown): void {
+export function ignoreNoWorker(error: unknown): undefined {
   if (!(error instanceof TempodagError && error.code === 'no_worker')) throw error;
 }

@@ -124,6 +124,14 @@ describe('acting', () => {
     await expect.poll(async () => (await call('/dags/plain/runs/2024-10-03')).body.marked?.by).toBe('Ada');
   });
 
+  test('a grid that has been read before shows a task that was marked since', async () => {
+    const states = async () => (await call('/dags/plain/grid?date=2024-10-04')).body[0].tasks;
+    await site.run('plain', '2024-10-04');
+    expect(await states()).toEqual({ echo: 'success' });
+    await call('/dags/plain/mark', { dates: '2024-10-04', tasks: ['echo'], as: 'failed' });
+    await expect.poll(states).toEqual({ echo: 'failed' });
+  });
+
   test.each([
     ['/dags/plian', undefined, 404, 'plain'],
     [`${SHOPS}/tasks/mach/logs`, undefined, 404, 'match'],
