@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { TempodagError } from '../errors.js';
 import { LIMITS } from '../plan/limits.js';
 import type { Plan, PlanTask } from '../plan/plan.js';
-import type { Dag } from '../spec/dag.js';
+import { isDag, type Dag } from '../spec/dag.js';
 import { collectTasks } from '../spec/graph.js';
 import { isSchedule } from '../spec/schedules.js';
 import { isTask, type Task } from '../spec/task.js';
@@ -24,6 +24,30 @@ const OPTIONS = new Set([
 
 /** The Plan, or else every fault of the definition. The same spec always gives the same bytes. */
 export async function compileDag(dag: Dag, file?: string): Promise<{ plan?: Plan; faults: Fault[] }> {
+  const { faults, report, specs, toPlan } = draft(dag, file);
+  const params = await readParams(specs, dag.options.schedule !== undefined, report);
+  return faults.length > 0 ? { faults } : { plan: toPlan(params), faults };
+}
+
+/** Like `compileDag`, but it throws the faults. */
+export async function planOf(dag: Dag): Promise<Plan> {
+  const { plan, faults } = await compileDag(dag);
+  if (!plan) throw refusal(faults);
+  return plan;
+}
+
+/** Like `planOf`, but at once. It leaves out the params, whose schemas may be asynchronous. */
+export function outlineOf(dag: Dag): Omit<Plan, 'params' | 'version'> {
+  const { faults, toPlan } = draft(dag);
+  if (faults.length > 0) throw refusal(faults);
+  return toPlan(undefined);
+}
+
+const refusal = (faults: Fault[]) => new TempodagError('bad_input', faults.map(formatFault).join('\n'));
+
+/** Reads all of the definition but its params. `toPlan` may be called once, if there are no faults. */
+function draft(dag: Dag, file?: string) {
+  if (!isDag(dag)) read.refuse(dag, 'a DAG', 'Pass the value that dag() returns.');
   const faults: Fault[] = [];
   const named = (id: unknown) => (typeof id === 'string' ? id : undefined);
   const reportAt =
@@ -56,21 +80,15 @@ export async function compileDag(dag: Dag, file?: string): Promise<{ plan?: Plan
       'Remove one of these dependencies, or move the shared work into a task of its own.',
     );
   }
-  const params = await readParams(specs, schedule !== undefined, options.report);
-  if (faults.length > 0) return { faults };
 
-  const body = { ...settings, params, pools: policies.pools, policies: policies.list, tasks: reorder(tasks, order) };
-  // Through JSON, to drop what is undefined: this is the Plan as Temporal will hand it back.
-  const json = JSON.stringify(body);
-  const version = versionOf(json, [dag, ...order.map((position) => specs[position]!)]);
-  return { plan: { format: 1, version, ...(JSON.parse(json) as typeof body) }, faults };
-}
-
-/** Like `compileDag`, but it throws the faults. */
-export async function planOf(dag: Dag): Promise<Plan> {
-  const { plan, faults } = await compileDag(dag);
-  if (!plan) throw new TempodagError('bad_input', faults.map(formatFault).join('\n'));
-  return plan;
+  function toPlan(params: Plan['params']): Plan {
+    const body = { ...settings, params, pools: policies.pools, policies: policies.list, tasks: reorder(tasks, order) };
+    // Through JSON, to drop what is undefined: this is the Plan as Temporal will hand it back.
+    const json = JSON.stringify(body);
+    const version = versionOf(json, [dag, ...order.map((position) => specs[position]!)]);
+    return { format: 1, version, ...(JSON.parse(json) as typeof body) };
+  }
+  return { faults, report: options.report, specs, toPlan };
 }
 
 function misplaced(name: string): string | undefined {

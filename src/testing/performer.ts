@@ -1,0 +1,85 @@
+import { findCallback } from '../../activities/callback.js';
+import { performWork, WorkFailure, type WorkHost } from '../../activities/work.js';
+import type { Settlement } from '../engine/index.js';
+import { TempodagError } from '../errors.js';
+import { LIMITS } from '../plan/limits.js';
+import { findProject } from '../project.js';
+import type { Alert, TaskState } from '../protocol/report.js';
+import type { RunIdentity } from '../protocol/run.js';
+import type { AttemptRequest, CallbackRequest, WorkRequest } from '../protocol/work.js';
+import type { Dag } from '../spec/dag.js';
+import { collectTasks } from '../spec/graph.js';
+import { memoryStore } from '../store/memory-store.js';
+import { applyMocks, type Clock } from './mocks.js';
+import type { SimulateOptions } from './simulate.js';
+
+/** Stands where the worker does: it puts requests through the same boundary, with mocks in place of their tasks. */
+export class Performer {
+  private readonly host: WorkHost = { store: memoryStore(), root: findProject(process.cwd()).root };
+  private readonly mocked: Map<string, Dag>;
+
+  constructor(
+    private readonly dag: Dag,
+    private readonly options: SimulateOptions,
+    private readonly clock: Clock,
+  ) {
+    this.mocked = applyMocks(dag, options.mocks ?? {}, clock);
+  }
+
+  isMocked(taskId: string): boolean {
+    return this.mocked.has(taskId);
+  }
+
+  async perform(request: WorkRequest, signal: AbortSignal): Promise<Settlement> {
+    const host = { ...this.host, signal };
+    // As through Temporal, so that neither side can change what the other holds.
+    request = JSON.parse(JSON.stringify(request)) as WorkRequest;
+    try {
+      if (request.type === 'keys') return { result: await performWork(this.dag, request, host) };
+      if (request.type === 'callback') await performWork(this.withoutWebhook(request), request, host);
+      if (request.type !== 'attempt') return {};
+      const outcomes = await this.attempt(request, host);
+      return { result: { outcomes }, stopped: outcomes.length < request.instances.length ? 'aborted' : undefined };
+    } catch (error) {
+      if (signal.aborted) return { stopped: 'aborted' };
+      if (error instanceof WorkFailure) return { stopped: { name: error.name, message: error.message } };
+      throw error;
+    }
+  }
+
+  /** The answer of the mock of a `waitFor` or an approval. */
+  async ask(run: RunIdentity, taskId: string, parents: Record<string, TaskState>): Promise<boolean> {
+    const request = { type: 'attempt', run, taskId, parents, inputs: {}, inlineLimit: 0 } as const;
+    const [outcome] = await this.attempt({ ...request, instances: [{ attempt: 1 }] }, this.host);
+    const answer = outcome?.state === 'success' && 'json' in outcome.output ? outcome.output.json : undefined;
+    if (typeof answer === 'boolean') return answer;
+    const thrown = outcome?.state === 'failed' ? ` It threw: ${outcome.error.message}` : '';
+    throw new TempodagError('bad_input', `The mock of the wait "${taskId}" must give true or false.${thrown}`);
+  }
+
+  private async attempt(request: AttemptRequest, host: WorkHost) {
+    const { taskId } = request;
+    const startedAt = this.clock().now;
+    const log = (_: number, text: string) => this.options.onLog?.(taskId, text);
+    // Outputs stay inline, so that a test sees them in the report whatever their size.
+    const inline = { ...request, inlineLimit: LIMITS.outputBytes };
+    const { outcomes } = await performWork(this.mocked.get(taskId) ?? this.dag, inline, { ...host, log });
+    const endedAt = this.clock().now;
+    return outcomes.map((outcome) => ({ ...outcome, startedAt, endedAt }));
+  }
+
+  /** The DAG with this request's callback observed. A test must not page anyone. */
+  private withoutWebhook(request: CallbackRequest): Dag {
+    const real = findCallback(this.dag, request);
+    const observed = {
+      [request.callback.name]: (alert: Alert) => {
+        this.options.onAlert?.(alert);
+        return typeof real === 'function' ? real(alert) : undefined;
+      },
+    };
+    const taskId = 'taskId' in request.callback ? request.callback.taskId : undefined;
+    const task = collectTasks(this.dag).find(({ id }) => id === taskId);
+    const changes = task ? { tasks: [{ ...task, options: { ...task.options, ...observed } }] } : observed;
+    return { ...this.dag, options: { ...this.dag.options, ...changes } };
+  }
+}

@@ -1,0 +1,143 @@
+import * as engine from '../engine/index.js';
+import type { Command, Run, RunEvent } from '../engine/index.js';
+import type { Node } from '../engine/run.js';
+import { TempodagError } from '../errors.js';
+import type { RunReport } from '../protocol/report.js';
+import type { RunStart } from '../protocol/run.js';
+import type { Dag } from '../spec/dag.js';
+import { Performer } from './performer.js';
+import type { SimulateOptions } from './simulate.js';
+
+const MOST_AT_ONCE = 100;
+/** A sensor with no timeout is given up on after this many checks: about a week of them, at one a minute. */
+const MOST_CHECKS = 10_000;
+/** Node fires a longer timer at once. */
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** Drives the engine as the workflow does, and plays the keepers and the people that a run waits for. */
+export class Simulation {
+  private readonly run: Run;
+  private readonly performer: Performer;
+  private readonly events: RunEvent[] = [];
+  private readonly aborts = new Map<number, AbortController>();
+  private readonly checks = new Map<string, number>();
+  private readonly unasked: Set<Node>;
+  private busy = 0;
+  private failure?: { error: unknown };
+  private resume = () => {};
+
+  constructor(
+    dag: Dag,
+    start: RunStart,
+    private now: number,
+    options: SimulateOptions,
+  ) {
+    this.performer = new Performer(dag, options, () => ({ now: this.now, elapsed: this.now - now }));
+    this.run = engine.startRun(start, undefined, now);
+    this.unasked = new Set(this.run.nodes.filter(({ spec }) => spec.kind === 'approval'));
+  }
+
+  async drive(): Promise<RunReport> {
+    const { run } = this;
+    try {
+      for (;;) {
+        for (const event of this.events.splice(0)) engine.apply(run, event, this.now);
+        this.dispatch();
+        for (const command of engine.takeCommands(run)) this.carryOut(command);
+        this.askForApprovals();
+        if (this.events.length > 0) continue;
+        if (this.busy === 0 && engine.isOver(run)) return engine.reportOf(run);
+        await this.next();
+        if (this.failure) throw this.failure.error;
+      }
+    } finally {
+      for (const controller of this.aborts.values()) controller.abort();
+    }
+  }
+
+  /** The clock jumps only while nothing runs. Otherwise a wait is real, so that a run's timeout still ends a task. */
+  private async next(): Promise<void> {
+    const wakeAt = engine.nextWake(this.run);
+    const wake = () => {
+      this.now = Math.max(this.now, wakeAt!);
+      this.events.push({ type: 'woke' });
+      this.resume();
+    };
+    if (this.busy === 0) {
+      if (wakeAt === undefined) throw endless(this.run.nodes.find(({ record }) => record.state === 'waiting')?.spec.id);
+      return wake();
+    }
+    const timer = wakeAt === undefined ? undefined : setTimeout(wake, Math.min(wakeAt - this.now, LONGEST_TIMER));
+    await new Promise<void>((resolve) => (this.resume = resolve));
+    clearTimeout(timer);
+  }
+
+  private track(pending: Promise<RunEvent | undefined>): void {
+    this.busy++;
+    const settle = (record: () => unknown) => {
+      record();
+      this.busy--;
+      this.resume();
+    };
+    pending.then(
+      (event) => settle(() => event && this.events.push(event)),
+      (error: unknown) => settle(() => (this.failure = { error })),
+    );
+  }
+
+  private dispatch(): void {
+    while (this.busy < MOST_AT_ONCE) {
+      const work = engine.nextWork(this.run, this.now);
+      if (!work) return;
+      const { id, request } = work;
+      if (request.type === 'attempt') this.countCheck(request.taskId, work.summary);
+      const controller = new AbortController();
+      this.aborts.set(id, controller);
+      const settled = this.performer.perform(request, controller.signal).finally(() => this.aborts.delete(id));
+      this.track(settled.then((settlement) => ({ type: 'settled', id, ...settlement })));
+    }
+  }
+
+  private countCheck(taskId: string, item = ''): void {
+    const { spec, policy } = this.run.byId.get(taskId)!;
+    if (spec.kind !== 'sensor' || (policy.timeout ?? this.run.pass.plan.timeout) !== undefined) return;
+    const count = (this.checks.get(taskId + item) ?? 0) + 1;
+    if (count > MOST_CHECKS) throw endless(taskId);
+    this.checks.set(taskId + item, count);
+  }
+
+  private carryOut(command: Command): void {
+    if (command.type === 'abort') this.aborts.get(command.id)?.abort();
+    if (command.type !== 'watch') return;
+    const released = { type: 'released', token: command.watch.token } as const;
+    const node = this.run.watches.get(released.token)?.node;
+    if (!node || command.watch.awaits.kind === 'past' || !this.performer.isMocked(node.spec.id))
+      this.events.push(released);
+    else this.track(this.ask(node).then((yes) => (yes ? released : undefined)));
+  }
+
+  private askForApprovals(): void {
+    for (const node of this.unasked) {
+      if (node.record.state !== 'waiting' || node.record.watch) continue;
+      this.unasked.delete(node);
+      if (!this.performer.isMocked(node.spec.id)) continue;
+      const decide = (yes: boolean): RunEvent => ({
+        type: 'decided',
+        task: node.spec.id,
+        decision: { action: yes ? 'approved' : 'rejected', by: 'mock', at: new Date(this.now).toISOString() },
+      });
+      this.track(this.ask(node).then(decide));
+    }
+  }
+
+  private ask({ spec }: Node): Promise<boolean> {
+    const parents = (spec.parents ?? []).map((parent) => this.run.nodes[parent]!);
+    const states = Object.fromEntries(parents.map(({ spec, record }) => [spec.id, record.state]));
+    return this.performer.ask(this.run.pass.run, spec.id, states);
+  }
+}
+
+function endless(taskId = '?'): TempodagError {
+  const fix = `Give it a timeout, or mock it, as in mocks: { ${JSON.stringify(taskId)}: true }.`;
+  return new TempodagError('bad_input', `The simulation cannot end, as task "${taskId}" waits for ever. ${fix}`);
+}

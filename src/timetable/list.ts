@@ -1,0 +1,23 @@
+import type { Plan } from '../plan/plan.js';
+import type { IsoInterval } from '../protocol/report.js';
+import { parseDate } from './date.js';
+import { intervalsFrom, latestFinished, toIso } from './intervals.js';
+
+/** Up to `count` intervals of a schedule that begin at or after `from`, which is now by default. */
+export function listIntervals(
+  { schedule, start, end, timezone }: Pick<Plan, 'schedule' | 'start' | 'end' | 'timezone'>,
+  { from, count }: { from?: string | Date; count: number },
+): IsoInterval[] {
+  const date = parseDate(from ?? new Date(), timezone);
+  const found: IsoInterval[] = [];
+  if (!schedule || start === undefined) return found;
+  const first =
+    date.kind === 'latest'
+      ? latestFinished(schedule, Date.now()).start
+      : date.kind === 'day'
+        ? date.start
+        : date.times[0]!;
+  for (const interval of intervalsFrom({ schedule, start, end }, first))
+    if (found.push(toIso(interval)) >= count) break;
+  return found;
+}
