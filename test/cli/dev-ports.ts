@@ -1,0 +1,9 @@
+import { freePort, isPortFree } from '../../src/server/ports.js';
+
+/** Free ports for `tempodag dev`, which also takes the one 1000 above its server's. */
+export async function devPorts() {
+  let port = await freePort();
+  while (!(await isPortFree(port + 1000))) port = await freePort();
+  const uiPort = await freePort();
+  return { port, uiPort, flags: ['--port', String(port), '--ui-port', String(uiPort)] };
+}

@@ -1,0 +1,63 @@
+import { join } from 'node:path';
+import { beforeAll, describe, expect, test } from 'vitest';
+import { packagePath } from '../../src/package-path.js';
+import { devPackageRange, DEV_PACKAGES } from '../../src/cli/starter.js';
+import { scratchFolder, writeFiles } from '../support/folder.js';
+import { runProcess, startProcess } from '../support/process.js';
+import { devPorts } from './dev-ports.js';
+
+// One install serves both projects, which lie below it and differ in their package.json.
+const root = scratchFolder({ 'package.json': '{}' }, 'tempodag install ');
+const bin = (name: string) => join(root, 'node_modules', '.bin', name);
+
+async function succeed(cwd: string, program: string, ...args: string[]) {
+  const { code, stdout, all } = await runProcess(program, args, { cwd });
+  expect(code, all).toBe(0);
+  return stdout;
+}
+
+beforeAll(async () => {
+  const packed = await succeed(
+    packagePath(),
+    'npm',
+    'pack',
+    '--ignore-scripts',
+    '--silent',
+    '--pack-destination',
+    root,
+  );
+  const tools = DEV_PACKAGES.map((name) => `${name}@${devPackageRange(name)}`);
+  const tarball = `./${packed.trim().split('\n').at(-1)}`;
+  await succeed(root, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', tarball, ...tools);
+}, 300_000);
+
+describe.each(['module', 'commonjs'])('the packed package, in a project of type %s', (type) => {
+  const cwd = join(root, type);
+
+  beforeAll(async () => {
+    if (type === 'commonjs') writeFiles(cwd, { 'package.json': '{ "name": "older" }' });
+    await succeed(root, bin('tempodag'), 'init', type);
+  });
+
+  test.concurrent("the starter's types and test pass", async () => {
+    await succeed(cwd, bin('tsc'));
+    expect(await succeed(cwd, bin('vitest'), 'run')).toContain('1 passed');
+  });
+
+  test.concurrent('runs a DAG', async () => {
+    const run = JSON.parse(await succeed(cwd, bin('tempodag'), 'run', '--json'));
+    expect(run).toMatchObject({ state: 'success', tasks: { total: { output: 42 } } });
+  });
+});
+
+test('dev puts the starter on its schedule, and serves the UI', async () => {
+  const cwd = join(root, 'module');
+  const dev = startProcess(bin('tempodag'), ['dev', ...(await devPorts()).flags], { cwd });
+  const [, url] = await dev.waitFor(/^ready.*?(http\S+)/m);
+  const page = await (await fetch(`${url}/dags/orders`)).text();
+  const script = await fetch(new URL(page.match(/<script[^>]* src="([^"]+)"/)![1], url));
+  expect([script.status, script.headers.get('content-type')]).toEqual([200, expect.stringContaining('javascript')]);
+  const dags = async () => (await fetch(`${url}/api/dags`)).json();
+  await expect.poll(dags).toMatchObject([{ dagId: 'orders', lastRun: { state: 'success', kind: 'scheduled' } }]);
+  expect(await dev.interrupt()).toBe(0);
+});
