@@ -6,7 +6,7 @@ const writeErr = process.stderr.write.bind(process.stderr);
 
 const reader = new AbortController();
 /** Aborts when nobody reads stdout any more, as after `| head`. That is not an error. */
-export const stdoutClosed = reader.signal;
+export const stdoutClosed: AbortSignal = reader.signal;
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (stdoutClosed.aborted) return;
   reader.abort();
