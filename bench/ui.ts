@@ -1,16 +1,10 @@
 // Prints the time from opening each view in a fresh browser until its data is on the page. Build first.
 // Usage: npm run bench:ui [-- --scale 0.1]
-import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { execaNode } from 'execa';
 import type { Browser } from 'playwright-core';
-import { connect } from '../src/client/index.js';
-import { packagePath } from '../src/package-path.js';
 import { freePort } from '../src/server/ports.js';
-import { startServer } from '../src/server/server.js';
 import { launchChromium } from '../test/web/chromium.js';
+import { onStage } from './stage.js';
 import { dagFile, day } from './ui-dags.js';
 
 const LOADS = 5;
@@ -43,37 +37,10 @@ async function timeToUsable(browser: Browser, url: string, selector: string): Pr
   return Math.round(ms);
 }
 
-const undo: (() => unknown)[] = [];
-try {
-  const dir = await mkdtemp(join(tmpdir(), 'tempodag-bench-'));
-  undo.push(() => rm(dir, { recursive: true, force: true }));
-  await Promise.all(['dags', 'node_modules'].map((folder) => mkdir(join(dir, folder))));
-  await symlink(packagePath(), join(dir, 'node_modules/tempodag'));
-  await writeFile(join(dir, 'package.json'), JSON.stringify({ name: 'bench', type: 'module' }));
-  await writeFile(join(dir, 'dags/all.js'), dagFile(sizes));
-
-  const server = await startServer({ port: await freePort(), dataDir: join(dir, 'temporal') });
-  undo.push(() => server.stop());
-  const { address } = server;
-  const store = join(dir, 'store');
-  const client = await connect({ address, store, project: 'bench' });
-  undo.push(() => client.close());
-
-  /** Starts a command, and resolves once it has printed `ready`. */
-  const start = (...args: string[]) => {
-    const options = { cwd: dir, env: { TEMPODAG_STORE: store }, stderr: 'inherit', reject: false } as const;
-    const child = execaNode(packagePath('dist/src/cli/main.js'), [...args, '--address', address], options);
-    undo.push(() => (child.kill(), child));
-    return new Promise<void>((resolve, reject) => {
-      child.stdout.on('data', (text) => /^ready/m.test(String(text)) && resolve());
-      void child.then(() => reject(new Error(`tempodag ${args[0]} ended early.`)));
-    });
-  };
-
+await onStage({ 'dags/all.js': dagFile(sizes) }, async ({ client, start, deploy, atEnd }) => {
   console.error('Seeding', sizes);
   await start('worker');
-  const { faults } = await client.deploy(join(dir, 'dags'));
-  if (faults.length > 0) throw new Error(JSON.stringify(faults));
+  await deploy();
   for (const [dagId, days] of [
     ['wide', 1],
     ['long', sizes.runs],
@@ -86,7 +53,7 @@ try {
   const port = await freePort();
   await start('ui', '--port', String(port));
   const browser = await launchChromium();
-  undo.push(() => browser.close());
+  atEnd(() => browser.close());
   // A browser's first page also pays for its start.
   await timeToUsable(browser, `http://127.0.0.1:${port}/no-such-page`, '.empty');
 
@@ -97,6 +64,4 @@ try {
     results[name] = { 'first (ms)': times[0], 'median (ms)': times.toSorted((a, b) => a - b)[Math.floor(LOADS / 2)] };
   }
   console.table(results);
-} finally {
-  for (const step of undo.reverse()) await step();
-}
+});
