@@ -1,0 +1,23 @@
+// Times tempodag beside hand-written Temporal, and prints each target. Build first, and leave the machine idle.
+// Usage: npm run bench [-- [PART]... [--rounds N]]
+import { cpus } from 'node:os';
+import { parseArgs } from 'node:util';
+import { Figures } from './figures.js';
+import { command, compile, failover, idle } from './overheads.js';
+import { backfill, small, wide } from './throughput.js';
+
+const PARTS = { small, wide, backfill, compile, command, idle, failover };
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { rounds: { type: 'string' } } });
+const mostRounds = Number(values.rounds ?? Infinity);
+if (!(mostRounds >= 1) || positionals.some((name) => !Object.hasOwn(PARTS, name))) {
+  console.error(`Usage: npm run bench -- [${Object.keys(PARTS).join('|')}]... [--rounds N]`);
+  process.exit(2);
+}
+
+const figures = new Figures(mostRounds);
+for (const [name, part] of Object.entries(PARTS)) {
+  if (positionals.length === 0 || positionals.includes(name)) await part(figures);
+}
+console.log(`${cpus().length} cores of ${cpus()[0]?.model}, Node ${process.version}`);
+figures.print();
