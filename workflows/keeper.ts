@@ -1,7 +1,7 @@
 import {
   defineQuery,
-  log,
   makeContinueAsNewFunc,
+  proxySinks,
   setDefaultSignalHandler,
   setHandler,
   upsertMemo,
@@ -12,11 +12,14 @@ import { forgetInFlight } from '../src/ledger/active.js';
 import { apply, decide, type News } from '../src/ledger/keeper.js';
 import { type Answer, ANSWER_QUERY, type Envelope, type KeeperStart, REQUEST_SIGNAL } from '../src/ledger/requests.js';
 import { warn } from '../src/ledger/warnings.js';
+import type { ObserverSinks } from '../src/protocol/observation.js';
 import { KEEPER_SIGNALS, MEMO_KEY, type RunProgress, type Watch } from '../src/protocol/run.js';
 import type { Signal } from '../src/protocol/standing.js';
 import { carryOut } from './keeper-commands.js';
 import { Loop } from './loop.js';
 import { historyIsLong } from './system.js';
+
+const { observer } = proxySinks<ObserverSinks>();
 
 const ANSWERS_KEPT = 200;
 /** Commands may be repeated, so one that is stuck does not hold up continuing as new. */
@@ -65,7 +68,7 @@ export async function tempodagKeeper(start: KeeperStart): Promise<never> {
         apply(ledger, { type: name, watch: payload as Watch }, Date.now());
       }
     }
-    for (const warning of ledger.warnings) if (!warned.has(warning)) log.warn(warning.message);
+    for (const warning of ledger.warnings) if (!warned.has(warning)) observer.warn(ledger.dag.id, warning.message);
   }
 
   /** In the same workflow task as the commands, so that the memo is never behind what was done or answered. */

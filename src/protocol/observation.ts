@@ -20,4 +20,6 @@ export type Observation =
   | { type: 'pool_changed'; project: string; pool: string; slots: number; held: number; waiting: number };
 
 /** A type alias, because the SDK's `Sinks` needs an implicit index signature. */
-export type ObserverSinks = { observer: { observe(observation: Observation): void } };
+export type ObserverSinks = {
+  observer: { observe(observation: Observation): void; warn(dagId: string, message: string): void };
+};

@@ -39,8 +39,23 @@ export type InputValues<Inputs, Rule extends TriggerRule, Teardown extends boole
   -readonly [Name in keyof Inputs]: ValueOf<Inputs[Name], Missing<Rule, Teardown>>;
 } & {};
 
-/** What a function must return to meet the schema. */
-export type Accepted<Schema> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferInput<Schema> : unknown;
+type Widened<Value> = Value extends string
+  ? string
+  : Value extends number
+    ? number
+    : Value extends boolean
+      ? boolean
+      : Value extends readonly (infer Element)[]
+        ? readonly Widened<Element>[]
+        : Value extends object
+          ? { [Key in keyof Value]: Widened<Value[Key]> }
+          : Value;
+
+/**
+ * What a function must return to meet the schema. TypeScript has widened `{ status: 'ok' }` to a string by the time it
+ * knows the schema, so the values of enums and literals are checked only when the task runs.
+ */
+export type Accepted<Schema> = Schema extends StandardSchemaV1 ? Widened<StandardSchemaV1.InferInput<Schema>> : unknown;
 
 /** What consumers get: the schema's output if there is one, or else `Result`. */
 export type Produced<Schema, Result> = Schema extends StandardSchemaV1 ? StandardSchemaV1.InferOutput<Schema> : Result;

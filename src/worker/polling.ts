@@ -24,6 +24,7 @@ export interface PollingOptions extends ClientOptions {
   metricsPort?: number;
   dispatcher: Dispatcher;
   notify(message: string): void;
+  onWarning?(dagId: string, message: string): void;
   /** A Temporal worker has failed, and polls no more. */
   onFailure(error: unknown): void;
 }
@@ -60,6 +61,7 @@ export async function connectPolling(options: PollingOptions) {
   });
   const sinks: InjectedSinks<ObserverSinks> = {
     observer: {
+      warn: { fn: (_, dagId, message) => options.onWarning?.(dagId, message) },
       observe: {
         fn(_, observation) {
           metrics?.observe(observation);

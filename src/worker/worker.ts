@@ -25,6 +25,8 @@ export interface WorkerOptions extends ClientOptions {
   metricsPort?: number;
   /** Receives notices, one line each. */
   onMessage?(message: string): void;
+  /** Receives each warning that a DAG's keeper raises on this worker. */
+  onWarning?(dagId: string, message: string): void;
 }
 
 export interface Loaded {

@@ -54,7 +54,7 @@ describe.concurrent('a DAG outlives', () => {
     await expect.poll(() => states('kept')).toEqual(['success', 'failed', 'success']);
     for (const { runId, logicalDate } of await client.runs({ dagId: 'kept' })) {
       await client.wait('kept', logicalDate);
-      await server.temporal('workflow', 'delete', '--workflow-id', runId, '--yes');
+      await server.temporal('workflow', 'delete', '--workflow-id', runId);
     }
     const expired = async () => (await client.runs({ dagId: 'kept' })).map((run) => run.expired);
     await expect.poll(expired, { timeout: 100_000 }).toEqual([true, true, true]);

@@ -138,5 +138,5 @@ test('with maps, reruns, marks, new Plans and cancels, every run still ends and 
       driver = driver.nextPass(someOrder(), plans[roll(2)]);
     }
   });
-  await fc.assert(property, { seed: 20241002, numRuns: Number(process.env.N ?? 250) });
+  await fc.assert(property, { seed: 20241002, numRuns: 250 });
 });

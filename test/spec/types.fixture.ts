@@ -17,6 +17,10 @@ const mode = task({ id: 'mode', run: () => (coin ? 'full' : 'incremental') });
 const slowMode = task({ id: 'slow', run: async ({ attempt }) => (attempt ? 'full' : 'incremental') });
 const modes = task({ id: 'modes', output: z.array(z.enum(['a', 'b'])), run: () => ['a'] });
 const parsed = task({ id: 'parsed', output: z.object({ n: z.string().transform(Number) }), run: () => ({ n: '1' }) });
+const Status = z.object({ status: z.enum(['ok', 'late']), pair: z.tuple([z.literal(1), z.string()]), rest: z.json() });
+is<Task<z.output<typeof Status>>>()(
+  task({ id: 'status', output: Status, run: async () => ({ status: 'ok', pair: [1, 'a'], rest: { a: [null] } }) }),
+);
 const skipping = task({ id: 'skipping', run: () => (coin ? skip('why') : Date.now()) });
 const found = sensor({ id: 'found', run: async () => (coin ? String(coin) : coin ? null : false) });
 const line = shell({ id: 'line', inputs: { count }, command: ({ inputs }) => ['echo', inputs.count.toFixed()] });

@@ -39,7 +39,9 @@ const shout = task({
 });
 export const noisy = dag({ id: 'noisy', ...past, tasks: [say, shout] });
 
-const copy = task({ id: 'copy', pool: pool('disk', 1), run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('never', signal) : undefined });
+// The first day must get the slot before the others ask for it.
+const turn = task({ id: 'turn', run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('turn', signal) : undefined });
+const copy = task({ id: 'copy', after: [turn], pool: pool('disk', 1), run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('never', signal) : undefined });
 export const archive = dag({ id: 'archive', ...past, tasks: [copy] });
 
 const signOff = approval({ id: 'sign_off' });
@@ -130,6 +132,7 @@ test.concurrent('a backfill is previewed, started, seen in its pool and cancelle
   await dialog.getByLabel('Runs at once').fill('2');
   await press('Start 20 runs');
   await shows(page, '1 of 20 finished');
+  site.project.open('turn');
 
   await link('Pools').click();
   await shows(page, '1 of 1 slot held, 1 waiting');

@@ -87,7 +87,7 @@ describe.concurrent('beside tasks that share its process', () => {
   });
 
   test('process.exit, an unhandled rejection and an uncaught exception repeat nobody', async ({ expect }) => {
-    const { project, poison, expectInnocentsWell } = await runBesideInnocents(`retries: 2, retryDelay: '10ms',
+    const { project, run, expectInnocentsWell } = await runBesideInnocents(`retries: 2, retryDelay: '10ms',
       async run({ attempt }) {
         await company();
         if (attempt === 1) process.exit(0);
@@ -95,7 +95,7 @@ describe.concurrent('beside tasks that share its process', () => {
         setTimeout(() => { throw new Error('from a timer'); });
         await sleep(50);
       }`);
-    expect((await poison()).history.map(({ error }) => error.message)).toEqual([
+    expect((await run.report('history')).tasks.poison.history.map(({ error }) => error.message)).toEqual([
       'The code called process.exit(0). Return or throw instead.',
       'Unhandled rejection: forgotten',
       'Uncaught exception: from a timer',

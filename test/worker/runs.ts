@@ -42,9 +42,9 @@ export async function projectOf(server: { address: string }, source: string, opt
       log: async (taskId: string, more = {}) =>
         (await readLog(context.store, { ...run, taskId, attempt: 1, ...more })).text,
       /** Waits for the end of the run. */
-      async report() {
+      async report(detail = 'full') {
         await Promise.allSettled([handle.result()]);
-        return reportRun(context, handle.workflowId, { detail: 'full' });
+        return reportRun(context, handle.workflowId, { detail });
       },
     };
   }

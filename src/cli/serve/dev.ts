@@ -8,7 +8,7 @@ import { stopSignal, whenAborted } from '../exit.js';
 import { colors, count } from '../format/text.js';
 import { note, print } from '../output.js';
 import { optionsAt } from '../project-options.js';
-import { watchWarnings } from '../warnings.js';
+import { showWarning } from '../warnings.js';
 
 /** Running tasks start again with the next `dev`, so Ctrl-C need not wait long for them. */
 const GRACE_MS = 1000;
@@ -40,12 +40,18 @@ export async function dev(flags: DevFlags, path: string): Promise<void> {
       let faults = loaded.faults;
       const ui = await startUi({ client, port: flags.uiPort, temporalUiUrl, faults: () => faults });
       process.env.TEMPODAG_UI_URL ||= ui.url;
-      const worker = await startWorker({ project, store, path, queues: 'all', onMessage: note });
+      const worker = await startWorker({
+        project,
+        store,
+        path,
+        queues: 'all',
+        onMessage: note,
+        onWarning: showWarning,
+      });
       try {
         await keepDeployed({ path, loaded, client, worker, stop, onFaults: (found) => (faults = found) });
         print(`ready: ${count(worker.dagIds.length, 'DAG')} at ${colors.cyan(ui.url)}`);
         print(colors.dim(`Temporal is at ${server.address}, and its UI at ${temporalUiUrl}. Ctrl-C stops everything.`));
-        void watchWarnings(client, stop);
         await Promise.race([whenAborted(stop), server.died, worker.done]);
       } finally {
         await Promise.all([ui.stop(), worker.stop({ graceMs: GRACE_MS })]);

@@ -1,10 +1,10 @@
-import { withClient, type Globals } from '../command.js';
+import type { Globals } from '../command.js';
 import { showFaults } from '../definitions.js';
 import { stopSignal, whenAborted } from '../exit.js';
 import { count, plain } from '../format/text.js';
-import { note, print, warn } from '../output.js';
+import { note, print } from '../output.js';
 import { optionsAt } from '../project-options.js';
-import { watchWarnings } from '../warnings.js';
+import { showWarning } from '../warnings.js';
 
 interface WorkerFlags extends Globals {
   queue?: string[];
@@ -19,13 +19,18 @@ export async function worker({ queue, concurrency, metricsPort, ...flags }: Work
     import('../../worker/worker.js'),
     import('../../temporal/settings.js'),
   ]);
-  const running = await startWorker({ ...options, path, queues: queue, concurrency, metricsPort, onMessage: note });
+  const running = await startWorker({
+    ...options,
+    path,
+    queues: queue,
+    concurrency,
+    metricsPort,
+    onMessage: note,
+    onWarning: showWarning,
+  });
   showFaults(running.faults);
   const serves = `${count(running.dagIds.length, 'DAG')} of project ${options.project}${queue ? `, queue ${queue.join(', ')}` : ''}`;
   print(plain(`ready: ${serves}, on ${loadSettings(options).connection.address}`));
-  withClient(options, (client) => watchWarnings(client, stop)).catch((error: Error) =>
-    warn(`Warnings about DAGs will not be shown here: ${error.message}`),
-  );
 
   await Promise.race([running.done, whenAborted(stop)]);
   note('Stopping once the running tasks have ended. Press Ctrl-C again to stop at once.');
