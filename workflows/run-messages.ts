@@ -31,6 +31,7 @@ const signal = (workflowId: string, name: string, payload: unknown) =>
 export class Messenger {
   private readonly pools = new Map<string, PoolLink>();
   private serial = 0;
+  private activities = 0;
 
   constructor(
     private readonly loop: Loop,
@@ -53,8 +54,10 @@ export class Messenger {
     return next;
   }
 
+  /** For one call. The SDK's own ids are numbers, as those of work are, and Temporal refuses an id that is in use. */
   private system(retry?: RetryPolicy) {
     return proxyActivities<SystemActivities>({
+      activityId: `message-${++this.activities}`,
       taskQueue: systemQueue(this.project),
       startToCloseTimeout: '15s',
       retry: { maximumInterval: '15s', ...retry },
