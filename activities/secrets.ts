@@ -8,6 +8,22 @@ import { Rejection } from './rejection.js';
 /** A shorter secret turns up inside other text by chance. */
 const MIN_SEARCHED_LENGTH = 6;
 
+/** The worker's own credentials, which tasks inherit with its other variables. */
+const CREDENTIALS = [
+  'TEMPORAL_API_KEY',
+  'TEMPORAL_TLS_CLIENT_KEY_DATA',
+  'TEMPORAL_TLS_KEY_DATA',
+  'TEMPODAG_UI_TOKEN',
+  'OPENLINEAGE_API_KEY',
+  'AWS_SECRET_ACCESS_KEY',
+  'AWS_SESSION_TOKEN',
+];
+/** A shorter credential is a stand-in such as `test`, and masking it would spoil logs. */
+const MIN_CREDENTIAL_LENGTH = 12;
+
+const credentials = () =>
+  CREDENTIALS.map((name) => process.env[name] ?? '').filter(({ length }) => length >= MIN_CREDENTIAL_LENGTH);
+
 const readText = (path: string) => new TextDecoder().decode(readFileSync(path));
 
 function lookUp(name: string, variables: Record<string, string | undefined>): string | undefined {
@@ -56,7 +72,7 @@ export class Secrets {
         // It is the task that needs this secret that must fail.
       }
     }
-    return (this.current = new Mask([...this.values.values()]));
+    return (this.current = new Mask([...this.values.values(), ...credentials()]));
   };
 
   /** A copy of `value` as JSON, with its keys masked too. */

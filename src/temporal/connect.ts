@@ -53,7 +53,9 @@ function createConnection(settings: Settings): Connection {
       },
     });
   } catch (cause) {
-    const message = `Cannot use the settings for Temporal at ${settings.connection.address}: ${(cause as Error).message}.`;
+    const given = (cause as Error).message;
+    const reason = /key values mismatch/.test(given) ? 'the client key does not belong to the certificate' : given;
+    const message = `Cannot use the settings for Temporal at ${settings.connection.address}: ${reason}.`;
     throw new TempodagError('bad_input', `${message} Check the certificates and the TEMPORAL_* variables.`, { cause });
   }
 }
@@ -77,7 +79,7 @@ export async function openContext(
     await connection.close();
     throw isGrpcServiceError(error) && error.code === GRPC.notFound
       ? unknownNamespace(server, error)
-      : translateFailure(error, server);
+      : translateFailure(error, { ...server, connection: settings.connection });
   }
   return {
     ...server,

@@ -1,4 +1,9 @@
-import { loadClientConnectConfig, type ClientConnectConfig } from '@temporalio/envconfig';
+import {
+  loadClientConfigProfile,
+  toClientOptions,
+  type ClientConfigProfile,
+  type ClientConnectConfig,
+} from '@temporalio/envconfig';
 import type { ClientOptions } from '../client/types.js';
 import { TempodagError } from '../errors.js';
 
@@ -8,23 +13,81 @@ export interface Settings {
   connection: ClientConnectConfig['connectionOptions'] & { address: string };
 }
 
+/** Temporal's CLI still reads these, and lets them win. Its SDK does not know them. */
+const OLDER_NAMES = {
+  TEMPORAL_TLS_CERT: 'TEMPORAL_TLS_CLIENT_CERT_PATH',
+  TEMPORAL_TLS_CERT_DATA: 'TEMPORAL_TLS_CLIENT_CERT_DATA',
+  TEMPORAL_TLS_KEY: 'TEMPORAL_TLS_CLIENT_KEY_PATH',
+  TEMPORAL_TLS_KEY_DATA: 'TEMPORAL_TLS_CLIENT_KEY_DATA',
+  TEMPORAL_TLS_CA: 'TEMPORAL_TLS_SERVER_CA_CERT_PATH',
+  TEMPORAL_TLS_CA_DATA: 'TEMPORAL_TLS_SERVER_CA_CERT_DATA',
+};
+
+const unusable = (reason: string) =>
+  new TempodagError(
+    'bad_input',
+    `Cannot read Temporal's settings: ${reason}. Check the profile and the TEMPORAL_* variables.`,
+  );
+
+function readVariables(): Record<string, string> {
+  // Compose files and CI pass unset variables as empty ones, and an empty API key would turn TLS on.
+  const variables: Record<string, string> = {};
+  for (const [name, value] of Object.entries(process.env)) if (value?.trim()) variables[name] = value.trim();
+  for (const [older, name] of Object.entries(OLDER_NAMES)) if (variables[older]) variables[name] = variables[older];
+  if (variables.TEMPORAL_TLS) {
+    // The SDK turns TLS off for any other word, and would then send the API key in the clear.
+    variables.TEMPORAL_TLS = variables.TEMPORAL_TLS.toLowerCase();
+    if (!/^(true|false|1|0)$/.test(variables.TEMPORAL_TLS)) throw unusable('TEMPORAL_TLS must be true or false');
+  }
+  return variables;
+}
+
+/** Runs a step of the SDK's, whose errors can quote a key. */
+function reading<Result>(step: () => Result): Result {
+  try {
+    return step();
+  } catch (error) {
+    const { message, path = '' } = error as NodeJS.ErrnoException;
+    // The second is "-----BEGIN" in base64.
+    if (/-----BEGIN|LS0tLS1CRUdJT/.test(path)) throw unusable('a key or certificate is given where its path belongs');
+    // The rest of a TOML error is a piece of the file.
+    throw unusable(message.split('\n')[0]!);
+  }
+}
+
+function loadProfile(profile: string | undefined): ClientConfigProfile {
+  const options = { profile: profile?.trim() || undefined, overrideEnvVars: readVariables() };
+  return reading(() => {
+    try {
+      return loadClientConfigProfile(options);
+    } catch (error) {
+      if (!(error instanceof TypeError)) throw error;
+      // The SDK trips over a file with no profile in it, such as an empty one.
+      return loadClientConfigProfile({ ...options, configSource: { data: '[profile]' } });
+    }
+  });
+}
+
+/** gRPC's own complaint would quote the value. */
+function headerValue(what: string, value: string): string {
+  if (/[^ -~]/.test(value.trim())) throw unusable(`${what} holds a line break or a character that is not ASCII`);
+  return value.trim();
+}
+
 /** Options first, then Temporal's standard variables, then its profile. */
 export function loadSettings(options: ClientOptions): Settings {
-  // Compose files and CI pass unset variables as empty ones, and an empty API key would turn TLS on.
-  const variables = Object.entries(process.env).flatMap(([name, value]) =>
-    value?.trim() ? [[name, value.trim()]] : [],
-  );
-  let config: ClientConnectConfig;
-  try {
-    config = loadClientConnectConfig({ profile: options.profile, overrideEnvVars: Object.fromEntries(variables) });
-  } catch (cause) {
-    // The rest of a TOML error quotes the file, which may hold an API key.
-    const [reason] = (cause as Error).message.split('\n');
-    throw new TempodagError(
-      'bad_input',
-      `Cannot read Temporal's settings: ${reason}. Check the profile and the TEMPORAL_* variables.`,
-    );
+  const profile = loadProfile(options.profile);
+  const { tls } = profile;
+  if (!tls?.disabled && Boolean(tls?.clientCert) !== Boolean(tls?.clientKey)) {
+    throw unusable(tls?.clientCert ? 'the client certificate has no key' : 'the client key has no certificate');
   }
+  const apiKey = headerValue('the API key', String(profile.apiKey ?? '')) || undefined;
+  // The SDK replaces only the first underscores of a name, where Temporal's CLI replaces all.
+  const headers = Object.entries(profile.grpcMeta ?? {}).map(
+    ([name, value]) => [name.replaceAll('_', '-'), headerValue(`the header ${name}`, String(value))] as const,
+  );
+  const config = reading(() => toClientOptions({ ...profile, apiKey, grpcMeta: Object.fromEntries(headers) }));
+
   const address = options.address?.trim() || config.connectionOptions.address || 'localhost:7233';
   if (!/^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(address)) {
     throw new TempodagError(

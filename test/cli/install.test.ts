@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-path.js';
 import { devPackageRange, DEV_PACKAGES } from '../../src/cli/starter.js';
@@ -16,22 +17,19 @@ async function succeed(cwd: string, program: string, ...args: string[]) {
   return stdout;
 }
 
-beforeAll(async () => {
-  const packed = await succeed(
-    packagePath(),
-    'npm',
-    'pack',
-    '--ignore-scripts',
-    '--silent',
-    '--pack-destination',
-    root,
-  );
-  const tools = DEV_PACKAGES.map((name) => `${name}@${devPackageRange(name)}`);
-  const tarball = `./${packed.trim().split('\n').at(-1)}`;
-  await succeed(root, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', tarball, ...tools);
-}, 300_000);
+/** The tarball of what is built, or with `npm run test:install` the last commit, which npm takes minutes to build. */
+async function source() {
+  if (process.env.INSTALL_FROM === 'git') return `git+${pathToFileURL(packagePath())}`;
+  const pack = ['pack', '--ignore-scripts', '--silent', '--pack-destination', root];
+  return `./${(await succeed(packagePath(), 'npm', ...pack)).trim().split('\n').at(-1)}`;
+}
 
-describe.each(['module', 'commonjs'])('the packed package, in a project of type %s', (type) => {
+beforeAll(async () => {
+  const tools = DEV_PACKAGES.map((name) => `${name}@${devPackageRange(name)}`);
+  await succeed(root, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source(), ...tools);
+}, 900_000);
+
+describe.each(['module', 'commonjs'])('the installed package, in a project of type %s', (type) => {
   const cwd = join(root, type);
 
   beforeAll(async () => {
