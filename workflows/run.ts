@@ -76,7 +76,7 @@ class Shell {
       .run(() => perform(this.run.pass.project, work))
       .then((settlement) => {
         this.scopes.delete(work.id);
-        this.window.leave(work);
+        this.window.leave(work, settlement);
         this.feed({ type: 'settled', id: work.id, ...settlement });
       });
   }
