@@ -11,12 +11,12 @@ import { RECORD_MEMO_KEY, RUN_FAILED } from '../src/engine/channels.js';
 import * as engine from '../src/engine/index.js';
 import type { Run, RunEvent, RunRecord, Work } from '../src/engine/index.js';
 import { describeFailure } from '../src/engine/outcome.js';
+import { Renewal } from '../src/engine/renewal.js';
 import type { ObserverSinks } from '../src/protocol/observation.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../src/protocol/run.js';
 import { Loop } from './loop.js';
 import { setRunHandlers } from './run-handlers.js';
 import { Messenger } from './run-messages.js';
-import { Renewal } from './run-renewal.js';
 import { Window } from './run-window.js';
 import { perform } from './run-work.js';
 
@@ -26,11 +26,12 @@ const { observer } = proxySinks<ObserverSinks>();
 class Shell {
   readonly loop = new Loop();
   private readonly window = new Window();
-  private readonly renewal = new Renewal();
+  private readonly renewal: Renewal;
   private readonly scopes = new Map<number, CancellationScope>();
   private readonly messenger: Messenger;
 
   constructor(private readonly run: Run) {
+    this.renewal = new Renewal(run);
     this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
   }
 
@@ -44,7 +45,7 @@ class Shell {
     const { run, loop, window, renewal } = this;
     for (;;) {
       if ((engine.nextWake(run) ?? Infinity) <= Date.now()) engine.apply(run, { type: 'woke' }, Date.now());
-      renewal.review(run);
+      renewal.review(workflowInfo(), Date.now());
       // The keeper hears of the run's end before any callback starts. Claims wait, since dispatching adds to them.
       if (run.pass.outcome) this.carryOut();
       if (!renewal.isDue || window.inFlight + loop.errands > 0) this.dispatch();

@@ -1,0 +1,52 @@
+import { DeterminismViolationError } from '@temporalio/workflow';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { expect, test } from 'vitest';
+import { packagePath } from '../../src/package-path.js';
+import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { anonymize, editText, readHistories, tracesIn } from './histories.js';
+
+Runtime.install({
+  logger: new DefaultLogger('ERROR', () => {}),
+  telemetryOptions: { logging: { filter: 'off', forward: {} } },
+});
+
+const recorded = readHistories();
+const startOf = ({ events }) => events[0].workflowExecutionStartedEventAttributes;
+const latest = (name) => recorded.findLast(({ file }) => file.endsWith(`${name}.json`));
+
+/** The error of each history that the built workflows do not follow, by file. */
+async function replay(histories) {
+  const options = { workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') } };
+  const given = histories.map(({ history }) => ({ history, workflowId: startOf(history).workflowId }));
+  const errors = [];
+  for await (const { error } of Worker.runReplayHistories(options, given)) errors.push(error);
+  expect(errors).toHaveLength(histories.length);
+  return Object.fromEntries(errors.flatMap((error, n) => (error ? [[histories[n].file, error]] : [])));
+}
+
+test('every recorded history replays, so an upgrade strands nothing in flight', async () => {
+  expect(await replay(recorded)).toEqual({});
+});
+
+test('every workflow type has a history', async () => {
+  const types = [...new Set(recorded.map(({ history }) => startOf(history).workflowType.name))].sort();
+  expect(types).toEqual(Object.values(WORKFLOW_TYPES).sort());
+  expect(types).toEqual(Object.keys(await import('../../workflows/index.js')).sort());
+});
+
+test('a history that the workflows would not have made fails to replay', async () => {
+  const renamed = (name, from) => {
+    const { file, history } = latest(name);
+    return { file, history: editText(history, (key, text) => (key === 'name' && text === from ? 'other' : text)) };
+  };
+  const altered = [renamed('run-succeeded', 'publish'), renamed('keeper-backfilling', 'startPasses')];
+  expect(Object.values(await replay(altered))).toEqual(altered.map(() => expect.any(DeterminismViolationError)));
+});
+
+test('no history tells of the machine that recorded it', () => {
+  expect(recorded.flatMap(({ history }) => tracesIn(history))).toEqual([]);
+
+  const data = btoa(JSON.stringify({ stack: 'Error\n    at run (/home/ana/etl.ts:1:1)' }));
+  const raw = { identity: '12@laptop', result: { metadata: { encoding: btoa('json/plain') }, data } };
+  expect([tracesIn(raw).length, tracesIn(anonymize(raw)).length]).toEqual([2, 0]);
+});
