@@ -2,6 +2,7 @@ import type { Alert } from '../src/protocol/report.js';
 import type { CallbackRequest } from '../src/protocol/work.js';
 import type { Dag } from '../src/spec/dag.js';
 import { isWebhook, type Callback, type Webhook } from '../src/spec/resources.js';
+import { timeLimit } from '../src/time-limit.js';
 import { findTask } from './dag-index.js';
 import type { Execution } from './execution.js';
 import { UnknownWork } from './host.js';
@@ -43,7 +44,7 @@ async function post({ url }: Webhook, alert: Alert, { secrets, signal }: Executi
     body: JSON.stringify(alert),
     // Following a redirect would turn the POST into a GET, and lose the alert while seeming to succeed.
     redirect: 'manual',
-    signal: AbortSignal.any([signal, AbortSignal.timeout(WEBHOOK_TIMEOUT_MS)]),
+    signal: timeLimit(signal, WEBHOOK_TIMEOUT_MS),
   }).catch((error: Error) => {
     throw refuse(`could not be reached (${(error.cause as NodeJS.ErrnoException | undefined)?.code ?? error.name})`);
   });

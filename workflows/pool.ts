@@ -1,36 +1,29 @@
 import {
   CancellationScope,
   CancelledFailure,
-  defineSignal,
   getExternalWorkflowHandle,
   makeContinueAsNewFunc,
   proxyActivities,
-  proxySinks,
-  setHandler,
+  setDefaultSignalHandler,
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
 import type { SystemActivities } from '../activities/system/index.js';
 import { nextAudit, suspectsOf, takeAudit } from '../src/pool/audit.js';
 import { memoOf } from '../src/pool/memo.js';
-import { grant, holdersOf, takeClaims, undeliverable, type Notice, type Pool } from '../src/pool/pool.js';
+import { grant, takeClaims, undeliverable, type Notice, type Pool, type PoolStart } from '../src/pool/pool.js';
 import { systemQueue } from '../src/protocol/names.js';
-import type { ObserverSinks } from '../src/protocol/observation.js';
 import { GRANTED_SIGNAL, POOL_SIGNALS, type ClaimsMessage } from '../src/protocol/pool.js';
 import { MEMO_KEY } from '../src/protocol/run.js';
+import type { Signal } from '../src/protocol/standing.js';
 import { Loop } from './loop.js';
-
-const { observer } = proxySinks<ObserverSinks>();
+import { historyIsLong } from './system.js';
 
 function publish(pool: Pool): void {
   const memo = JSON.stringify(memoOf(pool));
   if (memo === JSON.stringify(workflowInfo().memo?.[MEMO_KEY])) return;
   // The SDK keeps the object that it is given, so it gets a copy that later changes do not reach.
-  const copy = JSON.parse(memo) as ReturnType<typeof memoOf>;
-  upsertMemo({ [MEMO_KEY]: copy });
-  const { project, name, slots } = pool;
-  const counts = { slots, held: holdersOf(pool).length, waiting: copy.waiting };
-  observer.observe({ type: 'pool_changed', project, pool: name, ...counts });
+  upsertMemo({ [MEMO_KEY]: JSON.parse(memo) as unknown });
 }
 
 async function deliver(pool: Pool, notice: Notice): Promise<void> {
@@ -52,25 +45,25 @@ async function audit(pool: Pool): Promise<void> {
 }
 
 /** Leases the slots of one pool to the runs of a project. */
-export async function tempodagPool(pool: Pool): Promise<never> {
+export async function tempodagPool({ pool, backlog = [] }: PoolStart): Promise<never> {
   const loop = new Loop();
   const root = CancellationScope.current();
   const repeats: Notice[] = [];
   let auditing = false;
   root.cancelRequested.catch(loop.nudge);
-  setHandler(defineSignal<[ClaimsMessage]>(POOL_SIGNALS.claims), (message) => {
-    repeats.push(...takeClaims(pool, message, Date.now()));
+
+  function take({ name, payload }: Signal): void {
+    if (name === POOL_SIGNALS.claims) repeats.push(...takeClaims(pool, payload as ClaimsMessage, Date.now()));
+    if (name === POOL_SIGNALS.resize) pool.slots = payload as number;
     loop.nudge();
-  });
-  setHandler(defineSignal<[number]>(POOL_SIGNALS.resize), (slots) => {
-    pool.slots = slots;
-    loop.nudge();
-  });
+  }
+  backlog.forEach(take);
+  setDefaultSignalHandler((name, payload) => take({ name, payload }));
 
   return CancellationScope.nonCancellable(async () => {
     while (!root.consideredCancelled) {
       // Nothing is sent while it waits to continue as new, so that the wait is short.
-      if (!workflowInfo().continueAsNewSuggested) {
+      if (!historyIsLong()) {
         for (const notice of [...repeats.splice(0), ...grant(pool, Date.now())]) loop.track(deliver(pool, notice));
         if (!auditing && nextAudit(pool) <= Date.now()) {
           auditing = true;
@@ -79,7 +72,7 @@ export async function tempodagPool(pool: Pool): Promise<never> {
         if (!auditing) loop.wakeBy(nextAudit(pool));
         publish(pool);
       } else if (loop.errands === 0) {
-        return makeContinueAsNewFunc<typeof tempodagPool>({ memo: { [MEMO_KEY]: memoOf(pool) } })(pool);
+        return makeContinueAsNewFunc<typeof tempodagPool>({ memo: { [MEMO_KEY]: memoOf(pool) } })({ pool });
       }
       await loop.next();
     }

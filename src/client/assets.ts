@@ -8,12 +8,8 @@ import { suggest } from '../suggest.js';
 import { announceAsset, readAsset } from '../temporal/asset.js';
 import type { ClientContext } from './context.js';
 import { inBatches } from './in-batches.js';
-import { listDags } from './open-dag.js';
+import { projectDags } from './open-dag.js';
 import type { AssetReport, EmitOptions } from './types.js';
-
-async function projectDags(ctx: ClientContext): Promise<DagHeader[]> {
-  return (await listDags(ctx)).flatMap(({ ledger }) => (ledger.project === ctx.project ? ledger.dag : []));
-}
 
 function assetNames(dags: DagHeader[]): string[] {
   const names = dags.flatMap(({ produces, onAssets }) => [
@@ -36,6 +32,8 @@ export async function assets(ctx: ClientContext): Promise<AssetReport[]> {
 }
 
 export async function emitAsset(ctx: ClientContext, name: string, { id, data }: EmitOptions): Promise<AssetEvent> {
+  // Every event after the first would count as a repeat.
+  if (id?.trim() === '') refuse('The id of an asset event is empty. Give each event an id of its own, or none.');
   if (Buffer.byteLength(JSON.stringify([id, data])) > LIMITS.assetDataBytes) {
     refuse(`An asset event may carry at most ${LIMITS.assetDataBytes / 1024} KB. Pass a URI instead of the data.`);
   }

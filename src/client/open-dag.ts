@@ -1,6 +1,7 @@
 // What is deployed, read from Schedules and keepers' memos. None of it needs a worker.
 import { TempodagError } from '../errors.js';
 import { deploy, replaceLostLedger } from '../ledger/deploy.js';
+import type { DagHeader } from '../ledger/header.js';
 import type { Ledger } from '../ledger/state.js';
 import type { Plan } from '../plan/plan.js';
 import { WORKFLOW_TYPES } from '../protocol/names.js';
@@ -57,6 +58,10 @@ export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
     if (ledger) listed.push({ ledger, paused });
   }
   return listed;
+}
+
+export async function projectDags(ctx: ClientContext): Promise<DagHeader[]> {
+  return (await listDags(ctx)).flatMap(({ ledger }) => (ledger.project === ctx.project ? ledger.dag : []));
 }
 
 export function openIfDeployed(ctx: ClientContext, dagId: string): Promise<OpenDag | undefined> {

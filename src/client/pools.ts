@@ -1,10 +1,11 @@
 import { holdersOf, lineOf, type Standing } from '../pool/pool.js';
 import type { PoolMemo } from '../pool/memo.js';
-import { poolId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import { poolId } from '../protocol/names.js';
 import { POOL_SIGNALS } from '../protocol/pool.js';
-import { describeIfAny } from '../temporal/describe.js';
-import { poolMemoOf, signalPool } from '../temporal/pools.js';
+import { readPools, signalPool } from '../temporal/pools.js';
+import { readStanding } from '../temporal/standing.js';
 import type { ClientContext } from './context.js';
+import { projectDags } from './open-dag.js';
 import type { PoolClaim, PoolReport } from './types.js';
 
 function claimReport({ borrower: { dagId, runId }, claim: { task, priority, since, heldSince } }: Standing): PoolClaim {
@@ -16,22 +17,18 @@ function poolReport({ pool, waiting }: PoolMemo): PoolReport {
   return { name, slots, holders: holdersOf(pool).map(claimReport), waiters: lineOf(pool).map(claimReport), waiting };
 }
 
-/** The project's pools by name, with no worker. Temporal's listing lags, so name in `known` those that must appear. */
-export async function listPools({ temporal, project }: ClientContext, known: string[] = []): Promise<PoolReport[]> {
-  const ids = new Set(known.map((name) => poolId(project, name)));
-  const query =
-    `WorkflowType = "${WORKFLOW_TYPES.pool}" AND ExecutionStatus = "Running" ` +
-    `AND TaskQueue = ${JSON.stringify(taskQueue(project))}`;
-  for await (const { workflowId } of temporal.workflow.list({ query })) ids.add(workflowId);
-  const described = await Promise.all([...ids].sort().map((id) => describeIfAny(temporal, id)));
-  return described.flatMap((execution) => poolMemoOf(execution) ?? []).map(poolReport);
+/** The pools that the project's DAGs name or its runs still use, by name. It needs no worker. */
+export async function listPools(ctx: ClientContext): Promise<PoolReport[]> {
+  const named = (await projectDags(ctx)).flatMap(({ pools }) => pools.map(({ name }) => name));
+  // With no worker, a keeper has yet to name the pool of the latest deploy, and that pool is behind too.
+  return (await readPools(ctx.temporal, ctx.project, named))
+    .filter(({ state: { pool }, behind }) => named.includes(pool.name) || holdersOf(pool).length > 0 || behind)
+    .map(({ state }) => poolReport(state));
 }
 
 /** Creates the pool or gives it a new size, with no worker. The same size again changes nothing. */
 export async function resizePool({ temporal, project }: ClientContext, name: string, slots: number): Promise<void> {
-  const described = await describeIfAny(temporal, poolId(project, name));
-  // While a workflow task is pending, the memo may not show a size that is already on its way.
-  const settled = described?.status.name === 'RUNNING' && !described.raw.pendingWorkflowTask;
-  if (settled && poolMemoOf(described)?.pool.slots === slots) return;
+  const found = await readStanding<PoolMemo>(temporal, poolId(project, name));
+  if (found?.open && !found.behind && found.state.pool.slots === slots) return;
   await signalPool(temporal, { project, name, slots }, POOL_SIGNALS.resize, slots);
 }

@@ -8,33 +8,38 @@ export const iso = (time: number): string => new Date(time).toISOString();
 export const isoInterval = ({ run: { interval } }: Pass) => ({ start: iso(interval.start), end: iso(interval.end) });
 
 function observed({ pass, now }: Run, produces: string[] = []) {
-  return { project: pass.project, run: pass.run, at: now, consumes: pass.plan.onAssets?.assets ?? [], produces };
+  const { project, run, startedAt: runStartedAt, plan } = pass;
+  return { project, run, runStartedAt, at: now, consumes: plan.onAssets?.assets ?? [], produces };
 }
 
 export function noteRun(run: Run, error?: string): void {
-  const { plan, outcome, startedAt } = run.pass;
-  const common = observed(run, [...new Set(plan.tasks.flatMap((task) => task.produces ?? []))]);
+  const { outcome } = run.pass;
+  const producers = outcome ? run.nodes.filter(({ record }) => record.state === 'success') : run.nodes;
+  const common = observed(run, [...new Set(producers.flatMap(({ spec }) => spec.produces ?? []))]);
   run.commands.push({
     type: 'observe',
-    observation: outcome
-      ? { type: 'run_ended', state: outcome, startedAt, error, ...common }
-      : { type: 'run_started', ...common },
+    observation: outcome ? { type: 'run_ended', state: outcome, error, ...common } : { type: 'run_started', ...common },
   });
 }
 
-export function noteTaskStart(run: Run, { spec }: Node): void {
-  const observation = { type: 'task_started', taskId: spec.id, ...observed(run, spec.produces) } as const;
-  run.commands.push({ type: 'observe', observation });
+export function noteTaskStart(run: Run, { spec, record }: Node): void {
+  if (record.beganAt !== undefined) return;
+  const task = { taskId: spec.id, beganAt: (record.beganAt = run.now), ...observed(run, spec.produces) };
+  run.commands.push({ type: 'observe', observation: { type: 'task_started', ...task } });
+}
+
+export function observeTaskEnd(run: Run, { spec, record }: Node, state: TaskState): void {
+  const { beganAt, error } = record;
+  const startedAt = record.firstStartedAt ?? record.startedAt;
+  const task = { taskId: spec.id, beganAt, ...observed(run, state === 'success' ? spec.produces : []) };
+  record.beganAt = undefined;
+  run.commands.push({ type: 'observe', observation: { type: 'task_ended', state, startedAt, error, ...task } });
 }
 
 export function noteTaskEnd(run: Run, node: Node): void {
   const { spec, record } = node;
-  const { state, error } = record;
-  const startedAt = record.firstStartedAt ?? record.startedAt;
-  run.commands.push({
-    type: 'observe',
-    observation: { type: 'task_ended', taskId: spec.id, state, startedAt, error, ...observed(run, spec.produces) },
-  });
+  const { state } = record;
+  observeTaskEnd(run, node, state);
   if (run.tracked.has(spec.id)) run.progressed = true;
   if (state === 'success') announce(run, node);
   if (state === 'failed' && record.decision?.action !== 'marked' && spec.callbacks?.includes('onFailure')) {

@@ -1,7 +1,7 @@
 // Rewrites the pass for a rerun, a mark or a new Plan. The indexes are stale afterwards, until `restore`.
 import type { Plan, PlanTask } from '../plan/plan.js';
 import { leaveJob, withdraw } from './jobs.js';
-import { unwatch } from './notices.js';
+import { observeTaskEnd, unwatch } from './notices.js';
 import { indexesOf, instanceAt, keyAt, placesOf, type Node, type Run } from './run.js';
 import type { Reopening } from './selection.js';
 import { hasEnded, historyOf, WHOLE, type Attempt, type Instance, type TaskRecord } from './state.js';
@@ -24,6 +24,7 @@ function rewrite(record: TaskRecord, fields: TaskRecord): void {
 
 function reopenWhole(run: Run, node: Node): void {
   const { record } = node;
+  if (record.beganAt !== undefined) observeTaskEnd(run, node, 'cancelled');
   const histories = record.items?.flatMap((instance, item): [string, Attempt[]][] => {
     const past = retire(run, instance, item);
     return past ? [[keyAt(node, item), past]] : [];
@@ -32,11 +33,11 @@ function reopenWhole(run: Run, node: Node): void {
 }
 
 function reopenItems(run: Run, { record }: Node, part: Iterable<number>, all: boolean): void {
-  const { items, keys, itemAttempts, cleared, queuedAt, outdated } = record;
+  const { items, keys, itemAttempts, cleared, queuedAt, outdated, beganAt } = record;
   for (const item of part) items![item] = { state: 'pending', past: retire(run, items![item]!, item) };
   const startedAt = all || hasEnded(record.state) ? undefined : record.startedAt;
   const times = { queuedAt: startedAt === undefined ? run.now : queuedAt, startedAt };
-  rewrite(record, { state: 'pending', items, keys, itemAttempts, cleared, outdated, ...times });
+  rewrite(record, { state: 'pending', items, keys, itemAttempts, cleared, outdated, beganAt, ...times });
 }
 
 /** Takes back what has not been sent yet, so that it is judged again under the new Plan and parents. */
@@ -84,6 +85,7 @@ export function abandon(run: Run): void {
   const ending = { state: 'cancelled', reason: 'the run was terminated', endedAt: run.now } as const;
   const idle = { job: undefined, watch: undefined, wakeAt: undefined, deadline: undefined };
   for (const node of run.nodes) {
+    node.record.beganAt = undefined;
     for (const item of placesOf(node)) {
       const instance = instanceAt(node, item);
       if (!hasEnded(instance.state)) Object.assign(instance, ending, idle);

@@ -82,6 +82,8 @@ export interface TaskRecord<Item = Instance> extends Instance {
   outdated?: true;
   /** `dependsOnPast` has let it through. */
   cleared?: true;
+  /** When observers heard of its start, until they hear of its end. */
+  beganAt?: number;
 }
 
 /** The position that stands for a task itself, where an item's index could be. */

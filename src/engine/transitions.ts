@@ -4,7 +4,7 @@ import { leaveJob } from './jobs.js';
 import { lineUp } from './lanes.js';
 import { firstWith, noteTaskEnd, noteTaskStart, unwatch } from './notices.js';
 import { instanceAt, isBusy, nameAt, standingsOf, type Node, type Run } from './run.js';
-import { attemptsOf, hasEnded, WHOLE, type Instance } from './state.js';
+import { attemptsOf, WHOLE, type Instance } from './state.js';
 
 export type Ending = Pick<Instance, 'state' | 'output' | 'error' | 'reason' | 'passedOver' | 'decision' | 'endedAt'>;
 
@@ -39,7 +39,7 @@ export function sleepUntil(run: Run, node: Node, item: number, state: TaskState,
 export function beginAttempt(run: Run, node: Node, item: number, state: 'running' | 'waiting'): Instance {
   const { record, spec, policy } = node;
   const instance = move(run, node, item, state);
-  if (record.startedAt === undefined && !record.failures && !record.handBacks) noteTaskStart(run, node);
+  noteTaskStart(run, node);
   instance.tried = true;
   instance.rerun = run.pass.run.rerun;
   instance.queuedAt ??= run.now;

@@ -5,8 +5,6 @@ import type { Observation } from '../protocol/observation.js';
 const PRODUCER = 'pkg:npm/tempodag';
 const SPEC = 'https://openlineage.io/spec';
 
-type OfRun = Exclude<Observation, { type: 'pool_changed' }>;
-
 const facet = <Fields>(version: string, name: string, fields: Fields) => ({
   _producer: PRODUCER,
   _schemaURL: `${SPEC}/facets/${version}/${name}.json#/$defs/${name}`,
@@ -15,11 +13,13 @@ const facet = <Fields>(version: string, name: string, fields: Fields) => ({
 
 const iso = (time: number) => new Date(time).toISOString();
 
-/** A name-based UUID (version 8), so that every worker gives a pass of a run, or a task of it, the same one. */
-function runIdOf({ project, run }: OfRun, namespace: string, taskId?: string): string {
-  const name = JSON.stringify([namespace, project, run.dagId, run.logicalDate, run.rerun, taskId]);
+/** The version 7 UUID that OpenLineage recommends, but from a hash, so that every worker arrives at the same one. */
+function runIdOf(observation: Observation, namespace: string, task?: { taskId: string; beganAt?: number }): string {
+  const { project, run, runStartedAt } = observation;
+  const name = JSON.stringify([namespace, project, run.dagId, run.logicalDate, runStartedAt, task?.taskId]);
   const bytes = createHash('sha256').update(name).digest().subarray(0, 16);
-  bytes[6] = (bytes[6]! & 0x0f) | 0x80;
+  bytes.writeUIntBE(task?.beganAt ?? runStartedAt, 0, 6);
+  bytes[6] = (bytes[6]! & 0x0f) | 0x70;
   bytes[8] = (bytes[8]! & 0x3f) | 0x80;
   return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
 }
@@ -30,24 +30,23 @@ function datasetOf(asset: string, namespace: string) {
   return source && name ? { namespace: source, name } : { namespace, name: asset };
 }
 
-function eventTypeOf(observation: OfRun) {
+function eventTypeOf(observation: Observation) {
   if (!('state' in observation)) return 'START';
   if (observation.state === 'success' || observation.state === 'skipped') return 'COMPLETE';
   return observation.state === 'cancelled' ? 'ABORT' : 'FAIL';
 }
 
-/** Undefined for what lineage has no word for: a pool, or a task that never started. */
+/** Undefined for what lineage has no word for: a task that never started. */
 export function lineageEvent(observation: Observation, jobNamespace?: string) {
-  if (observation.type === 'pool_changed') return undefined;
-  if (observation.type === 'task_ended' && observation.startedAt === undefined) return undefined;
+  const task = 'taskId' in observation ? observation : undefined;
+  if (task && task.beganAt === undefined) return undefined;
 
   const { run, at, consumes, produces } = observation;
   const namespace = jobNamespace ?? observation.project;
-  const taskId = 'taskId' in observation ? observation.taskId : undefined;
+  const taskId = task?.taskId;
   const dagRun = { run: { runId: runIdOf(observation, namespace) }, job: { namespace, name: run.dagId } };
   const given = 'error' in observation ? observation.error : undefined;
   const error = typeof given === 'string' ? { message: given, stack: undefined } : given;
-  const skipped = 'state' in observation && observation.state === 'skipped';
 
   return {
     eventType: eventTypeOf(observation),
@@ -55,7 +54,7 @@ export function lineageEvent(observation: Observation, jobNamespace?: string) {
     producer: PRODUCER,
     schemaURL: `${SPEC}/2-0-2/OpenLineage.json#/$defs/RunEvent`,
     run: {
-      runId: runIdOf(observation, namespace, taskId),
+      runId: runIdOf(observation, namespace, task),
       facets: {
         nominalTime: facet('1-0-1', 'NominalTimeRunFacet', {
           nominalStartTime: iso(run.interval.start),
@@ -83,7 +82,6 @@ export function lineageEvent(observation: Observation, jobNamespace?: string) {
       },
     },
     inputs: consumes.map((asset) => datasetOf(asset, namespace)),
-    // A collector takes the outputs of a completed run as written.
-    outputs: skipped ? [] : produces.map((asset) => datasetOf(asset, namespace)),
+    outputs: produces.map((asset) => datasetOf(asset, namespace)),
   };
 }

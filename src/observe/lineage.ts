@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TempodagError } from '../errors.js';
 import type { Observation } from '../protocol/observation.js';
+import { timeLimit } from '../time-limit.js';
 import { lineageEvent } from './lineage-event.js';
 
 const MAX_QUEUED = 10_000;
 const REQUEST_TIMEOUT_MS = 5000;
 const FLUSH_WITHIN_MS = 2000;
+/** A collector that is up may fail on one event every time, and that event must not hold up all the others. */
+const TRIES_ON_ERROR = 4;
 const RETRY_MS = { first: 200, longest: 10_000 };
+const BUSY_OR_DOWN = [429, 502, 503, 504];
 
 export interface Collector {
   url: URL;
@@ -38,7 +42,12 @@ export class Lineage {
       const fix = 'Write it as in http://localhost:5000, with any key in OPENLINEAGE_API_KEY.';
       throw new TempodagError('bad_input', `OPENLINEAGE_URL is not a plain http or https URL. ${fix}`);
     }
-    url.pathname = `${url.pathname}/${read('ENDPOINT') ?? 'api/v1/lineage'}`.replace(/\/+/g, '/');
+    const [endpoint, query] = `/${read('ENDPOINT') ?? 'api/v1/lineage'}`.split('?') as [string, string?];
+    const tidy = (path: string) => path.replace(/\/+/g, '/');
+    const path = url.pathname.replace(/\/+$/, '');
+    // People often paste the whole address.
+    url.pathname = tidy(path.endsWith(tidy(endpoint)) ? path : path + endpoint);
+    if (query) url.search = query;
     return new Lineage({ url, apiKey: read('API_KEY'), namespace: read('NAMESPACE') }, notify);
   }
 
@@ -59,7 +68,9 @@ export class Lineage {
   private async sendAll(): Promise<void> {
     const { signal } = this.stopped;
     for (let body; (body = this.queue.shift());) {
-      for (let pause = RETRY_MS.first; !(await this.send(body)); pause = Math.min(pause * 2, RETRY_MS.longest)) {
+      for (let pause = RETRY_MS.first, errors = 0; ; pause = Math.min(pause * 2, RETRY_MS.longest)) {
+        const result = await this.send(body);
+        if (result === 'done' || (result === 'error' && ++errors === TRIES_ON_ERROR)) break;
         await sleep(pause, undefined, { signal }).catch(() => {});
         if (signal.aborted) return this.notify(`${this.queue.length + 1} lineage events were never sent.`);
       }
@@ -67,8 +78,8 @@ export class Lineage {
     this.sending = undefined;
   }
 
-  /** False if it is worth trying again. */
-  private async send(body: string): Promise<boolean> {
+  /** An event that is refused is `done` too, since it would be refused again. */
+  private async send(body: string): Promise<'done' | 'error' | 'down'> {
     const { url, apiKey } = this.collector;
     try {
       const response = await fetch(url, {
@@ -76,15 +87,16 @@ export class Lineage {
         headers: { 'content-type': 'application/json', ...(apiKey && { authorization: `Bearer ${apiKey}` }) },
         body,
         redirect: 'manual',
-        signal: AbortSignal.any([this.stopped.signal, AbortSignal.timeout(REQUEST_TIMEOUT_MS)]),
+        signal: timeLimit(this.stopped.signal, REQUEST_TIMEOUT_MS),
       });
       await response.arrayBuffer();
       if (response.ok) this.troubled = false;
       else this.complain(`answered ${response.status}`);
-      return response.status < 500 && response.status !== 429;
+      if (BUSY_OR_DOWN.includes(response.status)) return 'down';
+      return response.status < 500 ? 'done' : 'error';
     } catch {
       this.complain('cannot be reached');
-      return false;
+      return 'down';
     }
   }
 

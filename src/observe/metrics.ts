@@ -1,8 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { MetricMeter } from '@temporalio/common';
+import type { PoolMemo } from '../pool/memo.js';
+import { holdersOf } from '../pool/pool.js';
 import type { Observation } from '../protocol/observation.js';
 
 /** From a tenth of a second to a day, since the SDK's own buckets end at ten seconds. */
 const SECONDS = [0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600];
+
+const READ_POOLS_MS = 5000;
 
 export const HISTOGRAM_BUCKETS = {
   tempodag_run_duration_seconds: SECONDS,
@@ -39,23 +44,31 @@ export class Metrics {
 
   observe(observation: Observation): void {
     const { instruments } = this;
-    if (observation.type === 'pool_changed') {
-      const { pool, slots, held, waiting } = observation;
-      instruments.poolSlots.set(slots, { pool });
-      instruments.poolHeld.set(held, { pool });
-      return instruments.poolWaiting.set(waiting, { pool });
-    }
     const dag = observation.run.dagId;
     if (observation.type === 'run_started') return instruments.runsStarted.add(1, { dag });
     if (observation.type === 'task_started') return instruments.tasksStarted.add(1, { dag });
 
-    const { state, startedAt, at } = observation;
-    const [count, duration] =
+    const { state, at } = observation;
+    const [count, duration, startedAt] =
       observation.type === 'run_ended'
-        ? [instruments.runs, instruments.runDuration]
-        : [instruments.tasks, instruments.taskDuration];
+        ? [instruments.runs, instruments.runDuration, observation.runStartedAt]
+        : [instruments.tasks, instruments.taskDuration, observation.startedAt];
     count.add(1, { dag, state });
     if (startedAt !== undefined) duration.record(Math.max(0, at - startedAt) / 1000, { dag, state });
+  }
+
+  /** A pool's workflow moves between workers, so each reads the pools for itself, until `signal` is aborted. */
+  async watchPools(read: () => Promise<{ state: PoolMemo }[]>, signal: AbortSignal): Promise<void> {
+    const { poolSlots, poolHeld, poolWaiting } = this.instruments;
+    while (!signal.aborted) {
+      for (const { state } of await read().catch(() => [])) {
+        const labels = { pool: state.pool.name };
+        poolSlots.set(state.pool.slots, labels);
+        poolHeld.set(holdersOf(state.pool).length, labels);
+        poolWaiting.set(state.waiting, labels);
+      }
+      await sleep(READ_POOLS_MS, undefined, { signal }).catch(() => {});
+    }
   }
 
   /** The server's clock and ours may disagree, so a delay can seem negative. */

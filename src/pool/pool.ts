@@ -1,5 +1,6 @@
 // One pool's decisions, as pure functions that update it in place. Times are epoch milliseconds.
 import type { Claim, ClaimsMessage, Grant } from '../protocol/pool.js';
+import type { Revival } from '../protocol/standing.js';
 
 export interface Pool {
   format: 1;
@@ -8,6 +9,10 @@ export interface Pool {
   slots: number;
   /** The runs that hold a slot or wait for one, by `chain`. */
   borrowers: Record<string, Borrower>;
+}
+
+export interface PoolStart extends Revival {
+  pool: Pool;
 }
 
 export interface Borrower extends Omit<ClaimsMessage, 'claims' | 'reminder'> {

@@ -5,19 +5,26 @@ import type { RunIdentity } from './run.js';
 interface OfRun {
   project: string;
   run: RunIdentity;
+  /** When this pass started. Unlike `run.rerun`, it stays the same until the pass ends. */
+  runStartedAt: number;
   at: number;
-  /** Names of the assets that it reads and writes. */
+  /** Names of the assets that it reads and writes. At its end, only those that it did write. */
   consumes: string[];
   produces: string[];
 }
 
-/** A mapped task is observed as a whole. A task that ends without having started has no `startedAt`. */
+interface OfTask extends OfRun {
+  taskId: string;
+  /** The `at` of its `task_started`. A task that ends without having started has none. */
+  beganAt?: number;
+}
+
+/** A mapped task is observed as a whole, and a task that is retried once. */
 export type Observation =
   | ({ type: 'run_started' } & OfRun)
-  | ({ type: 'run_ended'; state: RunOutcome; startedAt: number; error?: string } & OfRun)
-  | ({ type: 'task_started'; taskId: string } & OfRun)
-  | ({ type: 'task_ended'; taskId: string; state: TaskState; startedAt?: number; error?: TaskError } & OfRun)
-  | { type: 'pool_changed'; project: string; pool: string; slots: number; held: number; waiting: number };
+  | ({ type: 'run_ended'; state: RunOutcome; error?: string } & OfRun)
+  | ({ type: 'task_started' } & OfTask)
+  | ({ type: 'task_ended'; state: TaskState; startedAt?: number; error?: TaskError } & OfTask);
 
 /** A type alias, because the SDK's `Sinks` needs an implicit index signature. */
 export type ObserverSinks = {

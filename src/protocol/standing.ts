@@ -1,4 +1,4 @@
-// Keepers and assets are standing workflows: each keeps its state in its memo, and is started again if it is ended.
+// Keepers, pools and assets are standing workflows: each keeps its state in its memo, and is started again if ended.
 
 export interface Signal {
   name: string;

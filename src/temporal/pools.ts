@@ -1,9 +1,8 @@
-import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import { memoOf, type PoolMemo } from '../pool/memo.js';
-import { newPool } from '../pool/pool.js';
+import { newPool, type PoolStart } from '../pool/pool.js';
 import { poolId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
-import { MEMO_KEY } from '../protocol/run.js';
-import { describeIfAny } from './describe.js';
+import { readStanding, signalStanding } from './standing.js';
 
 export interface PoolSpec {
   project: string;
@@ -12,20 +11,23 @@ export interface PoolSpec {
   slots: number;
 }
 
-export const poolMemoOf = (described: WorkflowExecutionDescription | undefined): PoolMemo | undefined =>
-  described?.memo?.[MEMO_KEY] as PoolMemo | undefined;
+/** The project's pools that are running, by name. Temporal's listing lags, so name in `known` those that must appear. */
+export async function readPools(temporal: Client, project: string, known: string[] = []) {
+  const ids = new Set(known.map((name) => poolId(project, name)));
+  const query =
+    `WorkflowType = "${WORKFLOW_TYPES.pool}" AND ExecutionStatus = "Running" ` +
+    `AND TaskQueue = ${JSON.stringify(taskQueue(project))}`;
+  for await (const { workflowId } of temporal.workflow.list({ query })) ids.add(workflowId);
+  const pools = await Promise.all([...ids].sort().map((id) => readStanding<PoolMemo>(temporal, id)));
+  return pools.flatMap((pool) => pool ?? []);
+}
 
 /** Starts the pool if it is not running. One that was terminated comes back with its size and its holders. */
-export async function signalPool(temporal: Client, spec: PoolSpec, signal: string, payload: unknown): Promise<void> {
-  const { project, name, slots } = spec;
-  const workflowId = poolId(project, name);
-  const pool = poolMemoOf(await describeIfAny(temporal, workflowId))?.pool ?? newPool(project, name, slots);
-  await temporal.workflow.signalWithStart(WORKFLOW_TYPES.pool, {
-    workflowId,
-    taskQueue: taskQueue(project),
-    args: [pool],
-    memo: { [MEMO_KEY]: memoOf(pool) },
-    signal,
-    signalArgs: [payload],
+export async function signalPool(temporal: Client, spec: PoolSpec, name: string, payload: unknown): Promise<void> {
+  const { project } = spec;
+  await signalStanding<PoolMemo>(temporal, poolId(project, spec.name), { name, payload }, (remains) => {
+    const pool = remains?.state.pool ?? newPool(project, spec.name, spec.slots);
+    const argument: PoolStart = { pool, backlog: remains?.backlog };
+    return { workflowType: WORKFLOW_TYPES.pool, taskQueue: taskQueue(project), state: memoOf(pool), argument };
   });
 }

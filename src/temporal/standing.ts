@@ -19,7 +19,10 @@ export async function ifFound<T>(call: Promise<T>): Promise<T | undefined> {
 export async function readStanding<State>(temporal: Client, workflowId: string) {
   const description = await describeIfAny(temporal, workflowId);
   const state = description?.memo?.[MEMO_KEY] as State | undefined;
-  return description && state && { state, open: description.status.name === 'RUNNING', execution: description.runId };
+  if (!description || !state) return undefined;
+  const { status, runId: execution, raw } = description;
+  // While it is `behind`, there may be messages that the state does not show yet.
+  return { state, open: status.name === 'RUNNING', behind: Boolean(raw.pendingWorkflowTask), execution };
 }
 
 export interface Remains<State> {

@@ -10,6 +10,7 @@ import type { ObserverSinks } from '../protocol/observation.js';
 import { dataConverter } from '../temporal/codec.js';
 import { openContext } from '../temporal/connect.js';
 import { unreachable } from '../temporal/failures.js';
+import { readPools } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
@@ -52,6 +53,8 @@ export async function connectPolling(options: PollingOptions) {
   }
 
   const metrics = options.metricsPort === undefined ? undefined : new Metrics(Runtime.instance().metricMeter, project);
+  const closed = new AbortController();
+  void metrics?.watchPools(() => readPools(context.temporal, project), closed.signal);
   const activity = new WorkActivity({
     dispatcher,
     store,
@@ -120,6 +123,7 @@ export async function connectPolling(options: PollingOptions) {
       await finished();
     },
     async close(): Promise<void> {
+      closed.abort();
       stopLogging();
       // The SDK refuses to close a connection while a worker still tries to report through it.
       void finished().then(() => connection.close().catch(() => {}));

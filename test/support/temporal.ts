@@ -1,0 +1,25 @@
+import { openContext } from '../../src/temporal/connect.js';
+import { cleanUpLater } from './cleanup.js';
+import type { TestProject } from './project.js';
+
+/** Temporal's own client, for what tempodag's does not show. */
+export async function temporalOf(project: TestProject) {
+  const context = await openContext(project.clientOptions, project.dir);
+  cleanUpLater(() => context.close());
+  const { workflow } = context.temporal;
+
+  return {
+    terminate: (workflowId: string) => workflow.getHandle(workflowId).terminate(),
+    /** The events of each execution that has continued as new, and of the latest, oldest first. */
+    async histories(workflowId: string) {
+      const histories = [];
+      let execution: string | undefined;
+      do {
+        const { events } = await workflow.getHandle(workflowId, execution).fetchHistory();
+        histories.unshift(events);
+        execution = events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId;
+      } while (execution);
+      return histories;
+    },
+  };
+}
