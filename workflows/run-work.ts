@@ -26,7 +26,8 @@ function settlementOf(error: unknown): Settlement {
   const cause = error instanceof ActivityFailure ? error.cause : error;
   if (cause instanceof CancelledFailure) return { stopped: 'aborted', result: resultIn(cause.details[0]) };
   if (cause instanceof TimeoutFailure && cause.timeoutType === 'HEARTBEAT') {
-    return { stopped: 'lost', result: resultIn(cause.lastHeartbeatDetails) };
+    const result = resultIn(cause.lastHeartbeatDetails);
+    return { stopped: result ? 'lost' : 'unheard', result };
   }
   const { name, message, stack } = cause as Error;
   if (!(cause instanceof ApplicationFailure)) return { stopped: { name, message } };

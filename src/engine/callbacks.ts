@@ -61,6 +61,7 @@ export function nextCall(run: Run): Work | undefined {
 
 const STOPPED = {
   lost: 'Its process was lost.',
+  unheard: 'Its worker stopped answering.',
   unknown_task: 'The worker has not loaded this callback.',
 };
 

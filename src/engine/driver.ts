@@ -19,8 +19,11 @@ export interface Work {
 /** How a piece of work ended. For an attempt, `result` holds the outcomes so far, whatever the ending. */
 export interface Settlement {
   result?: AttemptResult | KeysResult;
-  /** Why it stopped short: its process was lost, it was handed back or aborted, or it threw this error. */
-  stopped?: 'lost' | 'unknown_task' | 'draining' | 'aborted' | TaskError;
+  /**
+   * Why it stopped short: its process was lost, it was handed back or aborted, or it threw this error.
+   * `unheard` is a loss before the first heartbeat, so the worker may have been gone before it was given the work.
+   */
+  stopped?: 'lost' | 'unheard' | 'unknown_task' | 'draining' | 'aborted' | TaskError;
 }
 
 export type RunEvent =

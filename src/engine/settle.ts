@@ -7,10 +7,12 @@ import { dropJob } from './jobs.js';
 import { expand } from './mapping.js';
 import { call } from './notices.js';
 import { instanceAt, nameAt, type Node, type Run } from './run.js';
-import { attemptsOf, historyOf, WHOLE, type Job } from './state.js';
+import { attemptsOf, historyOf, WHOLE, type Instance, type Job } from './state.js';
 import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
 
 const MAX_LOSSES = 3;
+/** A frozen or vanished worker's polls stay open for a minute, and each can swallow the same task for 12 s. */
+const FREE_UNHEARD = 6;
 const HAND_BACK = { firstMs: 1000, mostMs: 30_000 };
 const DEFAULT_EVERY_MS = 60_000;
 /** Keeps a backoff with no ceiling within what a timer can hold. */
@@ -65,11 +67,16 @@ function conclude(run: Run, node: Node, item: number, outcome: InstanceOutcome):
     case 'not_yet': {
       if (run.pass.halt) return finish(run, node, item, haltEnding(run));
       // A sensor can outlive many workers, so only losses in a row count against it.
-      instance.losses = undefined;
+      instance.losses = instance.unheard = undefined;
       const pause = Math.max(node.spec.every ?? DEFAULT_EVERY_MS, run.leastPause);
       return sleepUntil(run, node, item, 'waiting', run.now + pause);
     }
   }
+}
+
+function excuse(instance: Instance): boolean {
+  instance.unheard = (instance.unheard ?? 0) + 1;
+  return instance.unheard <= FREE_UNHEARD;
 }
 
 /** For an instance with no outcome. Of a batch, only the `first` such one was running. */
@@ -77,7 +84,8 @@ function interrupt(run: Run, node: Node, item: number, stopped: Settlement['stop
   const instance = instanceAt(node, item);
   if (isStopped(run, node)) return finish(run, node, item, haltEnding(run));
   if (first && typeof stopped === 'object') return fail(run, node, item, stopped, true);
-  if (first && stopped === 'lost' && (instance.losses = (instance.losses ?? 0) + 1) >= MAX_LOSSES) {
+  const isLoss = stopped === 'lost' || (first && stopped === 'unheard' && !excuse(instance));
+  if (first && isLoss && (instance.losses = (instance.losses ?? 0) + 1) >= MAX_LOSSES) {
     const message =
       `It lost its process ${MAX_LOSSES} times: its worker died or stopped answering while it ran. ` +
       'Check whether it exhausts the memory of its machine, then rerun it.';

@@ -57,6 +57,8 @@ export interface Instance {
   failures?: number;
   losses?: number;
   handBacks?: number;
+  /** Losses that were not counted, because no heartbeat had shown that it ran. */
+  unheard?: number;
   job?: number;
   /** When a retry, a sensor's check or work that was handed back is due. */
   wakeAt?: number;

@@ -1,11 +1,18 @@
 import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
 import type { AttemptProgress } from './attempt-progress.js';
 import { Job, type Ending, type JobListener, type Placement } from './job.js';
+import type { Lease } from './lease.js';
 import { dagIdOf, type Catalog, type ChildConfig } from './messages.js';
 import { RunnerPool } from './runner-pool.js';
 
 /** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
 export type Result = Extract<Ending, { type: 'done' | 'threw' | 'unknown' | 'lost' }> | { type: 'stopped' };
+
+/** A worker's right to a request. `signal` ends it. */
+export interface Tenure {
+  signal: AbortSignal;
+  lease: Lease;
+}
 
 /** Sees requests through child processes, starting again what another task's fault interrupted. */
 export class Dispatcher {
@@ -44,13 +51,14 @@ export class Dispatcher {
     await Promise.all([...this.pools].map((pool) => pool.retire()));
   }
 
-  async attempt({ isolate }: AttemptRequest, progress: AttemptProgress, signal: AbortSignal): Promise<Result> {
+  async attempt({ isolate }: AttemptRequest, progress: AttemptProgress, tenure: Tenure): Promise<Result> {
+    const { signal } = tenure;
     let placement: Placement = isolate ? 'fresh' : 'shared';
     let interruptions = 0;
     while (!progress.complete) {
       if (signal.aborted) return { type: 'stopped' };
       const { request, listener } = progress.remainder();
-      const ending = await this.place(request, placement, listener, signal);
+      const ending = await this.place(request, placement, listener, tenure);
       if (progress.complete || signal.aborted) continue;
       if (ending.type === 'faulted') {
         const { position, startedAt, error } = ending;
@@ -66,24 +74,24 @@ export class Dispatcher {
   }
 
   /** For keys, params and callbacks, which have no log. */
-  async call(request: WorkRequest, signal: AbortSignal): Promise<Result> {
+  async call(request: WorkRequest, tenure: Tenure): Promise<Result> {
     const listener: JobListener = { onLog: (_, text) => this.notify(text) };
     for (let placement: Placement = 'shared'; ;) {
-      const ending = await this.place(request, placement, listener, signal);
-      if (signal.aborted) return { type: 'stopped' };
+      const ending = await this.place(request, placement, listener, tenure);
+      if (tenure.signal.aborted) return { type: 'stopped' };
       if (ending.type === 'interrupted') placement = 'fresh';
       else if (ending.type === 'faulted') return { type: 'threw', error: ending.error };
       else if (ending.type !== 'declined') return ending;
     }
   }
 
-  private async place(request: WorkRequest, placement: Placement, listener: JobListener, signal: AbortSignal) {
+  private async place(request: WorkRequest, placement: Placement, listener: JobListener, { signal, lease }: Tenure) {
     const dagId = dagIdOf(request);
     if (this.closed || !this.current?.dagIds.has(dagId)) {
       return { type: 'unknown', message: `This worker has not loaded DAG "${dagId}".` } satisfies Ending;
     }
     if (signal.aborted) return { type: 'declined' } satisfies Ending;
-    const job = new Job(request, placement, listener);
+    const job = new Job(request, placement, listener, lease);
     const cancel = () => job.cancel();
     signal.addEventListener('abort', cancel);
     this.current.pool.submit(job);

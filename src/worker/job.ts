@@ -2,6 +2,7 @@ import { timeoutError } from '../../activities/execution.js';
 import type { WorkResult } from '../../activities/work.js';
 import type { TaskError } from '../protocol/report.js';
 import type { InstanceOutcome, WorkRequest } from '../protocol/work.js';
+import type { Lease } from './lease.js';
 import { dagIdOf, steadyNow, type Command, type JobReport } from './messages.js';
 
 /** `alone` is a warm process with nothing else running in it, and `fresh` one that runs nothing before or after. */
@@ -54,6 +55,7 @@ export class Job {
     readonly request: WorkRequest,
     public placement: Placement,
     readonly listener: JobListener,
+    private readonly lease: Lease,
   ) {
     this.ending = new Promise((resolve) => (this.resolve = resolve));
     this.code = `${dagIdOf(request)}/${request.type}/${'taskId' in request ? request.taskId : ''}`;
@@ -62,7 +64,7 @@ export class Job {
   start(send: (command: Command) => void, startBy: number): void {
     this.send = send;
     this.startBy = startBy;
-    send({ type: 'run', job: this.id, request: this.request, startBy });
+    send({ type: 'run', job: this.id, request: this.request, startBy, leaseUntil: this.lease.until });
   }
 
   cancel(): void {
@@ -106,6 +108,8 @@ export class Job {
       case 'accepted':
         this.startBy = undefined;
         return;
+      case 'lapsed':
+        return void this.lease.renew().then(() => this.send!({ type: 'lease', job: this.id, until: this.lease.until }));
       case 'started':
         this.position = report.position;
         this.startedAt = Date.now();

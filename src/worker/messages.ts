@@ -27,7 +27,9 @@ export interface Catalog {
 
 export type Command =
   /** After `startBy` the child must decline, since the worker may have placed the request elsewhere. */
-  | { type: 'run'; job: number; request: WorkRequest; startBy: number }
+  | { type: 'run'; job: number; request: WorkRequest; startBy: number; leaseUntil: number }
+  /** The answer to `lapsed`. It may have lapsed too. */
+  | { type: 'lease'; job: number; until: number }
   | { type: 'timeout'; job: number; position: number; error: TaskError }
   | { type: 'cancel'; job: number }
   | { type: 'ping' };
@@ -35,6 +37,8 @@ export type Command =
 export type JobReport = { job: number } & (
   | { type: 'accepted' }
   | { type: 'declined' }
+  /** Its lease has run out, and it begins no code until it has a new one. */
+  | { type: 'lapsed' }
   | { type: 'started'; position: number }
   /** The job's code has the event loop. Sent only while a child has several jobs. */
   | { type: 'resumed' }

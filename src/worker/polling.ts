@@ -19,6 +19,12 @@ import { HEARTBEAT_EVERY_MS, WorkActivity } from './work-activity.js';
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
 const EAGER_TASKS = 8;
 
+/**
+ * The SDK interrupts workflow code after 5 s by the wall clock, which can abort Node itself. Ours holds no user code,
+ * and takes that long only in a process that is frozen or starved. The SDK reads this option but does not declare it.
+ */
+const PATIENT_SANDBOX = { isolateExecutionTimeout: '24 days' };
+
 export interface PollingOptions extends ClientOptions {
   path: string;
   concurrency: number;
@@ -60,6 +66,7 @@ export async function connectPolling(options: PollingOptions) {
     store,
     concurrency,
     notify,
+    heartbeatNow: (taskToken, detail) => context.temporal.activity.heartbeat(taskToken, detail),
     onQueueDelay: (request, queue, delay) => metrics?.queueDelay(request.run.dagId, queue, delay),
   });
   const sinks: InjectedSinks<ObserverSinks> = {
@@ -87,6 +94,7 @@ export async function connectPolling(options: PollingOptions) {
           {
             ...forTasks(queue),
             workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
+            ...PATIENT_SANDBOX,
             sinks,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
           },

@@ -5,7 +5,8 @@ import type { TaskError } from '../protocol/report.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult, type WorkRequest } from '../protocol/work.js';
 import type { Store } from '../store/store.js';
 import { AttemptProgress } from './attempt-progress.js';
-import type { Dispatcher, Result } from './dispatcher.js';
+import type { Dispatcher, Result, Tenure } from './dispatcher.js';
+import { Lease } from './lease.js';
 import { Slots } from './slots.js';
 
 export const HEARTBEAT_EVERY_MS = 1000;
@@ -15,6 +16,8 @@ interface Options {
   store: Store;
   concurrency: number;
   notify(message: string): void;
+  /** Unlike the SDK's heartbeat, it settles with Temporal's answer. */
+  heartbeatNow(taskToken: Uint8Array, detail: unknown): Promise<void>;
   /** Told how long an attempt waited between being scheduled and getting a slot. */
   onQueueDelay(request: AttemptRequest, taskQueue: string, milliseconds: number): void;
 }
@@ -39,7 +42,7 @@ export class WorkActivity {
 
   readonly run = async (request: WorkRequest): Promise<WorkResult> => {
     const context = Context.current();
-    const { store, notify } = this.options;
+    const { store, notify, heartbeatNow } = this.options;
     const controller = new AbortController();
     // Temporal cancels for a cancelled run, and also when it no longer knows the activity.
     context.cancellationSignal.addEventListener('abort', () => controller.abort());
@@ -47,10 +50,13 @@ export class WorkActivity {
 
     const progress = request.type === 'attempt' ? new AttemptProgress(request, store, notify) : undefined;
     const heart = setInterval(() => context.heartbeat(progress?.heartbeat()), HEARTBEAT_EVERY_MS);
+    const { currentAttemptScheduledTimestampMs: scheduledAt, taskToken } = context.info;
+    const lease = new Lease(scheduledAt, () => heartbeatNow(taskToken, progress?.heartbeat()));
+    const tenure = { signal: controller.signal, lease };
     const work =
       request.type === 'attempt'
-        ? this.attempt(request, progress!, context, controller.signal)
-        : this.call(request, context, controller.signal);
+        ? this.attempt(request, progress!, context, tenure)
+        : this.call(request, context, tenure);
     this.inFlight.set(controller, work);
     try {
       return await work;
@@ -67,12 +73,12 @@ export class WorkActivity {
     await Promise.allSettled(this.inFlight.values());
   }
 
-  private async attempt(request: AttemptRequest, progress: AttemptProgress, context: Context, signal: AbortSignal) {
+  private async attempt(request: AttemptRequest, progress: AttemptProgress, context: Context, tenure: Tenure) {
     const { info } = context;
     let result = { type: 'stopped' } as Result;
-    await this.slots.use(signal, async () => {
+    await this.slots.use(tenure.signal, async () => {
       this.options.onQueueDelay(request, info.taskQueue, Date.now() - info.currentAttemptScheduledTimestampMs);
-      result = await this.options.dispatcher.attempt(request, progress, signal);
+      result = await this.options.dispatcher.attempt(request, progress, tenure);
       if (result.type === 'lost') progress.note(result.message);
     });
     await progress.logs.flush();
@@ -85,8 +91,8 @@ export class WorkActivity {
     return detail;
   }
 
-  private async call(request: WorkRequest, context: Context, signal: AbortSignal): Promise<WorkResult> {
-    const result = await this.options.dispatcher.call(request, signal);
+  private async call(request: WorkRequest, context: Context, tenure: Tenure): Promise<WorkResult> {
+    const result = await this.options.dispatcher.call(request, tenure);
     if (result.type === 'threw' && request.type === 'keys') return { error: result.error };
     return this.check(result, context, { outcomes: [] });
   }

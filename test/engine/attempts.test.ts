@@ -101,6 +101,15 @@ describe('retries', () => {
     expect(driver.report().tasks.a).toMatchObject({ state: 'failed', error: expect.stringMatching(/process 3 times/) });
   });
 
+  test('are not at stake while a silent worker swallows the task, unless that never ends', async () => {
+    const driver = await drive([step('a')]);
+    for (let count = 0; count < 6; count++) driver.stop('a', 'unheard');
+    expect(driver.requests.at(-1).isolate).toBeUndefined();
+    driver.stop('a', 'unheard').stop('a', 'unheard');
+    expect(driver.report().tasks.a).toMatchObject({ state: 'running', attempts: 1 });
+    expect(driver.stop('a', 'unheard').report().tasks.a.error).toMatch(/process 3 times/);
+  });
+
   test('are not used by a worker that lacks the task, which is asked less and less often', async () => {
     const driver = await drive([step('a')]);
     const delays = Array.from({ length: 7 }, () => driver.stop('a', 'unknown_task').sleep() / 1000);

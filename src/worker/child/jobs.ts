@@ -12,6 +12,17 @@ import { report, reportSoon } from './report.js';
 interface RunningJob {
   controller: AbortController;
   execution?: Execution;
+  leaseUntil: number;
+  /** Ends its wait for a lease. */
+  wake?: () => void;
+}
+
+async function awaitLease(job: number, state: RunningJob): Promise<void> {
+  while (steadyNow() > state.leaseUntil) {
+    report({ type: 'lapsed', job });
+    await new Promise<void>((resolve) => (state.wake = resolve));
+    state.controller.signal.throwIfAborted();
+  }
 }
 
 /** Carries out the worker's commands. The worker keeps the time, because code in here can hold up every timer. */
@@ -31,6 +42,7 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
       },
       onOutcome: (position, outcome) => reportSoon({ type: 'outcome', job, position, outcome }),
       async supervise(execution, code) {
+        await awaitLease(job, state);
         const origin = { job, execution, ended: false };
         state.execution = execution;
         logged = 0;
@@ -46,8 +58,9 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
     };
   }
 
-  async function run(job: number, request: WorkRequest): Promise<void> {
-    const state = { controller: new AbortController() };
+  async function run(job: number, request: WorkRequest, leaseUntil: number): Promise<void> {
+    const state: RunningJob = { controller: new AbortController(), leaseUntil };
+    state.controller.signal.addEventListener('abort', () => state.wake?.());
     reportSwitches(jobs.set(job, state).size > 1);
     try {
       const dag = dags.get(dagIdOf(request));
@@ -70,7 +83,12 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
         // In this order: a worker that has seen no acceptance by `startBy` can be sure that the job will not run.
         report({ type: 'accepted', job: command.job });
         if (steadyNow() > command.startBy) return report({ type: 'declined', job: command.job });
-        return void run(command.job, command.request);
+        return void run(command.job, command.request, command.leaseUntil);
+      case 'lease': {
+        const state = jobs.get(command.job);
+        if (state) state.leaseUntil = command.until;
+        return state?.wake?.();
+      }
       case 'timeout': {
         const { execution } = jobs.get(command.job) ?? {};
         const { name, message } = command.error;
