@@ -2,7 +2,14 @@ import { isGrpcServiceError, NamespaceNotFoundError } from '@temporalio/client';
 import { TempodagError } from '../errors.js';
 import type { Settings } from './settings.js';
 
-export const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unavailable: 14, unauthenticated: 16 };
+export const GRPC = {
+  deadlineExceeded: 4,
+  notFound: 5,
+  permissionDenied: 7,
+  failedPrecondition: 9,
+  unavailable: 14,
+  unauthenticated: 16,
+};
 
 interface Server {
   address: string;
@@ -87,6 +94,11 @@ export function translateFailure(error: unknown, server: Server): unknown {
     const code: number = cause.code;
     if (code === GRPC.unavailable) return unreachable(server, cause.details, error);
     if (code === GRPC.deadlineExceeded) return unreachable(server, 'no answer in time', error);
+    // Schedules are read through a worker inside the server, which can be late to start.
+    if (code === GRPC.failedPrecondition && cause.details.startsWith('no poller')) {
+      const message = `Temporal at ${server.address} is starting or overloaded, and gave no answer. Try again in a moment.`;
+      return new TempodagError('unreachable', message, { cause: error });
+    }
     if (code === GRPC.unauthenticated || code === GRPC.permissionDenied) return refused(server, cause.details);
   }
   return error;
