@@ -60,7 +60,8 @@ async function openStage(files: Record<string, string>, options: ServerOptions, 
       child.stdout.on('data', (text) => /^ready/m.test(String(text)) && resolve());
       void child.then(() => reject(new Error(`${[script, ...args].join(' ')} ended early.`)));
     });
-    return { pid: child.pid!, kill };
+    const ended = child.then(({ signal, exitCode }) => signal ?? `status ${exitCode}`);
+    return { pid: child.pid!, kill, ended };
   }
 
   return {
