@@ -72,10 +72,14 @@ export function showProgress(live: Live) {
   function run(report: RunReport): void {
     const tasks = Object.entries(report.tasks);
     if (live.animated) live.show(tasks.length > 0 ? panel(tasks, live.height) : colors.dim(report.state));
-    else for (const entry of tasks) task(...entry);
+    else for (const entry of tasks) if (!isKept(entry[1], report)) task(...entry);
   }
   return { task, run };
 }
+
+/** A result that a rerun keeps is no news, and a line for it would read as if the task had run again. */
+const isKept = ({ endedAt }: TaskReport, { rerun, startedAt = '' }: RunReport): boolean =>
+  rerun > 0 && endedAt !== undefined && endedAt < startedAt;
 
 const URGENCY = [
   'success',

@@ -3,6 +3,7 @@ import { formatBar } from '../../src/cli/format/backfill.js';
 import { formatGaps } from '../../src/cli/format/overview.js';
 import { failureHint, formatRun } from '../../src/cli/format/run.js';
 import { showDate, showDuration } from '../../src/cli/format/time.js';
+import { showProgress } from '../../src/cli/live.js';
 
 const at = (day: number, hour = 0) => new Date(Date.UTC(2024, 9, day, hour)).toISOString();
 const day = (number: number) => ({ start: at(number), end: at(number + 1) });
@@ -51,4 +52,15 @@ test("a backfill's bar gives the time left at its pace so far", () => {
   expect(formatBar(backfill, Date.parse(at(1)) + 60_000)).toBe(
     `${'█'.repeat(6)}${'░'.repeat(18)} 10/40  9 succeeded, 1 failed, 2 running, 28 queued, about 3m left`,
   );
+});
+
+test("a rerun's progress leaves out the results that it keeps", () => {
+  const lines = [];
+  const tasks = {
+    kept: { state: 'success', attempts: 1, startedAt: at(2), endedAt: at(2, 1) },
+    redone: { state: 'success', attempts: 2, startedAt: at(3), endedAt: at(3, 1) },
+    going: { state: 'running', attempts: 2, startedAt: at(3, 1) },
+  };
+  showProgress({ animated: false, log: (line) => lines.push(line) }).run({ ...run, rerun: 1, startedAt: at(3), tasks });
+  expect(lines.map((line) => line.split(':')[0])).toEqual(['redone', 'going']);
 });
