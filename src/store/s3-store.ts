@@ -11,10 +11,12 @@ async function connect() {
   const sdk = await import('@aws-sdk/client-s3');
   // Its notice about Node versions would land in the log of whichever task used the store first.
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
+  // By default there are 50 connections, and the wait for a free one counts towards the time to connect.
+  const agent = { maxSockets: Infinity };
   return new sdk.S3({
     // Servers such as MinIO have no host name for each bucket.
     forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
-    requestHandler: { connectionTimeout: 3000, socketTimeout: 30_000 },
+    requestHandler: { connectionTimeout: 3000, socketTimeout: 30_000, httpAgent: agent, httpsAgent: agent },
   });
 }
 

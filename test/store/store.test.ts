@@ -1,5 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, readdirSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { appendLog, readLog } from '../../src/store/logs.js';
@@ -144,6 +146,19 @@ describe('S3', () => {
       code: 'unreachable',
       message: expect.stringMatching(/s3:\/\/missing: .*does not exist/),
     });
+  });
+
+  test('does not time out writes for want of a connection, when many tasks write to a slow server', async () => {
+    // It answers none until all have come.
+    const waiting = [];
+    const slow = createServer((_, response) => waiting.push(response) === 100 && waiting.forEach((one) => one.end()));
+    await once(slow.listen(0, '127.0.0.1'), 'listening');
+    const endpoint = process.env.AWS_ENDPOINT_URL_S3;
+    onTestFinished(() => void (vi.stubEnv('AWS_ENDPOINT_URL_S3', endpoint), slow.close().closeAllConnections()));
+    vi.stubEnv('AWS_ENDPOINT_URL_S3', `http://127.0.0.1:${slow.address().port}`);
+    const store = openStore('s3://pipelines', '/nowhere');
+    await Promise.all(Array.from({ length: 100 }, (_, index) => store.put(`v1/${index}`, 'x')));
+    expect(waiting).toHaveLength(100);
   });
 
   test('says so when the server does not answer', async () => {
