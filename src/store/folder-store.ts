@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { checkKey } from './keys.js';
 import type { Store, StoreEntry } from './store.js';
@@ -7,6 +7,13 @@ import type { Store, StoreEntry } from './store.js';
 function unlessMissing(error: NodeJS.ErrnoException): undefined {
   if (error.code !== 'ENOENT') throw error;
   return undefined;
+}
+
+/** Makes a rename last through a power cut. Windows and some network file systems cannot, which is no reason to fail. */
+async function syncFolder(path: string): Promise<void> {
+  const folder = await open(path).catch(() => undefined);
+  await folder?.sync().catch(() => {});
+  await folder?.close();
 }
 
 /** Creates nothing until the first write. */
@@ -38,13 +45,14 @@ export function folderStore(root: string): Store {
     location: root,
     list,
     get: async (key) => readFile(pathOf(key)).catch(unlessMissing),
-    async put(key, data) {
+    async put(key, data, { durable = false } = {}) {
       const path = pathOf(key);
       const draft = join(dirname(path), `.${randomUUID()}`);
       await mkdir(dirname(path), { recursive: true });
       try {
-        await writeFile(draft, data);
+        await writeFile(draft, data, { flush: durable });
         await rename(draft, path);
+        if (durable) await syncFolder(dirname(path));
       } catch (error) {
         await rm(draft, { force: true });
         throw error;

@@ -4,8 +4,8 @@ export interface Store {
   readonly location: string;
   /** Undefined if there is no such entry. */
   get(key: string): Promise<Buffer | undefined>;
-  /** Readers see the old entry or the new one, never a part. */
-  put(key: string, data: Uint8Array | string): Promise<void>;
+  /** Readers see the old entry or the new one, never a part. What Temporal will refer to must be `durable`. */
+  put(key: string, data: Uint8Array | string, options?: { durable?: boolean }): Promise<void>;
   /** Every entry below a folder of keys, in no particular order. */
   list(folder: string): AsyncIterable<StoreEntry>;
   /** A key with no entry is passed over. */

@@ -67,6 +67,6 @@ export async function resolveInput(store: Store, input: Input): Promise<Json | u
 /** Saves JSON text that a run produced, and gives its key. */
 export async function saveDocument(store: Store, runId: string, text: string): Promise<string> {
   const key = `${workflowFolder(runId, 'outputs')}/${digest(text)}.json`;
-  await store.put(key, text);
+  await store.put(key, text, { durable: true });
   return key;
 }

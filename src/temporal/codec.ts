@@ -31,7 +31,7 @@ export function payloadCodec(store: Store): PayloadCodec {
 
     const owner = context && 'workflowId' in context ? context.workflowId : undefined;
     const key = `${workflowFolder(owner ?? '', 'payloads')}/${digest(packed)}.gz`;
-    await store.put(key, packed);
+    await store.put(key, packed, { durable: true });
     return wrap(STORED, Buffer.from(key));
   }
 
