@@ -23,8 +23,11 @@ export async function tellKeeper(project: string, dagId: string, request: Reques
   }
 }
 
-/** Half of Temporal's own suggestion: a standing workflow is replayed after every restart of a worker. */
-const LONG_HISTORY = 2_000;
+/**
+ * An eighth of Temporal's own suggestion. A standing workflow is replayed after every restart of a worker, and a replay
+ * that outlasts the 10 s of a workflow task is thrown away and begun again, for as long as the worker is that slow.
+ */
+const LONG_HISTORY = 500;
 
 export function historyIsLong(): boolean {
   const { continueAsNewSuggested, historyLength } = workflowInfo();

@@ -11,7 +11,7 @@ const describeKeeper = async (on, dagId) =>
 
 describe.concurrent('a DAG outlives', () => {
   test('two killed workers and a killed server during a catchup, running each date once', async ({ expect }) => {
-    const own = await testServer({ dynamicConfig: { 'limit.historyCount.suggestContinueAsNew': 300 } });
+    const own = await testServer();
     const start = DateTime.now().setZone('Asia/Kolkata').minus({ days: 200 }).toISODate();
     const { project, client, ran, deploy } = await stage(
       own,
@@ -37,7 +37,7 @@ describe.concurrent('a DAG outlives', () => {
       .toContain(`Total: ${runsDue}\n`);
     const keeper = await describeKeeper(own, 'years');
     expect(keeper.firstRunId).not.toBe(keeper.execution.runId);
-    expect(Number(keeper.historyLength)).toBeLessThan(600);
+    expect(Number(keeper.historyLength)).toBeLessThan(1000);
   }, 240_000);
 
   test("Temporal's retention, and a keeper that is terminated or cancelled", async ({ expect }) => {
