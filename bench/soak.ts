@@ -14,8 +14,8 @@ import { onStage } from './stage.js';
 const DAG_ID = 'years';
 const ZONE = 'Asia/Kolkata';
 const HANG_MS = 180_000;
-/** Where Temporal suggests continuing as new. It ends a workflow at twelve times as much. */
-const HISTORY_BOUND = { events: 4096, bytes: 4 * 1024 * 1024 };
+/** A keeper continues as new soon after 500 events. Temporal suggests that at 4,096 events or 4 MB. */
+const HISTORY_BOUND = { events: 1000, bytes: 4 * 1024 * 1024 };
 
 const { start } = parseArgs({ options: { start: { type: 'string', default: '2018-07-01' } } }).values;
 const first = DateTime.fromISO(`${start}T02:00`, { zone: ZONE });

@@ -122,6 +122,8 @@ async function direct(stage: Stage, days: number, options: ChaosOptions): Promis
     const message = [`No task started or ended for ${HANG_MS / 1000} s.`, ...(await operator.excuses())].join('\n  ');
     violations.push({ kind: 'hang', message });
   }
-  const evidence = await operator.gather(() => journal.read());
+  // After a hang work may resume, and what it writes would be newer than the histories.
+  const before = journal.read();
+  const evidence = await operator.gather(() => (settled ? journal.read() : before));
   return { faults, evidence, violations: [...violations, ...check(evidence)] };
 }
