@@ -1,8 +1,10 @@
 import { describe, test } from 'vitest';
 import { testServer } from '../support/server.js';
+import { temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
-const server = await testServer();
+// Otherwise Temporal takes up to a minute to delete a run that has just closed.
+const server = await testServer({ dynamicConfig: { 'history.transferProcessorEnsureCloseBeforeDelete': false } });
 const { project, client, ran, states, deploy } = await stage(
   server,
   `const [orders, refunds, drops] = ['orders', 'refunds', 'drops'].map((name) => t.asset(name));
@@ -14,6 +16,10 @@ const { project, client, ran, states, deploy } = await stage(
   export default [
     dag({ id: 'hourly', ...january, schedule: '@hourly', tasks: [step('load')] }),
     dag({ id: 'daily', ...january, timezone: 'Asia/Dubai', tasks: after({ dag: 'hourly' }) }),
+    dag({ id: 'meter', schedule: '@hourly', start: '2024-01-01', end: '2024-12-01', tasks: [step('read')] }),
+    dag({ id: 'bill', ...january, end: '2024-11-30', timezone: 'America/New_York', tasks: after({ dag: 'meter' }) }),
+    dag({ id: 'old', ...january, tasks: [step('good'), step('bad', {}, () => { throw new Error('no'); })] }),
+    dag({ id: 'late', ...january, tasks: ['good', 'bad'].map((task) => t.waitFor({ id: task, dag: 'old', task })) }),
     dag({ id: 'slow', ...january, tasks: [step('quick'), step('stuck', {}, ({ signal }) => gate('never', signal))] }),
     dag({ id: 'eager', ...january, schedule: '@hourly', tasks: after({ dag: 'slow', task: 'quick' }) }),
     dag({ id: 'sales', ...january, tasks: [step('publish', { produces: [orders] })] }),
@@ -21,8 +27,7 @@ const { project, client, ran, states, deploy } = await stage(
     dag({ id: 'busy', schedule: t.onAssets([drops], { when: 'any' }), maxActiveRuns: 1, tasks: [consume('busy')] }),
   ];`,
 );
-await deploy();
-await project.worker();
+const [temporal] = await Promise.all([temporalOf(project), deploy(), project.worker()]);
 
 const finish = async (dagId, from, to) =>
   client.waitForBackfill(dagId, (await client.backfill(dagId, { from, to })).id);
@@ -42,6 +47,33 @@ describe.concurrent('a system of DAGs', () => {
     expect((await client.wait('daily', day(2))).state).toBe('success');
     await client.trigger('daily', { date: day(3) });
     expect((await client.wait('daily', day(3))).state).toBe('success');
+  });
+
+  test.for([
+    { hours: 23, date: '2024-03-10', from: '2024-03-10 05:00', to: '2024-03-11 02:00', last: '2024-03-11 03:00' },
+    { hours: 25, date: '2024-11-03', from: '2024-11-03 04:00', to: '2024-11-04 03:00', last: '2024-11-04 04:00' },
+  ])('a day of $hours hours waits for the last, without polling', async ({ date, from, to, last }, { expect }) => {
+    await client.mark('meter', { from, to }, { as: 'success' });
+    await client.trigger('bill', { date });
+    await expect.poll(async () => (await client.why('bill', date)).message).toContain(`succeed at ${last} (UTC);`);
+    await client.trigger('meter', { date: last });
+    const { state, runId } = await client.wait('bill', date);
+    expect(state).toBe('success');
+    const events = (await temporal.histories(runId)).flat();
+    expect(events.filter((event) => event.timerFiredEventAttributes)).toEqual([]);
+    expect(events.filter((event) => event.activityTaskScheduledEventAttributes)).toHaveLength(1);
+  });
+
+  test('a wait on a run that Temporal no longer has is judged by the ledger, task by task', async ({ expect }) => {
+    await client.trigger('old', { date: day(4) });
+    const { runId } = await client.wait('old', day(4));
+    await server.temporal('workflow', 'delete', '--workflow-id', runId);
+    await expect.poll(() => client.status('old', day(4))).toMatchObject({ state: 'failed', expired: true });
+    await client.trigger('late', { date: day(4) });
+    await expect
+      .poll(() => client.status('late', day(4)))
+      .toMatchObject({ tasks: { good: { state: 'success' }, bad: { state: 'waiting' } } });
+    expect((await client.why('late', day(4))).message).toContain(`bad in "old" to succeed at ${day(4)}`);
   });
 
   test('an hour waits for one task of the day that holds it, while that run goes on', async ({ expect }) => {
@@ -83,5 +115,6 @@ describe.concurrent('a system of DAGs', () => {
     await client.resume('busy');
     await expect.poll(() => consumed('busy').flat()).toEqual(['e0', 'e1', 'e2', 'e3', 'e4']);
     await expect(client.emitAsset('drop')).rejects.toThrow('Did you mean "drops"');
+    await expect(client.emitAsset('drops', { id: '' })).rejects.toThrow('is empty');
   });
 });
