@@ -10,6 +10,7 @@ import {
 import { TempodagError } from '../src/errors.js';
 import { forgetInFlight } from '../src/ledger/active.js';
 import { apply, decide, type News } from '../src/ledger/keeper.js';
+import { memoOf, pack, unpack } from '../src/ledger/memo.js';
 import { type Answer, ANSWER_QUERY, type Envelope, type KeeperStart, REQUEST_SIGNAL } from '../src/ledger/requests.js';
 import { warn } from '../src/ledger/warnings.js';
 import type { ObserverSinks } from '../src/protocol/observation.js';
@@ -27,7 +28,7 @@ const DRAIN_MS = 20_000;
 
 /** One DAG's keeper: the gate for all its runs, and the holder of its ledger. */
 export async function tempodagKeeper(start: KeeperStart): Promise<never> {
-  const { ledger } = start;
+  const ledger = unpack(start.ledger);
   let { deployment } = start;
   const answers = new Map(start.answers);
   const inbox: Signal[] = [...(start.backlog ?? [])];
@@ -73,8 +74,9 @@ export async function tempodagKeeper(start: KeeperStart): Promise<never> {
 
   /** In the same workflow task as the commands, so that the memo is never behind what was done or answered. */
   function publish(): void {
-    const current = JSON.stringify(ledger);
-    if (current !== published) upsertMemo({ [MEMO_KEY]: ledger });
+    const memo = memoOf(ledger);
+    const current = JSON.stringify(memo);
+    if (current !== published) upsertMemo({ [MEMO_KEY]: memo });
     published = current;
   }
 
@@ -90,8 +92,8 @@ export async function tempodagKeeper(start: KeeperStart): Promise<never> {
       loop.wakeBy(wakeAt);
     } else if (loop.errands === 0 || Date.now() >= drainUntil) {
       if (loop.errands > 0) forgetInFlight(ledger);
-      const next = makeContinueAsNewFunc<typeof tempodagKeeper>({ memo: { [MEMO_KEY]: ledger } });
-      return next({ format: 1, deployment, ledger, answers: [...answers] });
+      const next = makeContinueAsNewFunc<typeof tempodagKeeper>({ memo: { [MEMO_KEY]: memoOf(ledger) } });
+      return next({ format: 1, deployment, ledger: pack(ledger), answers: [...answers] });
     } else {
       loop.wakeBy(drainUntil);
     }

@@ -27,8 +27,8 @@ export function messageActivities(temporal: Client) {
       announceAsset(temporal, project, event),
 
     async checkSchedule(dagId: string): Promise<ScheduleStatus> {
-      const { paused = true, dropped = 0 } = (await readSchedule(temporal, dagId)) ?? {};
-      return { paused, dropped };
+      const { paused = true, dropped = 0, missed = 0 } = (await readSchedule(temporal, dagId)) ?? {};
+      return { paused, dropped, missed };
     },
   };
 }

@@ -1,5 +1,5 @@
 import { ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
-import { tickId } from '../protocol/names.js';
+import { keeperId, tickId } from '../protocol/names.js';
 import { describeKey, ROOT } from '../store/keys.js';
 import { parseDuration } from '../timetable/duration.js';
 import type { ClientContext } from './context.js';
@@ -9,16 +9,21 @@ import type { PruneReport } from './types.js';
 const PAYLOAD_IN_FLIGHT_MS = 10 * 60_000;
 const DELETE_BATCH = 1000;
 
-async function isKept({ temporal }: ClientContext, workflowId: string): Promise<boolean> {
+/** A workflow's entries are needed if they were written at this time or later. */
+async function neededFrom({ temporal }: ClientContext, workflowId: string): Promise<number> {
   const dagId = workflowId.split('/')[0]!;
-  // What a Schedule passes to its workflows is stored under the id that it derives theirs from.
-  const owner =
-    workflowId === tickId(dagId) ? temporal.schedule.getHandle(dagId) : temporal.workflow.getHandle(workflowId);
   try {
-    await owner.describe();
-    return true;
+    // What a Schedule passes to its workflows is stored under the id that it derives theirs from.
+    if (workflowId === tickId(dagId))
+      return await temporal.schedule
+        .getHandle(dagId)
+        .describe()
+        .then(() => -Infinity);
+    const { startTime } = await temporal.workflow.getHandle(workflowId).describe();
+    // A keeper never ends, and each of its executions is given all that it needs afresh.
+    return workflowId === keeperId(dagId) ? startTime.getTime() - PAYLOAD_IN_FLIGHT_MS : -Infinity;
   } catch (error) {
-    if (error instanceof WorkflowNotFoundError || error instanceof ScheduleNotFoundError) return false;
+    if (error instanceof WorkflowNotFoundError || error instanceof ScheduleNotFoundError) return Infinity;
     throw error;
   }
 }
@@ -37,16 +42,16 @@ export async function pruneStore(
   const doomed: string[] = [];
   const remove = async () => void (await context.store.delete(doomed.splice(0)));
   // A store lists each workflow's entries together, so one answer at a time is enough, and none grows stale.
-  let last: { workflowId: string; kept: boolean } | undefined;
+  let last: { workflowId: string; neededFrom: number } | undefined;
 
   for await (const { key, bytes, modifiedAt } of context.store.list(ROOT)) {
     const { workflowId, kind } = describeKey(key);
     if (now - modifiedAt < (kind === 'payloads' ? Math.max(age, PAYLOAD_IN_FLIGHT_MS) : age)) continue;
     if (workflowId !== undefined && workflowId !== last?.workflowId) {
       await remove();
-      last = { workflowId, kept: await isKept(context, workflowId) };
+      last = { workflowId, neededFrom: await neededFrom(context, workflowId) };
     }
-    if (workflowId === undefined || last!.kept) {
+    if (workflowId === undefined || modifiedAt >= last!.neededFrom) {
       report.spared++;
       continue;
     }

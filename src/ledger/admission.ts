@@ -18,6 +18,8 @@ function fits(ledger: Ledger, runs: ActiveRun[], limit: number, date: number): b
 
 /** Triggers go first; then the schedule and reruns, oldest first; then each backfill in its turn. */
 function* candidates(ledger: Ledger, turn: Turn): Generator<Entry> {
+  // A scattered backlog can be many thousands of entries, so they are read only if some date could fit.
+  if (!fits(ledger, ledger.active, ledger.dag.maxActiveRuns, -Infinity)) return;
   const queued = queuedEntries(ledger).sort((a, b) => a.from - b.from);
   const hasPlace = ({ from, run }: Entry) =>
     !run?.running && !activeOn(ledger, from) && fits(ledger, ledger.active, ledger.dag.maxActiveRuns, from);
@@ -38,6 +40,7 @@ function* candidates(ledger: Ledger, turn: Turn): Generator<Entry> {
   for (const { id, reverse, maxActive = Infinity, createdAt, endedAt, lastTickAt } of ledger.backfills) {
     if (endedAt !== undefined || (lastTickAt !== undefined && !turn.reached(createdAt + GATHER_MS))) continue;
     const own = ledger.active.filter(({ backfills }) => backfills.includes(id));
+    if (!fits(ledger, own, maxActive, -Infinity)) continue;
     const entries = queued.filter(({ run }) => run?.demand?.backfills?.includes(id));
     for (const entry of reverse ? entries.reverse() : entries) {
       const slot = reverse ? latestEligible(ledger, entry, turn) : firstSlot(ledger, entry);

@@ -41,8 +41,9 @@ export function addBackfill(
   return backfill;
 }
 
-export function wouldRun({ run }: Entry, reprocess: Reprocess): boolean {
-  if (!run?.outcome || run.running || run.demand) return true;
+function wouldRun({ run }: Entry, reprocess: Reprocess): boolean {
+  // Joining a rerun of some tasks would make a whole run of it, so the policy decides that too.
+  if (!run?.outcome || (run.demand && isWhole(run.demand))) return true;
   return reprocess === 'all' || (reprocess === 'failed' && run.outcome !== 'success');
 }
 
@@ -102,7 +103,7 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
   }
   for (const active of ledger.active.filter(({ backfills }) => backfills.includes(id))) {
     const demand = active.slot.run?.demand;
-    const others = isWhole({ ...demand, backfills: without(active.backfills) });
+    const others = active.triggered ?? isWhole({ ...demand, backfills: without(active.backfills) });
     if (demand?.backfills?.includes(id) && !others) {
       active.stop ??= { sent: false };
     } else {

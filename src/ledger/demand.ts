@@ -12,7 +12,7 @@ export function activeIn(ledger: Ledger, entry: Entry): ActiveRun[] {
 }
 
 export const queuedEntries = (ledger: Ledger): Entry[] =>
-  [...ledger.intervals, ...ledger.instants].filter(({ run }) => run?.demand);
+  [ledger.intervals, ledger.instants].flatMap((entries) => entries.filter(({ run }) => run?.demand));
 
 /** Whether the run starts from nothing, rather than from its earlier results. */
 export const isWhole = ({ scheduled, triggered, backfills }: Demand): boolean =>
@@ -26,6 +26,7 @@ export function ask(ledger: Ledger, entry: Entry, kind: RunKind, asker: Demand):
   for (const active of activeIn(ledger, entry)) {
     // A pass that is being stopped cannot be joined, so another follows it.
     if (active.stop) record(ledger, active.slot, queued);
+    else if (asker.triggered) active.triggered = true;
     else active.backfills.push(...(asker.backfills ?? []));
   }
 }

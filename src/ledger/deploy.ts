@@ -19,7 +19,15 @@ export function createLedger({ project, plan, deployedAt }: Deployment): Ledger 
     rules: dag.schedule ? [dag.schedule] : [],
     intervals: [],
     instants: [],
-    schedule: { checkedAt: 0, interrupted: true, dropped: 0, liveTicks: [], doubtfulTicks: [] },
+    schedule: {
+      checkedAt: 0,
+      interrupted: true,
+      dropped: 0,
+      missed: 0,
+      firingSince: deployedAt,
+      liveTicks: [],
+      doubtfulTicks: [],
+    },
     active: [],
     backfills: [],
     watches: [],
@@ -39,7 +47,7 @@ export function createLedger({ project, plan, deployedAt }: Deployment): Ledger 
 export function replaceLostLedger(deployment: Deployment, now: number): Ledger {
   const ledger = createLedger({ ...deployment, deployedAt: now });
   const { id, schedule } = ledger.dag;
-  if (schedule) ledger.cursor = finishedBefore(ledger, now);
+  if (schedule) passOver(ledger, now);
   const message =
     `The ledger of "${id}" was lost with its keeper, so earlier dates show as gaps and are not caught up. ` +
     `Record those that ran with \`tempodag mark ${id} --from DATE --to DATE --as success\`, and backfill the rest.`;
@@ -71,10 +79,12 @@ function lastOccupied(ledger: Ledger): number {
 function beginSchedule(ledger: Ledger, at: number): void {
   const { schedule, catchup, end } = ledger.dag;
   ledger.schedule.interrupted = true;
-  if (schedule && !catchup && end !== undefined && end < at) moveCursor(ledger, finishedBefore(ledger, at));
+  if (schedule && !catchup && end !== undefined && end < at) passOver(ledger, at);
 }
 
-function moveCursor(ledger: Ledger, date: number): void {
+/** Moves the cursor past all that has finished, but not past `end`, which a deploy may lift. */
+function passOver(ledger: Ledger, at: number): void {
+  const date = Math.min(finishedBefore(ledger, at), bounds(ledger).to);
   ledger.cursor = Math.max(ledger.cursor ?? date, date);
 }
 
@@ -94,6 +104,7 @@ function changeSchedule(ledger: Ledger, old: DagHeader, inProgress: Entry | unde
       replace(ledger, bridge, bridge);
     }
   }
+  ledger.schedule.firingSince = at;
   if (!old.schedule) beginSchedule(ledger, at);
 }
 
@@ -102,18 +113,18 @@ function dropUnwanted(ledger: Ledger, old: DagHeader, at: number): void {
   const { catchup, schedule } = ledger.dag;
   const wanted = bounds(ledger);
   if (old.catchup && !catchup) wanted.from = Math.max(wanted.from, latestFinished(ledger, at)?.from ?? wanted.from);
-  const unwanted: Dates[] = schedule
-    ? [
-        { from: ALL_DATES.from, to: wanted.from },
-        { from: wanted.to, to: ALL_DATES.to },
-      ]
-    : [ALL_DATES];
-  for (const dates of unwanted) {
-    for (const queued of queuedEntries(ledger)) {
-      const entry = queued.interval ? undefined : slice(ledger, queued, dates);
-      if (entry?.run?.demand?.scheduled) withdraw(ledger, entry, { ...entry.run.demand, scheduled: undefined });
-    }
-  }
+  if (schedule) unschedule(ledger, { ...ALL_DATES, to: wanted.from });
+  const [first] = unschedule(ledger, schedule ? { ...ALL_DATES, from: wanted.to } : ALL_DATES);
+  // The schedule owes these again if `end` is lifted, or it is put back.
+  if (first) ledger.cursor = first.from;
+}
+
+function unschedule(ledger: Ledger, dates: Dates): Entry[] {
+  const entries = queuedEntries(ledger).flatMap((entry) =>
+    entry.run?.demand?.scheduled && !entry.interval ? (slice(ledger, entry, dates) ?? []) : [],
+  );
+  for (const entry of entries) withdraw(ledger, entry, { ...entry.run?.demand, scheduled: undefined });
+  return entries;
 }
 
 /** A new deadline applies from the latest finished interval on, so that a catchup of years pages nobody. */

@@ -1,5 +1,6 @@
 // What a person asks for single runs. None of it moves the cursor.
 import { TempodagError } from '../errors.js';
+import { LIMITS } from '../plan/limits.js';
 import type { RunOutcome } from '../protocol/report.js';
 import type { RunOrder, Selection } from '../protocol/run.js';
 import { credit, describeSpan } from './backfill.js';
@@ -44,6 +45,15 @@ function slotToRun(ledger: Ledger, { date, moment }: TriggerRequest, now: number
   const { from, to } = bounds(ledger);
   if (slot.from < from) refuse(`"${id}" starts at ${showDate(ledger, from)}. Give a date from then on.`);
   if (slot.from >= to) refuse(`"${id}" ends at ${showDate(ledger, to - 1)}. Give a date up to then.`);
+  // Its run would be forgotten as it ended, and it may have had one that Temporal would take for this.
+  const kept = LIMITS.unscheduledRunsInLedger;
+  const oldest = ledger.instants.length >= kept && ledger.instants.find(({ run }) => !run?.running && !run?.demand);
+  if (oldest && slot.from < oldest.from) {
+    refuse(
+      `"${id}" has no time schedule, so only its newest ${kept} runs are kept. ` +
+        `Give a date from ${showDate(ledger, oldest.from)} on, or pass the date in params.`,
+    );
+  }
   return slot;
 }
 

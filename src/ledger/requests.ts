@@ -4,7 +4,8 @@ import type { Selection } from '../protocol/run.js';
 import type { Revival } from '../protocol/standing.js';
 import type { Dates } from './entry.js';
 import type { Deployment } from './header.js';
-import type { Ledger, Mark, Reprocess } from './state.js';
+import type { PackedLedger } from './memo.js';
+import type { Mark, Reprocess } from './state.js';
 
 export interface TriggerRequest {
   type: 'trigger';
@@ -23,10 +24,10 @@ export interface BackfillRequest {
   maxActive?: number;
 }
 
-/** Why the Schedule fired at `time`, as far as the firing itself shows. */
+/** Why the Schedule fired at `time`, as far as the firing itself shows. `late` is either live or a backfill. */
 export interface TickRequest {
   type: 'tick';
-  cause: 'live' | 'backfill' | 'trigger';
+  cause: 'live' | 'late' | 'backfill' | 'trigger';
   time: number;
 }
 
@@ -72,7 +73,7 @@ export const ANSWER_QUERY = 'answer';
 export interface KeeperStart extends Revival {
   format: 1;
   deployment: Deployment;
-  ledger: Ledger;
+  ledger: PackedLedger;
   /** The latest requests, by id. */
   answers: [string, Answer][];
 }

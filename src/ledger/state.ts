@@ -18,7 +18,7 @@ export interface Ledger {
   intervals: Entry[];
   /** The runs made without a time schedule, in order, one to an entry. */
   instants: Entry[];
-  /** The schedule has dealt with every logical date before this one. It only moves forward. */
+  /** The schedule has dealt with every logical date before this one. Only `dropUnwanted` moves it back. */
   cursor?: number;
   schedule: ScheduleKnowledge;
   active: ActiveRun[];
@@ -87,6 +87,8 @@ export interface ActiveRun {
   checkAt: number;
   /** The backfills that count its outcome. */
   backfills: string[];
+  /** A trigger joined it after it had its place. */
+  triggered?: true;
   /** Kept until the run reports them applied. Those up to `sent` are on their way. */
   orders: RunOrder[];
   sent: number;
@@ -131,6 +133,10 @@ export interface ScheduleKnowledge {
   interrupted: boolean;
   /** Temporal's count of ticks dropped by an overlap policy. */
   dropped: number;
+  /** Temporal's count of ticks that a server outage swallowed. */
+  missed: number;
+  /** Each tick after this time has fired live and is in `liveTicks`, or has yet to. */
+  firingSince: number;
   /** The latest tick of a backfill from Temporal's CLI, which the dropped ones follow. */
   backfilledTick?: number;
   /** The latest few live ticks. A second firing for one of them is a person's. */

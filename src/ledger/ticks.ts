@@ -1,6 +1,6 @@
 // Firings of the Temporal Schedule, which do not say whether a clock or a person caused them.
 import { firesAt } from '../timetable/firings.js';
-import { ticksOf } from '../timetable/ticks.js';
+import { isTick, ticksOf } from '../timetable/ticks.js';
 import type { TickRule } from '../timetable/types.js';
 import { addBackfill, extendBackfill } from './backfill.js';
 import { trigger } from './operator.js';
@@ -12,8 +12,10 @@ import { warn } from './warnings.js';
 
 /** Temporal drops a live firing that is later than this. The keeper has its own timer, so nothing is lost. */
 export const CATCHUP_WINDOW_MS = 10_000;
-/** Well past the window, so that a slow start is never taken for a person's backfill. */
-const LIVE_MS = 30_000;
+const PUNCTUAL_MS = 30_000;
+/** A firing that made the window can still wait long to start: a namespace's Schedules share one rate limit. */
+const SLOWEST_START_MS = 3_600_000;
+const LIVE_TICKS_KEPT = 30;
 const CLOCK_SKEW_MS = 1_000;
 /** Backfilled ticks that come closer together than this belong to one backfill. */
 const SAME_BACKFILL_MS = 5_000;
@@ -23,10 +25,10 @@ export type Firing = TickRequest['cause'] | 'future' | 'extra';
 /** `time` is what the firing is for, and `startedAt` is when Temporal started its workflow. */
 export function classifyFiring(rule: TickRule | undefined, time: number, startedAt: number): Firing {
   const late = startedAt - time;
-  const punctual = late >= -CLOCK_SKEW_MS && late <= LIVE_MS;
-  if (!rule || !firesAt(rule, time)) return punctual ? 'trigger' : 'extra';
-  if (ticksOf(rule).after(time - 1) !== time) return 'extra';
-  if (punctual) return 'live';
+  const recent = late >= -CLOCK_SKEW_MS && late <= SLOWEST_START_MS;
+  if (!rule || !firesAt(rule, time)) return recent ? 'trigger' : 'extra';
+  if (!isTick(rule, time)) return 'extra';
+  if (recent) return late <= PUNCTUAL_MS ? 'live' : 'late';
   return late < 0 ? 'future' : 'backfill';
 }
 
@@ -34,14 +36,28 @@ export function tick(ledger: Ledger, { cause, time }: TickRequest, now: number):
   const { schedule } = ledger;
   if (cause === 'trigger') {
     trigger(ledger, { type: 'trigger', moment: time }, now);
-  } else if (cause === 'backfill' || schedule.liveTicks.includes(time)) {
+  } else if (
+    cause === 'backfill' ||
+    schedule.liveTicks.includes(time) ||
+    (cause === 'late' && !mayBeLive(ledger, time))
+  ) {
     backfillTick(ledger, time, now);
   } else {
-    schedule.liveTicks = [...schedule.liveTicks, time].slice(-30);
+    schedule.liveTicks.push(time);
+    for (const forgotten of schedule.liveTicks.splice(0, schedule.liveTicks.length - LIVE_TICKS_KEPT)) {
+      schedule.firingSince = Math.max(schedule.firingSince, forgotten);
+    }
     if (schedule.pausedSince === undefined) return;
     if (time > schedule.pausedSince) schedule.doubtfulTicks.push(time);
     doubtSchedule(ledger, now);
   }
+}
+
+/** Whether the Schedule was to fire by itself at `time`, and its interval has not been passed over. */
+function mayBeLive(ledger: Ledger, time: number): boolean {
+  const slot = latestFinished(ledger, time);
+  const passedOver = slot && !slot.run && slot.from < (ledger.cursor ?? slot.from);
+  return time > ledger.schedule.firingSince && !passedOver;
 }
 
 /** A tick names the intervals that end after the tick before it, and by this one. */
@@ -66,11 +82,15 @@ export interface ScheduleStatus {
   /** Also true if there is no Schedule. */
   paused: boolean;
   dropped: number;
+  missed: number;
 }
 
-export function scheduleChecked(ledger: Ledger, { paused, dropped }: ScheduleStatus, now: number): void {
-  if (!learnPause(ledger, paused, now)) return;
+export function scheduleChecked(ledger: Ledger, { paused, dropped, missed }: ScheduleStatus, now: number): void {
   const { schedule } = ledger;
+  const wasPaused = schedule.pausedSince !== undefined;
+  if (!learnPause(ledger, paused, now)) return;
+  if (paused !== wasPaused || missed > schedule.missed) schedule.firingSince = now;
+  schedule.missed = missed;
   if (dropped > schedule.dropped) warnOfDropped(ledger, dropped - schedule.dropped, now);
   schedule.dropped = dropped;
   for (const time of schedule.doubtfulTicks.splice(0)) if (paused) backfillTick(ledger, time, now);

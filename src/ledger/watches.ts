@@ -31,8 +31,9 @@ export function unwatch(ledger: Ledger, { runId, token }: Unwatch): void {
 
 /** The run's own report may be older than a release, so the keeper must still hold a watch of its. */
 export function isStalled(ledger: Ledger, { stalled, slot }: ActiveRun): boolean {
+  if (!stalled) return false;
   const id = runId(ledger.dag.id, slot.from);
-  return stalled && ledger.watches.some((held) => held.runId === id && held.awaits.kind === 'past');
+  return ledger.watches.some((held) => held.runId === id && held.awaits.kind === 'past');
 }
 
 /** A stalled run may have lent its place, and takes it back here if it is free. */

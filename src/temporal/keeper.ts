@@ -2,14 +2,17 @@ import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import { createLedger, replaceLostLedger } from '../ledger/deploy.js';
 import type { Deployment } from '../ledger/header.js';
+import { pack, type PackedLedger, unpack } from '../ledger/memo.js';
 import { type Envelope, type KeeperStart, type Request, REQUEST_SIGNAL } from '../ledger/requests.js';
-import type { Ledger } from '../ledger/state.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import type { Signal } from '../protocol/standing.js';
 import { readSchedule } from './schedule.js';
 import { type Launch, readStanding, signalStanding } from './standing.js';
 
-export const readKeeper = (temporal: Client, dagId: string) => readStanding<Ledger>(temporal, keeperId(dagId));
+export async function readKeeper(temporal: Client, dagId: string) {
+  const keeper = await readStanding<PackedLedger>(temporal, keeperId(dagId));
+  return keeper && { ...keeper, state: unpack(keeper.state) };
+}
 
 export function requestSignal(request: Request, id: string = randomUUID()): Signal {
   return { name: REQUEST_SIGNAL, payload: { id, request } satisfies Envelope };
@@ -17,11 +20,11 @@ export function requestSignal(request: Request, id: string = randomUUID()): Sign
 
 /** A keeper that was ended comes back with its ledger. False if there is no such DAG. */
 export function signalKeeper(temporal: Client, dagId: string, signal: Signal): Promise<boolean> {
-  return signalStanding<Ledger>(temporal, keeperId(dagId), signal, async (remains) => {
+  return signalStanding<PackedLedger>(temporal, keeperId(dagId), signal, async (remains) => {
     const deployment = (await readSchedule(temporal, dagId))?.deployment;
     if (!deployment) return undefined;
     const backlog = [...(remains?.backlog ?? []), requestSignal({ type: 'deploy', deployment })];
-    return launch(deployment, remains?.state ?? replaceLostLedger(deployment, Date.now()), backlog);
+    return launch(deployment, remains?.state ?? pack(replaceLostLedger(deployment, Date.now())), backlog);
   });
 }
 
@@ -29,11 +32,11 @@ export function signalKeeper(temporal: Client, dagId: string, signal: Signal): P
 export async function startKeeper(temporal: Client, deployment: Deployment): Promise<void> {
   const signal = requestSignal({ type: 'deploy', deployment });
   await signalStanding(temporal, keeperId(deployment.plan.id), signal, () =>
-    launch(deployment, createLedger(deployment)),
+    launch(deployment, pack(createLedger(deployment))),
   );
 }
 
-function launch(deployment: Deployment, ledger: Ledger, backlog?: Signal[]): Launch<Ledger> {
+function launch(deployment: Deployment, ledger: PackedLedger, backlog?: Signal[]): Launch<PackedLedger> {
   const argument: KeeperStart = { format: 1, deployment, ledger, answers: [], backlog };
   return { workflowType: WORKFLOW_TYPES.keeper, taskQueue: taskQueue(deployment.project), state: ledger, argument };
 }

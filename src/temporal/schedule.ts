@@ -10,13 +10,15 @@ export interface DagSchedule {
   deployment?: Deployment;
   paused: boolean;
   dropped: number;
+  missed: number;
 }
 
 export async function readSchedule(temporal: Client, dagId: string): Promise<DagSchedule | undefined> {
   try {
     const { action, state, info } = await temporal.schedule.getHandle(dagId).describe();
     const deployment = action.workflowType === WORKFLOW_TYPES.tick ? (action.args?.[0] as Deployment) : undefined;
-    return { deployment, paused: state.paused, dropped: info.numActionsSkippedOverlap };
+    const { numActionsSkippedOverlap: dropped, numActionsMissedCatchupWindow: missed } = info;
+    return { deployment, paused: state.paused, dropped, missed };
   } catch (error) {
     if (error instanceof ScheduleNotFoundError) return undefined;
     throw error;

@@ -1,6 +1,10 @@
+import { randomBytes } from 'node:crypto';
+import { readdirSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
 import { DateTime } from 'luxon';
 import { describe, test } from 'vitest';
 import { connect } from '../../src/client/index.js';
+import { workflowFolder } from '../../src/store/keys.js';
 import { testServer } from '../support/server.js';
 import { day, stage } from './stage.js';
 
@@ -76,6 +80,28 @@ describe.concurrent('a DAG outlives', () => {
     expect(days('kept', 'a')).toEqual([1, 2, 3, 2].map(day));
     expect(await client.status('kept', day(2))).toMatchObject({ state: 'success', rerun: 1, kind: 'scheduled' });
   }, 180_000);
+
+  test('a ledger that has moved to the store, and the pruning of its earlier copies', async ({ expect }) => {
+    const { project, client, states, deploy } = await stage(
+      server,
+      `const inputs = { given: t.params(z.object({ noise: z.string() })) };
+      export default dag({ id: 'heavy', maxActiveRuns: 1, tasks: [step('a', { inputs }, () => gate('heavy'))] });`,
+    );
+    await deploy();
+    await project.worker();
+    for (const date of [1, 2, 3, 4].map(day)) {
+      await client.trigger('heavy', { date, params: { noise: randomBytes(180_000).toString('base64') } });
+    }
+    await expect.poll(() => states('heavy')).toEqual(['running', 'queued', 'queued', 'queued']);
+    await server.temporal('workflow', 'terminate', '--workflow-id', 'heavy/keeper');
+    const folder = join(project.store, workflowFolder('heavy/keeper', 'payloads'));
+    for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
+
+    expect(await states('heavy')).toEqual(['running', 'queued', 'queued', 'queued']);
+    expect((await client.pruneStore({ olderThan: '1s' })).removed).toBeGreaterThan(0);
+    project.open('heavy');
+    await expect.poll(() => states('heavy')).toEqual(Array(4).fill('success'));
+  });
 
   test('edits: a fix is used by a rerun, and a moved schedule leaves old runs as they were', async ({ expect }) => {
     const source = (hour, last) =>

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TempodagError } from '../../src/errors.js';
 import { every } from '../../src/index.js';
-import { forgetInFlight } from '../../src/ledger/active.js';
+import { memoOf, unpack } from '../../src/ledger/memo.js';
 import { ticksOf } from '../../src/timetable/ticks.js';
 import { at, DAY, HOUR, marking, WHOLE, World } from './world.js';
 
@@ -57,7 +57,7 @@ function perform(world, { type, ...step }) {
       world.tell(report);
       if (step.twice) world.tell(report);
     },
-    revive: () => (forgetInFlight(ledger), world.settle()),
+    revive: () => ((world.ledger = unpack(memoOf(ledger))), world.settle()),
   };
   const before = JSON.stringify(ledger);
   try {

@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { asset, onAssets } from '../../src/index.js';
 import { explainWait } from '../../src/ledger/explain.js';
 import { slotOn } from '../../src/ledger/timeline.js';
+import { LIMITS } from '../../src/plan/limits.js';
 import { at, DAY, days, hold, HOUR, marking, WHOLE, World } from './world.js';
 
 const daily = { schedule: '@daily', start: '2024-01-01', end: '2024-01-31' };
@@ -23,6 +24,27 @@ describe('backfill', () => {
     expect(world.days.slice(2)).toEqual(expected.map(date));
     expect(world.ledger.backfills).toMatchObject([{ total: expected.length, kept: 3 - expected.length }]);
     expect(world.runs.map(({ kind, backfillId }) => backfillId ?? kind)).toEqual(['manual', 'manual', id]);
+  });
+
+  test('does not make a whole run of a queued rerun or mark of one task, unless told to reprocess it', () => {
+    const world = new World(NOW, { ...daily, maxActiveRuns: 1 });
+    world.backfill(days(date(1), date(2)));
+    world.auto = () => undefined;
+    world.trigger(date(9));
+    world.tell({ type: 'rerun', dates: [days(date(1))], selection: { ...WHOLE, tasks: ['t'] } });
+    world.tell({ type: 'mark', dates: [days(date(2))], tasks: ['t'], mark: marking('success') });
+    world.backfill(days(date(1), date(3)));
+    world.auto = () => 'success';
+    world.report(date(9), { outcome: 'success' });
+    expect(world.passes.slice(3).map(({ keep }) => keep)).toEqual([true, true, false]);
+  });
+
+  test('cancelled, it leaves a run that a trigger joined after it began', () => {
+    const world = new World(NOW, daily, hold);
+    const id = world.backfill(days(date(1), date(2)));
+    world.trigger(date(2));
+    world.tell({ type: 'cancel_backfill', backfillId: id });
+    expect(world.runs.map(({ state }) => state)).toEqual(['cancelled', 'running']);
   });
 
   test('keeps to its own limit, in reverse', () => {
@@ -84,6 +106,18 @@ describe('trigger, rerun, mark and cancel', () => {
   test('triggers in the same millisecond get dates of their own', () => {
     const world = new World(NOW, {});
     expect([world.trigger(), world.trigger()]).toEqual([at(NOW), at(NOW) + 1]);
+  });
+
+  test('a date older than all the runs that a DAG with no schedule keeps is refused, not lost', () => {
+    const world = new World(NOW, {});
+    world.trigger(date(1));
+    const [{ run }] = world.ledger.instants;
+    for (let from = at(date(2)); world.ledger.instants.length < LIMITS.unscheduledRunsInLedger; from += HOUR) {
+      world.ledger.instants.push({ from, to: from + 1, interval: { start: from, end: from }, run });
+    }
+    world.trigger('2025-01-01');
+    expect(world.ledger.instants).toHaveLength(LIMITS.unscheduledRunsInLedger);
+    expect(() => world.trigger(date(1))).toThrow('Give a date from 2024-01-02 00:00 on');
   });
 
   test('reruns wait their turn, oldest first', () => {

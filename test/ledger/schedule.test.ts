@@ -87,6 +87,24 @@ describe('bounds and kinds of schedule', () => {
     expect(new World(now, { ...daily, end: '2024-01-02' }).days).toEqual([]);
   });
 
+  test('once an `end` that was past is lifted, the interval in progress runs', () => {
+    const world = new World('2024-03-01T12:00', { ...daily, end: '2024-01-02' });
+    world.deploy({ end: undefined });
+    world.until('2024-03-02');
+    expect(world.days).toEqual(['2024-02-29', '2024-03-01']);
+  });
+
+  test.each([{ end: '2024-01-02' }, { schedule: undefined }])('a catchup cut short by %o goes on if undone', (edit) => {
+    const options = { ...daily, end: undefined, catchup: true, maxActiveRuns: 1 };
+    const world = new World('2024-01-06T12:00', options, hold);
+    world.deploy(edit);
+    world.auto = () => 'success';
+    world.report('2024-01-01', { outcome: 'success' });
+    expect(world.days).not.toContain('2024-01-03');
+    world.deploy(options);
+    expect(world.days).toEqual([1, 2, 3, 4, 5].map((day) => `2024-01-0${day}`));
+  });
+
   test('`delay` holds back the schedule and backfills, but not a trigger', () => {
     const world = new World('2024-01-03T01:00', { ...daily, delay: '2h' });
     world.backfill(days('2024-01-01', '2024-01-02'));
@@ -194,6 +212,51 @@ describe("firings of Temporal's Schedule", () => {
     world.until('2024-01-04');
     expect(world.days).toEqual(['2024-01-01', '2024-01-02', '2024-01-02', '2024-01-03']);
     expect(world.runs[1]).toMatchObject({ kind: 'scheduled', rerun: 1 });
+  });
+
+  test("a live tick that Temporal was slow to start runs nothing again, but a person's repeat of it does", () => {
+    const world = new World('2024-01-02T23:00', daily);
+    world.until('2024-01-03T00:02');
+    world.fire(at('2024-01-03'));
+    world.until('2024-01-03T00:03');
+    expect(world.days).toEqual(['2024-01-01', '2024-01-02']);
+    world.fire(at('2024-01-03'));
+    world.until('2024-01-03T00:04');
+    expect(world.days).toEqual(['2024-01-01', '2024-01-02', '2024-01-02']);
+  });
+
+  test.each([
+    { cause: 'the first deploy', from: '2024-01-03T00:10', before() {}, after() {} },
+    { cause: 'a pause', before: (world) => world.setPaused(true), after: (world) => world.setPaused(false) },
+    { cause: 'a server outage', before: (world) => world.missed++, after() {} },
+  ])('a tick that never fired, through $cause, is a backfill the first time', ({ from, before, after }) => {
+    const world = new World(from ?? '2024-01-02T23:00', daily);
+    before(world);
+    world.jump('2024-01-03T00:10');
+    after(world);
+    world.fire(at('2024-01-03'));
+    world.until('2024-01-03T00:11');
+    expect(world.runs.at(-1)).toMatchObject({ logicalDate: '2024-01-02T00:00:00.000Z', rerun: 1 });
+  });
+
+  test('a recent tick is a backfill if its live firing is forgotten, or its interval was passed over', () => {
+    const world = new World('2024-01-01T00:00:30', { ...daily, schedule: '* * * * *' });
+    const minute = (count) => at('2024-01-01') + count * 60_000;
+    world.jump(minute(5));
+    for (let count = 6; count <= 50; count++) {
+      world.until(minute(count));
+      world.fire(minute(count));
+    }
+    const away = new World('2024-01-01T00:00:30', { ...daily, schedule: '* * * * *' });
+    away.jump(minute(5));
+    expect([world.fire(minute(10)), away.fire(minute(2))]).toEqual(['late', 'late']);
+    expect([world, away].map(({ ledger }) => ledger.backfills[0]?.first)).toEqual([minute(9), minute(1)]);
+  });
+
+  test('a trigger that Temporal was slow to start still runs', () => {
+    const world = new World('2024-01-02T10:05', daily);
+    world.fire(at('2024-01-02T10:03:07'));
+    expect(world.days).toEqual(['2024-01-01', '2024-01-01']);
   });
 
   test('backfilled ticks name the intervals that end there, and run oldest first whatever their order', () => {

@@ -6,6 +6,7 @@ import { dag, task } from '../../src/index.js';
 import { createLedger } from '../../src/ledger/deploy.js';
 import { ALL_DATES, slotsOf } from '../../src/ledger/entry.js';
 import { apply, decide } from '../../src/ledger/keeper.js';
+import { pack, unpack } from '../../src/ledger/memo.js';
 import { summaryOf } from '../../src/ledger/summary.js';
 import { classifyFiring } from '../../src/ledger/ticks.js';
 import { finished, runsIn } from '../../src/ledger/timeline.js';
@@ -57,6 +58,7 @@ function deploymentOf(
 export class World {
   paused = false;
   dropped = 0;
+  missed = 0;
   /** Every pass started, in order. */
   passes = [];
   /** Every other command. */
@@ -88,13 +90,13 @@ export class World {
       for (const command of commands) this.carryOut(command);
     }
     // As through a memo or continue-as-new.
-    this.ledger = JSON.parse(JSON.stringify(this.ledger));
+    this.ledger = unpack(JSON.parse(JSON.stringify(pack(this.ledger))));
   }
 
   carryOut(command) {
     const hear = (news) => apply(this.ledger, news, this.now);
     if (command.type === 'check_schedule') {
-      hear({ type: 'schedule_checked', status: { paused: this.paused, dropped: this.dropped } });
+      hear({ type: 'schedule_checked', status: { paused: this.paused, dropped: this.dropped, missed: this.missed } });
     } else if (command.type === 'inspect') {
       hear({ type: 'inspected', ended: [] });
     } else if (command.type === 'start') {
