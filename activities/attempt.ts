@@ -8,6 +8,7 @@ import { UnknownWork, type WorkHost } from './host.js';
 import { inputReader } from './inputs.js';
 import { Outcomes } from './outcomes.js';
 import { toOutput, type Output } from './output.js';
+import { FinalRejection } from './rejection.js';
 import { parseWith } from './schema.js';
 import type { Secrets } from './secrets.js';
 import { runShell } from './shell.js';
@@ -48,8 +49,9 @@ export async function performAttempt(
     } catch (thrown) {
       if (host.signal?.aborted && thrown === host.signal.reason) break;
       const error = toTaskError(thrown, secrets);
+      const retryable = !isNonRetryable(thrown) && !(thrown instanceof FinalRejection);
       if (isSkip(thrown)) outcomes.add(position, { ...times(), state: 'skipped', reason: error.message });
-      else outcomes.add(position, { ...times(), state: 'failed', error, retryable: !isNonRetryable(thrown) });
+      else outcomes.add(position, { ...times(), state: 'failed', error, retryable });
     }
   }
   return { outcomes: await outcomes.finish() };

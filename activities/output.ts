@@ -1,5 +1,5 @@
 import { LIMITS } from '../src/plan/limits.js';
-import { Rejection } from './rejection.js';
+import { FinalRejection, Rejection } from './rejection.js';
 import { formatPath } from './schema.js';
 import type { Secrets } from './secrets.js';
 
@@ -14,9 +14,10 @@ export interface Output {
 const refuse = (message: string) => new Rejection(message, { name: 'OutputError' });
 
 export const tooLarge = (): Rejection =>
-  refuse(
+  new FinalRejection(
     `The output is over the limit of ${LIMITS.outputBytes / 1024 / 1024} MB. ` +
       'Write the data to a file or table, and return its address.',
+    { name: 'OutputError' },
   );
 
 /** What `value` is, if JSON would not bring it back the same. It does not look inside. */

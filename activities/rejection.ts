@@ -11,3 +11,6 @@ export class Rejection extends Error {
     this.stack = undefined;
   }
 }
+
+/** One that another attempt would only repeat, so it ends the task's retries. */
+export class FinalRejection extends Rejection {}

@@ -11,8 +11,8 @@ const { project, client, deploy, ran } = await stage(
   server,
   `import { existsSync } from 'node:fs';
   const isOpen = (name) => existsSync('gates/' + name);
-  /** It fills the history until its gate is opened. */
-  const poll = (name, options) => t.sensor({ id: 'poll', every: '10ms', ...options, run({ dagId }) {
+  /** It fills the history until its gate is opened. Any faster, and queries would wait for renewal after renewal. */
+  const poll = (name, options) => t.sensor({ id: 'poll', every: '200ms', ...options, run({ dagId }) {
     record({ dag: dagId, task: 'poll' });
     return isOpen(name);
   } });
@@ -38,6 +38,7 @@ const { project, client, deploy, ran } = await stage(
     dag({ id: 'waiter', ...january, tasks: [poll('waiter'), t.waitFor({ id: 'wait', dag: 'awaited' })] }),
     dag({ id: 'awaited', ...january, tasks: [step('work')] }),
     dag({ id: 'cancelled', ...january, tasks: [step('clean', { after: waiting, teardown: true })] }),
+    dag({ id: 'reviewed', ...january, tasks: [poll('reviewed'), ...Array.from({ length: 16 }, (_, n) => t.approval({ id: 'a' + n }))] }),
     dag({ id: 'absent', ...january, onFailure, tasks: [poll('never', { timeout: '8s', retries: 2 }), ...below] }),
     dag({ id: 'overdue', ...january, timeout: '8s', tasks: [step('clean', { after: [poll('never')], teardown: true })] }),
     dag({ id: 'beside', ...january, tasks: [poll('beside'), step('long', {}, () => gate('long'))] }),
@@ -118,6 +119,15 @@ describe.concurrent('a run that continues as new', () => {
     await expect.poll(() => states('waiter')).toEqual({ poll: 'success', wait: 'waiting' });
     await client.trigger('awaited', { date });
     expect((await client.wait('waiter', date)).state).toBe('success');
+  });
+
+  test('takes each of a stream of approvals', async ({ expect }) => {
+    await client.trigger('reviewed', { date });
+    await expect.poll(() => states('reviewed')).toMatchObject({ a0: 'waiting' });
+    for (let n = 0; n < 16; n++) await client.approve('reviewed', date, `a${n}`);
+    project.open('reviewed');
+    expect((await client.wait('reviewed', date)).state).toBe('success');
+    expect(await renewals('reviewed')).not.toEqual([]);
   });
 
   test('can be cancelled, and then runs its teardown', async ({ expect }) => {
