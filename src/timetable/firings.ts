@@ -32,6 +32,11 @@ interface Compiled {
   timezone: string;
 }
 
+interface Season {
+  offsets: number[];
+  days: number[];
+}
+
 const LAST_YEAR = 2100;
 const END = Date.UTC(LAST_YEAR + 1, 0, 1);
 /** From this year on, firings for an offset that is out of season are skipped. Earlier years keep them. */
@@ -56,6 +61,7 @@ export function firesAt(rule: TickRule, time: number): boolean {
 }
 
 const compiled = new Map<string, Compiled>();
+const seasonsByZone = new Map<Zone, Season[]>();
 
 function compile(text: string, timezone: string): Compiled {
   return cached(compiled, `${text} ${timezone}`, () => {
@@ -89,7 +95,7 @@ function inUtc(cron: Cron, zone: Zone, shifts: Shift[]): Compiled {
     const onThatDay = times.filter((time) => Math.floor(time / DAY) === shift).map((time) => mod(time, DAY));
     return calendarsAt(onThatDay, daysOf(cron, shift));
   });
-  const skip = seasonsOf(zone).flatMap((season) => {
+  const skip = cached(seasonsByZone, zone, () => seasonsOf(zone)).flatMap((season) => {
     const needed = new Set(timesUnder(season.offsets).map((time) => mod(time, DAY)));
     const needless = ascending(times.map((time) => mod(time, DAY))).filter((time) => !needed.has(time));
     const days = daysOn(season.days, EVERY_WEEKDAY).map((day) => ({ ...day, year: span(TRIMMED_FROM, LAST_YEAR) }));
@@ -99,18 +105,18 @@ function inUtc(cron: Cron, zone: Zone, shifts: Shift[]): Compiled {
 }
 
 /** The dates of the year in UTC, grouped by the offsets under which a tick can fall on them in some year. */
-function seasonsOf(zone: Zone): { offsets: number[]; days: number[] }[] {
-  const dateOf = (time: number) => new Date(time).getUTCMonth() * 32 + new Date(time).getUTCDate();
+function seasonsOf(zone: Zone): Season[] {
+  const dateOf = (date: Date) => date.getUTCMonth() * 32 + date.getUTCDate();
   const possible = new Map<number, Set<number>>();
   for (let day = Date.UTC(TRIMMED_FROM, 0, 1); day < END; day += DAY) {
     // A tick moved out of a gap keeps the offset from before it, and no gap in these years is longer than 3 hours.
-    cached(possible, dateOf(day), () => new Set())
+    cached(possible, dateOf(new Date(day)), () => new Set())
       .add(zone.offsetAt(day - 3 * HOUR))
       .add(zone.offsetAt(day + DAY));
   }
-  const seasons = new Map<string, { offsets: number[]; days: number[] }>();
+  const seasons = new Map<string, Season>();
   for (const day of sampleDays()) {
-    const offsets = ascending(possible.get(dateOf(day))!);
+    const offsets = ascending(possible.get(dateOf(new Date(day)))!);
     cached(seasons, offsets.join(), () => ({ offsets, days: [] })).days.push(day);
   }
   return [...seasons.values()];

@@ -9,6 +9,8 @@ export const timesOfDay = ({ hours, minutes }: Cron): number[] =>
 export class WallTicks {
   private readonly times: number[];
   private readonly except: Set<number>;
+  /** The latest search for a day that ticks, which under a rare cron is long and often repeated. */
+  private searched = { from: Infinity, found: -Infinity };
 
   constructor(
     private readonly cron: Cron,
@@ -20,10 +22,10 @@ export class WallTicks {
 
   /** The first tick at or after `wall`. */
   from(wall: number): number {
-    let day = Math.floor(wall / DAY);
-    let index = this.earlier(wall - day * DAY);
-    while (index === this.times.length || !this.ticksOn(day)) [day, index] = [day + 1, 0];
-    return day * DAY + this.times[index]!;
+    const today = Math.floor(wall / DAY);
+    const index = this.earlier(wall - today * DAY);
+    const day = this.dayFrom(index === this.times.length ? today + 1 : today);
+    return day * DAY + this.times[day === today ? index : 0]!;
   }
 
   /** The last tick earlier than `wall`. */
@@ -40,6 +42,15 @@ export class WallTicks {
       if (this.ticksOn(day)) count += this.earlier(to - day * DAY) - this.earlier(from - day * DAY);
     }
     return count;
+  }
+
+  private dayFrom(from: number): number {
+    if (from < this.searched.from || from > this.searched.found) {
+      let found = from;
+      while (!this.ticksOn(found)) found = found + 1 === this.searched.from ? this.searched.found : found + 1;
+      this.searched = { from, found };
+    }
+    return this.searched.found;
   }
 
   private ticksOn(day: number): boolean {

@@ -82,15 +82,17 @@ export class World {
   }
 
   settle() {
+    let polled = false;
     for (;;) {
       const { commands, wakeAt } = decide(this.ledger, this.now);
       this.wakeAt = wakeAt;
       this.afterTurn?.();
       if (commands.length === 0) break;
+      polled = commands.every(({ type }) => type === 'inspect' || (type === 'check_schedule' && this.paused));
       for (const command of commands) this.carryOut(command);
     }
-    // As through a memo or continue-as-new.
-    this.ledger = unpack(JSON.parse(JSON.stringify(pack(this.ledger))));
+    // As through continue-as-new. Most wakings only poll, and what they leave goes through with the next change.
+    if (!polled) this.ledger = unpack(JSON.parse(JSON.stringify(pack(this.ledger))));
   }
 
   carryOut(command) {
