@@ -1,13 +1,11 @@
 import type { TaskError } from '../src/protocol/report.js';
 import { formatDuration } from '../src/timetable/duration.js';
+import { LONGEST_TIMER } from '../src/timetable/units.js';
 import type { WorkHost } from './host.js';
 import { MaskedStream } from './mask.js';
 import { Rejection } from './rejection.js';
 import type { Secrets } from './secrets.js';
 import { toTaskError } from './task-error.js';
-
-/** Node fires a longer timer at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
 
 export const timeoutError = (timeout: number): TaskError => ({
   name: 'TimeoutError',
@@ -65,7 +63,7 @@ export class Execution {
 
   private race<T>(code: () => Promise<T>, timeout = Infinity): Promise<T> {
     const expire = () => this.stop(new Rejection(timeoutError(timeout).message, { name: 'TimeoutError' }));
-    const timer = timeout <= MAX_TIMER_MS ? setTimeout(expire, timeout) : undefined;
+    const timer = timeout <= LONGEST_TIMER ? setTimeout(expire, timeout) : undefined;
     return new Promise<T>((resolve, reject) => {
       this.signal.addEventListener('abort', reject);
       code().then(resolve, reject);

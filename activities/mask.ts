@@ -1,36 +1,22 @@
-const MASK = '***';
-/** A shorter piece of a secret, such as the `{` of a JSON key file, gives nothing away. */
-const MIN_PIECE_LENGTH = 8;
+import { partsOf, spellingsOf } from './spellings.js';
 
-/** The ways in which a secret's whole text, or a line of it, commonly gets printed. */
-export function spellingsOf(secret: string): string[] {
-  const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim());
-  const base64 = Buffer.from(secret).toString('base64').replace(/=+$/, '');
-  return [
-    secret,
-    secret.trim(),
-    JSON.stringify(secret).slice(1, -1),
-    encodeURIComponent(secret),
-    encodeURI(secret),
-    new URLSearchParams({ '': secret }).toString().slice(1),
-    Object.assign(new URL('http://host'), { password: secret }).password,
-    // How `console.log` shows a string inside an object.
-    secret.replaceAll('\\', '\\\\'),
-    ...[base64, ...lines].filter((piece) => piece.length >= MIN_PIECE_LENGTH),
-  ].filter((spelling) => spelling.trim() !== '');
-}
+const MASK = '***';
 
 /** Hides a fixed set of secrets in text. */
 export class Mask {
   private readonly spellings: string[];
   private readonly pattern?: RegExp;
 
-  constructor(secrets: Iterable<string>) {
-    // Drivers take a connection URL apart, and may print its password alone.
-    const passwords = [...secrets].flatMap((secret) => (URL.canParse(secret) && new URL(secret).password) || []);
-    this.spellings = [...new Set([...secrets, ...passwords].flatMap(spellingsOf))].sort((a, b) => b.length - a.length);
+  /** Spellings with fewer characters than `shortest` are let through. */
+  constructor(secrets: readonly string[], shortest = 1) {
+    const spellings = new Set([...secrets, ...secrets.flatMap(partsOf)].flatMap(spellingsOf));
+    this.spellings = [...spellings].filter(({ length }) => length >= shortest).sort((a, b) => b.length - a.length);
     const escaped = this.spellings.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
     if (escaped.length > 0) this.pattern = new RegExp(escaped.join('|'), 'g');
+  }
+
+  finds(text: string): boolean {
+    return this.pattern !== undefined && text.search(this.pattern) >= 0;
   }
 
   apply(text: string): string {

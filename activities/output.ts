@@ -1,6 +1,6 @@
 import { LIMITS } from '../src/plan/limits.js';
+import { formatPath } from '../src/spec/issues.js';
 import { FinalRejection, Rejection } from './rejection.js';
-import { formatPath } from './schema.js';
 import type { Secrets } from './secrets.js';
 
 /** An output that has passed every check. */

@@ -8,7 +8,7 @@ const TERM_GRACE_MS = 2000;
 /** A daemon that the program left behind may hold its pipes open for ever. */
 const PIPE_GRACE_MS = 500;
 
-export interface Program {
+interface Program {
   /** An argument list, or text for the system's shell. */
   command: string | readonly string[];
   env: NodeJS.ProcessEnv;

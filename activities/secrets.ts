@@ -1,9 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { parse } from 'dotenv';
 import type { Json } from '../src/plan/json.js';
-import { Mask, spellingsOf } from './mask.js';
+import { Mask } from './mask.js';
 import { Rejection } from './rejection.js';
+import { SecretSources } from './secret-sources.js';
+import { spellingsOf } from './spellings.js';
 
 /** A shorter secret turns up inside other text by chance. */
 const MIN_SEARCHED_LENGTH = 6;
@@ -18,45 +17,48 @@ const CREDENTIALS = [
   'AWS_SECRET_ACCESS_KEY',
   'AWS_SESSION_TOKEN',
 ];
-/** A shorter credential is a stand-in such as `test`, and masking it would spoil logs. */
-const MIN_CREDENTIAL_LENGTH = 12;
+/** Shorter text may be a stand-in such as `test`, which turns up in logs and outputs by chance. */
+const MIN_DISTINCT_LENGTH = 12;
 
 const credentials = () =>
-  CREDENTIALS.map((name) => process.env[name] ?? '').filter(({ length }) => length >= MIN_CREDENTIAL_LENGTH);
+  CREDENTIALS.map((name) => process.env[name] ?? '').filter(({ length }) => length >= MIN_DISTINCT_LENGTH);
 
-const readText = (path: string) => new TextDecoder().decode(readFileSync(path));
-
-function lookUp(name: string, variables: Record<string, string | undefined>): string | undefined {
-  if (Object.hasOwn(variables, name) && variables[name]) return variables[name];
-  const file = variables[`${name}_FILE`];
-  if (!file) return undefined;
-  try {
-    return readText(file).replace(/[\r\n]+$/, '');
-  } catch (error) {
-    throw new Rejection(`Cannot read the secret ${name} from ${name}_FILE: ${(error as Error).message}.`);
-  }
+/** Makes masks, and keeps the last: requests mostly have the same secrets, and a mask of many is slow to make. */
+function maskMaker(shortest?: number): (secrets: string[]) => Mask {
+  let last: { key: string; mask: Mask } | undefined;
+  return (secrets) => {
+    const key = JSON.stringify(secrets);
+    if (last?.key !== key) last = { key, mask: new Mask(secrets, shortest) };
+    return last.mask;
+  };
 }
+
+const maskOfAll = maskMaker();
+const maskOfDistinct = maskMaker(MIN_DISTINCT_LENGTH);
 
 /** The secrets of one request. They are read anew for each, so a rotated one takes effect without a restart. */
 export class Secrets {
   private readonly values = new Map<string, string>();
   /** The spellings of those that were handed to user code. */
   private readonly given = new Map<string, string[]>();
-  private dotenv?: Record<string, string>;
+  private readonly sources: SecretSources;
   private current?: Mask;
+  private distinct?: Mask;
 
   /** `declared` are masked even if this request reads none of them, since any code can print its environment. */
   constructor(
-    private readonly root: string,
+    root: string,
     private readonly declared: readonly string[],
-  ) {}
+  ) {
+    this.sources = new SecretSources(root);
+  }
 
   read(name: string): string {
     const value = this.find(name);
     if (!value) {
       throw new Rejection(
         `The secret ${name} is not set on this worker. ` +
-          `Set the variable ${name}, name a file in ${name}_FILE, or add it to ${join(this.root, '.env')}.`,
+          `Set the variable ${name}, name a file in ${name}_FILE, or add it to ${this.sources.dotenvPath}.`,
       );
     }
     if (!this.given.has(name)) this.given.set(name, spellingsOf(value));
@@ -65,14 +67,7 @@ export class Secrets {
 
   readonly mask = (): Mask => {
     if (this.current) return this.current;
-    for (const name of this.declared) {
-      try {
-        this.find(name);
-      } catch {
-        // It is the task that needs this secret that must fail.
-      }
-    }
-    return (this.current = new Mask([...this.values.values(), ...credentials()]));
+    return (this.current = maskOfAll([...this.all(), ...credentials()]));
   };
 
   /** A copy of `value` as JSON, with its keys masked too. */
@@ -86,27 +81,35 @@ export class Secrets {
     }) as Json;
   }
 
-  /** The name of a secret that this request has read and that `text` holds. */
+  /** The name of a secret that `text` holds. */
   foundIn(text: string): string | undefined {
     for (const [name, spellings] of this.given) {
       const holds = (secret: string) => (secret.length < MIN_SEARCHED_LENGTH ? text === secret : text.includes(secret));
       if (spellings.some(holds)) return name;
     }
-    return undefined;
+    // Programs inherit the worker's variables, so a task can also come by a secret that it was not given.
+    if (!(this.distinct ??= maskOfDistinct(this.all())).finds(text)) return undefined;
+    return [...this.values].find(([, value]) => new Mask([value], MIN_DISTINCT_LENGTH).finds(text))?.[0];
+  }
+
+  private all(): string[] {
+    for (const name of this.declared) {
+      try {
+        this.find(name);
+      } catch {
+        // It is the task that needs this secret that must fail.
+      }
+    }
+    return [...this.values.values()].sort();
   }
 
   private find(name: string): string | undefined {
     if (this.values.has(name)) return this.values.get(name);
-    const value = lookUp(name, process.env) ?? lookUp(name, this.readDotenv());
+    const value = this.sources.find(name);
     if (value) {
       this.values.set(name, value);
-      this.current = undefined;
+      this.current = this.distinct = undefined;
     }
     return value;
-  }
-
-  private readDotenv(): Record<string, string> {
-    const path = join(this.root, '.env');
-    return (this.dotenv ??= existsSync(path) ? parse(readText(path)) : {});
   }
 }

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import type { Json } from '../src/plan/json.js';
+import { parseJson, type Json } from '../src/plan/json.js';
 import { LIMITS } from '../src/plan/limits.js';
 import type { Context } from '../src/spec/context.js';
 import type { Environment } from '../src/spec/options.js';
@@ -67,8 +67,9 @@ async function commandOf({ options: { command } }: Task, context: Context): Prom
 
 function parseOutput(line: string, secrets: Secrets): unknown {
   try {
-    return JSON.parse(line);
-  } catch {
+    return parseJson(line);
+  } catch (error) {
+    if (error instanceof RangeError) throw refuse(error.message);
     const shown = JSON.stringify(secrets.mask().apply(line).slice(0, 200));
     throw refuse(`The task has an output schema, so the last line that it prints must be JSON. It was ${shown}.`);
   }
@@ -96,9 +97,9 @@ export async function runShell(task: Task, context: Context, execution: Executio
       (stream === 'stdout' ? lastLine : stderr).write(text);
     },
   }).catch((error: NodeJS.ErrnoException) => {
-    throw refuse(
-      `${name} cannot start: ${error.code === 'ENOENT' ? 'this worker has no such program' : error.message}.`,
-    );
+    if (error.code !== 'ENOENT') throw refuse(`${name} cannot start: ${error.message}.`);
+    const fix = /\s/.test(command[0]!) ? 'Make each argument an element of its own' : 'Install it, or give its path';
+    throw refuse(`${name} cannot start: this worker has no such program. ${fix}.`);
   });
 
   if (code !== 0) {

@@ -56,7 +56,9 @@ export function toTaskError(thrown: unknown, secrets: Secrets, depth = 0): TaskE
     message,
     ...(frames.length > 0 && { stack: `${name}: ${message}\n${clip(frames.join('\n'), MAX_FRAMES)}` }),
     ...(details !== undefined && { details }),
-    ...(cause !== undefined && depth < MAX_CAUSES && { cause: toTaskError(cause, secrets, depth + 1) }),
+    ...(cause !== undefined &&
+      cause !== null &&
+      depth < MAX_CAUSES && { cause: toTaskError(cause, secrets, depth + 1) }),
   };
 }
 

@@ -56,7 +56,7 @@ export function performWork(dag: Dag, request: ParamsRequest, host: WorkHost): P
 export function performWork(dag: Dag, request: CallbackRequest, host: WorkHost): Promise<undefined>;
 export function performWork(dag: Dag, request: WorkRequest, host: WorkHost): Promise<WorkResult>;
 export async function performWork(dag: Dag, request: WorkRequest, host: WorkHost): Promise<WorkResult> {
-  const secrets = new Secrets(host.root, indexOf(dag).secretNames);
+  const secrets = new Secrets(host.root, host.secretNames ?? indexOf(dag).secretNames);
   const execute = <T>(code: (execution: Execution) => Promise<T>) => {
     const execution = new Execution(host, secrets);
     return execution

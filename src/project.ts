@@ -1,6 +1,7 @@
-import { existsSync, readFileSync, statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { TempodagError } from './errors.js';
+import { readText } from './text-file.js';
 
 export interface Project {
   name: string;
@@ -22,7 +23,7 @@ export function findProject(fromPath: string): Project {
 
 function nameIn(manifest: string): string {
   try {
-    const { name } = JSON.parse(new TextDecoder().decode(readFileSync(manifest))) as { name?: unknown };
+    const { name } = JSON.parse(readText(manifest)) as { name?: unknown };
     return (typeof name === 'string' && name.trim()) || UNNAMED;
   } catch (error) {
     const message = `Cannot read the project's name from ${manifest}: ${(error as Error).message}. Mend that file.`;

@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
 import type { DateInput, DateRange } from '../client/types.js';
 import { TempodagError } from '../errors.js';
-import type { Json } from '../plan/json.js';
+import { parseJson, type Json } from '../plan/json.js';
 
 const DAY = /^(--[a-z-]+=)?\d{4}[-/.]\d\d?[-/.]\d\d?$/;
 const TIME = /^\d\d?:\d\d[\d:.,+z-]*$/i;
@@ -35,12 +35,19 @@ export function choice(flags: string, description: string, choices: readonly str
   });
 }
 
-export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, text];
+/** An unset variable in a script arrives as empty text, which must not pass for a name or a path. */
+export function filled(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Give a value, or leave the option out.');
+  return text.trim();
+}
+
+export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, filled(text)];
 
 export function json(text: string): Json {
   try {
-    return JSON.parse(text) as Json;
+    return parseJson(text);
   } catch (error) {
+    if (error instanceof RangeError) throw new InvalidArgumentError(error.message);
     const example = `'{"region": "eu"}' or '"eu"'`;
     throw new InvalidArgumentError(`${(error as Error).message}. Write JSON in single quotes, as in ${example}.`);
   }

@@ -8,6 +8,8 @@ export interface Globals extends ClientOptions {
 
 export const DEFAULT_PATH = 'dags';
 export const PATH_HELP = 'a DAG file, or a folder of them';
+export const TASK_HELP = 'a task id, or an item of a mapped task such as match[acme]';
+export const DAG_HELP = "a deployed DAG's id";
 export const DATE_HELP = `a logical date in the DAG's zone (2024-10-01, 2024-10-01 02:00, ISO 8601), or latest`;
 
 export function examples(...lines: string[]): string {

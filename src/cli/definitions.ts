@@ -17,7 +17,7 @@ export async function load(path: string): Promise<Loaded> {
 export async function loadSome(path: string): Promise<Loaded> {
   const loaded = await load(path);
   if (loaded.dags.length > 0 || loaded.faults.length > 0) return loaded;
-  throw new TempodagError('not_found', `${path} holds no DAG. Write one, or start with "tempodag init".`);
+  throw new TempodagError('not_found', `${path} holds no DAG. Write one, or start with \`tempodag init\`.`);
 }
 
 export function showFaults(faults: Fault[]): void {

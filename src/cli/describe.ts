@@ -3,8 +3,8 @@ import { checkSystem } from '../compiler/system.js';
 import { drawDag, drawSystem } from '../plan/draw.js';
 import type { Plan } from '../plan/plan.js';
 import type { IsoInterval } from '../protocol/report.js';
-import { parseDate } from '../timetable/date.js';
-import { describeRule, intervalsFrom, latestFinished, toIso } from '../timetable/intervals.js';
+import { describeRule } from '../timetable/intervals.js';
+import { listIntervals } from '../timetable/list.js';
 import type { Globals } from './command.js';
 import { failOn, findDag, loadSome } from './definitions.js';
 import { formatIntervals } from './format/overview.js';
@@ -21,7 +21,9 @@ function scheduleOf({ schedule, onAssets }: Plan): string {
 
 export async function check(flags: Globals, path: string): Promise<void> {
   const loaded = await loadSome(path);
-  const faults = [...loaded.faults, ...checkSystem(loaded.dags.map(({ plan }) => plan))];
+  const fileOf = new Map(loaded.dags.map(({ file, plan }) => [plan.id, file]));
+  const between = checkSystem(loaded.dags.map(({ plan }) => plan));
+  const faults = [...loaded.faults, ...between.map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }))];
   const dags = loaded.dags.map(({ file, plan }) => ({
     dagId: plan.id,
     file,
@@ -70,20 +72,4 @@ export async function intervals(flags: Globals & { dag?: string; from?: string; 
       })
       .join('\n\n'),
   );
-}
-
-function listIntervals({ schedule, start, end, timezone }: Plan, { from, count }: { from?: string; count: number }) {
-  const date = parseDate(from ?? new Date(), timezone);
-  const found: IsoInterval[] = [];
-  if (!schedule || start === undefined) return found;
-  const first =
-    date.kind === 'latest'
-      ? latestFinished(schedule, Date.now()).start
-      : date.kind === 'day'
-        ? date.start
-        : Math.min(...date.times);
-  for (const interval of intervalsFrom({ schedule, start, end }, first)) {
-    if (found.push(toIso(interval)) === count) break;
-  }
-  return found;
 }

@@ -1,24 +1,18 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { TempodagError } from '../errors.js';
-import { joinDates } from './arguments.js';
+import { originFile } from '../loader/containment.js';
+import { execute } from './execute.js';
 import { EXIT } from './exit.js';
-import { complain, flush } from './output.js';
-import { createProgram } from './program.js';
+import { flush, warn } from './output.js';
 
-try {
-  await createProgram().parseAsync(joinDates(process.argv.slice(2)), { from: 'user' });
-} catch (error) {
-  if (error instanceof CommanderError) {
-    process.exitCode = error.exitCode === 0 ? 0 : EXIT.bad_input;
-  } else if (error instanceof TempodagError) {
-    complain(error.message);
-    process.exitCode = EXIT[error.code];
-  } else {
-    console.error(error);
-    process.exitCode = EXIT.failed;
-  }
-}
+// A worker's child carries on after such an error, and a deploy must not stop half done for one.
+process.on('uncaughtException', (error) => {
+  const file = originFile();
+  if (file !== undefined) return warn(`${file}: Something that it started as it loaded has failed: ${String(error)}`);
+  console.error(error);
+  process.exit(EXIT.failed);
+});
+
+process.exitCode = (await execute(process.argv.slice(2))) ?? process.exitCode;
 await flush();
 // A DAG file may have opened a connection or a timer as it loaded, which would keep us alive.
 process.exit();

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
 import { packagePath } from '../package-path.js';
+import { filled } from './arguments.js';
 import { examples, type Globals } from './command.js';
 import { addAdministration } from './commands/administer.js';
 import { addDevelopment } from './commands/develop.js';
@@ -19,14 +20,18 @@ export function createProgram(): Command {
     .description(`${description}.`)
     .exitOverride()
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => command.name() })
-    .configureOutput({ outputError: (text) => complain(text.replace(/^error: /, '').trimEnd()) })
+    .configureOutput({ outputError: (text) => complain(asSentences(text)) })
     .helpOption('-h, --help', 'show this help')
     .option('--json', 'print only JSON on stdout')
     .option('--address <HOST:PORT>', 'the Temporal server (default: TEMPORAL_ADDRESS, or localhost:7233)')
     .option('--namespace <NAME>', 'its namespace (default: TEMPORAL_NAMESPACE, or default)')
     .option('--profile <NAME>', "a profile of Temporal's CLI (default: TEMPORAL_PROFILE)")
-    .option('--project <NAME>', "the project (default: the nearest package.json's name)")
-    .option('--store <LOCATION>', 'a folder or s3:// URL for logs (default: TEMPODAG_STORE, or .tempodag/store)')
+    .option('--project <NAME>', "the project (default: the nearest package.json's name)", filled)
+    .option(
+      '--store <LOCATION>',
+      'a folder or s3:// URL for logs (default: TEMPODAG_STORE, or .tempodag/store)',
+      filled,
+    )
     .version(version, '-v, --version', 'print the version')
     .addHelpText('after', examples('init', 'run dags/orders.ts', 'dev', 'backfill --help'))
     .addHelpText('after', '\nExit status: 0 good, 1 a run failed, 2 bad input, 3 no server or no worker.')
@@ -45,7 +50,13 @@ export function createProgram(): Command {
   return program;
 }
 
+/** Commander's messages, in the form that ours have. */
+function asSentences(text: string): string {
+  const [, cause = '', hint] = /^(?:error: )?(.*?)\.?(?:\n\((Did you mean .*)\))?\s*$/s.exec(text) ?? [];
+  return `${cause.charAt(0).toUpperCase()}${cause.slice(1)}.${hint ? ` ${hint}` : ''}`;
+}
+
 function pointToHelp(command: Command, path: string): void {
-  command.showHelpAfterError(`See "${path} --help".`);
+  command.showHelpAfterError(`See \`${path} --help\`.`);
   for (const child of command.commands) pointToHelp(child, `${path} ${child.name()}`);
 }

@@ -1,6 +1,6 @@
-import { join } from 'node:path';
 import type { ClientOptions } from '../client/types.js';
 import { findProject } from '../project.js';
+import { openStore } from '../store/open.js';
 
 /** For commands that take a PATH: the project and its store are those of that path, wherever the command is typed. */
 export function optionsAt(path: string, { address, namespace, profile, project, store }: ClientOptions) {
@@ -10,6 +10,6 @@ export function optionsAt(path: string, { address, namespace, profile, project, 
     namespace,
     profile,
     project: project ?? found.name,
-    store: store ?? (process.env.TEMPODAG_STORE?.trim() || join(found.root, '.tempodag', 'store')),
+    store: openStore(store, found.root).location,
   } satisfies ClientOptions;
 }

@@ -12,7 +12,7 @@ const LINE_PAUSE_MS = 2000;
 
 export async function warnIfNoWorker(client: TempodagClient): Promise<void> {
   const { workers } = await client.health();
-  if (workers === 0) warn('No worker is polling, so nothing runs until you start one with "tempodag worker".');
+  if (workers === 0) warn('No worker is polling, so nothing runs until you start one with `tempodag worker`.');
 }
 
 /** Waits for one run, or for a list of them, and reports it in the same shape. */

@@ -11,7 +11,7 @@ import { isTask, type Task } from '../spec/task.js';
 import { didYouMean } from './fault.js';
 import { json } from './literals.js';
 import { Options } from './options.js';
-import { isRecord, refuse, schema, variable, type Reader } from './readers.js';
+import { checkSecret, isRecord, refuse, schema, type Reader } from './readers.js';
 
 export type Edges = Required<Pick<PlanTask, 'parents' | 'inputs' | 'each' | 'when'>>;
 
@@ -89,7 +89,7 @@ export function refuseTask(value: unknown): never {
 function readInput(name: string, source: unknown, parent: Reader<number>): PlanInput | undefined {
   if (isTask(source)) return { name, task: parent(source) };
   if (Array.isArray(source)) return { name, tasks: Array.from(source, (task) => parent(task)) };
-  if (isSecret(source)) variable(source.name);
+  if (isSecret(source)) checkSecret(source);
   else if (isParams(source)) schema(source.schema);
   else if (isWhen(source)) refuse(source, 'a source', 'Move it to `after`.');
   else if (!isEach(source)) {

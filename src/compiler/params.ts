@@ -4,6 +4,7 @@ import { LIMITS } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import type { Dag } from '../spec/dag.js';
 import { collectTasks, inputsOf } from '../spec/graph.js';
+import { formatIssue } from '../spec/issues.js';
 import { isParams } from '../spec/sources.js';
 import type { Task } from '../spec/task.js';
 import { suggest } from '../suggest.js';
@@ -26,12 +27,7 @@ async function validate(schemas: StandardSchemaV1[], params: unknown) {
     try {
       const result = await schema['~standard'].validate(structuredClone(params));
       if (!result.issues && isRecord(result.value)) values = { ...values, ...result.value };
-      for (const { path = [], message } of result.issues ?? []) {
-        const steps = path.map((step) => (typeof step === 'object' ? step.key : step));
-        faults.add(
-          `params${steps.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`)).join('')}: ${message}`,
-        );
-      }
+      for (const issue of result.issues ?? []) faults.add(formatIssue('params', issue));
     } catch (error) {
       faults.add(`params: the schema threw ${String(error)}`);
     }

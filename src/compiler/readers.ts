@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { TempodagError } from '../errors.js';
 import { brandOf } from '../spec/brand.js';
-import { isAsset, isSecret, isWebhook } from '../spec/resources.js';
+import { isAsset, isSecret, isWebhook, type Secret } from '../spec/resources.js';
 import type { DurationInput } from '../spec/schedules.js';
 import { parseDuration } from '../timetable/duration.js';
 import { didYouMean } from './fault.js';
@@ -20,6 +20,8 @@ export function describe(value: unknown): string {
   if (brand === 'task' || brand === 'dag')
     return `the ${brand === 'dag' ? 'DAG' : brand} "${(value as { id: string }).id}"`;
   if (brand) return brand === 'schedule' ? 'a schedule' : `${brand}(...)`;
+  // A hook's address is often its password, and a database's holds one.
+  if (typeof value === 'string' && value.includes('://')) return 'a URL';
   if (typeof value === 'string') return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}...` : value);
   if (typeof value === 'function') return 'a function';
   if (Array.isArray(value)) return 'an array';
@@ -80,11 +82,12 @@ export const name = matching(
   'Use 1 to 200 characters on one line, with no space at either end.',
 );
 
-export const variable = matching(
-  /^[A-Za-z_]\w*$/,
-  "a variable's name",
-  'Use letters, digits and "_", such as API_TOKEN.',
-);
+/** The name is not quoted, as the usual slip is to give the secret's value in its place. */
+export function checkSecret({ name }: Secret): void {
+  if (typeof name === 'string' && /^[A-Za-z_]\w*$/.test(name)) return;
+  const fix = `Use letters, digits and "_", as in secret('API_TOKEN').`;
+  throw new TempodagError('bad_input', `what secret() is given is not a variable's name. ${fix}`);
+}
 
 export const assetName: Reader<string> = (value) =>
   isAsset(value) ? name(value.name) : refuse(value, 'an asset', "Write asset('warehouse/orders').");
@@ -97,8 +100,7 @@ export const schema: Reader<StandardSchemaV1> = (value) =>
 export const callback: Reader<unknown> = (value) => {
   if (typeof value === 'function') return value;
   if (!isWebhook(value)) return refuse(value, 'a callback', 'Use a function, or webhook(url).');
-  if (isSecret(value.url)) variable(value.url.name);
-  // The address is not quoted, as a hook's address is often its password.
+  if (isSecret(value.url)) checkSecret(value.url);
   else if (typeof value.url !== 'string' || !/^https?:$/.test(URL.parse(value.url)?.protocol ?? '')) {
     throw new TempodagError('bad_input', "the webhook has no http or https address. Give it one, or secret('NAME').");
   }

@@ -21,7 +21,7 @@ const OPTIONS: Record<TaskKind, Set<string>> = {
 
 const [rule, onTimeout, batch] = [read.oneOf(TRIGGER_RULES), read.oneOf(['fail', 'skip']), read.integer(1)];
 
-export interface DagFacts {
+interface DagFacts {
   edges: EdgeReader;
   policies: Policies;
   timeScheduled: boolean;
@@ -103,7 +103,7 @@ function environment(value: unknown): void {
   if (typeof value === 'function') return;
   if (!read.isRecord(value)) read.refuse(value, 'a set of variables', 'Use an object, or a function that returns one.');
   for (const entry of Object.values(value)) {
-    if (isSecret(entry)) read.variable(entry.name);
+    if (isSecret(entry)) read.checkSecret(entry);
     else if (entry !== undefined) read.text(entry);
   }
 }

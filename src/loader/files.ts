@@ -3,7 +3,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { TempodagError } from '../errors.js';
 import { suggest } from '../suggest.js';
 
-const MODULE = /\.m?[tj]s$/i;
+export const MODULE = /\.m?[tj]s$/i;
 const SKIPPED_FILE = /\.(d|test|spec)\.m?[tj]s$/i;
 const SKIPPED_FOLDER = /^(node_modules|tests?|__tests__)$/;
 

@@ -3,6 +3,7 @@ import { dirname, relative } from 'node:path';
 import type { Fault } from '../compiler/fault.js';
 import { isDag, type Dag } from '../spec/dag.js';
 import { cached } from '../timetable/units.js';
+import { contained } from './containment.js';
 import { findModules } from './files.js';
 import { Modules } from './modules.js';
 
@@ -31,7 +32,7 @@ export async function importDags(path: string): Promise<Imported> {
   const faults: Fault[] = [];
   for (const file of files) {
     try {
-      exported.set(file, dagsIn(await modules.import(file)));
+      exported.set(file, dagsIn(await contained(file, () => modules.import(file))));
     } catch (error) {
       faults.push(loadFault(file, error, modules.files));
     }

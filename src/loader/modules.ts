@@ -1,4 +1,3 @@
-import { readFileSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -6,6 +5,7 @@ import { runInThisContext } from 'node:vm';
 import { createJiti, type Jiti } from 'jiti';
 import * as tempodag from '../index.js';
 import { packagePath } from '../package-path.js';
+import { readText } from '../text-file.js';
 import { cached } from '../timetable/units.js';
 
 interface Module {
@@ -55,23 +55,23 @@ export class Modules {
   }
 
   private start(file: string, async: boolean): Module {
-    let module = this.modules.get(file);
-    if (module) return module;
-    const started: Module = (module = { exports: {} });
-    this.modules.set(file, started);
+    const known = this.modules.get(file);
+    if (known) return known;
+    const module: Module = { exports: {} };
+    this.modules.set(file, module);
     const finish = () => {
-      const failure = (started.exports as ParseFailure | null)?.__JITI_ERROR__;
+      const failure = (module.exports as ParseFailure | null)?.__JITI_ERROR__;
       if (failure) throw errorAt(file, failure.line, new SyntaxError(failure.message.trim()));
       this.finished.add(file);
     };
     if (async) {
-      started.done = Promise.resolve()
-        .then(() => this.run(file, started, true))
+      module.done = Promise.resolve()
+        .then(() => this.run(file, module, true))
         .then(finish);
       return module;
     }
     try {
-      this.run(file, started, false);
+      this.run(file, module, false);
       finish();
     } catch (error) {
       this.modules.delete(file);
@@ -81,8 +81,8 @@ export class Modules {
   }
 
   private run(filename: string, module: Module, async: boolean): unknown {
-    const source = new TextDecoder().decode(readFileSync(filename));
-    if (filename.endsWith('.json')) {
+    const source = readText(filename);
+    if (/\.json$/i.test(filename)) {
       module.exports = parseJson(filename, source);
       return undefined;
     }

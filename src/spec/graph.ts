@@ -6,12 +6,12 @@ import { isTask, type Task } from './task.js';
 const listed = (list: unknown): unknown[] => (Array.isArray(list) ? list.flat() : []);
 
 /** What a task lists in `after`, with arrays of tasks spread. */
-export const dependenciesOf = (task: Task): unknown[] => listed(task.options.after);
+const dependenciesOf = (task: Task): unknown[] => listed(task.options.after);
 
 export const inputsOf = (task: Task): [name: string, source: unknown][] => Object.entries(task.options.inputs ?? {});
 
 /** The tasks that `task` holds by reference: its parents, less those that it names by id. It may repeat one. */
-export function referencesOf(task: Task): Task[] {
+function referencesOf(task: Task): Task[] {
   return [...inputsOf(task).flatMap(([, source]) => source), ...dependenciesOf(task)]
     .map((source) => (isEach(source) ? source.source : isWhen(source) ? source.task : source))
     .filter(isTask);

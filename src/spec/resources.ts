@@ -26,7 +26,12 @@ export type Callback = ((alert: Alert) => unknown) | Webhook;
  * It never reaches Temporal, and is masked in logs and errors.
  */
 export function secret(name: string): Secret {
-  return { $tempodag: 'secret', name };
+  // In a template string it would otherwise become "[object Object]", and nothing would say so.
+  return Object.defineProperty({ $tempodag: 'secret', name }, Symbol.toPrimitive, { value: refuseAsText });
+}
+
+function refuseAsText(): never {
+  throw new TypeError('A secret() has no text until a task runs. Pass it whole, in `inputs`, `env` or webhook().');
 }
 
 /** Lets at most `slots` tasks run at once, across all the DAGs and workers of the project. */

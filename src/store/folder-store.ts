@@ -1,13 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { checkKey } from './keys.js';
+import { TempodagError } from '../errors.js';
+import { checkKey, isKey } from './keys.js';
 import type { Store, StoreEntry } from './store.js';
-
-function unlessMissing(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== 'ENOENT') throw error;
-  return undefined;
-}
 
 /** Makes a rename last through a power cut. Windows and some network file systems cannot, which is no reason to fail. */
 async function syncFolder(path: string): Promise<void> {
@@ -20,10 +16,17 @@ async function syncFolder(path: string): Promise<void> {
 export function folderStore(root: string): Store {
   const pathOf = (key: string) => join(root, checkKey(key));
 
+  function fail(cause: Error): never {
+    const fix = 'Check that it is a folder with room, which this user can read and write.';
+    throw new TempodagError('unreachable', `Cannot use the store at ${root}: ${cause.message}. ${fix}`, { cause });
+  }
+  const unlessMissing = (error: NodeJS.ErrnoException) => (error.code === 'ENOENT' ? undefined : fail(error));
+
   async function* list(folder: string): AsyncIterable<StoreEntry> {
     for (const entry of (await readdir(pathOf(folder), { withFileTypes: true }).catch(unlessMissing)) ?? []) {
-      if (entry.name.startsWith('.')) continue;
       const key = `${folder}/${entry.name}`;
+      // Drafts, and what people or their tools have left here.
+      if (!isKey(key)) continue;
       if (entry.isDirectory()) {
         yield* list(key);
         continue;
@@ -48,18 +51,18 @@ export function folderStore(root: string): Store {
     async put(key, data, { durable = false } = {}) {
       const path = pathOf(key);
       const draft = join(dirname(path), `.${randomUUID()}`);
-      await mkdir(dirname(path), { recursive: true });
+      await mkdir(dirname(path), { recursive: true }).catch(fail);
       try {
         await writeFile(draft, data, { flush: durable });
         await rename(draft, path);
         if (durable) await syncFolder(dirname(path));
       } catch (error) {
-        await rm(draft, { force: true });
-        throw error;
+        await rm(draft, { force: true }).catch(() => {});
+        fail(error as Error);
       }
     },
     async delete(keys) {
-      for (const key of keys) await rm(pathOf(key), { force: true });
+      for (const key of keys) await rm(pathOf(key), { force: true }).catch(fail);
       for (const folder of new Set(keys.map((key) => posix.dirname(key)))) await removeEmpty(folder);
     },
   };

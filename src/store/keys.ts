@@ -7,7 +7,7 @@ import { TempodagError } from '../errors.js';
 export const ROOT = 'v1';
 const MAX_NAME_LENGTH = 160;
 
-export type EntryKind = 'logs' | 'outputs' | 'payloads';
+type EntryKind = 'logs' | 'outputs' | 'payloads';
 
 export const digest = (data: Uint8Array | string): string =>
   createHash('sha256').update(data).digest('hex').slice(0, 40);
@@ -43,9 +43,11 @@ export function describeKey(key: string): { workflowId?: string; kind?: string }
   return { workflowId: readable ? names.map(fromName).join('/') : undefined, kind: rest[0] };
 }
 
+export const isKey = (text: string): boolean => text.split('/').every((name) => /^[\w!%~-][\w!%~.-]*$/.test(name));
+
 /** Keys also arrive from Temporal's history, so every store checks each one. */
 export function checkKey(key: string): string {
-  if (key.split('/').every((name) => /^[\w!%~-][\w!%~.-]*$/.test(name))) return key;
+  if (isKey(key)) return key;
   throw new TempodagError('bad_input', `${JSON.stringify(key)} is not a key inside the store.`);
 }
 

@@ -6,6 +6,7 @@ import { policyOf } from '../plan/policy.js';
 import type { IsoInterval } from '../protocol/report.js';
 import type { Dag } from '../spec/dag.js';
 import { listIntervals } from '../timetable/list.js';
+import { checkOptions } from './options.js';
 
 export interface TaskNode {
   kind: TaskKind;
@@ -43,10 +44,9 @@ export function graphOf(dag: Dag): Record<string, TaskNode> {
  * The first `count` (default 10) intervals that begin at or after `from` (default now), within the DAG's bounds.
  * A DAG without a time schedule has none. Throws if the definition has faults.
  */
-export function intervals(
-  dag: Dag,
-  { from, count = 10 }: { from?: string | Date; count?: number } = {},
-): IsoInterval[] {
+export function intervals(dag: Dag, options: { from?: string | Date; count?: number } = {}): IsoInterval[] {
+  checkOptions(options, ['from', 'count'], 'intervals()');
+  const { from, count = 10 } = options;
   if (!Number.isInteger(count) || count < 1 || count > LIMITS.intervalsPerRequest) {
     throw new TempodagError(
       'bad_input',

@@ -7,6 +7,7 @@ import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../spec/dag.js';
 import { pickRun } from '../timetable/pick.js';
 import type { Mock } from './mocks.js';
+import { checkOptions } from './options.js';
 import { Simulation } from './simulation.js';
 
 export interface SimulateOptions {
@@ -30,6 +31,7 @@ export interface SimulateOptions {
  * A failed run is a result. It throws only for bad input, and for a wait that would never end.
  */
 export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise<RunReport> {
+  checkOptions(options, ['date', 'params', 'mocks', 'assetEvents', 'onAlert', 'onLog'], 'simulate()');
   const { date = 'latest', params, assetEvents } = options;
   const plan = await planOf(dag);
   const interval = pickRun(plan, date, Date.now());

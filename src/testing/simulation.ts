@@ -2,17 +2,15 @@ import * as engine from '../engine/index.js';
 import type { Command, Run, RunEvent } from '../engine/index.js';
 import type { Node } from '../engine/run.js';
 import { TempodagError } from '../errors.js';
+import { LIMITS } from '../plan/limits.js';
 import type { RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../spec/dag.js';
+import { LONGEST_TIMER } from '../timetable/units.js';
 import { Performer } from './performer.js';
 import type { SimulateOptions } from './simulate.js';
 
 const MOST_AT_ONCE = 100;
-/** A sensor with no timeout is given up on after this many checks: about a week of them, at one a minute. */
-const MOST_CHECKS = 10_000;
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Drives the engine as the workflow does, and plays the keepers and the people that a run waits for. */
 export class Simulation {
@@ -102,7 +100,7 @@ export class Simulation {
     const { spec, policy } = this.run.byId.get(taskId)!;
     if (spec.kind !== 'sensor' || (policy.timeout ?? this.run.pass.plan.timeout) !== undefined) return;
     const count = (this.checks.get(taskId + item) ?? 0) + 1;
-    if (count > MOST_CHECKS) throw endless(taskId);
+    if (count > LIMITS.simulatedChecks) throw endless(taskId);
     this.checks.set(taskId + item, count);
   }
 

@@ -2,6 +2,8 @@ export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
 export const DAY = 24 * HOUR;
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** The remainder that is never negative, as times before 1970 need. */
 export const mod = (value: number, size: number): number => ((value % size) + size) % size;

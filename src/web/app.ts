@@ -1,5 +1,5 @@
 import { serveStatic } from '@hono/node-server/serve-static';
-import { Hono, type MiddlewareHandler } from 'hono';
+import { Hono, type Context, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { compress } from 'hono/compress';
 import { packagePath } from '../package-path.js';
@@ -36,10 +36,7 @@ function api(options: AppOptions): Hono {
   routes.use(
     cacheControl('private, no-cache'),
     sameOriginOnly({ proxied: Boolean(token) }),
-    bodyLimit({
-      maxSize: BODY_BYTES,
-      onError: (c) => problem(c, 'too_large', `A request's body may be at most ${BODY_BYTES} bytes.`),
-    }),
+    bodyLimit({ maxSize: BODY_BYTES, onError: tooLarge }),
   );
   routes.get('/health', async (c) => {
     const { workers } = await reads.share('health', () => client.health());
@@ -53,6 +50,14 @@ function api(options: AppOptions): Hono {
     .route('/', logRoutes(client))
     .route('/', actionRoutes(options, reads))
     .all('*', (c) => c.notFound());
+}
+
+/** A connection with part of a body unread is dropped a moment later, and with it the caller's next request. */
+async function tooLarge(c: Context): Promise<Response> {
+  const { body } = c.req.raw;
+  if (body?.locked) c.header('Connection', 'close');
+  else await body?.pipeTo(new WritableStream());
+  return problem(c, 'too_large', `A request's body may be at most ${BODY_BYTES} bytes.`);
 }
 
 /** The pages hold no data, so they need no token. Every path that is not an asset gets the one page. */

@@ -1,6 +1,7 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
 import { TempodagError } from '../errors.js';
+import { parseJson } from '../plan/json.js';
 import { RUN_STATES } from '../protocol/report.js';
 import { BY_URGENCY } from './urgency.js';
 
@@ -9,7 +10,8 @@ import { BY_URGENCY } from './urgency.js';
 const text = z.string().trim().min(1);
 const name = z.string().trim().min(1).max(200);
 const tasks = z.array(z.string().min(1)).min(1);
-const count = (least: number) => z.coerce.number().int().min(least);
+const count = (least: number, most = Number.MAX_SAFE_INTEGER) =>
+  text.transform(Number).pipe(z.int().min(least).max(most));
 
 const runFilter = {
   date: text.optional(),
@@ -19,7 +21,7 @@ const runFilter = {
 };
 
 export const RunsQuery = z.strictObject({ ...runFilter, dagId: text.optional(), limit: count(1).optional() });
-export const GridQuery = z.strictObject({ ...runFilter, limit: count(1).max(200).default(25) });
+export const GridQuery = z.strictObject({ ...runFilter, limit: count(1, 200).default(25) });
 export const BackfillsQuery = z.strictObject({ dagId: text.optional() });
 
 export const StatusQuery = z.strictObject({
@@ -31,7 +33,7 @@ export const ItemsQuery = z.strictObject({
   state: z.string().trim().toLowerCase().pipe(z.enum(BY_URGENCY)).optional(),
   search: z.string().trim().toLowerCase().default(''),
   offset: count(0).default(0),
-  limit: count(0).max(1000).default(100),
+  limit: count(0, 1000).default(100),
 });
 
 export const LogsQuery = z.strictObject({
@@ -82,8 +84,9 @@ export async function readBody<T>(c: Context, schema: z.ZodType<T>): Promise<T> 
   const body = await c.req.text();
   let value: unknown;
   try {
-    value = JSON.parse(body.trim() || '{}');
+    value = parseJson(body.trim() || '{}');
   } catch (error) {
+    if (error instanceof RangeError) throw new TempodagError('bad_input', error.message);
     throw new TempodagError('bad_input', `The request's body is not JSON: ${(error as Error).message}`);
   }
   return check(schema, value, 'body');

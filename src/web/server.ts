@@ -14,7 +14,7 @@ export interface UiOptions extends AppOptions {
   port: number;
 }
 
-export interface UiServer {
+interface UiServer {
   url: string;
   /** Also ends the logs that are being followed. The client stays open. */
   stop(): Promise<void>;
@@ -31,6 +31,12 @@ export async function startUi({ host: givenHost, port, ...options }: UiOptions):
       `Listening on ${host} would let anyone who can reach it run and change DAGs. ` +
         'Set a token with --token or TEMPODAG_UI_TOKEN, or listen on 127.0.0.1.',
     );
+  }
+
+  // Without its scheme, a browser would read the address as a path of this UI, or as a scheme.
+  if (options.temporalUiUrl !== undefined && !/^https?:\/\//i.test(options.temporalUiUrl)) {
+    const fix = 'Write it like http://localhost:8233.';
+    throw new TempodagError('bad_input', `"${options.temporalUiUrl}" is not the URL of Temporal's UI. ${fix}`);
   }
 
   const app = createApp({ ...options, token });

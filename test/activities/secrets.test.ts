@@ -1,3 +1,4 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
@@ -21,13 +22,47 @@ describe('a secret', () => {
   }
 
   test('comes from its variable, then its file, then .env, as editors save those', async () => {
-    const root = scratchFolder({ '.env': '\uFEFFexport TOKEN = "from .env"\r\n', token: 'from a file\r\n' });
+    const root = scratchFolder({ '.env': '\uFEFFexport TOKEN = "from .env"\r\n', token: 'from a file \r\n' });
     vi.stubEnv('TOKEN', '');
     expect(await valueIn(root)).toBe('from .env');
     vi.stubEnv('TOKEN_FILE', join(root, 'token'));
     expect(await valueIn(root)).toBe('from a file');
     vi.stubEnv('TOKEN', 'from the variable');
     expect(await valueIn(root)).toBe('from the variable');
+  });
+
+  test.each([
+    [{ '.env': 'TOKEN_FILE=keys/token', 'keys/token': 'beside .env\n' }, /^beside \.env$/],
+    [{ '.env': 'OTHER=a#b\nTOKEN=word # a comment' }, /^word$/],
+    [{ '.env': "TOKEN='pass#word'" }, /^pass#word$/],
+    [{ '.env': 'TOKEN=pass#word' }, /^Cannot read the secret TOKEN.*put the value in quotes/],
+    [{ '.env/pyvenv.cfg': '' }, /^The secret TOKEN is not set/],
+  ])('is read whole or refused with %j', async (files, expected) => {
+    vi.stubEnv('TOKEN', undefined);
+    expect(await valueIn(scratchFolder(files))).toMatch(expected);
+  });
+
+  test.each(['.env', 'token'])('in a %s saved as UTF-16 is refused', async (file) => {
+    vi.stubEnv('TOKEN', undefined);
+    const root = scratchFolder({ '.env': 'TOKEN_FILE=token' });
+    writeFileSync(join(root, file), '\uFEFFTOKEN=word\r\n', 'utf16le');
+    expect(await valueIn(root)).toContain(`${file} must be saved as UTF-8`);
+  });
+
+  test('cannot be put into a template string', () => {
+    expect(() => `curl -u me:${secret('TOKEN')}`).toThrow('Pass it whole');
+  });
+
+  test('of another DAG is masked, and fails an output, where a task finds it among its variables', async () => {
+    vi.stubEnv('TOKEN', TOKEN);
+    vi.stubEnv('USER_NAME', 'postgres');
+    const secretNames = ['TOKEN', 'USER_NAME'];
+    const nosy = (name) => task({ id: 'nosy', run: ({ log }) => (log(process.env[name]), [process.env[name]]) });
+    expect(await perform(nosy('TOKEN'), {}, { secretNames })).toMatchObject({
+      log: '***\n',
+      error: { message: expect.stringContaining('output[0] holds the secret TOKEN') },
+    });
+    expect((await perform(nosy('USER_NAME'), {}, { secretNames })).state).toBe('success');
   });
 
   test('that is missing fails the task, naming where it may go', async () => {
@@ -96,6 +131,19 @@ describe('a mask', () => {
   test('hides each line of a key, and the password of a URL', () => {
     const mask = new Mask(['{\n"key": "MIIEvQIBADANBg"\n}', 'postgres://app:s3cr3t@db/orders']);
     expect(mask.apply('{ 12:00 "key": "MIIEvQIBADANBg"\r\n} login s3cr3t')).toBe('{ 12:00 ***\r\n} login ***');
+  });
+
+  test('hides a password as a driver decodes it from a URL or from JSON', () => {
+    const mask = new Mask([
+      'postgres://app:p%40ss@db/orders',
+      '{"user":"app","db":{"password":"hunter2"},"apiKey":"k-1"}',
+    ]);
+    expect(mask.apply('app p@ss hunter2 k-1')).toBe('app *** *** ***');
+  });
+
+  test.each(['me:', 'api:', 'user:'])('hides a secret in the base64 of %s and that secret', (login) => {
+    const masked = new Mask([TOKEN]).apply(Buffer.from(`${login}${TOKEN}:`).toString('base64'));
+    expect(masked).toMatch(/^.{4,7}\*\*\*.{0,5}$/);
   });
 
   test('gives the same text however a stream is cut', () => {

@@ -42,6 +42,8 @@ test.concurrent.each([
   ['seq 1000 >&2; exit 3', {}, /^The command exited with status 3: 991\n(.*\n){8}1000$/],
   ['kill -9 $$', {}, /was ended by SIGKILL/],
   [['no-such-program'], {}, /"no-such-program" cannot start: this worker has no such program/],
+  [['echo hi'], {}, /Make each argument an element of its own/],
+  [['echo', '9007199254740993'], { output: z.number() }, /too many digits to keep/],
   [['true'], { cwd: '/no/such/folder' }, /its cwd \/no\/such\/folder does not exist/],
   [() => ['echo', undefined], {}, /Element 1 of the command is of type undefined/],
 ])('%s fails with the cause', async (command, options, message) => {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { dateOrRange, joinDates, namedJson, wholeNumber } from '../../src/cli/arguments.js';
+import { dateOrRange, joinDates, json, namedJson, wholeNumber } from '../../src/cli/arguments.js';
 
 test.each([
   [
@@ -34,6 +34,14 @@ test('keeps any input name as text, and refuses one given twice', () => {
   );
   expect(() => namedJson('n=2', { n: 1 })).toThrow('given twice');
   expect(() => namedJson('n')).toThrow('NAME=JSON');
+});
+
+test('reads JSON as editors save it, and refuses only a number that would be rounded', () => {
+  expect(json('\uFEFF{"a": "\\" 9007199254740993", "b": [9007199254740991, 0.12345678901234567890]}\r\n')).toEqual({
+    a: '" 9007199254740993',
+    b: [9007199254740991, 0.12345678901234568],
+  });
+  expect(() => json('[-9007199254740993]')).toThrow('-9007199254740993 has too many digits');
 });
 
 test('takes one date or a whole range', () => {

@@ -4,27 +4,36 @@ import { describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-path.js';
 import { testProject } from '../support/project.js';
 import { deadAddress } from '../support/server.js';
+import { inProcess } from './in-process.js';
+
+const NIGHTLY = `import { dag, task } from 'tempodag';
+  const first = task({ id: 'first', run: () => 1 });
+  const second = task({ id: 'second', inputs: { first }, run: () => 2 });
+  export default dag({ id: 'nightly', schedule: '30 2 * * *', timezone: 'America/New_York', start: '2024-01-01', tasks: [second] });`;
+const REPORT = `import { dag, waitFor } from 'tempodag';
+  export default dag({ id: 'report', schedule: '@daily', start: '2024-01-01', tasks: [waitFor({ id: 'wait', dag: 'nightly' })] });`;
 
 const project = testProject({
   server: { address: await deadAddress() },
   files: {
-    'dags/nightly.ts': `import { dag, task } from 'tempodag';
-      console.log('printed while loading');
-      setInterval(() => {}, 1000);
-      const first = task({ id: 'first', run: () => 1 });
-      const second = task({ id: 'second', inputs: { first }, run: () => 2 });
-      export default dag({ id: 'nightly', schedule: '30 2 * * *', timezone: 'America/New_York', start: '2024-01-01', tasks: [second] });`,
-    'dags/report.ts': `import { dag, waitFor } from 'tempodag';
-      export default dag({ id: 'report', schedule: '@daily', start: '2024-01-01', tasks: [waitFor({ id: 'wait', dag: 'nightly' })] });`,
+    'dags/nightly.ts': `${NIGHTLY} console.log('printed while loading'); setInterval(() => {}, 1000);`,
+    'dags/report.ts': REPORT,
     'broken/cron.ts': `import { dag, task } from 'tempodag';
       export default dag({ id: 'bad_cron', schedule: '61 * * * *', start: '2024-01-01', tasks: [task({ id: 'a', run() {} })] });`,
     'broken/syntax.ts': 'export default {{',
     'broken/good.ts': `import { dag, task } from 'tempodag';
       export default dag({ id: 'good', tasks: [task({ id: 'a', run() {} })] });`,
+    'unruly/a.ts': "Promise.reject(new Error('no database')); await new Promise((go) => setTimeout(go, 1));",
+    'unruly/b.ts': 'await new Promise(() => {});',
+    'unruly/c.ts': REPORT,
     // Every Temporal package is CommonJS, so it shows in this cache however it was imported.
     'spy.cjs': `process.on('exit', () => console.error('temporal modules:', Object.keys(require.cache).filter((path) => path.includes('@temporalio')).length));`,
   },
 });
+
+const { cli, json } = inProcess(project);
+/** The same DAGs, fit to be loaded in this process. */
+const plain = testProject({ files: { 'dags/nightly.ts': NIGHTLY, 'dags/report.ts': REPORT } });
 
 describe.concurrent('without a server', () => {
   test('--help and check load no Temporal code, and a command that connects does', async () => {
@@ -48,16 +57,18 @@ describe.concurrent('without a server', () => {
   });
 
   test.each([
-    [['stauts'], 'Did you mean status?'],
-    [['status', 'a'], "missing required argument 'DATE'"],
+    [['stauts'], "error: Unknown command 'stauts'. Did you mean status?\nSee `tempodag --help`."],
+    [['status', 'a'], "Missing required argument 'DATE'."],
     [['runs', '--state', 'broken'], 'Choose one of queued, running'],
     [['backfill', 'a', '--from', '2024-10-01'], '--to'],
     [['trigger', 'a', '--params', '{a: 1}'], 'Write JSON in single quotes'],
+    [['trigger', 'a', '--params', '{"id": 9007199254740993}'], 'Write it as a string.'],
+    [['deploy', '--prune', '--project', ' '], 'Give a value'],
     [['check', 'nowhere'], 'nowhere'],
-    [['graph', '--dag', 'nihgtly'], 'Did you mean "nightly"?'],
-    [['intervals', '--from', '01/10/2024'], 'ambiguous'],
-  ])('%j exits 2 with a message and no stack', async (args, message) => {
-    const { code, stderr } = await project.cli(...args);
+    [['graph', plain.dags, '--dag', 'nihgtly'], 'Did you mean "nightly"?'],
+    [['intervals', plain.dags, '--from', '01/10/2024'], 'ambiguous'],
+  ])('bad input exits 2 with no stack, and says $1', async (args, message) => {
+    const { code, stderr } = await cli(...args);
     expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringContaining(message) });
     expect(stderr).not.toMatch(/^\s+at /m);
   });
@@ -75,13 +86,23 @@ describe.concurrent('without a server', () => {
     expect(JSON.parse(stdout)).toMatchObject({ dags: [{ dagId: 'good' }], faults: [{}, { dagId: 'bad_cron' }] });
   });
 
+  test('check outlasts a file that leaves a rejection or never finishes, and names the file of a bad wait', async () => {
+    const { code, stderr } = await project.cli('check', 'unruly');
+    expect(code).toBe(2);
+    expect(stderr.trimEnd().split('\n')).toEqual([
+      expect.stringMatching(/^warning: .*a\.ts: .*no database/),
+      expect.stringMatching(/^error: unruly.b\.ts: .*never settles/),
+      expect.stringMatching(/^error: unruly.c\.ts: .*unknown DAG "nightly"/),
+    ]);
+  });
+
   test('graph draws tasks or DAGs, in a format named in any case', async () => {
     expect((await project.cli('graph', '--dag', 'nightly', '--format', 'DOT')).stdout).toMatch(
       /^digraph.*"first" -> "second"/s,
     );
-    expect((await project.cli('graph', '--format', 'Mermaid')).stdout).toMatch(/^flowchart.*nightly.*report/s);
-    expect((await project.cli('graph', 'dags/nightly.ts')).stdout).toMatch(/first.*second/s);
-    expect((await project.json('graph')).nightly).toContainEqual({ id: 'second', parents: ['first'] });
+    expect((await cli('graph', plain.dags, '--format', 'Mermaid')).stdout).toMatch(/^flowchart.*nightly.*report/s);
+    expect((await cli('graph', join(plain.dags, 'nightly.ts'))).stdout).toMatch(/first.*second/s);
+    expect((await json('graph', plain.dags)).nightly).toContainEqual({ id: 'second', parents: ['first'] });
   });
 
   test('intervals crosses a clock change, and by default begins after now', async () => {
@@ -92,8 +113,10 @@ describe.concurrent('without a server', () => {
       ],
     });
     const now = Date.now();
-    expect(Date.parse((await project.json('intervals')).report[0].start)).toBeGreaterThanOrEqual(now);
-    expect((await project.json('intervals', '--from', '1999-01-01')).report[0].start).toBe('2024-01-01T00:00:00.000Z');
+    expect(Date.parse((await json('intervals', plain.dags)).report[0].start)).toBeGreaterThanOrEqual(now);
+    expect((await json('intervals', plain.dags, '--from', '1999-01-01')).report[0].start).toBe(
+      '2024-01-01T00:00:00.000Z',
+    );
   });
 
   test('large output is whole behind a slow reader, and a closed pipe is no error', async () => {
@@ -116,7 +139,7 @@ describe.concurrent('without a server', () => {
 
     expect((await used.cli('init', 'My Pipelines')).stdout).toContain("cd 'My Pipelines'\n  npm install\n");
     expect(JSON.parse(readFileSync(join(used.dir, 'My Pipelines/package.json'), 'utf8')).name).toBe('my-pipelines');
-    expect(await used.cli('init', 'tsconfig.json')).toMatchObject({
+    expect(await cli('init', join(used.dir, 'tsconfig.json'))).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('Cannot write'),
     });

@@ -2,6 +2,7 @@ import { beforeAll, describe, expect, test } from 'vitest';
 import { testClient } from '../support/client.js';
 import { testProject } from '../support/project.js';
 import { freePort, testServer } from '../support/server.js';
+import { inProcess } from './in-process.js';
 
 const server = await testServer();
 const project = testProject({
@@ -27,7 +28,7 @@ const project = testProject({
       ];`,
   },
 });
-const { cli, json } = project;
+const { cli, json } = inProcess(project);
 const client = await testClient(project);
 const metricsPort = await freePort();
 const stateOf = async (dagId: string, date: string) => (await client.status(dagId, date)).state;
@@ -35,20 +36,20 @@ const refusal = (message: string) => ({ code: 2, stdout: '', stderr: expect.stri
 let worker;
 
 beforeAll(async () => {
-  expect((await cli('deploy', '--dry-run')).stdout).toContain('flaky: would be created');
+  expect((await cli('deploy', project.dags, '--dry-run')).stdout).toContain('flaky: would be created');
   expect(await client.dags()).toEqual([]);
-  [worker] = await Promise.all([project.worker(['--metrics-port', String(metricsPort)]), json('deploy')]);
+  [worker] = await Promise.all([project.worker(['--metrics-port', String(metricsPort)]), project.json('deploy')]);
 });
 
 describe.concurrent("an operator's day", () => {
   test('deploying again changes nothing', async () => {
-    expect((await json('deploy', '--dry-run')).dags).toContainEqual(
+    expect((await json('deploy', project.dags, '--dry-run')).dags).toContainEqual(
       expect.objectContaining({ dagId: 'flaky', action: 'unchanged' }),
     );
   });
 
   test('a run fails, is looked into, and is run again', async () => {
-    const failed = await cli('trigger', 'flaky', '--date', '2024-10-01', '--wait');
+    const failed = await project.cli('trigger', 'flaky', '--date', '2024-10-01', '--wait');
     expect(failed).toMatchObject({ code: 1, stdout: expect.stringContaining('tempodag logs flaky 2024-10-01 second') });
     expect(await cli('status', 'flaky', 'latest')).toMatchObject({
       code: 0,
@@ -74,7 +75,7 @@ describe.concurrent("an operator's day", () => {
   test('a backfill fills gaps', async () => {
     const range = ['filled', '--from', '2024-10-01', '--to', '2024-10-03'];
     expect((await cli('backfill', ...range, '--dry-run')).stdout).toContain('would run 3 intervals');
-    const { code, stdout, stderr } = await cli('backfill', ...range, '--reprocess', 'ALL', '--wait', '--json');
+    const { code, stdout, stderr } = await project.cli('backfill', ...range, '--reprocess', 'ALL', '--wait', '--json');
     const { id, ...backfill } = JSON.parse(stdout);
     expect([code, backfill]).toMatchObject([0, { state: 'success', succeeded: 3 }]);
     expect(stderr).toMatch(/[█░] \d\/3/);
@@ -161,7 +162,7 @@ describe.concurrent("an operator's day", () => {
   });
 
   test('delete asks first', async () => {
-    expect(await cli('delete', 'doomed')).toMatchObject(refusal('--yes'));
+    expect(await project.cli('delete', 'doomed')).toMatchObject(refusal('--yes'));
     const asking = project.terminal('delete doomed');
     await asking.waitFor(/\[y\/n\]/);
     asking.type('n\n');

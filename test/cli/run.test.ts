@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { EXIT } from '../../src/cli/exit.js';
+import { prepareRun } from '../../src/cli/run/request.js';
 import { scratchFolder } from '../support/folder.js';
 import { descendantsOf, isAlive } from '../support/process.js';
 import { testProject } from '../support/project.js';
@@ -82,19 +84,25 @@ describe.concurrent('run', () => {
     expect(run.tasks.list?.attempts ?? 0).toBe(0);
   });
 
-  test.each([
-    [[], 'Choose one with --dag'],
-    [['dags/sum.ts', '--params', '{"upTo":"3"}'], 'upTo'],
-    [['dags/sum.ts', '--date', '2023-12-31'], 'before the start'],
-    [['dags/sum.ts', '--task', 'dubble'], 'Did you mean "double"?'],
-    [['dags/sum.ts', '--task', 'sum'], 'Add --input all=JSON'],
-    [['dags/sum.ts', '--task', 'sum', '--input', 'al=1'], 'Did you mean "all"?'],
-  ])('refuses %j', async (args, message) => {
-    expect(await project.cli('run', ...args, '--json')).toMatchObject({
+  test('bad input exits 2', async () => {
+    expect(await project.cli('run', '--json')).toMatchObject({
       code: 2,
       stdout: '',
-      stderr: expect.stringContaining(message),
+      stderr: expect.stringContaining('Choose one with --dag'),
     });
+  });
+
+  test.each([
+    [{ params: { upTo: '3' } }, 'upTo'],
+    [{ date: '2023-12-31' }, 'before the start'],
+    [{ task: 'dubble' }, 'Did you mean "double"?'],
+    [{ task: 'sum' }, 'Add --input all=JSON'],
+    [{ task: 'sum', input: { al: 1 } }, 'Did you mean "all"?'],
+  ])('refuses %j', async (request, message) => {
+    const refusal = await prepareRun(join(project.dags, 'sum.ts'), project.name, { date: 'latest', ...request }).catch(
+      (error) => error,
+    );
+    expect([EXIT[refusal.code], refusal.message]).toEqual([2, expect.stringContaining(message)]);
   });
 
   test('Ctrl-C cancels, runs the teardown, and leaves no process or file', async ({ expect }) => {

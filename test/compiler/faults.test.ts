@@ -71,7 +71,7 @@ test.each([
   [{ delay: 300 }, 'has no unit'],
   [{ timeout: '0s' }, 'longer than zero'],
   [{ onDeadline: run }, 'no `deadline`'],
-  [{ onFailure: 'https://example.com' }, 'not a callback'],
+  [{ onFailure: 'https://example.com/password' }, '`onFailure`: a URL is not a callback'],
   [{ onFailure: webhook(undefined) }, 'no http or https address'],
   [
     { start, schedule: '@daily', tasks: [step('p', { inputs: { p: params(z.object({ n: z.number() })) } })] },
@@ -91,7 +91,10 @@ test.each([
   [step('t', { inputs: [a] }), 'not an object of named sources'],
   [step('t', { inputs: { x: 5 } }), '`inputs.x`: 5 is not a source'],
   [step('t', { inputs: { x: undefined } }), 'import each other'],
-  [step('t', { inputs: { x: secret('MY TOKEN') } }), "not a variable's name"],
+  [
+    step('t', { inputs: { x: secret('the-value-itself') } }),
+    "`inputs.x`: what secret() is given is not a variable's name",
+  ],
   [step('t', { inputs: { x: each([1, NaN]) } }), 'item 1 would not come back'],
   [step('t', { inputs: { x: each([{ k: 1 }, { k: 1 }], { key: 'k' }) } }), 'Items 0 and 1 have the same key, "1".'],
   [step('t', { inputs: { x: each([{ k: 1 }], { key: 'name' }) } }), 'The key of item 0 is undefined'],

@@ -17,6 +17,7 @@ test('limits.md gives each limit its value', () => {
     logBytesPerAttempt: "one attempt's log",
     intervalsPerRequest: 'intervals in one',
     unscheduledRunsInLedger: "a DAG's runs without",
+    simulatedChecks: 'checks of a simulated sensor',
     assetDataBytes: "an asset event's id",
   };
   const stated = Object.entries(rows).map(([name, row]) => {

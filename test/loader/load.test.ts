@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { formatFault } from '../../src/compiler/fault.js';
@@ -142,6 +142,23 @@ test('broken files are reported with their lines, and the others load', async ()
     expect.stringMatching(/^d-missing.ts: It failed to load at line 2: .*'not-installed'\. Install that package/),
     'g-twin.ts: DAG "twin": Another DAG in f-twin.ts has the same id. Rename one of them.',
     expect.stringMatching(/^e-faulty.ts: DAG "not valid": `id`/),
+  ]);
+});
+
+test('a file that exits, or is not UTF-8, is a fault of its own', async () => {
+  const folder = scratchFolder({
+    'a.ts': '\nif (!process.env.NO_SUCH_SETTING) process.exit(0);',
+    'd.ts': file('good'),
+  });
+  writeFileSync(join(folder, 'b.ts'), file('b', "'Zürich'"), 'latin1');
+  writeFileSync(join(folder, 'c.ts'), `\uFEFF${file('c')}`, 'utf16le');
+  const { exit } = process;
+  const loaded = await loadDags(folder);
+  expect([ids(loaded), process.exit]).toEqual([['good'], exit]);
+  expect(loaded.faults.map(({ cause }) => cause)).toEqual([
+    expect.stringMatching(/at line 2: .*called process\.exit\(0\)/),
+    expect.stringContaining('b.ts must be saved as UTF-8'),
+    expect.stringContaining('c.ts must be saved as UTF-8'),
   ]);
 });
 

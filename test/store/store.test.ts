@@ -170,6 +170,20 @@ describe('S3', () => {
 });
 
 describe('a folder', () => {
+  test('that cannot be used is named, with the fix', async () => {
+    const store = openStore(join(scratchFolder({ file: '' }), 'file'), '/nowhere');
+    for (const use of [() => store.get('v1/a'), () => store.put('v1/a', ''), () => keysIn(store)]) {
+      await expect(use()).rejects.toMatchObject({
+        code: 'unreachable',
+        message: expect.stringMatching(/file: .*Check/),
+      });
+    }
+  });
+
+  test('passes over files that it did not write', async () => {
+    expect(await keysIn(openStore(scratchFolder({ 'v1/a': '', 'v1/a (copy)': '' }), '/nowhere'))).toEqual(['v1/a']);
+  });
+
   test('comes from the option, then TEMPODAG_STORE, then the project', () => {
     vi.stubEnv('TEMPODAG_STORE', ' /shared ');
     expect(openStore('/given', '/project').location).toBe('/given');

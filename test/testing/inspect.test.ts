@@ -29,6 +29,7 @@ test('intervals never begin before start', () => {
     { start: '2024-11-03T04:00:00.000Z', end: '2024-11-04T05:00:00.000Z' },
   ]);
   expect(() => intervals(spec, { count: 0 })).toThrow('from 1 to');
+  expect(() => intervals(spec, { form: '2024-12-01' })).toThrow('Did you mean "from"?');
 });
 
 test.each([

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import {
   approval,
@@ -16,6 +16,7 @@ import {
   webhook,
   when,
 } from '../../src/index.js';
+import { LIMITS } from '../../src/plan/limits.js';
 import { simulate } from '../../src/testing/index.js';
 import { deadAddress } from '../support/server.js';
 
@@ -155,7 +156,16 @@ test.each([
   [undefined, {}, 'undefined is not a DAG'],
   [daily([approval({ id: 'ok' })]), {}, 'task "ok" waits for ever'],
   [daily([approval({ id: 'ok' })]), { mocks: { ok: 'no' } }, 'must give true or false'],
-  [daily([sensor({ id: 'file', run: () => false })]), {}, 'task "file" waits for ever'],
+  [plain, { mock: { extract: 1 } }, '`mock` is not an option of simulate(). Did you mean "mocks"?'],
 ])('refusal %#: $2', async (spec, options, message) => {
   await expect(simulate(spec, options)).rejects.toThrow(message);
+});
+
+test('a sensor with no timeout is given up on at the limit of checks, and one with a timeout is not', async () => {
+  const limit = vi.spyOn(LIMITS, 'simulatedChecks', 'get').mockReturnValue(50);
+  onTestFinished(() => limit.mockRestore());
+  const run = vi.fn();
+  await expect(simulate(daily([sensor({ id: 'file', run })]))).rejects.toThrow('task "file" waits for ever');
+  expect(run).toHaveBeenCalledTimes(50);
+  expect(hoursOf(await simulate(daily([sensor({ id: 'file', run, timeout: '1h' })])))).toBe(1);
 });

@@ -140,6 +140,8 @@ describe('acting', () => {
     ['/dags/plain/runs/01%2F10%2F2024', undefined, 400, '01/10/2024'],
     ['/runs?state=green', undefined, 400, 'query.state'],
     ['/dags/plain/grid?limit=5000', undefined, 400, 'query.limit'],
+    [`${SHOPS}?rerun=`, undefined, 400, 'query.rerun'],
+    ['/dags/plain/trigger', '{ "params": { "n": 9007199254740993 } }', 400, 'too many digits'],
     ['/dags/plain/trigger', '{ date', 400, 'not JSON'],
     ['/dags/plain/trigger', { params: { n: 'seven' } }, 400, 'number'],
     ['/dags/plain/backfills', { from: '2024-10-01', to: '2024-10-09', dryrun: true }, 400, 'dryrun'],
@@ -160,6 +162,10 @@ describe('safety', () => {
     for (const token of [undefined, '', ' \n']) {
       await expect(startUi({ client: site.client, port: 0, host: '0.0.0.0', token })).rejects.toThrow(/Set a token/);
     }
+  });
+
+  test("a link to Temporal's UI must be a whole URL", async () => {
+    await expect(startUi({ client: site.client, port: 0, temporalUiUrl: 'localhost:8233' })).rejects.toThrow('http://');
   });
 
   test('a port that is taken is named', async () => {

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { TempodagClient } from '../../client/types.js';
 import { TempodagError } from '../../errors.js';
 import { askYesNo, canAsk } from '../ask.js';
-import { connected, examples, type Globals } from '../command.js';
+import { connected, DAG_HELP, examples, type Globals } from '../command.js';
 import { count } from '../format/text.js';
 import { report } from '../output.js';
 
@@ -11,21 +11,21 @@ export function addAdministration(program: Command): void {
     .command('pause')
     .summary("stop a DAG's scheduled and asset runs")
     .description('Stops a DAG from starting scheduled and asset runs. Open runs, triggers and backfills go on.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .action(connected(pause));
 
   program
     .command('resume')
     .summary('let a paused DAG start runs again')
     .description('Lets a paused DAG start runs again. Its catchup setting decides which missed intervals run.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .action(connected(resume));
 
   program
     .command('delete')
     .summary('remove a DAG, with its record of runs and its logs')
     .description('Removes a DAG with its Schedule, record of runs and logs, and cancels its open runs. It asks first.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .option('-y, --yes', 'do not ask')
     .action(connected(remove));
 

@@ -1,12 +1,11 @@
 import type { Command } from 'commander';
 import type { LogOptions, TempodagClient } from '../../client/types.js';
 import { wholeNumber } from '../arguments.js';
-import { connected, DATE_HELP, examples, type Globals } from '../command.js';
+import { connected, DAG_HELP, DATE_HELP, examples, TASK_HELP, type Globals } from '../command.js';
 import { failureHint, formatRun } from '../format/run.js';
 import { plainLines } from '../format/text.js';
 import { note, report, stdoutClosed, write } from '../output.js';
 
-export const TASK_HELP = 'a task id, or an item of a mapped task such as match[acme]';
 const RERUN_HELP = 'an earlier pass of the run, counted from 0 (default: the latest)';
 
 export function addInspection(program: Command): void {
@@ -14,7 +13,7 @@ export function addInspection(program: Command): void {
     .command('status')
     .summary('show one run and its tasks')
     .description('Shows one run and its tasks. It exits 0 whatever the state of the run.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .argument('<DATE>', DATE_HELP)
     .option('--rerun <N>', RERUN_HELP, wholeNumber(0))
     .addHelpText('after', examples('status orders latest', 'status orders 2024-10-01 --json'))
@@ -24,7 +23,7 @@ export function addInspection(program: Command): void {
     .command('why')
     .summary('say what a run or task is waiting on, or why it did not run')
     .description('Says what a run or a task is waiting on, or why it did not run.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .argument('<DATE>', DATE_HELP)
     .argument('[TASK]', TASK_HELP)
     .addHelpText('after', examples('why orders 2024-10-01', 'why orders latest load'))
@@ -34,7 +33,7 @@ export function addInspection(program: Command): void {
     .command('logs')
     .summary('show what a task printed')
     .description('Shows what a task printed.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .argument('<DATE>', DATE_HELP)
     .argument('<TASK>', TASK_HELP)
     .option('--attempt <N>', 'an earlier attempt, counted from 1 (default: the latest)', wholeNumber(1))

@@ -1,14 +1,13 @@
 import type { Command } from 'commander';
 import { choice, json, repeated, wholeNumber } from '../arguments.js';
-import { connected, DATE_HELP, examples } from '../command.js';
+import { connected, DAG_HELP, DATE_HELP, examples, TASK_HELP } from '../command.js';
 import { approve, backfill, cancel, mark, rerun, trigger } from '../operations.js';
-import { TASK_HELP } from './inspect.js';
 
 const WAIT_HELP = 'wait for the end, and exit 1 unless it is a success';
 
 const withDates = (command: Command): Command =>
   command
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .argument('[DATE]', DATE_HELP)
     .option('--from <DATE>', 'instead of DATE, the first of a range')
     .option('--to <DATE>', 'the last of that range');
@@ -18,7 +17,7 @@ export function addOperations(program: Command): void {
     .command('trigger')
     .summary('run one date now')
     .description('Runs one date now, whole, even if it has run before.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .option('--date <DATE>', `${DATE_HELP} (the default)`)
     .option('--params <JSON>', "the run's params", json)
     .option('--wait', WAIT_HELP)
@@ -34,7 +33,7 @@ export function addOperations(program: Command): void {
     .description(
       'Runs a range of dates, both ends included. It lives on the server, so closing the terminal does not stop it.',
     )
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .requiredOption('--from <DATE>', 'the first logical date')
     .requiredOption('--to <DATE>', 'the last logical date, or latest')
     .addOption(
@@ -82,7 +81,7 @@ export function addOperations(program: Command): void {
     .command('approve')
     .summary('approve or reject an approval task')
     .description('Approves or rejects an approval task, and records who did so and when.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .argument('<DATE>', DATE_HELP)
     .argument('<TASK>', TASK_HELP)
     .option('--reject', 'fail the task instead')
@@ -93,9 +92,9 @@ export function addOperations(program: Command): void {
     .command('cancel')
     .summary('cancel a run or a backfill')
     .description('Cancels a run or a backfill. Teardown tasks still run.')
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .argument('[DATE]', DATE_HELP)
-    .option('--backfill <ID>', 'instead of DATE, a backfill as "tempodag backfills" lists it')
+    .option('--backfill <ID>', 'instead of DATE, a backfill as `tempodag backfills` lists it')
     .addHelpText('after', examples('cancel orders 2024-10-01'))
     .action(connected(cancel));
 }

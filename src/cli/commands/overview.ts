@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import type { EmitOptions, RunFilter, TempodagClient } from '../../client/types.js';
 import { RUN_STATES } from '../../protocol/report.js';
 import { choice, json, wholeNumber } from '../arguments.js';
-import { connected, examples, type Globals } from '../command.js';
+import { connected, DAG_HELP, examples, type Globals } from '../command.js';
 import { formatBackfills } from '../format/backfill.js';
 import { formatAssets, formatDags, formatGaps, formatPools } from '../format/overview.js';
 import { formatRuns } from '../format/run.js';
@@ -36,7 +36,7 @@ export function addOverviews(program: Command): void {
     .command('gaps')
     .summary('list the finished intervals that have no success')
     .description("Lists each finished interval, from the DAG's start to its end, that has no successful run.")
-    .argument('<DAG>')
+    .argument('<DAG>', DAG_HELP)
     .addHelpText('after', examples('gaps orders'))
     .action(connected(gaps));
 
@@ -61,7 +61,7 @@ export function addOverviews(program: Command): void {
     .command('emit')
     .summary('announce that an asset has been produced')
     .description('Announces that an outside system has produced an asset, which starts the DAGs that wait for it.')
-    .argument('<NAME>')
+    .argument('<NAME>', "the asset's name")
     .option('--id <ID>', 'makes it safe to repeat: the same id counts once')
     .option('--data <JSON>', 'given to the runs that it starts', json)
     .addHelpText('after', examples('assets emit warehouse/orders --id load-2024-10-01'))

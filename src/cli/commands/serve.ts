@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { DeployOptions } from '../../client/types.js';
-import { port, repeated, wholeNumber } from '../arguments.js';
+import { filled, port, repeated, wholeNumber } from '../arguments.js';
 import { DEFAULT_PATH, examples, local, PATH_HELP, withClient, type Globals } from '../command.js';
 import { failOn } from '../definitions.js';
 import { formatDeploy } from '../format/overview.js';
@@ -19,7 +19,7 @@ export function addServices(program: Command): void {
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
     .option('--port <PORT>', "the server's port; Temporal's own UI is on this plus 1000", wholeNumber(0, 64_535), 7233)
     .option('--ui-port <PORT>', "the port of tempodag's UI", port, 8080)
-    .option('--data <DIR>', "where the server keeps its data (default: the project's .tempodag)")
+    .option('--data <DIR>', "where the server keeps its data (default: the project's .tempodag)", filled)
     .addHelpText('after', examples('dev', 'dev dags/orders.ts --port 7300 --ui-port 8300'))
     .action(local(dev));
 

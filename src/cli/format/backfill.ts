@@ -37,7 +37,7 @@ export function formatBackfill(backfill: BackfillReport, zone: string): string {
     return `A backfill of ${dagId} would run ${count(total, 'interval')}:\n${list}${more}${left}`;
   }
   if (state === 'running') return `Backfill ${id} of ${dagId} is running ${count(total, 'interval')}, ${range}.${left}`;
-  const hint = backfill.failed > 0 ? `\nList the failures with "tempodag runs ${dagId} --state failed".` : '';
+  const hint = backfill.failed > 0 ? `\nList the failures with \`tempodag runs ${dagId} --state failed\`.` : '';
   return `Backfill ${id} of ${dagId}: ${render(stateCell(state))} (${counts(backfill)}).${left}${hint}`;
 }
 

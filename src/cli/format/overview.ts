@@ -5,7 +5,7 @@ import { stateCell } from './run.js';
 import { fromNow, runDate, showDate, showInterval } from './time.js';
 
 export function formatDags(dags: DagSummary[]): string {
-  if (dags.length === 0) return 'No DAGs are deployed. Deploy some with "tempodag deploy" or "tempodag dev".';
+  if (dags.length === 0) return 'No DAGs are deployed. Deploy some with `tempodag deploy` or `tempodag dev`.';
   const mixed = new Set(dags.map((dag) => dag.project)).size > 1;
   return table(
     ['DAG', 'PROJECT', 'SCHEDULE', 'ZONE', 'LAST RUN', 'STATE', 'NEXT RUN', 'ACTIVE', 'QUEUED', 'OWNER'],

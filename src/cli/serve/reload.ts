@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { relative, resolve } from 'node:path';
 import { watch } from 'chokidar';
 import type { Fault, TempodagClient } from '../../client/types.js';
+import { MODULE } from '../../loader/files.js';
 import type { Loaded } from '../../loader/load.js';
 import { load, showFaults } from '../definitions.js';
 import { formatDeploy } from '../format/overview.js';
@@ -10,7 +11,6 @@ import { complain, print, warn } from '../output.js';
 
 /** Editors save in several steps, and a checkout changes many files. */
 const SETTLE_MS = 150;
-const MODULE = /\.m?[jt]s$/;
 
 interface Reloading {
   path: string;
@@ -61,7 +61,7 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
     await deploy();
     serving = next;
     if (lost.length > 0)
-      warn(`No file defines ${some(lost)} any more. To remove a DAG from the server, use "tempodag delete".`);
+      warn(`No file defines ${some(lost)} any more. To remove a DAG from the server, use \`tempodag delete\`.`);
     print(
       plain(
         `reloaded: ${some(

@@ -25,7 +25,7 @@ try {
   const byId = new Map(dags.map(({ dag }) => [dag.id, dag]));
   secretNames = [...new Set(dags.flatMap(({ dag }) => indexOf(dag).secretNames))];
   const queues = new Set(dags.flatMap(({ plan }) => plan.policies.flatMap(({ queue }) => queue ?? [])));
-  process.on('message', commandHandler(byId, { root, store: openStore(store, root) }));
+  process.on('message', commandHandler(byId, { root, secretNames, store: openStore(store, root) }));
   report({ type: 'loaded', catalog: { dagIds: [...byId.keys()], queues: [...queues], secretNames, faults } });
 } catch (error) {
   const code = error instanceof TempodagError ? error.code : 'bad_input';
