@@ -33,7 +33,7 @@ export const noWorker = ({ workflowId, taskQueue }: Execution, cause?: unknown):
   new TempodagError(
     'no_worker',
     `No worker is polling the queue "${taskQueue}", and the run ${workflowId} needs one to answer. ` +
-      'Start one with "tempodag worker" or "tempodag dev".',
+      'Start one with `tempodag worker` or `tempodag dev`.',
     { cause },
   );
 

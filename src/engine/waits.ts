@@ -63,10 +63,10 @@ export function release(run: Run, token: string): void {
 export function refusalToDecide(run: Run, name: string): string | undefined {
   const { node, item } = findPlace(run, name);
   const { state, decision, watch } = instanceAt(node, item);
-  if (node.spec.kind !== 'approval') return `"${name}" is not an approval. To set its state, use "tempodag mark".`;
+  if (node.spec.kind !== 'approval') return `"${name}" is not an approval. To set its state, use \`tempodag mark\`.`;
   if (decision) return `"${name}" was already ${decision.action} by ${decision.by} at ${decision.at}.`;
   if (state === 'waiting' && !watch) return undefined;
-  return `"${name}" is not waiting for approval: it is ${watch ? 'pending' : state}. "tempodag why" says more.`;
+  return `"${name}" is not waiting for approval: it is ${watch ? 'pending' : state}. \`tempodag why\` says more.`;
 }
 
 export function decide(run: Run, name: string, decision: Decision): void {

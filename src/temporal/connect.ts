@@ -23,6 +23,28 @@ const ATTEMPTS_WHEN_UNAVAILABLE = 5;
 const LONG_POLL =
   /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow)$/;
 
+type NextCall = Parameters<ReturnType<typeof makeGrpcRetryInterceptor>>[1];
+
+/** The SDK retries from a timer, where the throw of a connection that has closed since would end the process. */
+function unlessClosed(next: NextCall): NextCall {
+  let calls = 0;
+  return (options) => {
+    try {
+      calls++;
+      return next(options);
+    } catch (error) {
+      if (calls === 1) throw error;
+      const status = { code: GRPC.cancelled, details: (error as Error).message };
+      const refused: Partial<ReturnType<NextCall>> = {
+        start: (metadata, listener) => listener?.onReceiveStatus?.({ ...status, metadata }),
+        sendMessage() {},
+        halfClose() {},
+      };
+      return refused as ReturnType<NextCall>;
+    }
+  };
+}
+
 function interceptors(): ConnectionOptions['interceptors'] {
   const defaults = defaultGrpcRetryOptions();
   const retry = makeGrpcRetryInterceptor({
@@ -34,7 +56,7 @@ function interceptors(): ConnectionOptions['interceptors'] {
   return [
     (options, next) => {
       const mayWait = options.deadline !== undefined || LONG_POLL.test(options.method_definition.path);
-      return retry(mayWait ? options : { ...options, deadline: Date.now() + CALL_TIMEOUT_MS }, next);
+      return retry(mayWait ? options : { ...options, deadline: Date.now() + CALL_TIMEOUT_MS }, unlessClosed(next));
     },
   ];
 }

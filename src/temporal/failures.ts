@@ -3,6 +3,7 @@ import { TempodagError } from '../errors.js';
 import type { Settings } from './settings.js';
 
 export const GRPC = {
+  cancelled: 1,
   deadlineExceeded: 4,
   notFound: 5,
   permissionDenied: 7,
@@ -68,7 +69,7 @@ function diagnose({ connection }: Server, details: string): { reason: string; fi
 }
 
 export function unreachable(server: Server, details: string, cause: unknown): TempodagError {
-  const { reason, fix = 'Start a server with "tempodag dev", or give the right --address.' } = diagnose(
+  const { reason, fix = 'Start a server with `tempodag dev`, or give the right --address.' } = diagnose(
     server,
     details,
   );

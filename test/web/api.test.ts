@@ -1,4 +1,5 @@
 import { get } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { startUi } from '../../src/web/server.js';
 import { testSite } from './site.js';
@@ -245,4 +246,12 @@ test('once Temporal is gone, the API says so and the page still loads', async ()
   const answers = await Promise.all(['/health', '/dags'].map((path) => call(path)));
   for (const answer of answers) expect(answer).toMatchObject({ status: 503, body: { error: { code: 'unreachable' } } });
   expect(await statusOf(url, '/')).toBe(200);
+});
+
+test('a client that is closed between two tries of a call fails that call, and not the process', async () => {
+  const outcome = site.client.health().catch((error) => error);
+  // The server is gone, so for two seconds the call is mostly waiting to be tried again.
+  await sleep(300);
+  await site.client.close();
+  expect(await outcome).toBeInstanceOf(Error);
 });

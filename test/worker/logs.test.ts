@@ -35,6 +35,7 @@ const project = await projectOf(
       process.stdout.write('attempt ' + attempt);
       throw new Error('outer', { cause: new Error('inner') }); // the failing line
     } }),
+    one('nosy', { run: () => (console.log(process.env.TOKEN), process.env.TOKEN) }),
     one('silent', { run: () => 1 }),
     dag({ id: 'checks', tasks: [sensor({ id: 'checks', every: '1s', run() {
       console.log('checking');
@@ -116,6 +117,12 @@ describe.concurrent('a log', () => {
   test('is not written for a task that prints nothing', async ({ expect }) => {
     expect((await finished('silent')).state).toBe('success');
     expect(existsSync(join(project.store, 'v1/dags/silent'))).toBe(false);
+  });
+
+  test("has no secret of another DAG's either", async ({ expect }) => {
+    const { log, tasks } = await finished('nosy');
+    expect(tasks.nosy.error).toContain('holds the secret TOKEN');
+    expect(await log('nosy')).toMatch(/^\*\*\*\n/);
   });
 
   test('has no secret, and neither has history, the store or an alert', async ({ expect }) => {
