@@ -1,6 +1,6 @@
 // Requests to a keeper. They are signals, so they are accepted with no worker running and never lost.
 import { randomUUID } from 'node:crypto';
-import { isGrpcDeadlineError, isGrpcServiceError } from '@temporalio/client';
+import { isGrpcCancelledError, isGrpcDeadlineError, isGrpcServiceError } from '@temporalio/client';
 import { TempodagError } from '../errors.js';
 import { apply } from '../ledger/keeper.js';
 import { type Answer, ANSWER_QUERY, type Request } from '../ledger/requests.js';
@@ -59,8 +59,9 @@ async function queryAnswer({ temporal }: ClientContext, { dag, project }: Ledger
     return (await temporal.withDeadline(Date.now() + ANSWER_MS, query)) ?? {};
   } catch (error) {
     const { cause } = error as Error;
-    if (isGrpcDeadlineError(error) || (isGrpcServiceError(cause) && cause.code === FAILED_PRECONDITION))
-      return undefined;
+    // At the deadline, the server may cancel the call just before we give it up.
+    const late = isGrpcDeadlineError(error) || isGrpcCancelledError(error);
+    if (late || (isGrpcServiceError(cause) && cause.code === FAILED_PRECONDITION)) return undefined;
     throw error;
   }
 }

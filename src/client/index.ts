@@ -49,7 +49,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
     grid: (dagId, filter) => grid(ctx, { ...filter, dagId }).catch(fail),
     calendar: (dagId) => calendar(ctx, dagId).catch(fail),
-    gaps: (dagId) => gaps(ctx, dagId).catch(fail),
+    gaps: (dagId, range) => gaps(ctx, dagId, range).catch(fail),
     status: (dagId, date, more = {}) => status(ctx, dagId, date, more).catch(fail),
     task: (dagId, date, name) => task(ctx, dagId, date, name).catch(fail),
     why: (dagId, date, name) => why(ctx, dagId, date, name).catch(fail),

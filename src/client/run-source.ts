@@ -1,6 +1,7 @@
 // Puts questions to a run: by query while it is open, and to the record that it left once it has closed.
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
+  isGrpcCancelledError,
   isGrpcDeadlineError,
   isGrpcServiceError,
   WorkflowFailedError,
@@ -61,7 +62,10 @@ export async function needingWorker<Result>(temporal: Client, execution: Executi
         continue;
       }
       const unanswered =
-        refused || isGrpcDeadlineError(error) || (error as Error).name.endsWith('TimeoutOrCancelledError');
+        refused ||
+        isGrpcDeadlineError(error) ||
+        isGrpcCancelledError(error) ||
+        (error as Error).name.endsWith('TimeoutOrCancelledError');
       throw unanswered ? noWorker(execution, error) : error;
     }
   }

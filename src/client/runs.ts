@@ -14,7 +14,7 @@ import { datesOf, resolveRange } from './dates.js';
 import { inBatches } from './in-batches.js';
 import { listDags, openDag } from './open-dag.js';
 import { describeRun } from './run-reader.js';
-import type { RunFilter } from './types.js';
+import type { DateRange, RunFilter } from './types.js';
 
 /** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
 const ASKED_AFTER = 48;
@@ -109,8 +109,10 @@ async function listExecutions({ temporal }: ClientContext, ids: string[]): Promi
   return latest;
 }
 
-export async function gaps(ctx: ClientContext, dagId: string): Promise<IsoInterval[]> {
+export async function gaps(ctx: ClientContext, dagId: string, range: Partial<DateRange> = {}): Promise<IsoInterval[]> {
   const { ledger } = await openDag(ctx, dagId);
-  const unmet = finished(ledger, Date.now()).filter(({ run }) => stateOf(run) !== 'success');
+  const unmet = finished(ledger, Date.now(), resolveRange(ledger, range, 'new')).filter(
+    ({ run }) => stateOf(run) !== 'success',
+  );
   return Array.from(slotsOf(ledger, withinLimit(ledger, unmet)), (slot) => toIso(intervalOf(ledger, slot)));
 }

@@ -54,8 +54,8 @@ export interface TempodagClient {
   grid(dagId: string, filter?: Omit<RunFilter, 'dagId'>): Promise<GridColumn[]>;
   /** For each day in the DAG's zone that has any, how many intervals are in each state. */
   calendar(dagId: string): Promise<CalendarDay[]>;
-  /** Each finished interval from `start` to `end` with no success. */
-  gaps(dagId: string): Promise<IsoInterval[]>;
+  /** Each finished interval from `start` to `end`, or within `range`, with no success. */
+  gaps(dagId: string, range?: Partial<DateRange>): Promise<IsoInterval[]>;
   status(dagId: string, date: DateInput, options?: StatusOptions): Promise<RunReport>;
   /** One task or item (`match[acme]`) in detail, with its history and output. */
   task(dagId: string, date: DateInput, task: string): Promise<TaskReport>;

@@ -33,7 +33,7 @@ export function withinLimit(ledger: Ledger, entries: Entry[]): Entry[] {
   if (count > LIMITS.intervalsPerRequest) {
     refuse(
       `That is ${count} intervals of "${ledger.dag.id}", and one request may take at most ` +
-        `${LIMITS.intervalsPerRequest}. Ask for a shorter range.`,
+        `${LIMITS.intervalsPerRequest}. Give a shorter range with --from and --to.`,
     );
   }
   return entries;

@@ -145,6 +145,7 @@ describe.concurrent('a DAG outlives', () => {
     expect(await describeKeeper(server, 'idle')).toMatchObject({ historyLength });
 
     expect(await client.gaps('idle')).toHaveLength(3);
+    expect(await client.gaps('idle', { from: day(2) })).toHaveLength(2);
     expect((await client.why('idle', day(1))).cause).toBe('no_worker');
     expect((await client.dags()).find(({ dagId }) => dagId === 'idle').nextRun.logicalDate).toContain(day(1));
     const { logicalDate } = await client.trigger('spare');

@@ -20,6 +20,7 @@ const steps = fc.array(
     step('outage', { time: hours(60) }),
     step('tick', { back: hours(100) }),
     step('edit', { schedule, timezone }),
+    step('bound', { back: hours(72), lifted: fc.boolean() }),
     step('pause', { paused: fc.boolean(), announced: fc.boolean() }),
     step('backfill', { ...range, reprocess: fc.constantFrom('none', 'failed', 'all'), reverse: fc.boolean() }),
     step('cancel_backfill', { pick }),
@@ -44,6 +45,7 @@ function perform(world, { type, ...step }) {
     // Started on time and heard late, in any order, or not at all.
     tick: () => world.tell({ type: 'tick', cause: 'live', time: ticksOf(ledger.dag.schedule).before(now - step.back) }),
     edit: () => world.deploy(step),
+    bound: () => world.deploy({ end: step.lifted ? undefined : new Date(Math.max(START + DAY, now - step.back)) }),
     pause: () => (step.announced ? world.setPaused(step.paused) : (world.paused = step.paused)),
     backfill: () => world.backfill(dates, { reprocess: step.reprocess, reverse: step.reverse }),
     cancel_backfill: () => one(ledger.backfills) && world.tell({ type, backfillId: one(ledger.backfills).id }),
@@ -85,9 +87,13 @@ test('under any history, intervals tile time, limits hold, and every request end
       if (world.ledger.cursor < cursor) throw new Error('the cursor went back');
       cursor = world.ledger.cursor ?? cursor;
     };
-    for (const step of steps) perform(world, step);
+    for (const step of steps) {
+      if (step.type === 'bound') cursor = -Infinity;
+      perform(world, step);
+    }
 
     world.auto = () => 'success';
+    world.deploy({ end: undefined });
     world.setPaused(false);
     while (world.ledger.active[0]) world.report(world.ledger.active[0].slot.from, { outcome: 'success' });
     world.until(world.now + 4 * DAY);
@@ -107,14 +113,15 @@ test('under any history, intervals tile time, limits hold, and every request end
     const byPerson = ['backfill', 'rerun', 'trigger', 'tick'];
     if (!steps.some(({ type }) => byPerson.includes(type))) expect(seen.size).toBe(world.passes.length);
 
-    const tiles = () => {
-      const intervals = world.runs.map(({ interval }) => interval);
+    const tiles = (runs) => {
+      const intervals = runs.map(({ interval }) => interval);
       expect(intervals.slice(1).map(({ start }) => start)).toEqual(intervals.slice(0, -1).map(({ end }) => end));
     };
-    const changed = steps.some(({ type }) => type === 'edit');
-    if (options.catchup && !changed) tiles();
+    // An edit can bring in time before the first run, which only a backfill fills.
+    if (options.catchup)
+      tiles(world.runs.filter(({ logicalDate }) => at(logicalDate) >= world.passes[0].run.logicalDate));
     world.backfill({ from: START, to: at(world.runs.at(-1).interval.end) }, { reprocess: 'failed' });
-    tiles();
+    tiles(world.runs);
     expect(world.gaps).toEqual([]);
   });
   fc.assert(property, { seed: 20241001, numRuns: 300 });

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { EmitOptions, RunFilter, TempodagClient } from '../../client/types.js';
+import type { DateRange, EmitOptions, RunFilter, TempodagClient } from '../../client/types.js';
 import { RUN_STATES } from '../../protocol/report.js';
 import { choice, json, wholeNumber } from '../arguments.js';
 import { connected, DAG_HELP, examples, type Globals } from '../command.js';
@@ -37,7 +37,9 @@ export function addOverviews(program: Command): void {
     .summary('list the finished intervals that have no success')
     .description("Lists each finished interval, from the DAG's start to its end, that has no successful run.")
     .argument('<DAG>', DAG_HELP)
-    .addHelpText('after', examples('gaps orders'))
+    .option('--from <DATE>', 'the earliest logical date')
+    .option('--to <DATE>', 'the last logical date')
+    .addHelpText('after', examples('gaps orders', 'gaps orders --from 2024-10-01'))
     .action(connected(gaps));
 
   program
@@ -83,9 +85,11 @@ async function runs(client: TempodagClient, flags: Globals & RunFilter, dagId?: 
   showWarnings(dagId === undefined ? await client.dags() : [await client.dag(dagId)]);
 }
 
-async function gaps(client: TempodagClient, flags: Globals, dagId: string): Promise<void> {
-  const [found, dag] = await Promise.all([client.gaps(dagId), client.dag(dagId)]);
-  report(flags, found, () => formatGaps(found, dag));
+async function gaps(client: TempodagClient, flags: Globals & Partial<DateRange>, dagId: string): Promise<void> {
+  const { from, to } = flags;
+  const [found, dag] = await Promise.all([client.gaps(dagId, { from, to }), client.dag(dagId)]);
+  const noneInRange = found.length === 0 && (from ?? to) !== undefined;
+  report(flags, found, () => (noneInRange ? `${dagId} has no gaps in that range.` : formatGaps(found, dag)));
 }
 
 async function backfills(client: TempodagClient, flags: Globals, dagId?: string): Promise<void> {
