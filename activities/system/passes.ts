@@ -5,8 +5,9 @@ import { describeRun, readRun } from '../../src/client/run-reader.js';
 import type { StartResult } from '../../src/ledger/active.js';
 import type { Pass } from '../../src/ledger/commands.js';
 import type { Plan } from '../../src/plan/plan.js';
-import { runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
-import { isWholeRerun, MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
+import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { isWholeRerun, type RunStart } from '../../src/protocol/run.js';
+import { runOptions } from '../../src/temporal/run-options.js';
 
 export interface Batch {
   project: string;
@@ -35,12 +36,11 @@ export function passActivities(temporal: Client) {
 async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<StartResult['result']> {
   const { project, plan, tracked, bornAt } = batch;
   const { run, orders, keep, params, assetEvents } = pass;
-  const workflowId = runId(run.dagId, run.logicalDate);
-  const memo: RunMemo = { pass: run.rerun, rerun: run.rerun, version: plan.version };
   const start: RunStart = { format: 1, project, plan, run, params, assetEvents, tracked, orders };
+  const options = runOptions(start);
+  const { workflowId } = options;
 
   const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', args: unknown[]) => {
-    const options = { workflowId, taskQueue: taskQueue(project), memo: { [MEMO_KEY]: memo } };
     try {
       await temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, workflowIdReusePolicy, args });
       return 'started';

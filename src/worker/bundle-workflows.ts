@@ -9,4 +9,8 @@ const { code } = await bundleWorkflowCode({
   // A worker parses the source map as it starts. One that maps only lines, and holds no source, is far smaller.
   webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-cheap-source-map' }),
 });
-await writeFile(packagePath('dist', 'workflow-bundle.js'), code);
+// For its stack trace query the SDK captures a stack at each promise, which is a third of a workflow's CPU time. This
+// must come before the sandbox freezes its globals. Tasks' errors come from another process, and keep their stacks.
+const SHORT_STACKS = 'Error.stackTraceLimit = 2;';
+// The first line is the SDK's version, and a line more would shift the source map.
+await writeFile(packagePath('dist', 'workflow-bundle.js'), code.replace('\n', `\n${SHORT_STACKS}`));

@@ -17,7 +17,7 @@ import { useRuntime } from './runtime.js';
 import { HEARTBEAT_EVERY_MS, WorkActivity } from './work-activity.js';
 
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
-const EAGER_TASKS = 8;
+const EAGER_TASKS = 32;
 
 /**
  * The SDK interrupts workflow code after 5 s by the wall clock, which can abort Node itself. Ours holds no user code,

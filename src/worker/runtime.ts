@@ -6,9 +6,9 @@ import { HISTOGRAM_BUCKETS } from '../observe/metrics.js';
 
 /** The same trouble is told again no sooner than this. */
 const REPEAT_AFTER_MS = 60_000;
-/** Warnings about what is routine here: a failed run, a cancelled task, a call that is retried. */
+/** Warnings about what is routine here: a failed run, a cancelled task, a call that is retried, a ledger past 2 KB. */
 const ROUTINE =
-  /^(Workflow failed|Activity failed|No workflows registered)|not found|heartbeat|gRPC call \w+ retried|Network error|shutdown/i;
+  /^(Workflow failed|Activity failed|No workflows registered)|not found|heartbeat|gRPC call \w+ retried|Network error|memo with size that exceeded the warning|shutdown/i;
 
 const listeners = new Set<(message: string) => void>();
 const toldAt = new Map<string, number>();

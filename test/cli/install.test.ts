@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
@@ -58,4 +59,11 @@ test('dev puts the starter on its schedule, and serves the UI', async () => {
   const dags = async () => (await fetch(`${url}/api/dags`)).json();
   await expect.poll(dags).toMatchObject([{ dagId: 'orders', lastRun: { state: 'success', kind: 'scheduled' } }]);
   expect(await dev.interrupt()).toBe(0);
+});
+
+test('an install gets the very SDK that built the workflow bundle, since no other can run it', () => {
+  const { dependencies } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
+  const [, built] = readFileSync(packagePath('dist/workflow-bundle.js'), 'utf8').match(/"sdkVersion":"(.+?)"/)!;
+  const sdk = Object.keys(dependencies).filter((name) => /^@temporalio\/(?!envconfig)/.test(name));
+  expect(new Set(sdk.map((name) => dependencies[name]))).toEqual(new Set([built]));
 });

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientContext } from '../../client/context.js';
 import { reportRun } from '../../client/run-detail.js';
 import { TempodagError } from '../../errors.js';
-import { runId, taskQueue, WORKFLOW_TYPES } from '../../protocol/names.js';
+import { WORKFLOW_TYPES } from '../../protocol/names.js';
 import type { RunReport } from '../../protocol/report.js';
-import { MEMO_KEY, type RunMemo, type RunStart } from '../../protocol/run.js';
+import type { RunStart } from '../../protocol/run.js';
+import { runOptions } from '../../temporal/run-options.js';
 import { whenAborted } from '../exit.js';
 import { colors } from '../format/text.js';
 import { createLive, showProgress } from '../live.js';
@@ -21,18 +22,14 @@ export async function followRun(
   flags: { json?: boolean; approve?: boolean },
   stop: AbortSignal,
 ): Promise<RunReport | undefined> {
-  const workflowId = runId(start.run.dagId, start.run.logicalDate);
+  const options = runOptions(start);
+  const { workflowId } = options;
   const live = createLive(flags);
   const progress = showProgress(live);
   const tail = await tailTasks(context, start, live);
   const approvals = answerApprovals(context, start.plan, live, flags);
 
-  const handle = await context.temporal.workflow.start(WORKFLOW_TYPES.run, {
-    workflowId,
-    taskQueue: taskQueue(start.project),
-    args: [start],
-    memo: { [MEMO_KEY]: { pass: 0, rerun: 0, version: start.plan.version } satisfies RunMemo },
-  });
+  const handle = await context.temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, args: [start] });
   // The report tells how it ended.
   const ended = Promise.allSettled([handle.result()]).then(() => true);
   void whenAborted(stop).then(() => {
