@@ -10,23 +10,57 @@ describe('the timeline', () => {
   /** Each attempt is when it was queued, started and ended. */
   function spans(attempts: number[][], options = {}) {
     const history = attempts.map(([queued, started, ended], index): AttemptReport => {
-      return { attempt: index + 1, rerun: 0, state: 'failed', queuedAt: iso(queued)!, startedAt: iso(started), endedAt: iso(ended) };
+      return {
+        attempt: index + 1,
+        rerun: 0,
+        state: 'failed',
+        queuedAt: iso(queued)!,
+        startedAt: iso(started),
+        endedAt: iso(ended),
+      };
     });
-    return spansOf({ state: 'failed', attempts: history.length, history }, { since: 0, now: 100, waits: false, ...options });
+    return spansOf(
+      { state: 'failed', attempts: history.length, history },
+      { since: 0, now: 100, waits: false, ...options },
+    );
   }
 
   test.each([
-    ['a retry delay is waiting', [[0, 2, 5], [20, 21, 30]], {}, 'waiting 0-2, running 2-5, waiting 5-21, running 21-30'],
+    [
+      'a retry delay is waiting',
+      [
+        [0, 2, 5],
+        [20, 21, 30],
+      ],
+      {},
+      'waiting 0-2, running 2-5, waiting 5-21, running 21-30',
+    ],
     ['what has not started waits until now', [[10]], {}, 'waiting 10-100'],
     ['what has not ended runs until now', [[10, 10]], {}, 'running 10-100'],
     ['an approval only waits', [[0, 0, 50]], { waits: true }, 'waiting 0-50'],
-    ['an earlier pass is left out', [[0, 2, 5], [60, 61, 70]], { since: 60 }, 'waiting 60-61, running 61-70'],
+    [
+      'an earlier pass is left out',
+      [
+        [0, 2, 5],
+        [60, 61, 70],
+      ],
+      { since: 60 },
+      'waiting 60-61, running 61-70',
+    ],
   ])('%s', (_, attempts, options, expected) => {
-    expect(spans(attempts, options).map(({ phase, from, to }) => `${phase} ${from}-${to}`).join(', ')).toBe(expected);
+    expect(
+      spans(attempts, options)
+        .map(({ phase, from, to }) => `${phase} ${from}-${to}`)
+        .join(', '),
+    ).toBe(expected);
   });
 
   test('the critical path follows the parent that each task waited for last', () => {
-    const task = (id: string, from: number, to: number, ...parents: string[]) => ({ id, parents, spans: spans([[from, from, to]]) });
+    const task = (id: string, from: number, to: number, ...parents: string[]) => ({
+      id,
+      parents,
+      spans: spans([[from, from, to]]),
+    });
     const path = criticalPath([
       task('root', 0, 1),
       task('quick', 1, 2, 'root'),
