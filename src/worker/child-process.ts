@@ -34,11 +34,15 @@ function describeExit({ exitCode, signalCode }: NodeProcess, stderr: string): Ex
   return { description: `${fromOutside ? 'was killed by' : 'crashed with'} ${signalCode}${hint}`, fromOutside };
 }
 
+/** Called during or just after one round of the event loop's reads, it waits out the whole of the next. */
+export const afterNextReads = (then: () => void): void => void setImmediate(() => setImmediate(then));
+
 /** The pipes to one child. It has a session of its own, so Ctrl-C reaches only the worker. */
 export class ChildProcess {
   private readonly process: NodeProcess;
   private partial = '';
-  private inbox: string[] = [];
+  /** Reports that have been read and not yet handed over, by read. */
+  private readonly inbox: string[][] = [];
 
   constructor(
     config: ChildConfig,
@@ -74,7 +78,7 @@ export class ChildProcess {
       child.once('close', () => clearTimeout(timer));
     });
     child.once('close', () => {
-      this.deliver();
+      while (this.inbox.length > 0) this.deliver();
       listener.onExit(describeExit(child, stderr));
     });
   }
@@ -87,17 +91,16 @@ export class ChildProcess {
     if (pid !== undefined && exitCode === null && signalCode === null) signalTree(pid, 'SIGKILL');
   }
 
-  /** Hands over every report that has been read. */
-  deliver(): void {
-    for (const line of this.inbox.splice(0)) this.listener.onReport(JSON.parse(line) as Report);
-  }
-
   private collect(text: string): void {
     const lines = text.split('\n');
     lines[0] = this.partial + lines[0]!;
     this.partial = lines.pop()!;
-    // After this round of reads, so that raw output comes before the result that followed it.
-    if (this.inbox.length === 0) setImmediate(() => this.deliver());
-    this.inbox = this.inbox.concat(lines);
+    this.inbox.push(lines);
+    // Raw output must come before the result that followed it, and this round of reads may have passed its pipe.
+    afterNextReads(() => this.deliver());
+  }
+
+  private deliver(): void {
+    for (const line of this.inbox.shift() ?? []) this.listener.onReport(JSON.parse(line) as Report);
   }
 }

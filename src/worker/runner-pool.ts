@@ -1,4 +1,5 @@
 import { availableParallelism } from 'node:os';
+import { afterNextReads } from './child-process.js';
 import type { Job, Placement } from './job.js';
 import { steadyNow, type Catalog, type ChildConfig } from './messages.js';
 import { Runner, type RunnerOwner } from './runner.js';
@@ -156,7 +157,10 @@ export class RunnerPool implements RunnerOwner {
       this.supervisor = undefined;
     };
     // Timers fire before pipes are read, and an answer that is waiting in one must not count as silence.
-    return setInterval(() => setImmediate(supervise, steadyNow()), SUPERVISE_EVERY_MS);
+    return setInterval(() => {
+      const readAt = steadyNow();
+      setImmediate(afterNextReads, () => supervise(readAt));
+    }, SUPERVISE_EVERY_MS);
   }
 
   private retireIdle(): void {

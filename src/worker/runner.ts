@@ -115,9 +115,8 @@ export class Runner {
     if (this.jobs.size === 0) this.kill();
   }
 
-  /** Call it every so often. All that the child wrote before `readAt` must have been read from its pipe. */
+  /** Call it every so often. All that the child wrote before `readAt` must have been received. */
   supervise(passed: number, readAt: number): void {
-    this.child.deliver();
     if (this.state !== 'ready' || this.jobs.size === 0) return;
     const blocker = this.blocked && this.running && !this.running.ended ? this.running : undefined;
     if (blocker && this.silence > BLOCKER_AFTER_MS) this.owner.onBlocker(blocker);
