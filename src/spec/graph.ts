@@ -3,7 +3,11 @@ import type { Dag } from './dag.js';
 import { isEach, isWhen, type Each } from './sources.js';
 import { isTask, type Task } from './task.js';
 
-const listed = (list: unknown): unknown[] => (Array.isArray(list) ? list.flat() : []);
+function listed(list: unknown): unknown[] {
+  if (!Array.isArray(list)) return [];
+  // `flat` is slow enough to show in a large DAG, and few lists need it.
+  return list.some(Array.isArray) ? list.flat() : list;
+}
 
 /** What a task lists in `after`, with arrays of tasks spread. */
 const dependenciesOf = (task: Task): unknown[] => listed(task.options.after);
