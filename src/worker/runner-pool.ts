@@ -8,6 +8,8 @@ const CORES = availableParallelism();
 const PROCESSES = {
   /** Kept ready, so that a few tasks at once never share one. */
   warm: 3,
+  /** Kept ready while no job has come for a while. */
+  resting: 2,
   /** Grown to while tasks have to share. */
   busy: Math.min(Math.max(CORES, 4), 8),
   /** Reached only if code holds up all the others. Processes for `isolate` come on top. */
@@ -17,6 +19,7 @@ const PROCESSES = {
 /** A run that ends sooner, as under `tempodag run`, is not slowed by loading the others. */
 const WARM_UP_AFTER_MS = 1000;
 const RETIRE_IDLE_AFTER_MS = 60_000;
+const HOUSEKEEP_EVERY_MS = 10_000;
 const LONG_WAIT_MS = 250;
 const SUPERVISE_EVERY_MS = 100;
 /** A longer gap means that the worker itself was frozen, which is not the tasks' doing. */
@@ -36,6 +39,7 @@ export class RunnerPool implements RunnerOwner {
   private readonly first: Runner;
   private supervisor?: NodeJS.Timeout;
   private housekeeper?: NodeJS.Timeout;
+  private lastJobAt = steadyNow();
   private mayGrow = false;
   private retired = false;
 
@@ -52,13 +56,14 @@ export class RunnerPool implements RunnerOwner {
     this.housekeeper = setTimeout(() => {
       this.mayGrow = true;
       this.dispatch();
-      this.housekeeper = setInterval(() => this.retireIdle(), RETIRE_IDLE_AFTER_MS).unref();
+      this.housekeeper = setInterval(() => this.retireIdle(), HOUSEKEEP_EVERY_MS).unref();
     }, WARM_UP_AFTER_MS).unref();
   }
 
   submit(job: Job): void {
     if (job.placement === 'shared' && this.blockers.has(job.code)) job.placement = 'alone';
     this.queues[job.placement].push(job);
+    this.lastJobAt = steadyNow();
     this.supervisor ??= this.startSupervising();
     this.dispatch();
   }
@@ -84,6 +89,10 @@ export class RunnerPool implements RunnerOwner {
   onStray(text: string, runner: Runner): void {
     // Every process prints the same while it loads.
     if (runner === this.first || runner.state !== 'loading') this.notify(text);
+  }
+
+  private get keptReady(): number {
+    return PROCESSES[steadyNow() - this.lastJobAt > RETIRE_IDLE_AFTER_MS ? 'resting' : 'warm'];
   }
 
   private spawn(): Runner {
@@ -140,7 +149,7 @@ export class RunnerPool implements RunnerOwner {
 
     const crowded =
       runners.some(({ jobs }) => jobs.size > 1) || steadyNow() - (shared[0]?.queuedAt ?? Infinity) > LONG_WAIT_MS;
-    const spare = this.mayGrow && lasting < PROCESSES[crowded ? 'busy' : 'warm'] ? 1 : 0;
+    const spare = this.mayGrow && lasting < (crowded ? PROCESSES.busy : this.keptReady) ? 1 : 0;
     return Math.min(Math.max(needed, spare), PROCESSES.loading) - loading;
   }
 
@@ -164,7 +173,7 @@ export class RunnerPool implements RunnerOwner {
   }
 
   private retireIdle(): void {
-    for (const runner of [...this.runners].filter(({ lasting }) => lasting).slice(PROCESSES.warm)) {
+    for (const runner of [...this.runners].filter(({ lasting }) => lasting).slice(this.keptReady)) {
       if (runner.idle && steadyNow() - runner.idleSince > RETIRE_IDLE_AFTER_MS) runner.retire();
     }
   }
