@@ -17,8 +17,12 @@ export default defineConfig({
     // Tests on a real server mostly wait, so more files than cores can run at once.
     maxWorkers: 3,
     sequence: { sequencer: SlowFirst },
-    testTimeout: 120_000,
-    hookTimeout: 120_000,
-    expect: { poll: { timeout: 60_000, interval: 100 } },
+    // These only catch a hang. With a dozen tests sharing two slow cores, one can take five times what it takes alone.
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
+    // Listing runs costs tens of milliseconds, so quicker polls would starve the work that they wait for.
+    expect: { poll: { timeout: 150_000, interval: 500 } },
+    // Extra authorities triple the start-up of each Node process, and only an install from the registry needs them.
+    env: { NODE_EXTRA_CA_CERTS: '', REGISTRY_CA_CERTS: process.env.NODE_EXTRA_CA_CERTS ?? '' },
   },
 });

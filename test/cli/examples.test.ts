@@ -63,7 +63,7 @@ describe.concurrent('on a real server', () => {
     await Promise.all([project.worker(), project.json('deploy')]);
     const deployedAt = Date.now();
     const live = () => project.records().find(({ end }) => end > deployedAt);
-    await expect.poll(live, { timeout: 100_000 }).toBeDefined();
+    await expect.poll(live).toBeDefined();
 
     const { start, end, at } = live();
     expect([end - start, end - deployedAt <= 60_000, at >= end]).toEqual([60_000, true, true]);

@@ -13,7 +13,8 @@ const root = scratchFolder({ 'package.json': '{}' }, 'tempodag install ');
 const bin = (name: string) => join(root, 'node_modules', '.bin', name);
 
 async function succeed(cwd: string, program: string, ...args: string[]) {
-  const { code, stdout, all } = await runProcess(program, args, { cwd });
+  const env = program === 'npm' ? { NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS } : {};
+  const { code, stdout, all } = await runProcess(program, args, { cwd, env });
   expect(code, all).toBe(0);
   return stdout;
 }

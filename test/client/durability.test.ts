@@ -31,7 +31,7 @@ describe.concurrent('a DAG outlives', () => {
     }
     await expect.poll(() => ran('years').length).toBeGreaterThan(140);
     await own.restart();
-    await expect.poll(() => client.gaps('years'), { timeout: 120_000 }).toEqual([]);
+    await expect.poll(() => client.gaps('years')).toEqual([]);
 
     // An attempt whose worker died may repeat, but no date has a second pass.
     expect(new Set(ran('years').map(({ rerun }) => rerun))).toEqual(new Set([0]));
@@ -42,7 +42,7 @@ describe.concurrent('a DAG outlives', () => {
     const keeper = await describeKeeper(own, 'years');
     expect(keeper.firstRunId).not.toBe(keeper.execution.runId);
     expect(Number(keeper.historyLength)).toBeLessThan(1000);
-  }, 240_000);
+  });
 
   test("Temporal's retention, and a keeper that is terminated or cancelled", async ({ expect }) => {
     const { project, client, days, states, deploy } = await stage(
@@ -61,7 +61,7 @@ describe.concurrent('a DAG outlives', () => {
       await server.temporal('workflow', 'delete', '--workflow-id', runId);
     }
     const expired = async () => (await client.runs({ dagId: 'kept' })).map((run) => run.expired);
-    await expect.poll(expired, { timeout: 100_000 }).toEqual([true, true, true]);
+    await expect.poll(expired).toEqual([true, true, true]);
     await server.temporal('workflow', 'cancel', '--workflow-id', 'kept/keeper');
     await expect.poll(async () => (await describeKeeper(server, 'kept')).status).toContain('CANCELED');
 
@@ -79,7 +79,7 @@ describe.concurrent('a DAG outlives', () => {
     expect(await client.waitForBackfill('kept', id)).toMatchObject({ total: 1, succeeded: 1 });
     expect(days('kept', 'a')).toEqual([1, 2, 3, 2].map(day));
     expect(await client.status('kept', day(2))).toMatchObject({ state: 'success', rerun: 1, kind: 'scheduled' });
-  }, 180_000);
+  });
 
   test('a ledger that has moved to the store, and the pruning of its earlier copies', async ({ expect }) => {
     const { project, client, states, deploy } = await stage(

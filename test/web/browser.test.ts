@@ -65,7 +65,7 @@ beforeAll(async () => {
 /** The test fails if the page throws, breaks its own policy, asks another server for anything, or loads again. */
 async function open(address: string, { onTestFinished }: Pick<TestContext, 'onTestFinished'>) {
   const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce' });
-  page.setDefaultTimeout(45_000);
+  page.setDefaultTimeout(120_000);
   const troubles: string[] = [];
   page.on('pageerror', (error) => troubles.push(String(error)));
   page.on('console', (message) => /Content Security Policy/.test(message.text()) && troubles.push(message.text()));

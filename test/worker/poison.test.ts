@@ -32,9 +32,9 @@ async function runBesideInnocents(poison: string, { innocentOptions = '', env = 
   const project = await projectOf(server, source, { env });
   await project.worker();
   const run = await project.begin('poison');
-  await vi.waitUntil(() => project.recordsOf('waiting').length > 0, 60_000);
+  await vi.waitUntil(() => project.recordsOf('waiting').length > 0, 150_000);
   const innocents = await project.begin('innocent');
-  await vi.waitUntil(() => project.recordsOf('poison').length > 0, 60_000);
+  await vi.waitUntil(() => project.recordsOf('poison').length > 0, 150_000);
   assert.isAbove(project.recordsOf('poison')[0].company, 0);
 
   async function expectInnocentsWell() {
