@@ -2,7 +2,7 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Vitest starts with the largest files, which would leave these short ones to wait alone at the end. */
-const SLOW = /\/(load|durability|browser|short|frozen|examples|dev|lifecycle|delivery|install)\.test\.ts$/;
+const SLOW = /\/(load|durability|browser|short|examples|dev|lifecycle|install)(\.long)?\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

@@ -1,8 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { expect } from 'vitest';
 import { packagePath } from '../../src/package-path.js';
 import { scratchFolder } from '../support/folder.js';
 import { runProcess, startProcess } from '../support/process.js';
 import { freePort } from '../support/server.js';
+
+export const REQUIRED = { TEMPODAG_UI_TOKEN: 'a-long-random-token', POSTGRES_PASSWORD: 'a-long-random-password' };
 
 /** Runs `docker-compose config` on our file, beside a `.env` with these settings. */
 export function composeConfig(settings: Record<string, string>) {
@@ -13,6 +16,12 @@ export function composeConfig(settings: Record<string, string>) {
   });
   const args = ['--project-name', 'test', 'config', '--format', 'json'];
   return runProcess('docker-compose', args, { cwd, env: { POSTGRES_PASSWORD: undefined } });
+}
+
+export async function servicesWith(settings = {}) {
+  const { code, stdout, stderr } = await composeConfig({ ...REQUIRED, ...settings });
+  expect([code, stderr]).toEqual([0, '']);
+  return JSON.parse(stdout).services;
 }
 
 /** The file that the Dockerfile would make the `tempodag` command, in an image of the project at `cwd`. */
