@@ -133,11 +133,13 @@ export interface ScheduleKnowledge {
   interrupted: boolean;
   /** Temporal's count of ticks dropped by an overlap policy. */
   dropped: number;
+  /** When a higher count was first seen, while the warning for it waits for `backfilledTick`. */
+  droppedSeenAt?: number;
   /** Temporal's count of ticks that a server outage swallowed. */
   missed: number;
   /** Each tick after this time has fired live and is in `liveTicks`, or has yet to. */
   firingSince: number;
-  /** The latest tick of a backfill from Temporal's CLI, which the dropped ones follow. */
+  /** The latest tick of a backfill from Temporal's CLI, which the dropped ones follow, until they are counted. */
   backfilledTick?: number;
   /** The latest few live ticks. A second firing for one of them is a person's. */
   liveTicks: number[];

@@ -3,12 +3,12 @@ import { firesAt } from '../timetable/firings.js';
 import { isTick, ticksOf } from '../timetable/ticks.js';
 import type { TickRule } from '../timetable/types.js';
 import { addBackfill, extendBackfill } from './backfill.js';
+import { learnDropped } from './dropped-ticks.js';
 import { trigger } from './operator.js';
-import { doubtSchedule, learnPause } from './pause.js';
+import { doubtSchedule, learnPause, recheckBy } from './pause.js';
 import type { TickRequest } from './requests.js';
 import type { Ledger } from './state.js';
 import { finished, finishedBefore, latestFinished } from './timeline.js';
-import { warn } from './warnings.js';
 
 /** Temporal drops a live firing that is later than this. The keeper has its own timer, so nothing is lost. */
 export const CATCHUP_WINDOW_MS = 10_000;
@@ -65,7 +65,7 @@ function backfillTick(ledger: Ledger, time: number, now: number): void {
   const { dag, schedule } = ledger;
   if (!dag.schedule) return;
   schedule.backfilledTick = time;
-  schedule.recheckAt ??= now + 1_000;
+  recheckBy(ledger, now + 1_000);
   const from = finishedBefore(ledger, ticksOf(dag.schedule).before(time));
   const entries = finished(ledger, now, { from, to: finishedBefore(ledger, time) });
   if (entries.length === 0) return;
@@ -91,26 +91,6 @@ export function scheduleChecked(ledger: Ledger, { paused, dropped, missed }: Sch
   if (!learnPause(ledger, paused, now)) return;
   if (paused !== wasPaused || missed > schedule.missed) schedule.firingSince = now;
   schedule.missed = missed;
-  if (dropped > schedule.dropped) warnOfDropped(ledger, dropped - schedule.dropped, now);
-  schedule.dropped = dropped;
+  learnDropped(ledger, dropped, now);
   for (const time of schedule.doubtfulTicks.splice(0)) if (paused) backfillTick(ledger, time, now);
-}
-
-function warnOfDropped(ledger: Ledger, count: number, now: number): void {
-  const { id, schedule: rule } = ledger.dag;
-  const first = ledger.schedule.backfilledTick;
-  const cause = `Temporal dropped ${count} ${count === 1 ? 'tick' : 'ticks'} of "${id}" for want of --overlap-policy.`;
-  if (!rule || first === undefined) {
-    return warn(ledger, { message: `${cause} Repeat the command with --overlap-policy AllowAll.`, at: now });
-  }
-  // Temporal starts a backfill's first tick, and drops those that follow while that one is open.
-  const ticks = ticksOf(rule);
-  const from = ticks.after(first);
-  let to = from;
-  for (let left = Math.min(count, 100_000) - 1; left > 0 && ticks.after(to) <= now; left--) to = ticks.after(to);
-  const iso = (time: number) => new Date(time).toISOString().replace('.000', '');
-  const message =
-    `${cause} To run them: temporal schedule backfill --schedule-id ${id} ` +
-    `--start-time ${iso(from)} --end-time ${iso(to)} --overlap-policy AllowAll`;
-  warn(ledger, { message, at: now, date: latestFinished(ledger, to)?.from });
 }

@@ -288,6 +288,31 @@ describe("firings of Temporal's Schedule", () => {
     world.fire(at('2024-01-08'));
     expect(world.ledger.warnings).toEqual([]);
   });
+
+  test.for([{ ticks: [] }, { ticks: ['2024-01-20'] }])(
+    'so they do if their count overtakes the first tick, after the ticks $ticks',
+    ({ ticks }) => {
+      const world = new World('2024-02-01T01:00', daily);
+      for (const earlier of ticks) world.fire(at(earlier));
+      world.until(world.now + 5_000);
+      world.dropped = 6;
+      world.tell({ type: 'nudge' });
+      world.until(world.now + 5_000);
+      world.fire(at('2024-01-02'));
+      world.until(world.now + 1_000);
+      expect(world.ledger.warnings.map(({ message }) => message)).toEqual([
+        expect.stringContaining('--start-time 2024-01-03T00:00:00Z --end-time 2024-01-08T00:00:00Z'),
+      ]);
+    },
+  );
+
+  test('dropped ticks that follow no tick still bring a warning, within a minute', () => {
+    const world = new World('2024-02-01T01:00', daily);
+    world.dropped = 6;
+    world.tell({ type: 'nudge' });
+    world.until(world.now + 60_000);
+    expect(world.ledger.warnings).toMatchObject([{ message: expect.stringMatching(/6 ticks.*Repeat the command/) }]);
+  });
 });
 
 describe('deadline', () => {
