@@ -1,10 +1,12 @@
+import { randomUUID } from 'node:crypto';
 import { userInfo } from 'node:os';
 import { DECIDE_UPDATE } from '../engine/channels.js';
 import type { Reply } from '../engine/questions.js';
 import { TempodagError } from '../errors.js';
 import type { Decision } from '../protocol/report.js';
 import type { ClientContext } from './context.js';
-import { ask, findPass, needingWorker, unwrap } from './run-source.js';
+import { needingWorker } from './needing-worker.js';
+import { ask, findPass, unwrap } from './run-source.js';
 
 /** Ends the wait of an approval. It needs a worker, and throws if the task is not waiting for one. */
 export async function approve(
@@ -19,7 +21,9 @@ export async function approve(
   await ask(temporal, execution, 'approvable', task);
   const decision: Decision = { action: reject ? 'rejected' : 'approved', by, at: new Date().toISOString() };
   const handle = temporal.workflow.getHandle(runId);
+  // With one id, a try that follows a slow one gets the same answer.
+  const updateId = randomUUID();
   const update = () =>
-    handle.executeUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE, { args: [task, decision] });
+    handle.executeUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE, { args: [task, decision], updateId });
   unwrap(await needingWorker(temporal, execution, update));
 }

@@ -1,13 +1,5 @@
 // Puts questions to a run: by query while it is open, and to the record that it left once it has closed.
-import { setTimeout as sleep } from 'node:timers/promises';
-import {
-  isGrpcCancelledError,
-  isGrpcDeadlineError,
-  isGrpcServiceError,
-  WorkflowFailedError,
-  type Client,
-  type WorkflowExecutionDescription,
-} from '@temporalio/client';
+import { WorkflowFailedError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import { ASK_QUERY, RECORD_MEMO_KEY } from '../engine/channels.js';
 import { recordOf, startRun } from '../engine/index.js';
@@ -18,58 +10,12 @@ import { TempodagError } from '../errors.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
 import { decode } from '../temporal/decode.js';
 import { describeIfAny } from '../temporal/describe.js';
-import { countPollers } from '../temporal/pollers.js';
+import { needingWorker } from './needing-worker.js';
 
 type Execution = WorkflowExecutionDescription;
 
-/** A worker that has just died still counts as polling, and one that is alive may first have to replay the run. */
-const QUERY_MS = { unpolled: 2000, polled: 8000 };
-const FAILED_PRECONDITION = 9;
-const FAILED_TASK = { tries: 8, pauseMs: 200 };
-
 export const memoOf = (execution: Pick<Execution, 'memo'>) => execution.memo?.[MEMO_KEY] as RunMemo;
 export const isOpen = ({ status }: Execution): boolean => status.name === 'RUNNING';
-
-export const noWorker = ({ workflowId, taskQueue }: Execution, cause?: unknown): TempodagError =>
-  new TempodagError(
-    'no_worker',
-    `No worker is polling the queue "${taskQueue}", and the run ${workflowId} needs one to answer. ` +
-      'Start one with `tempodag worker` or `tempodag dev`.',
-    { cause },
-  );
-
-const stuck = ({ workflowId }: Execution, cause: unknown): TempodagError =>
-  new TempodagError(
-    'no_worker',
-    `No worker can answer for the run ${workflowId}, because its workflow tasks keep failing. ` +
-      `"temporal workflow show --workflow-id ${workflowId} --detailed" gives the cause.`,
-    { cause },
-  );
-
-/** Makes a call that only a worker can answer, and throws `no_worker` within seconds if none does. */
-export async function needingWorker<Result>(temporal: Client, execution: Execution, call: () => Promise<Result>) {
-  const polled = (await countPollers(temporal, execution.taskQueue, 'workflow')) > 0;
-  for (let tries = 1; ; tries++) {
-    try {
-      return await temporal.withDeadline(Date.now() + (polled ? QUERY_MS.polled : QUERY_MS.unpolled), call);
-    } catch (error) {
-      const cause = (error as Error).cause;
-      const refused = isGrpcServiceError(cause) && cause.code === FAILED_PRECONDITION;
-      // A workflow task fails, and takes the call with it, when news comes just as the run closes or continues as new.
-      if (refused && polled && /workflow task/i.test(cause.details)) {
-        if (tries === FAILED_TASK.tries) throw stuck(execution, error);
-        await sleep(FAILED_TASK.pauseMs);
-        continue;
-      }
-      const unanswered =
-        refused ||
-        isGrpcDeadlineError(error) ||
-        isGrpcCancelledError(error) ||
-        (error as Error).name.endsWith('TimeoutOrCancelledError');
-      throw unanswered ? noWorker(execution, error) : error;
-    }
-  }
-}
 
 function startedIn({ raw }: Execution): Started {
   const times = (raw.pendingActivities ?? []).flatMap(({ activityId, lastStartedTime: time }) =>

@@ -4,13 +4,18 @@ import type { Client } from '@temporalio/client';
 const RECENT_MS = 75_000;
 const QUEUE_TYPES = { workflow: 1, activity: 2 } as const;
 
-/** How many workers have polled a task queue lately. One that has just died still counts. */
-export async function countPollers(temporal: Client, queue: string, type: 'workflow' | 'activity'): Promise<number> {
+type QueueType = keyof typeof QUEUE_TYPES;
+
+/** When each worker that has polled a task queue lately last did so. One that has just died is still among them. */
+export async function pollTimes(temporal: Client, queue: string, type: QueueType): Promise<number[]> {
   const { pollers } = await temporal.workflowService.describeTaskQueue({
     namespace: temporal.options.namespace,
     taskQueue: { name: queue },
     taskQueueType: QUEUE_TYPES[type],
   });
   const since = Date.now() - RECENT_MS;
-  return pollers.filter(({ lastAccessTime }) => Number(lastAccessTime?.seconds ?? 0) * 1000 >= since).length;
+  return pollers.map(({ lastAccessTime }) => Number(lastAccessTime?.seconds ?? 0) * 1000).filter((at) => at >= since);
 }
+
+export const countPollers = async (temporal: Client, queue: string, type: QueueType): Promise<number> =>
+  (await pollTimes(temporal, queue, type)).length;
