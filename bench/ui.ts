@@ -1,5 +1,6 @@
 // Prints the time from opening each view in a fresh browser until its data is on the page. Build first.
 // Usage: npm run bench:ui [-- --scale 0.1]
+import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Browser } from 'playwright-core';
 import { freePort } from '../src/server/ports.js';
@@ -23,7 +24,7 @@ const VIEWS = [
   [`${sizes.runs} runs: calendar`, '/dags/long/calendar', '.days a'],
   ['60 tasks: graph', long, '.node[data-state=success]'],
   ['60 tasks: timeline', `${long}?view=timeline`, '.timeline .span'],
-  [`${sizes.items} items: graph`, wide, '.node .counts'],
+  [`${sizes.items} items: graph`, wide, '.node[data-state=success] [aria-label="Items of double"]'],
   [`${sizes.items} items: list`, `${wide}/tasks/double`, '.item-key'],
   [`${sizes.logLines} log lines`, `${wide}/tasks/list`, `.line[data-number="${sizes.logLines}"]`],
 ] as const;
@@ -41,6 +42,8 @@ await onStage({ 'dags/all.js': dagFile(sizes) }, async ({ client, start, deploy,
   console.error('Seeding', sizes);
   await start('worker');
   await deploy();
+  // So many new Schedules and first runs at once can keep a small server from answering for a Schedule in time.
+  while ((await client.runs({ state: 'success' })).length < sizes.dags) await sleep(2000);
   for (const [dagId, days] of [
     ['wide', 1],
     ['long', sizes.runs],
@@ -59,6 +62,7 @@ await onStage({ 'dags/all.js': dagFile(sizes) }, async ({ client, start, deploy,
 
   const results: Record<string, object> = {};
   for (const [name, path, selector] of VIEWS) {
+    console.error(`Loading ${name}`);
     const times: number[] = [];
     while (times.length < LOADS) times.push(await timeToUsable(browser, `http://127.0.0.1:${port}${path}`, selector));
     results[name] = { 'first (ms)': times[0], 'median (ms)': times.toSorted((a, b) => a - b)[Math.floor(LOADS / 2)] };
