@@ -2,7 +2,7 @@
  * - `bad_input`: the request cannot be right, and nothing was changed.
  * - `not_found`: it names a DAG, run or task that does not exist, and nothing was changed.
  * - `unreachable`: the Temporal server or the store does not answer.
- * - `no_worker`: the answer needs a worker, and none is polling.
+ * - `no_worker`: the answer needs a worker, and none is polling or gives it in time.
  */
 export type ErrorCode = 'bad_input' | 'not_found' | 'unreachable' | 'no_worker';
 

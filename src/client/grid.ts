@@ -1,9 +1,9 @@
 import type { RunSummary } from '../protocol/report.js';
 import type { ClientContext } from './context.js';
 import { inBatches } from './in-batches.js';
+import { Unanswered, unanswered } from './needing-worker.js';
 import { taskStates } from './run-detail.js';
 import { listRuns } from './runs.js';
-import { ignoreNoWorker } from './status.js';
 import type { GridColumn, RunFilter } from './types.js';
 
 /** How many ended passes a client remembers. */
@@ -22,7 +22,8 @@ async function statesOf(ctx: ClientContext, { runId, startedAt, endedAt }: RunSu
   const known = endedPasses.get(ctx) ?? new Map<string, GridColumn['tasks']>();
   endedPasses.set(ctx, known);
   const pass = `${runId} ${startedAt} ${endedAt}`;
-  const states = known.get(pass) ?? (await taskStates(ctx, runId).catch(ignoreNoWorker));
+  const states = known.get(pass) ?? (await taskStates(ctx, runId).catch(unanswered));
+  if (states instanceof Unanswered) return undefined;
   if (states && endedAt !== undefined) {
     known.delete(pass);
     known.set(pass, states);

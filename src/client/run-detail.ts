@@ -1,5 +1,4 @@
 // One run in detail. Each function gives undefined when Temporal has no such workflow.
-import { TempodagError } from '../errors.js';
 import type { Json } from '../plan/json.js';
 import { DEFAULT_QUEUE, taskQueue } from '../protocol/names.js';
 import type { Explanation, RunReport, TaskReport, TaskState } from '../protocol/report.js';
@@ -7,6 +6,7 @@ import type { Input } from '../protocol/work.js';
 import { resolveInput } from '../store/values.js';
 import { countPollers } from '../temporal/pollers.js';
 import type { ClientContext } from './context.js';
+import { unanswered } from './needing-worker.js';
 import { ask, findPass, isOpen } from './run-source.js';
 import type { StatusOptions } from './types.js';
 
@@ -72,7 +72,7 @@ export async function explainRun(
   const execution = await findPass(temporal, runId);
   if (!execution) return undefined;
   const answer = await ask(temporal, execution, 'why', task).catch((error: unknown) => {
-    if (isOpen(execution) && error instanceof TempodagError && error.code === 'no_worker') return undefined;
+    if (isOpen(execution) && unanswered(error).reason === 'absent') return undefined;
     throw error;
   });
   if (!answer) return unserved(DEFAULT_QUEUE, task);

@@ -26,7 +26,7 @@ export async function describeRun(temporal: Client, runId: string): Promise<RunD
 
 /**
  * The record of the latest pass, or of the one that holds `rerun`. Undefined if Temporal has no such workflow.
- * An open or terminated run needs a worker, and throws `TempodagError('no_worker')` within seconds if none answers.
+ * An open or terminated run needs a worker, and throws `Unanswered` if none answers.
  * A terminated run reads as cancelled.
  */
 export async function readRun(

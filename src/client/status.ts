@@ -9,6 +9,7 @@ import type { RunReport, RunSummary, TaskReport } from '../protocol/report.js';
 import { isAnswered } from './ask.js';
 import type { ClientContext } from './context.js';
 import { resolveRun } from './dates.js';
+import { unanswered } from './needing-worker.js';
 import { openDag, readLedger } from './open-dag.js';
 import { reportRun, reportTask } from './run-detail.js';
 import { describeRun } from './run-reader.js';
@@ -73,11 +74,7 @@ export async function wait(ctx: ClientContext, dagId: string, date: DateInput, o
     // Its callbacks come after its end, and are worth waiting for.
     const over = state !== 'queued' && state !== 'running' && !(await describeRun(ctx.temporal, id))?.open;
     if (over) return report(ctx, ledger, slot, {});
-    if (onProgress) await report(ctx, ledger, slot, { detail: 'brief' }).then(onProgress, ignoreNoWorker);
+    if (onProgress) await report(ctx, ledger, slot, { detail: 'brief' }).then(onProgress, unanswered);
     await sleep(POLL_MS, undefined, { signal });
   }
-}
-
-export function ignoreNoWorker(error: unknown): undefined {
-  if (!(error instanceof TempodagError && error.code === 'no_worker')) throw error;
 }

@@ -13,7 +13,7 @@ import type { RunSummary } from '../protocol/report.js';
 import type { ParamsResult } from '../protocol/work.js';
 import { parseDate } from '../timetable/date.js';
 import type { CallStart } from '../../workflows/call.js';
-import { ask, keeperAnswers } from './ask.js';
+import { ask, workerTrouble } from './ask.js';
 import type { ClientContext } from './context.js';
 import { resolveBound, resolveDate } from './dates.js';
 import { type OpenDag, openDag, readLedger } from './open-dag.js';
@@ -50,16 +50,15 @@ async function checkParams(ctx: ClientContext, { plan, ledger }: OpenDag, params
   }
   const { project } = ledger;
   const unchecked = (why: string) =>
-    new TempodagError('no_worker', `The params of "${plan.id}" could not be checked, so nothing was started: ${why}`);
-  if (!(await keeperAnswers(ctx, ledger))) {
-    throw unchecked(`no worker is polling ${taskQueue(project)}. Start one with \`tempodag worker\`.`);
-  }
+    new TempodagError('no_worker', `The params of "${plan.id}" could not be checked, so nothing was started. ${why}`);
+  const trouble = await workerTrouble(ctx, ledger);
+  if (trouble) throw unchecked(trouble.message);
   const start: CallStart = { project, request: { type: 'params', dagId: plan.id, params: params ?? {} } };
   const { faults } = (await ctx.temporal.workflow
     .execute(WORKFLOW_TYPES.call, {
       workflowId: `${plan.id}/params-${randomUUID()}`,
       taskQueue: taskQueue(project),
-      workflowExecutionTimeout: '30s',
+      workflowExecutionTimeout: '1m',
       args: [start],
     })
     .catch((error: unknown) => {

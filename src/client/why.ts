@@ -1,4 +1,3 @@
-import { TempodagError } from '../errors.js';
 import { upcoming } from '../ledger/catchup.js';
 import { ALL_DATES, intervalOf } from '../ledger/entry.js';
 import { describeMissing, explainAssets, explainWait } from '../ledger/explain.js';
@@ -9,9 +8,10 @@ import { runsIn } from '../ledger/timeline.js';
 import { taskQueue } from '../protocol/names.js';
 import type { Explanation } from '../protocol/report.js';
 import { parseDate } from '../timetable/date.js';
-import { keeperAnswers } from './ask.js';
+import { workerTrouble } from './ask.js';
 import type { ClientContext } from './context.js';
 import { resolveDate } from './dates.js';
+import { Unanswered, unanswered } from './needing-worker.js';
 import { openDag, openIfDeployed } from './open-dag.js';
 import { explainRun } from './run-detail.js';
 import { checkTasks } from './task-names.js';
@@ -20,10 +20,11 @@ import type { DateInput } from './types.js';
 export async function why(ctx: ClientContext, dagId: string, date: DateInput, task?: string): Promise<Explanation> {
   const { ledger, plan, paused } = await openDag(ctx, dagId);
   const queue = taskQueue(ledger.project);
-  const noWorker: Explanation = {
+  const noWorker = ({ reason, message }: Unanswered): Explanation => ({
     cause: 'no_worker',
-    message: `No worker is polling the queue ${queue}; start one with \`tempodag worker\`.`,
-  };
+    message:
+      reason === 'absent' ? `No worker is polling the queue ${queue}; start one with \`tempodag worker\`.` : message,
+  });
   if (runsIn(ledger, ALL_DATES).length === 0 && parseDate(date, plan.timezone).kind === 'latest') {
     const awaited = explainAssets(ledger, paused);
     if (awaited) return awaited;
@@ -34,13 +35,9 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
   const slot = resolveDate(ledger, date, 'existing');
   const { runId, state, marked } = summaryOf(ledger, slot);
   if (state !== 'queued' && !marked && (slot.run?.running ?? slot.run?.rerun !== undefined)) {
-    try {
-      const own = await explainRun(ctx, runId, task);
-      if (own) return await nameMissing(ctx, ledger, slot, own);
-    } catch (error) {
-      if (error instanceof TempodagError && error.code === 'no_worker') return noWorker;
-      throw error;
-    }
+    const own = await explainRun(ctx, runId, task).catch(unanswered);
+    if (own instanceof Unanswered) return noWorker(own);
+    if (own) return nameMissing(ctx, ledger, slot, own);
   }
 
   if (task !== undefined) checkTasks(plan, [task]);
@@ -51,7 +48,8 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
   }
   const held = state === 'queued' ? explainWait(ledger, slot, paused, Date.now()) : undefined;
   if (held) return held;
-  if (!(await keeperAnswers(ctx, ledger))) return noWorker;
+  const trouble = await workerTrouble(ctx, ledger);
+  if (trouble) return noWorker(trouble);
   return { cause: 'starting', message: 'Nothing holds it back; it starts in a moment.' };
 }
 

@@ -2,6 +2,8 @@ import type { Client } from '@temporalio/client';
 
 /** An idle worker renews its poll every minute, and Temporal lists a dead one for five. */
 const RECENT_MS = 75_000;
+/** How long Temporal keeps a workflow's next task or query for the worker that ran its last one. */
+export const STICKY_MS = 5000;
 const QUEUE_TYPES = { workflow: 1, activity: 2 } as const;
 
 type QueueType = keyof typeof QUEUE_TYPES;

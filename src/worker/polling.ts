@@ -10,6 +10,7 @@ import type { ObserverSinks } from '../protocol/observation.js';
 import { dataConverter } from '../temporal/codec.js';
 import { openContext } from '../temporal/connect.js';
 import { unreachable } from '../temporal/failures.js';
+import { STICKY_MS } from '../temporal/pollers.js';
 import { readPools } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
@@ -96,6 +97,7 @@ export async function connectPolling(options: PollingOptions) {
             workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
             ...PATIENT_SANDBOX,
             sinks,
+            stickyQueueScheduleToStartTimeout: STICKY_MS,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
           },
           { taskQueue: systemQueue(project), activities: systemActivities(context.temporal), shutdownGraceTime: '1s' },

@@ -1,36 +1,96 @@
-import { expect, test } from 'vitest';
-import { needingWorker } from '../../src/client/needing-worker.js';
+import { describe, expect, test } from 'vitest';
+import { needingWorker, showsWorker } from '../../src/client/needing-worker.js';
+import { taskQueue } from '../../src/protocol/names.js';
 import { openContext } from '../../src/temporal/connect.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { testProject } from '../support/project.js';
 import { testServer } from '../support/server.js';
+import { day, stage } from './stage.js';
 
-const context = await openContext(testProject({ server: await testServer() }).clientOptions);
+const server = await testServer();
+const context = await openContext(testProject({ server }).clientOptions);
 cleanUpLater(() => context.close());
 const { temporal } = context;
 
 /** A workflow that nothing runs, so that each query of it goes unanswered. */
 async function unserved(name: string) {
-  const handle = await temporal.workflow.start('idle', { workflowId: name, taskQueue: name });
+  const handle = await temporal.workflow.start('idle', {
+    workflowId: name,
+    taskQueue: name,
+    workflowTaskTimeout: '2m',
+  });
   return { execution: await handle.describe(), query: () => handle.query('anything') };
 }
 
-test.concurrent('with nothing polling, a call fails after one try, and says to start a worker', async () => {
-  const { execution, query } = await unserved('deserted');
-  let tries = 0;
-  const answer = needingWorker(temporal, execution, () => (tries++, query()));
-  await expect(answer).rejects.toMatchObject({ code: 'no_worker', message: expect.stringContaining('Start one') });
-  expect(tries).toBe(1);
+/** Takes a workflow task, as a worker does, and never gets round to it. */
+const takeTask = (name: string) =>
+  temporal.withDeadline(Date.now() + 60_000, () =>
+    temporal.workflowService.pollWorkflowTaskQueue({ namespace: 'default', taskQueue: { name }, identity: 'slow' }),
+  );
+
+test.each([
+  [{}, false],
+  [{ polledAt: 2 }, true],
+  [{ workflowTask: 'taken' }, true],
+  [{ events: 9 }, true],
+  [{ events: 9, workflowTask: 'waiting' }, false],
+] as const)('whether a change of %j shows a worker: %s', (change, shown) => {
+  const before = { polledAt: 1, events: 5 };
+  expect(showsWorker(before, { ...before, ...change })).toBe(shown);
 });
 
-test.concurrent('a worker that polls, and is too busy to answer in time, is asked again', async () => {
-  const { execution, query } = await unserved('busy');
-  const poll = { namespace: 'default', taskQueue: { name: 'busy' }, identity: 'slow' };
-  let tries = 0;
-  const answer = await needingWorker(temporal, execution, async () => {
-    if (++tries > 1) return 'answered';
-    await temporal.withDeadline(Date.now() + 60_000, () => temporal.workflowService.pollWorkflowTaskQueue(poll));
-    return query();
+describe.concurrent('a call that needs a worker', () => {
+  test('fails after one try with nothing polling, and says to start one', async ({ expect }) => {
+    const { execution, query } = await unserved('deserted');
+    let tries = 0;
+    const answer = needingWorker(temporal, execution, () => (tries++, query()));
+    await expect(answer).rejects.toMatchObject({ code: 'no_worker', message: expect.stringContaining('Start one') });
+    expect(tries).toBe(1);
   });
-  expect(answer).toBe('answered');
+
+  test('says in the end that a slow one is too busy, and not that it is missing', async ({ expect }) => {
+    const { execution, query } = await unserved('busy');
+    await takeTask('busy');
+    const answer = needingWorker(temporal, execution, () => temporal.withDeadline(Date.now() + 200, query));
+    await expect(answer).rejects.toMatchObject({ code: 'no_worker', message: expect.stringContaining('too busy') });
+  });
+
+  test("outwaits one that sits on the keeper's task", async ({ expect }) => {
+    const { project, client, deploy } = await stage(
+      server,
+      `const inputs = { given: t.params(z.object({ size: z.number() })) };
+      export default dag({ id: 'slow', tasks: [step('a', { inputs })] });`,
+    );
+    await deploy();
+    await takeTask(taskQueue(project.name));
+    await project.worker();
+    const run = await client.trigger('slow', { params: { size: 1 } });
+    expect((await client.wait('slow', run.logicalDate)).state).toBe('success');
+  });
+
+  test('goes from a killed one to an idle one, and fails clearly when that is killed too', async ({ expect }) => {
+    const { project, client, deploy } = await stage(
+      server,
+      `export default dag({ id: 'open', ...january, tasks: [t.approval({ id: 'gate' })] });`,
+    );
+    await deploy();
+    const first = await project.worker();
+    await client.trigger('open', { date: day(1) });
+    const state = async () => (await client.status('open', day(1))).tasks.gate?.state;
+    await expect.poll(state).toBe('waiting');
+    const second = await project.worker();
+    await first.kill();
+    expect(await state()).toBe('waiting');
+
+    await second.kill();
+    const commands = [project.cli('status', 'open', day(1)), project.cli('logs', 'open', day(1), 'gate')];
+    const refusal = { code: 3, stderr: expect.stringContaining('No worker is polling') };
+    const reads = [client.why('open', day(1)), client.grid('open')];
+    expect(await Promise.all([...commands, ...reads])).toEqual([
+      expect.objectContaining(refusal),
+      expect.objectContaining(refusal),
+      expect.objectContaining({ cause: 'no_worker' }),
+      [expect.objectContaining({ state: 'running', tasks: {} })],
+    ]);
+  });
 });

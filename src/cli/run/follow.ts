@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ClientContext } from '../../client/context.js';
+import { unanswered } from '../../client/needing-worker.js';
 import { reportRun } from '../../client/run-detail.js';
-import { TempodagError } from '../../errors.js';
 import { WORKFLOW_TYPES } from '../../protocol/names.js';
 import type { RunReport } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
@@ -52,10 +52,8 @@ export async function followRun(
   try {
     for (let pause = MIN_PAUSE_MS; !(await Promise.race([ended, sleep(pause, false)]));) {
       const asked = Date.now();
-      await look('brief').catch((error: unknown) => {
-        // Our own worker is there, and was only too busy to answer.
-        if (!(error instanceof TempodagError && error.code === 'no_worker')) throw error;
-      });
+      // Our own worker is there, and may only be too busy to answer.
+      await look('brief').catch(unanswered);
       // Reports on a large run take time from the run itself.
       pause = Math.min(Math.max(MIN_PAUSE_MS, (Date.now() - asked) * 5), MAX_PAUSE_MS);
     }
