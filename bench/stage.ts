@@ -2,6 +2,7 @@
 import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execaNode } from 'execa';
 import { connect } from '../src/client/index.js';
 import { packagePath } from '../src/package-path.js';
@@ -78,6 +79,9 @@ async function openStage(files: Record<string, string>, options: ServerOptions, 
     async restartServer(): Promise<void> {
       await server.stop();
       server = await startServer(settings);
+    },
+    async untilSucceeded(runs: number): Promise<void> {
+      while ((await client.runs({ state: 'success' })).length < runs) await sleep(2000);
     },
     /** Deploys the folder `dags`. */
     async deploy(): Promise<void> {

@@ -1,5 +1,6 @@
 // Prints the time from opening each view in a fresh browser until its data is on the page. Build first.
 // Usage: npm run bench:ui [-- --scale 0.1]
+import { cpus } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import type { Browser } from 'playwright-core';
@@ -17,6 +18,7 @@ const long = `/dags/long/runs/${day(sizes.runs - 1)}`;
 const wide = `/dags/wide/runs/${day(0)}`;
 /** Each view, with an element that is there only once its data is. */
 const VIEWS = [
+  ['a page with no data', '/no-such-page', '.empty'],
   [`${sizes.dags} DAGs: overview`, '/', '.strip a'],
   [`${sizes.dags} DAGs: one day`, `/?day=${day(0)}`, '.strip a'],
   [`${sizes.runs} runs: grid`, '/dags/long', '.grid-row a'],
@@ -29,8 +31,19 @@ const VIEWS = [
   [`${sizes.logLines} log lines`, `${wide}/tasks/list`, `.line[data-number="${sizes.logLines}"]`],
 ] as const;
 
+/** A fresh profile keeps Chromium busy for over a second, which is not the page's doing. Waits at most five. */
+async function untilIdle(): Promise<void> {
+  const busy = () => cpus().reduce((sum, { times }) => sum + times.user + times.sys, 0);
+  for (let looks = 0; looks < 25; looks++) {
+    const before = busy();
+    await sleep(200);
+    if (busy() - before < 60) return;
+  }
+}
+
 async function timeToUsable(browser: Browser, url: string, selector: string): Promise<number> {
   const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await untilIdle();
   await page.goto(url, { waitUntil: 'commit' });
   const found = await page.waitForFunction((wanted) => document.querySelector(wanted) && performance.now(), selector);
   const ms = (await found.jsonValue()) as number;
@@ -38,12 +51,12 @@ async function timeToUsable(browser: Browser, url: string, selector: string): Pr
   return Math.round(ms);
 }
 
-await onStage({ 'dags/all.js': dagFile(sizes) }, async ({ client, start, deploy, atEnd }) => {
+await onStage({ 'dags/all.js': dagFile(sizes) }, async ({ client, start, deploy, untilSucceeded, atEnd }) => {
   console.error('Seeding', sizes);
   await start('worker');
   await deploy();
   // So many new Schedules and first runs at once can keep a small server from answering for a Schedule in time.
-  while ((await client.runs({ state: 'success' })).length < sizes.dags) await sleep(2000);
+  await untilSucceeded(sizes.dags);
   for (const [dagId, days] of [
     ['wide', 1],
     ['long', sizes.runs],

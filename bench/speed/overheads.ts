@@ -44,7 +44,7 @@ export function idle(figures: Figures): Promise<void> {
     const { pid } = await stage.start('worker');
     await stage.deploy();
     // Each runs its latest interval once, so that the worker has had every keeper in its cache.
-    while ((await stage.client.runs({ state: 'success' })).length < IDLE.dags) await sleep(1000);
+    await stage.untilSucceeded(IDLE.dags);
     const events = async () => {
       const keepers = await Promise.all(ids.map((id) => temporal.workflow.getHandle(keeperId(id)).describe()));
       return keepers.reduce((sum, { historyLength }) => sum + historyLength, 0);

@@ -18,6 +18,7 @@ import type { DateRange, RunFilter } from './types.js';
 
 /** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
 const ASKED_AFTER = 48;
+const IDS_IN_A_QUERY = 250;
 
 export interface Execution {
   open: boolean;
@@ -43,7 +44,8 @@ export async function listRuns(ctx: ClientContext, filter: RunFilter): Promise<R
 
   const byLedger = new Map<Ledger, Entry[]>(chosen.map(({ ledger }) => [ledger, []]));
   for (const { ledger, slot } of chosen) byLedger.get(ledger)?.push(slot);
-  const runs = await inBatches([...byLedger], ([ledger, slots]) => summarize(ctx, ledger, slots));
+  const lone = await listLoneRuns(ctx, byLedger);
+  const runs = await inBatches([...byLedger], ([ledger, slots]) => summarize(ctx, ledger, slots, lone));
   return runs
     .flat()
     .sort((a, b) => Date.parse(a.logicalDate) - Date.parse(b.logicalDate) || (a.dagId < b.dagId ? -1 : 1));
@@ -61,11 +63,33 @@ function choose(ledger: Ledger, { date, state, limit = Infinity, ...range }: Run
   return slots.reverse();
 }
 
+const hasBegun = ({ run }: Entry) => run?.running ?? run?.rerun !== undefined;
+
+/** One day of many DAGs is mostly one run of each, and a listing costs far less than asking after them all. */
+async function listLoneRuns(ctx: ClientContext, byLedger: Map<Ledger, Entry[]>): Promise<Map<string, Execution>> {
+  const ids = [...byLedger].flatMap(([{ dag }, slots]) => {
+    const [only, another] = slots.filter(hasBegun);
+    return only && !another ? `'${runId(dag.id, only.from)}'` : [];
+  });
+  const lone = new Map<string, Execution>();
+  while (ids.length > 1) {
+    const some = await listExecutions(ctx, `IN (${ids.splice(0, IDS_IN_A_QUERY).join()})`);
+    for (const [id, execution] of some) lone.set(id, execution);
+  }
+  return lone;
+}
+
 /** `slots` are in order. */
-export async function summarize(ctx: ClientContext, ledger: Ledger, slots: Entry[]): Promise<RunSummary[]> {
+export async function summarize(
+  ctx: ClientContext,
+  ledger: Ledger,
+  slots: Entry[],
+  lone = new Map<string, Execution>(),
+): Promise<RunSummary[]> {
   const idOf = (slot: Entry) => runId(ledger.dag.id, slot.from);
-  const begun = slots.filter(({ run }) => run?.running ?? run?.rerun !== undefined);
-  const executions = begun.length > 1 ? await listExecutions(ctx, begun.map(idOf)) : new Map<string, Execution>();
+  const begun = slots.filter(hasBegun);
+  const ids = begun.map(idOf);
+  const executions = ids.length > 1 ? await listExecutions(ctx, `BETWEEN '${ids[0]}' AND '${ids.at(-1)}'`) : lone;
   const doubtful = begun.filter((slot) => {
     const execution = executions.get(idOf(slot));
     return execution?.open !== Boolean(slot.run?.running) || execution.memo.rerun < summaryOf(ledger, slot).rerun;
@@ -94,11 +118,9 @@ function merge(ledger: Ledger, slot: Entry, execution: Execution | undefined): R
   };
 }
 
-/** The latest execution of each run from the first id to the last. A DAG's id holds no quote. */
-async function listExecutions({ temporal }: ClientContext, ids: string[]): Promise<Map<string, Execution>> {
-  const query =
-    `WorkflowType = '${WORKFLOW_TYPES.run}' AND ExecutionStatus != 'ContinuedAsNew' ` +
-    `AND WorkflowId BETWEEN '${ids[0]}' AND '${ids.at(-1)}'`;
+/** The latest execution of each run whose id meets `condition`. A DAG's id holds no quote. */
+async function listExecutions({ temporal }: ClientContext, condition: string): Promise<Map<string, Execution>> {
+  const query = `WorkflowType = '${WORKFLOW_TYPES.run}' AND ExecutionStatus != 'ContinuedAsNew' AND WorkflowId ${condition}`;
   const latest = new Map<string, Execution>();
   for await (const { workflowId, memo, startTime, closeTime } of temporal.workflow.list({ query, pageSize: 1000 })) {
     const startedAt = startTime.getTime();

@@ -27,6 +27,7 @@ const { project, client, ran, days, states, deploy } = await stage(
     dag({ id: 'ended_outside', ...january, maxActiveRuns: 1,
       tasks: [step('a', {}, (context) => context.logicalDate.day < 3 && held('never')(context))] }),
     dag({ id: 'with_params', tasks: [step('a', { inputs: { region } }, ({ inputs }) => inputs.region)] }),
+    ...['june_a', 'june_b'].map((id) => dag({ id, schedule: '@daily', start: '2023-06-01', end: '2023-06-02', tasks: [step('a')] })),
     dag({ id: 'hourly', ...january, schedule: '@hourly', tasks: [step('a')] }),
     dag({ id: 'folded', schedule: '@hourly', timezone: 'America/New_York', start: '2024-11-01', end: '2024-11-05', tasks: [step('a')] }),
   ];`,
@@ -66,7 +67,14 @@ describe.concurrent('operating a DAG', () => {
       { success: 1 },
       { missing: 1 },
     ]);
-    expect((await client.runs({ date: day(3) })).map(({ dagId }) => dagId)).toContain('filled');
+  });
+
+  test('one day across DAGs shows each run as its own DAG does', async ({ expect }) => {
+    const [dagIds, date] = [['june_a', 'june_b'], '2023-06-01'];
+    await Promise.all(dagIds.map((dagId) => runNow(dagId, { date })));
+    const runs = await client.runs({ date });
+    expect(runs).toMatchObject(dagIds.map((dagId) => ({ dagId, state: 'success', endedAt: expect.any(String) })));
+    expect(runs).toEqual((await Promise.all(dagIds.map((dagId) => client.runs({ dagId })))).flat());
   });
 
   test('a cancelled backfill stops its runs and forgets those that had not begun', async ({ expect }) => {

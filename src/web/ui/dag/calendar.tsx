@@ -1,6 +1,6 @@
 import { memo, useState } from 'react';
 import { BackfillDialog } from '../actions/backfill.js';
-import { useApi, useInfo } from '../data/api.js';
+import { type Answer, useInfo } from '../data/api.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
 import { type Counts, describeCounts, statesIn, totalOf } from '../data/states.js';
 import type { CalendarDay, DagDetail } from '../data/types.js';
@@ -12,8 +12,7 @@ const DAY_MS = 86_400_000;
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 const YEARS_AT_FIRST = 10;
 
-export function Calendar({ dag }: { dag: DagDetail }) {
-  const answer = useApi<CalendarDay[]>(`${dagPath(dag.dagId)}/calendar`);
+export function Calendar({ dag, answer }: { dag: DagDetail; answer: Answer<CalendarDay[]> }) {
   const canAct = useInfo()?.readOnly === false;
   const [gap, setGap] = useState<string>();
   const [shown, setShown] = useState(YEARS_AT_FIRST);

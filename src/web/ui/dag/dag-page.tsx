@@ -5,8 +5,8 @@ import { Trigger } from '../actions/trigger.js';
 import { PACE, useApi } from '../data/api.js';
 import { useTitle } from '../data/location.js';
 import { dagPath, withQuery } from '../data/paths.js';
-import type { DagDetail } from '../data/types.js';
-import { TaskGraph } from '../graph/lazy.js';
+import type { CalendarDay, DagDetail } from '../data/types.js';
+import { TaskGraph, useTaskGraph } from '../graph/lazy.js';
 import { NextRun } from '../overview/dag-table.js';
 import { Facts, Tabs } from '../parts/controls.js';
 import { Loaded, Notice } from '../parts/status.js';
@@ -19,8 +19,10 @@ const VIEWS = { grid: 'Grid', calendar: 'Calendar', graph: 'Graph', backfills: '
 export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) {
   const answer = useApi<DagDetail>(dagPath(dagId), { pace: (dag) => (dag.activeRuns ? 2 * PACE.live : PACE.idle) });
   const current = Object.hasOwn(VIEWS, view) ? view : 'grid';
-  // Asked here, so that it need not wait for the DAG.
+  // Asked here, so that they need not wait for the DAG.
   const grid = useGrid(current === 'grid' ? dagId : undefined);
+  const calendar = useApi<CalendarDay[]>(current === 'calendar' ? `${dagPath(dagId)}/calendar` : undefined);
+  useTaskGraph(current === 'graph');
   useTitle(dagId);
 
   const tabs = Object.entries(VIEWS).map(([id, name]) => ({
@@ -36,7 +38,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
             <DagHeader dag={dag} />
             <Tabs label="Views of the DAG" current={current} tabs={tabs} />
             {current === 'grid' && <Grid dag={dag} answer={grid} />}
-            {current === 'calendar' && <Calendar dag={dag} />}
+            {current === 'calendar' && <Calendar dag={dag} answer={calendar} />}
             {current === 'graph' && <TaskGraph tasks={dag.tasks} />}
             {current === 'backfills' && <Backfills dags={[dag]} only={dagId} />}
           </>

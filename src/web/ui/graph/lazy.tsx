@@ -1,18 +1,25 @@
-import { type ComponentProps, lazy, Suspense } from 'react';
-import { Loading } from '../parts/status.js';
-
 // The graph libraries are half of the bundle, and most pages draw no graph.
-const Tasks = lazy(() => import('./task-graph.js'));
-const System = lazy(() => import('./system-graph.js'));
+import { useQuery } from '@tanstack/react-query';
+import type { ComponentProps } from 'react';
+import { Loading } from '../parts/status.js';
+import type System from './system-graph.js';
+import type Tasks from './task-graph.js';
 
-export const TaskGraph = (props: ComponentProps<typeof Tasks>) => (
-  <Suspense fallback={<Loading what="the graph" />}>
-    <Tasks {...props} />
-  </Suspense>
-);
+/** React's own `lazy` would keep its fallback up for 300 ms, however soon the code came. */
+function useCode<Component>(name: string, load: () => Promise<{ default: Component }>, enabled = true) {
+  const queryFn = async () => (await load()).default;
+  return useQuery({ queryKey: ['code', name], queryFn, enabled, staleTime: 'static', throwOnError: true }).data;
+}
 
-export const SystemGraph = (props: ComponentProps<typeof System>) => (
-  <Suspense fallback={<Loading what="the graph" />}>
-    <System {...props} />
-  </Suspense>
-);
+/** A page that is going to draw it calls this, so that the code loads while the data does. */
+export const useTaskGraph = (wanted = true) => useCode('tasks', () => import('./task-graph.js'), wanted);
+
+export function TaskGraph(props: ComponentProps<typeof Tasks>) {
+  const Graph = useTaskGraph();
+  return Graph ? <Graph {...props} /> : <Loading what="the graph" />;
+}
+
+export function SystemGraph(props: ComponentProps<typeof System>) {
+  const Graph = useCode('system', () => import('./system-graph.js'));
+  return Graph ? <Graph {...props} /> : <Loading what="the graph" />;
+}

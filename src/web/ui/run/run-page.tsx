@@ -4,7 +4,7 @@ import { useQueryString, useTitle } from '../data/location.js';
 import { dagPath, runPath, taskIdOf, taskPath, withQuery } from '../data/paths.js';
 import { isOpen } from '../data/states.js';
 import type { DagDetail, RunReport } from '../data/types.js';
-import { TaskGraph } from '../graph/lazy.js';
+import { TaskGraph, useTaskGraph } from '../graph/lazy.js';
 import type { ShownTask } from '../graph/task-nodes.js';
 import { Tabs } from '../parts/controls.js';
 import { Empty, Failure, Loaded, Loading } from '../parts/status.js';
@@ -26,6 +26,7 @@ export function RunPage({ dagId, date, task }: { dagId: string; date: string; ta
     { keep: true, pace: (run) => (isOpen(run.state) ? PACE.live : PACE.idle) },
   );
   const tasks = useTasks(dag.data, answer.data);
+  useTaskGraph(view === 'graph');
   useTitle(task, `${dagId} ${date}`);
 
   if (!answer.data && answer.error?.code === 'not_found' && dag.data) {
