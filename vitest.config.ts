@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Vitest starts with the largest files, which would leave these short ones to wait alone at the end. */
-const SLOW = /\/(load|durability|browser|short|examples|dev|lifecycle|install)(\.long)?\.test\.ts$/;
+const SLOW =
+  /\/(load.long|install.long|durability|browser|short|examples|dev|lifecycle|leases|scheduling|poison|needing-worker)\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
@@ -15,9 +16,11 @@ export default defineConfig({
   test: {
     include: ['test/**/*.test.ts'],
     // Tests on a real server mostly wait, so more files than cores can run at once.
-    maxWorkers: 3,
+    maxWorkers: 4,
+    // Many tests start a worker of their own, and more of those at once starve one another past Temporal's timeouts.
+    maxConcurrency: 2,
     sequence: { sequencer: SlowFirst },
-    // These only catch a hang. With a dozen tests sharing two slow cores, one can take five times what it takes alone.
+    // These only catch a hang. On two slow cores that others share, a test can take five times what it takes alone.
     testTimeout: 300_000,
     hookTimeout: 300_000,
     // Listing runs costs tens of milliseconds, so quicker polls would starve the work that they wait for.
