@@ -203,6 +203,15 @@ test('the overview and the grid work by keyboard', async (context) => {
   await page.locator('.node.asset', { hasText: 'orders' }).waitFor();
 });
 
+test('if the code for graphs fails to load, the views that draw none still work', async (context) => {
+  const { page, link } = await open(`${url}/dags/orders`, context);
+  await page.route(/task-graph/, (route) => route.abort());
+  await link('Graph').click();
+  await shows(page, 'This page broke');
+  await page.goBack();
+  await page.locator('.grid-row a').first().waitFor();
+});
+
 test('a link asks for the token and then leads on, and read-only offers no action', async (context) => {
   const guarded = await site.serve({ token: 'open-sesame', readOnly: true });
   const { page, press, link } = await open(`${guarded.url}/dags/noisy/runs/2024-10-01`, context);

@@ -8,7 +8,8 @@ import type Tasks from './task-graph.js';
 /** React's own `lazy` would keep its fallback up for 300 ms, however soon the code came. */
 function useCode<Component>(name: string, load: () => Promise<{ default: Component }>, enabled = true) {
   const queryFn = async () => (await load()).default;
-  return useQuery({ queryKey: ['code', name], queryFn, enabled, staleTime: 'static', throwOnError: true }).data;
+  // A failed load stays in the cache, and must not break the views that draw no graph.
+  return useQuery({ queryKey: ['code', name], queryFn, enabled, staleTime: 'static', throwOnError: enabled }).data;
 }
 
 /** A page that is going to draw it calls this, so that the code loads while the data does. */
