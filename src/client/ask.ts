@@ -25,7 +25,8 @@ export async function ask(ctx: ClientContext, ledger: Ledger, request: Request):
   if (!(await signalKeeper(ctx.temporal, dagId, requestSignal(request, id)))) throw await unknownDag(ctx, dagId);
   if (!outstanding.has(ctx)) outstanding.set(ctx, new Map());
   outstanding.get(ctx)?.set(dagId, id);
-  return (await lastAnswer(ctx, ledger)) ?? expected;
+  // A keeper forgets its oldest answers, which can be this one if many requests were waiting.
+  return { ...expected, ...(await lastAnswer(ctx, ledger)) };
 }
 
 /** Whether the published ledger takes in everything that this client has asked of the DAG. */
@@ -42,7 +43,10 @@ async function lastAnswer(ctx: ClientContext, ledger: Ledger): Promise<Answer | 
   const ids = outstanding.get(ctx);
   const id = ids?.get(ledger.dag.id);
   const answer = id === undefined ? {} : await queryAnswer(ctx, ledger, id).catch(unanswered);
-  if (answer instanceof Unanswered) return undefined;
+  if (answer instanceof Unanswered) {
+    if (answer.reason !== 'stuck') return undefined;
+    throw new TempodagError('no_worker', `${answer.message} The request is kept until that is mended.`);
+  }
   if (ids?.get(ledger.dag.id) === id) ids?.delete(ledger.dag.id);
   if (answer.refused) throw new TempodagError('bad_input', answer.refused);
   return answer;

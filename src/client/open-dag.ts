@@ -11,6 +11,7 @@ import { suggest } from '../suggest.js';
 import { readKeeper, requestSignal, signalKeeper } from '../temporal/keeper.js';
 import { listSchedules, readSchedule } from '../temporal/schedule.js';
 import type { ClientContext } from './context.js';
+import { takeInWaiting } from './waiting-requests.js';
 
 export interface ListedDag {
   ledger: Ledger;
@@ -31,7 +32,8 @@ export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDa
   // This also brings back a terminated keeper, and spares a resumed one the wait for its next check.
   const resumed = !paused && ledger.schedule.pausedSince !== undefined;
   if (!keeper?.open || resumed) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
-  // With no worker, the keeper has yet to hear of the latest deploy.
+  // With no worker, the keeper has yet to hear of the latest requests and deploy.
+  if (keeper?.behind) await takeInWaiting(temporal, ledger, keeper.execution, keeper.behind.since);
   if (deployment.deployedAt > ledger.deployedAt) deploy(ledger, deployment, Date.now());
   return { plan: deployment.plan, ledger, paused };
 }

@@ -1,5 +1,6 @@
 // Reads and signals the standing workflows, and brings back one that somebody has ended.
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { optionalTsToMs } from '@temporalio/common';
 import { MEMO_KEY } from '../protocol/run.js';
 import type { Revival, Signal } from '../protocol/standing.js';
 import { decode } from './decode.js';
@@ -22,7 +23,9 @@ export async function readStanding<State>(temporal: Client, workflowId: string) 
   if (!description || !state) return undefined;
   const { status, runId: execution, raw } = description;
   // While it is `behind`, there may be messages that the state does not show yet.
-  return { state, open: status.name === 'RUNNING', behind: Boolean(raw.pendingWorkflowTask), execution };
+  const task = raw.pendingWorkflowTask;
+  const behind = task ? { since: optionalTsToMs(task.scheduledTime) ?? 0 } : undefined;
+  return { state, open: status.name === 'RUNNING', behind, execution };
 }
 
 export interface Remains<State> {
@@ -64,7 +67,7 @@ export async function signalStanding<State>(
 }
 
 /** The signals that came after the last workflow task that was completed. */
-async function unhandled(temporal: Client, workflowId: string, execution: string): Promise<Signal[]> {
+export async function unhandled(temporal: Client, workflowId: string, execution: string): Promise<Signal[]> {
   const events = (await temporal.workflow.getHandle(workflowId, execution).fetchHistory()).events ?? [];
   const lastTask = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
   const handled = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);

@@ -149,8 +149,13 @@ describe.concurrent('a DAG outlives', () => {
     expect((await client.why('idle', day(1))).cause).toBe('no_worker');
     expect((await client.dags()).find(({ dagId }) => dagId === 'idle').nextRun.logicalDate).toContain(day(1));
     const { logicalDate } = await client.trigger('spare');
+    expect((await client.status('spare', logicalDate)).state).toBe('queued');
+    const { id } = await client.backfill('idle', { from: day(1), to: day(3) });
+    expect(await client.backfills('idle')).toMatchObject([{ id, queued: 3 }]);
+    await client.cancelBackfill('idle', id);
     await project.worker();
     expect((await client.wait('spare', logicalDate)).state).toBe('success');
+    expect(await client.waitForBackfill('idle', id)).toMatchObject({ state: 'cancelled', cancelled: 3 });
     await expect.poll(() => states('idle')).toEqual(['success', 'success', 'success']);
 
     const other = await connect({ ...project.clientOptions, project: 'other' });

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { needingWorker, showsWorker } from '../../src/client/needing-worker.js';
-import { taskQueue } from '../../src/protocol/names.js';
+import { keeperId, taskQueue } from '../../src/protocol/names.js';
+import { KEEPER_SIGNALS } from '../../src/protocol/run.js';
 import { openContext } from '../../src/temporal/connect.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { testProject } from '../support/project.js';
@@ -66,6 +67,17 @@ describe.concurrent('a call that needs a worker', () => {
     await project.worker();
     const run = await client.trigger('slow', { params: { size: 1 } });
     expect((await client.wait('slow', run.logicalDate)).state).toBe('success');
+  });
+
+  test('reports a keeper whose tasks keep failing, and that the request is kept', async ({ expect }) => {
+    const { project, client, deploy } = await stage(server, `export default dag({ id: 'stuck', tasks: [step('a')] });`);
+    await deploy();
+    await project.worker();
+    const keeper = temporal.workflow.getHandle(keeperId('stuck'));
+    await keeper.signal(KEEPER_SIGNALS.watch, null);
+    // From this attempt on, Temporal refuses queries instead of letting them wait.
+    await expect.poll(async () => (await keeper.describe()).raw.pendingWorkflowTask?.attempt ?? 0).toBeGreaterThan(2);
+    await expect(client.trigger('stuck')).rejects.toThrow(/keep failing.*request is kept/);
   });
 
   test('goes from a killed one to an idle one, and fails clearly when that is killed too', async ({ expect }) => {
