@@ -103,7 +103,8 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
   }
   for (const active of ledger.active.filter(({ backfills }) => backfills.includes(id))) {
     const demand = active.slot.run?.demand;
-    const others = active.triggered ?? isWhole({ ...demand, backfills: without(active.backfills) });
+    const rerun = demand?.orders?.some(({ type }) => type === 'rerun');
+    const others = active.shared ?? (isWhole({ ...demand, backfills: without(active.backfills) }) || rerun);
     if (demand?.backfills?.includes(id) && !others) {
       active.stop ??= { sent: false };
     } else {

@@ -1,10 +1,10 @@
 // Moves the cursor over finished intervals, and queues those that the schedule owes.
 import type { Turn } from './commands.js';
-import { ask } from './demand.js';
-import { ALL_DATES, firstSlot, intervalOf, lastSlot } from './entry.js';
+import { activeIn, ask } from './demand.js';
+import { ALL_DATES, firstSlot, intervalOf, lastSlot, slice } from './entry.js';
 import { isUnpaused } from './pause.js';
 import type { Entry, Ledger } from './state.js';
-import { bounds, finished, slotFrom } from './timeline.js';
+import { bounds, finished, finishedBefore, slotFrom } from './timeline.js';
 
 /** A keeper that is no later than this was busy, not away, and passes over nothing. */
 const OUTAGE_MS = 10_000;
@@ -26,8 +26,9 @@ export function followSchedule(ledger: Ledger, turn: Turn): void {
   const next = nextScheduled(ledger);
   if (!next || !turn.reached(intervalOf(ledger, next).end) || !isUnpaused(ledger, turn)) return;
   for (const entry of owed(ledger, turn.now)) {
-    // Joining a queued first pass keeps it queued if whoever else asked withdraws.
+    // Joining a first pass keeps it going if whoever else asked withdraws.
     if (!entry.run || (!entry.run.outcome && !entry.run.running)) ask(ledger, entry, 'scheduled', { scheduled: true });
+    for (const active of activeIn(ledger, entry)) if (!active.slot.run?.outcome) active.shared = true;
     ledger.cursor = lastSlot(ledger, entry).from + 1;
   }
   ledger.schedule.interrupted = false;
@@ -41,5 +42,8 @@ export function owed(ledger: Ledger, now: number): Entry[] {
   const [first, last] = [missed[0], missed.at(-1)];
   if (!first || !last || ledger.dag.catchup) return missed;
   const punctual = !ledger.schedule.interrupted && now - intervalOf(ledger, firstSlot(ledger, first)).end <= OUTAGE_MS;
-  return punctual ? missed : [lastSlot(ledger, last)];
+  if (punctual) return missed;
+  // Two finish at once where an interval gives way to `at`, and both are the latest.
+  const from = finishedBefore(ledger, intervalOf(ledger, lastSlot(ledger, last)).end - 1);
+  return missed.flatMap((entry) => slice(ledger, entry, { ...ALL_DATES, from }) ?? []);
 }

@@ -1,5 +1,6 @@
 import { formatDuration } from '../timetable/duration.js';
 import type { Turn } from './commands.js';
+import { activeOn } from './demand.js';
 import { eligibleAt, lastSlot, slotsOf } from './entry.js';
 import { showDate } from './refusals.js';
 import type { Entry, Ledger } from './state.js';
@@ -28,6 +29,8 @@ export function judgeDeadlines(ledger: Ledger, turn: Turn): void {
   for (const slot of missed) {
     // The schedule had passed over this one before the deadline was deployed.
     if (!slot.run && slot.from < (ledger.cursor ?? -Infinity) && eligibleAt(ledger, slot) < deadlines.since) continue;
+    // It succeeded in time, and is being run again.
+    if (activeOn(ledger, slot.from)?.slot.run?.outcome === 'success') continue;
     const run = summaryOf(ledger, slot);
     const text =
       `${dag.id} at ${showDate(ledger, slot.from)} has not succeeded within its deadline of ` +

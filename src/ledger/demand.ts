@@ -26,7 +26,7 @@ export function ask(ledger: Ledger, entry: Entry, kind: RunKind, asker: Demand):
   for (const active of activeIn(ledger, entry)) {
     // A pass that is being stopped cannot be joined, so another follows it.
     if (active.stop) record(ledger, active.slot, queued);
-    else if (asker.triggered) active.triggered = true;
+    else if (asker.triggered) active.shared = true;
     else active.backfills.push(...(asker.backfills ?? []));
   }
 }

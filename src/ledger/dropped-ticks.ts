@@ -1,4 +1,5 @@
 // Ticks that Temporal drops from a backfill with no overlap policy. It only counts them, so we work out which they were.
+import { nthFiring } from '../timetable/firings.js';
 import { ticksOf } from '../timetable/ticks.js';
 import { recheckBy } from './pause.js';
 import type { Ledger } from './state.js';
@@ -26,18 +27,19 @@ export function learnDropped(ledger: Ledger, dropped: number, now: number): void
 function warnOfDropped(ledger: Ledger, count: number, now: number): void {
   const { id, schedule: rule } = ledger.dag;
   const first = ledger.schedule.backfilledTick;
-  const cause = `Temporal dropped ${count} ${count === 1 ? 'tick' : 'ticks'} of "${id}" for want of --overlap-policy.`;
+  const cause = (ticks: number) =>
+    `Temporal dropped ${ticks} ${ticks === 1 ? 'tick' : 'ticks'} of "${id}" for want of --overlap-policy.`;
   if (!rule || first === undefined) {
-    return warn(ledger, { message: `${cause} Repeat the command with --overlap-policy AllowAll.`, at: now });
+    return warn(ledger, { message: `${cause(count)} Repeat the command with --overlap-policy AllowAll.`, at: now });
   }
-  // Temporal starts a backfill's first tick, and drops those that follow while that one is open.
+  // Temporal starts a backfill's first tick, and drops the firings that follow while that one is open, extra ones too.
+  const end = nthFiring(rule, first, Math.min(count, 100_000), now) + 1;
   const ticks = ticksOf(rule);
-  const from = ticks.after(first);
-  let to = from;
-  for (let left = Math.min(count, 100_000) - 1; left > 0 && ticks.after(to) <= now; left--) to = ticks.after(to);
+  const [from, to] = [ticks.after(first), ticks.before(end)];
+  if (to < from) return;
   const iso = (time: number) => new Date(time).toISOString().replace('.000', '');
   const message =
-    `${cause} To run them: temporal schedule backfill --schedule-id ${id} ` +
+    `${cause(ticks.count(from, end))} To run them: temporal schedule backfill --schedule-id ${id} ` +
     `--start-time ${iso(from)} --end-time ${iso(to)} --overlap-policy AllowAll`;
   warn(ledger, { message, at: now, date: latestFinished(ledger, to)?.from });
 }

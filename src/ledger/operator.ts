@@ -4,7 +4,7 @@ import { LIMITS } from '../plan/limits.js';
 import type { RunOutcome } from '../protocol/report.js';
 import type { RunOrder, Selection } from '../protocol/run.js';
 import { credit, describeSpan } from './backfill.js';
-import { activeIn, ask, isWhole } from './demand.js';
+import { activeIn, ask } from './demand.js';
 import { countDates, type Dates, onlyDate } from './entry.js';
 import { record } from './record.js';
 import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
@@ -70,10 +70,13 @@ function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
   ledger.seq = template.seq;
   for (const entry of entries) {
     for (const active of activeIn(ledger, entry)) {
-      active.orders.push(template.type === 'rerun' && !active.stop ? { ...template, rerun: ++active.rerun } : template);
+      const joins = template.type === 'rerun' && !active.stop;
+      active.orders.push(joins ? { ...template, rerun: ++active.rerun } : template);
+      if (joins) active.shared = true;
     }
-    const joinsWhole = template.type === 'rerun' && entry.run?.demand && isWhole(entry.run.demand);
-    if (!entry.run?.running && !joinsWhole) ask(ledger, entry, 'manual', { orders: [template] });
+    // A date that has yet to run has nothing to redo, and keeps its place in the queue.
+    const needless = template.type === 'rerun' && !entry.run?.outcome;
+    if (!entry.run?.running && !needless) ask(ledger, entry, 'manual', { orders: [template] });
   }
 }
 

@@ -87,8 +87,8 @@ export interface ActiveRun {
   checkAt: number;
   /** The backfills that count its outcome. */
   backfills: string[];
-  /** A trigger joined it after it had its place. */
-  triggered?: true;
+  /** A trigger, a rerun or the schedule joined it after it had its place, so it outlives a cancelled backfill. */
+  shared?: true;
   /** Kept until the run reports them applied. Those up to `sent` are on their way. */
   orders: RunOrder[];
   sent: number;
@@ -139,6 +139,8 @@ export interface ScheduleKnowledge {
   missed: number;
   /** Each tick after this time has fired live and is in `liveTicks`, or has yet to. */
   firingSince: number;
+  /** So has each tick in this stretch, which a check found unbroken. It outlasts a later pause, change or outage. */
+  unbroken?: { after: number; until: number };
   /** The latest tick of a backfill from Temporal's CLI, which the dropped ones follow, until they are counted. */
   backfilledTick?: number;
   /** The latest few live ticks. A second firing for one of them is a person's. */

@@ -46,9 +46,11 @@ export function tick(ledger: Ledger, { cause, time }: TickRequest, now: number):
     schedule.liveTicks.push(time);
     for (const forgotten of schedule.liveTicks.splice(0, schedule.liveTicks.length - LIVE_TICKS_KEPT)) {
       schedule.firingSince = Math.max(schedule.firingSince, forgotten);
+      schedule.unbroken &&= { ...schedule.unbroken, after: Math.max(schedule.unbroken.after, forgotten) };
     }
     if (schedule.pausedSince === undefined) return;
-    if (time > schedule.pausedSince) schedule.doubtfulTicks.push(time);
+    // The next check says nothing of a tick that has waited for a worker: the pause may have ended and begun again.
+    if (time > schedule.pausedSince && now - time <= 2 * PUNCTUAL_MS) schedule.doubtfulTicks.push(time);
     doubtSchedule(ledger, now);
   }
 }
@@ -57,7 +59,9 @@ export function tick(ledger: Ledger, { cause, time }: TickRequest, now: number):
 function mayBeLive(ledger: Ledger, time: number): boolean {
   const slot = latestFinished(ledger, time);
   const passedOver = slot && !slot.run && slot.from < (ledger.cursor ?? slot.from);
-  return time > ledger.schedule.firingSince && !passedOver;
+  const { firingSince, unbroken } = ledger.schedule;
+  const fired = time > firingSince || (unbroken !== undefined && time > unbroken.after && time <= unbroken.until);
+  return fired && !passedOver;
 }
 
 /** A tick names the intervals that end after the tick before it, and by this one. */
@@ -86,10 +90,12 @@ export interface ScheduleStatus {
 }
 
 export function scheduleChecked(ledger: Ledger, { paused, dropped, missed }: ScheduleStatus, now: number): void {
-  const { schedule } = ledger;
+  const { dag, schedule } = ledger;
   const wasPaused = schedule.pausedSince !== undefined;
   if (!learnPause(ledger, paused, now)) return;
   if (paused !== wasPaused || missed > schedule.missed) schedule.firingSince = now;
+  const until = dag.schedule && !paused ? ticksOf(dag.schedule).before(now + 1) : -Infinity;
+  if (until > schedule.firingSince) schedule.unbroken = { after: schedule.firingSince, until };
   schedule.missed = missed;
   learnDropped(ledger, dropped, now);
   for (const time of schedule.doubtfulTicks.splice(0)) if (paused) backfillTick(ledger, time, now);

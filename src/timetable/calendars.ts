@@ -93,6 +93,19 @@ export function matches(calendar: Calendar, wall: number): boolean {
     calendar.second.includes(date.getUTCSeconds()) &&
     calendar.minute.includes(date.getUTCMinutes()) &&
     calendar.hour.includes(date.getUTCHours()) &&
+    coversDay(calendar, date)
+  );
+}
+
+/** The wall times that match on the day that begins at `day`. */
+export function timesOn(calendar: Calendar, day: number): number[] {
+  if (!coversDay(calendar, new Date(day))) return [];
+  const minutes = calendar.hour.flatMap((hour) => calendar.minute.map((minute) => day + hour * HOUR + minute * MINUTE));
+  return minutes.flatMap((minute) => calendar.second.map((second) => minute + second * SECOND));
+}
+
+function coversDay(calendar: Days, date: Date): boolean {
+  return (
     calendar.dayOfMonth.includes(date.getUTCDate()) &&
     calendar.month.includes(date.getUTCMonth() + 1) &&
     calendar.dayOfWeek.includes(date.getUTCDay()) &&

@@ -7,12 +7,13 @@ import {
   joinHours,
   matches,
   sampleDays,
+  timesOn,
   toSpec,
   type Calendar,
   type CalendarSpec,
 } from './calendars.js';
 import { parseCron, type Cron } from './cron.js';
-import { isTick } from './ticks.js';
+import { isTick, ticksOf } from './ticks.js';
 import type { TickRule } from './types.js';
 import { ascending, cached, DAY, HOUR, mod, SECOND, span } from './units.js';
 import { timesOfDay } from './wall-ticks.js';
@@ -58,6 +59,23 @@ export function firesAt(rule: TickRule, time: number): boolean {
   const wall = second + zoneOf(timezone).offsetAt(second);
   const match = (calendar: Calendar) => matches(calendar, wall);
   return calendars.some(match) && !skip.some(match);
+}
+
+/** The Schedule's `count`th firing after `time`, or `until` if that comes first. */
+export function nthFiring(rule: TickRule, time: number, count: number, until: number): number {
+  if (rule.kind === 'every') return Math.min(until, ticksOf(rule).after(time) + (count - 1) * rule.every);
+  const { calendars, skip, timezone } = compile(rule.cron, rule.timezone);
+  const zone = zoneOf(timezone);
+  let left = count;
+  for (let day = time - mod(time, DAY) - DAY; day < until + DAY; day += DAY) {
+    for (const wall of ascending(calendars.flatMap((calendar) => timesOn(calendar, day)))) {
+      // A Schedule that is given a zone has no firing near a clock change.
+      const firing = wall - zone.offsetAt(wall - zone.offsetAt(wall));
+      const counts = firing > time && !skip.some((calendar) => matches(calendar, wall));
+      if (counts && --left === 0) return Math.min(until, firing);
+    }
+  }
+  return until;
 }
 
 const compiled = new Map<string, Compiled>();

@@ -1,13 +1,20 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { TempodagError } from '../../src/errors.js';
-import { every } from '../../src/index.js';
+import { cron, every } from '../../src/index.js';
 import { memoOf, unpack } from '../../src/ledger/memo.js';
 import { ticksOf } from '../../src/timetable/ticks.js';
 import { at, DAY, HOUR, marking, WHOLE, World } from './world.js';
 
 const START = at('2024-03-06');
-const schedule = fc.constantFrom('0 */6 * * *', '30 2 * * *', '0 9 * * 1-5', '10 9,21 * * *', every('7h'));
+const schedule = fc.constantFrom(
+  '0 */6 * * *',
+  '30 2 * * *',
+  '0 9 * * 1-5',
+  '10 9,21 * * *',
+  every('7h'),
+  cron('0 4 * * *', { except: ['2024-03-09', '2024-03-12'] }),
+);
 const timezone = fc.constantFrom('UTC', 'America/New_York', 'Asia/Kolkata');
 const hours = (max) => fc.integer({ min: 1, max: max * 6 }).map((tens) => tens * 600_000);
 const pick = fc.nat(50);

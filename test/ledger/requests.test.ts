@@ -47,6 +47,47 @@ describe('backfill', () => {
     expect(world.runs.map(({ state }) => state)).toEqual(['cancelled', 'running']);
   });
 
+  test('cancelled, it leaves the reruns that were asked of its dates, whether queued or going', () => {
+    const world = new World(NOW, { ...daily, maxActiveRuns: 2 });
+    world.backfill(days(date(1), date(6)));
+    world.auto = () => undefined;
+    const id = world.backfill(days(date(1), date(6)), { reprocess: 'all' });
+    for (const day of [1, 5, 6]) world.tell({ type: 'rerun', dates: [days(date(day))], selection: WHOLE });
+    world.report(date(2), { outcome: 'success' });
+    world.tell({ type: 'cancel_backfill', backfillId: id });
+    expect(world.active).toEqual([date(1), date(5)]);
+    world.report(date(5), { outcome: 'success' });
+    expect(world.active).toEqual([date(1), date(6)]);
+    expect(world.commands('cancel')).toEqual([]);
+  });
+
+  test('keeps to its own limit when a rerun takes in dates that it has yet to run', () => {
+    const world = new World(NOW, daily, hold);
+    world.backfill(days(date(1), date(5)), { maxActive: 1 });
+    world.tell({ type: 'rerun', dates: [days(date(1), date(5))], selection: WHOLE });
+    expect(world.active).toEqual([date(1)]);
+  });
+
+  test('cancelled, it leaves the runs that the schedule has come to owe since they began', () => {
+    const world = new World('2024-01-01T12:00', { ...daily, catchup: true }, hold);
+    world.setPaused(true);
+    world.jump('2024-01-05T12:00');
+    const id = world.backfill(days(date(1), date(4)), { maxActive: 2 });
+    world.setPaused(false);
+    world.tell({ type: 'cancel_backfill', backfillId: id });
+    expect(world.active).toEqual([1, 2, 3, 4].map(date));
+  });
+
+  test('leaves the kind of a scheduled run in its range', () => {
+    const world = new World('2024-01-04T12:00', daily);
+    world.backfill(days(date(1), date(3)), { reprocess: 'all' });
+    expect(world.runs.map(({ kind, rerun }) => `${kind} ${rerun}`)).toEqual([
+      'backfill 0',
+      'backfill 0',
+      'scheduled 1',
+    ]);
+  });
+
   test('keeps to its own limit, in reverse', () => {
     const world = new World(NOW, daily, hold);
     world.backfill(days(date(1), date(5)), { reverse: true, maxActive: 2 });

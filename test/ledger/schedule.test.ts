@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { at as atTimes, cron, every } from '../../src/index.js';
 import { replaceLostLedger } from '../../src/ledger/deploy.js';
+import { firesAt } from '../../src/timetable/firings.js';
 import { readFileSync } from 'node:fs';
 import { at, DAY, days, hold, HOUR, WHOLE, World } from './world.js';
 
@@ -193,6 +194,15 @@ describe('a changed schedule', () => {
     expect(world.ran.map((interval) => interval.slice(0, 16))).toEqual(['2024-01-01T09:00', '2024-01-01T10:00']);
   });
 
+  test('changed to `at` during a pause, it still runs the interval that was in progress', () => {
+    const world = new World('2024-01-02T01:00', daily);
+    world.setPaused(true);
+    world.deploy({ schedule: atTimes('0 9 * * *') });
+    world.setPaused(false);
+    world.until('2024-01-02T10:00');
+    expect(world.ran.slice(1)).toEqual(['2024-01-02T00:00..2024-01-02T09:00', '2024-01-02T09:00..2024-01-02T09:00']);
+  });
+
   test('an interval takes over the date of a manual run, which covered no time', () => {
     const world = new World('2024-01-02T01:00', {});
     world.trigger('2024-01-01');
@@ -223,6 +233,21 @@ describe("firings of Temporal's Schedule", () => {
     world.fire(at('2024-01-03'));
     world.until('2024-01-03T00:04');
     expect(world.days).toEqual(['2024-01-01', '2024-01-02', '2024-01-02']);
+  });
+
+  test.each([
+    { news: 'a pause', comes: (world) => world.setPaused(true) },
+    { news: 'a pause and its end', comes: (world) => [true, false].forEach((paused) => world.setPaused(paused)) },
+    { news: 'a missed tick', comes: (world) => (world.missed++, world.tell({ type: 'nudge' })) },
+    { news: 'a changed schedule', comes: (world) => world.deploy({ schedule: '0 0,12 * * *' }) },
+  ])('nor does a slow live tick that $news overtakes', ({ comes }) => {
+    const world = new World('2024-01-02T23:00', daily);
+    world.until('2024-01-03T00:01');
+    comes(world);
+    world.until('2024-01-03T00:02');
+    expect(world.fire(at('2024-01-03'))).toBe('late');
+    world.until('2024-01-03T00:03');
+    expect(world.days).toEqual(['2024-01-01', '2024-01-02']);
   });
 
   test.each([
@@ -277,6 +302,43 @@ describe("firings of Temporal's Schedule", () => {
     expect(world.runs[1]).toMatchObject({ kind: 'backfill', state: 'success' });
   });
 
+  test('live ticks from between two pauses, which no worker saw, start nothing in the second', () => {
+    const world = new World('2024-01-02T01:00', daily);
+    world.setPaused(true);
+    world.now = at('2024-01-05T12:00');
+    for (const day of ['04', '05']) world.tell({ type: 'tick', cause: 'live', time: at(`2024-01-${day}`) });
+    world.until('2024-01-05T12:10');
+    expect(world.days).toEqual(['2024-01-01']);
+  });
+
+  test.each([
+    {
+      options: { schedule: cron('@daily', { except: ['2024-01-05', '2024-01-09'] }) },
+      fired: ['2024-01-02', '2024-01-09'],
+      command: '--start-time 2024-01-03T00:00:00Z --end-time 2024-01-08T00:00:00Z',
+    },
+    {
+      options: { schedule: '30 2 * * *', timezone: 'America/New_York' },
+      fired: ['2024-03-05T07:30', '2024-03-16T06:30'],
+      command: '--start-time 2024-03-06T07:30:00Z --end-time 2024-03-16T06:30:00Z',
+    },
+  ])("the Schedule's extra firings do not stretch the command: $command", ({ options, fired, command }) => {
+    const world = new World('2024-06-01T01:00', { ...daily, ...options });
+    const [first, last] = fired.map(at);
+    for (let time = last; time > first; time -= HOUR) if (firesAt(world.ledger.dag.schedule, time)) world.dropped++;
+    world.fire(first);
+    world.until(world.now + HOUR);
+    expect(world.ledger.warnings[0].message).toContain(command);
+  });
+
+  test('there is no warning if only an extra firing was dropped', () => {
+    const world = new World('2024-02-01T01:00', { ...daily, schedule: cron('@daily', { except: ['2024-01-05'] }) });
+    world.dropped = 1;
+    world.fire(at('2024-01-04'));
+    world.until(world.now + HOUR);
+    expect(world.ledger.warnings).toEqual([]);
+  });
+
   test('dropped ticks bring a warning with the command that runs them, which that command clears', () => {
     const world = new World('2024-02-01T01:00', daily);
     world.dropped = 6;
@@ -326,6 +388,15 @@ describe('deadline', () => {
     world.auto = () => 'success';
     world.until('2024-01-04');
     expect(alerted(world)).toEqual(['2024-01-01']);
+  });
+
+  test('does not alert for a run that succeeded in time and is being run again', () => {
+    const world = new World('2024-01-01T12:00', options);
+    world.until('2024-01-02T02:55');
+    world.auto = () => undefined;
+    world.tell({ type: 'rerun', dates: [days('2024-01-01')], selection: WHOLE });
+    world.until('2024-01-02T03:05');
+    expect([world.active, alerted(world)]).toEqual([['2024-01-01'], []]);
   });
 
   test('alerts for a run that never started', () => {

@@ -1,6 +1,6 @@
 import { Client, Connection } from '@temporalio/client';
 import { expect, test } from 'vitest';
-import { firesAt, firingsOf } from '../../src/timetable/firings.js';
+import { firesAt, firingsOf, nthFiring } from '../../src/timetable/firings.js';
 import { ascending, DAY, HOUR, MINUTE, span } from '../../src/timetable/units.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { testServer } from '../support/server.js';
@@ -11,7 +11,7 @@ cleanUpLater(() => connection.close());
 const client = new Client({ connection });
 let schedules = 0;
 
-/** Checks that Temporal fires at every tick in each window, and just where `firesAt` says. */
+/** Checks that Temporal fires at every tick in each window, and just where `firesAt` and `nthFiring` say. */
 async function agreeOn(rule, windows: number[][], step = MINUTE) {
   const scheduleId = `s${schedules++}`;
   const action = { type: 'startWorkflow', workflowType: 'none', taskQueue: 'none' } as const;
@@ -31,6 +31,9 @@ async function agreeOn(rule, windows: number[][], step = MINUTE) {
     const probes = ascending([...steps, ...near]).filter((time) => time >= from && time < to);
     expect([...fired].map(iso)).toEqual(probes.filter((time) => firesAt(rule, time)).map(iso));
     expect(ticksIn(rule, from, to).filter((tick) => !fired.has(tick))).toEqual([]);
+    for (const count of new Set([1, fired.size >> 1, fired.size].filter((count) => count > 0 && count <= fired.size))) {
+      expect(iso(nthFiring(rule, from - 1, count, to))).toBe(iso([...fired][count - 1]));
+    }
   }
 }
 
