@@ -47,10 +47,18 @@ export class Secrets {
 
   /** `declared` are masked even if this request reads none of them, since any code can print its environment. */
   constructor(
-    root: string,
+    private readonly root: string,
     private readonly declared: readonly string[],
+    private readonly former: readonly string[] = [],
   ) {
     this.sources = new SecretSources(root);
+  }
+
+  /** The secrets as they are now, for output that may come from any request so far. Earlier values stay masked. */
+  renewed(): Secrets {
+    const next = new Secrets(this.root, this.declared, [...new Set([...this.former, ...this.values.values()])]);
+    next.all();
+    return next;
   }
 
   read(name: string): string {
@@ -67,7 +75,7 @@ export class Secrets {
 
   readonly mask = (): Mask => {
     if (this.current) return this.current;
-    return (this.current = maskOfAll([...this.all(), ...credentials()]));
+    return (this.current = maskOfAll([...new Set([...this.all(), ...this.former]), ...credentials()]));
   };
 
   /** A copy of `value` as JSON, with its keys masked too. */

@@ -96,6 +96,7 @@ export class Runner {
 
   start(job: Job): void {
     this.jobs.set(job.id, job);
+    this.secrets = this.secrets.renewed();
     this.used = this.startedSincePing = true;
     this.yieldedAt = undefined;
     if (job.placement === 'fresh') this.retired = true;

@@ -89,6 +89,24 @@ describe.concurrent('a log', () => {
     expect(await (await finished('inherits')).log('inherits')).toBe('got ***\n');
   });
 
+  test('masks a secret there that was rotated while its process was warm', async ({ expect }) => {
+    const rotating = await projectOf(
+      server,
+      `import { execFileSync } from 'node:child_process';
+      const say = task({ id: 'say', inputs: { key: secret('KEY') },
+        run: ({ inputs }) => (record({ pid: process.pid }), void execFileSync('echo', [inputs.key], { stdio: 'inherit' })) });
+      export default dag({ id: 'rotating', tasks: [say] });`,
+    );
+    await rotating.worker();
+    // Until a process has served twice.
+    for (let n = 0; new Set(rotating.records().map(({ pid }) => pid)).size === n; n++) {
+      rotating.write({ '.env': `KEY=key-number-${n}` });
+      const run = await rotating.begin();
+      await run.report();
+      expect(await run.log('say')).toBe('***\n');
+    }
+  });
+
   test('is cut at its limit, and still ends with the error', async ({ expect }) => {
     const text = await (await finished('flood')).log('flood');
     expect(Buffer.byteLength(text) - LIMITS.logBytesPerAttempt).toBeLessThan(500);
