@@ -98,6 +98,11 @@ export async function runShell(task: Task, context: Context, execution: Executio
     },
   }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw refuse(`${name} cannot start: ${error.message}.`);
+    if (command[0]!.includes('/') && existsSync(resolve(cwd ?? '', command[0]!))) {
+      throw refuse(
+        `${name} cannot start: the interpreter on its #! line is missing. If it has CRLF line ends, save it with LF.`,
+      );
+    }
     const fix = /\s/.test(command[0]!) ? 'Make each argument an element of its own' : 'Install it, or give its path';
     throw refuse(`${name} cannot start: this worker has no such program. ${fix}.`);
   });

@@ -1,3 +1,5 @@
+import { chmodSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { z } from 'zod';
 import { secret, shell } from '../../src/index.js';
@@ -12,6 +14,12 @@ test.concurrent('the output is the last line that is not blank, and everything p
   expect(output).toEqual({ json: 'last' });
   expect(log.split(/\r?\n/).filter(Boolean).sort()).toEqual(['first', 'last', 'warning']);
   expect((await perform(program('true'))).output).toEqual({ json: '' });
+});
+
+test.concurrent('a script with CRLF line ends is not called missing', async () => {
+  const cwd = scratchFolder({ 'job.sh': '#!/bin/sh\r\necho hi\r\n' });
+  chmodSync(join(cwd, 'job.sh'), 0o755);
+  expect((await perform(program(['./job.sh'], { cwd }))).error.message).toMatch(/#! line is missing.*CRLF/);
 });
 
 test.concurrent('with a schema, that line is JSON', async () => {
