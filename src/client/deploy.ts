@@ -1,4 +1,4 @@
-import { checkSystem } from '../compiler/system.js';
+import { checkSystem, setAside } from '../compiler/system.js';
 import { owed } from '../ledger/catchup.js';
 import { createLedger, deploy as deployTo, replaceLostLedger } from '../ledger/deploy.js';
 import { countAll } from '../ledger/entry.js';
@@ -31,15 +31,16 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
   const staying = others.filter((other) => !pruned.includes(other));
   const plans = loaded.dags.map(({ plan }) => plan);
   const fileOf = new Map(loaded.dags.map(({ file, plan }) => [plan.id, file]));
-  const clashes = [
-    ...plans.flatMap((plan) => ownershipFault(plan, schedules.get(plan.id), project)),
-    ...checkSystem(
-      plans,
-      staying.map((other) => asSeenFrom(project, other)),
-    ),
-  ].map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }));
-  const faults = [...loaded.faults, ...clashes];
-  const sound = plans.filter(({ id }) => !clashes.some(({ dagId }) => dagId === id));
+  const seen = (deployments: Deployment[]) => deployments.map((other) => asSeenFrom(project, other));
+  const { sound, clashes } = setAside(
+    plans,
+    [
+      ...plans.flatMap((plan) => ownershipFault(plan, schedules.get(plan.id), project)),
+      ...checkSystem(plans, seen(staying)),
+    ],
+    seen([...schedules.values()].flatMap((schedule) => schedule?.deployment ?? [])),
+  );
+  const faults = [...loaded.faults, ...clashes.map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }))];
 
   const steps = await inBatches(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id)));
   const removed = faults.length === 0 ? pruned.map(({ plan }) => plan) : [];

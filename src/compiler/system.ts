@@ -14,6 +14,14 @@ export function checkSystem(plans: Plan[], alreadyDeployed: Plan[] = []): Fault[
   return [...checkWaits(all, fresh), ...checkCycles([...all.values()], fresh), ...checkPools(plans)];
 }
 
+/** Leaves out the DAGs with `clashes`. Those stay as they are `deployed`, so the rest are checked again beside that. */
+export function setAside(plans: Plan[], clashes: Fault[], deployed: Plan[]): { sound: Plan[]; clashes: Fault[] } {
+  const faulty = new Set(clashes.map(({ dagId }) => dagId));
+  const sound = plans.filter(({ id }) => !faulty.has(id));
+  if (sound.length === plans.length) return { sound, clashes };
+  return setAside(sound, [...clashes, ...checkSystem(sound, deployed)], deployed);
+}
+
 function* checkWaits(all: Map<string, Plan>, fresh: Set<string>): Iterable<Fault> {
   const taskIds = new Map<string, Set<string>>();
   for (const { id: dagId, tasks } of all.values()) {

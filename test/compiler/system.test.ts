@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { planOf } from '../../src/compiler/compile.js';
 import { formatFault } from '../../src/compiler/fault.js';
-import { checkSystem } from '../../src/compiler/system.js';
+import { checkSystem, setAside } from '../../src/compiler/system.js';
 import { asset, dag, onAssets, pool, task, waitFor } from '../../src/index.js';
 
 const load = (options = {}) => task({ id: 'load', run: () => {}, ...options });
@@ -32,6 +32,17 @@ test('a task that a deployed DAG waits for cannot be dropped', async () => {
   expect(check([renamed], [orders, report])).toEqual([
     expect.stringMatching(/^DAG "orders": .*DAG "report" waits for/),
   ]);
+});
+
+test('nor can it when the DAG that was to stop waiting for it has a fault of its own', async () => {
+  const waits = [waitFor({ dag: 'orders', task: 'ingest' }), waitFor({ dag: 'missing' })];
+  const plans = [
+    await plan('orders', [load({ id: 'ingest' })]),
+    await plan('report', waits),
+    await plan('z', [load()]),
+  ];
+  const { sound, clashes } = setAside(plans, checkSystem(plans), [orders, report]);
+  expect([sound.map(({ id }) => id), clashes.map(({ dagId }) => dagId)]).toEqual([['z'], ['report', 'orders']]);
 });
 
 test('a cycle through a wait and an asset is printed as its path, for the DAGs being deployed', async () => {
