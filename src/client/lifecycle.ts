@@ -44,8 +44,9 @@ export async function cancel(ctx: ClientContext, dagId: string, date: DateInput)
 export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void> {
   const { temporal } = ctx;
   const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
-  const project = schedule?.deployment?.project ?? (keeper?.open ? keeper.state.project : undefined);
-  if (project === undefined) throw await unknownDag(ctx, dagId);
+  const deployed = Boolean(schedule?.deployment ?? keeper?.open);
+  const project = schedule?.deployment?.project ?? keeper?.state.project;
+  if (!deployed && project !== ctx.project) throw await unknownDag(ctx, dagId);
   if (project !== ctx.project) {
     refuse(`"${dagId}" belongs to the project "${project}". To delete it from here, add --project "${project}".`);
   }
@@ -53,12 +54,15 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
   const active = (await readKeeper(temporal, dagId))?.state.active ?? [];
-  await inBatches(active, async ({ slot }) => {
+  const stopped = await inBatches(active, async ({ slot }) => {
     const run = temporal.workflow.getHandle(runId(dagId, slot.from));
+    if (!(await describeRun(temporal, run.workflowId))?.open) return false;
     await ifFound(run.cancel());
     await within(TEARDOWN_MS, async () => !(await describeRun(temporal, run.workflowId))?.open);
     await ifFound(run.terminate('The DAG was deleted'));
+    return true;
   });
-  await removeDag(ctx.store, dagId);
+  const removed = await removeDag(ctx.store, dagId);
+  if (!deployed && removed === 0 && !stopped.includes(true)) throw await unknownDag(ctx, dagId);
   await awaitListing(ctx, (listed) => !listed.has(dagId));
 }

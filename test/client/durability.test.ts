@@ -132,6 +132,24 @@ describe.concurrent('a DAG outlives', () => {
     expect(await client.runs({ dagId: 'edited' })).toHaveLength(1);
   });
 
+  test('a delete that is cut short, which a second one finishes', async ({ expect }) => {
+    const { project, client, deploy } = await stage(
+      server,
+      `export default dag({ id: 'doomed', ...january, tasks: [t.approval({ id: 'gate' })] });`,
+    );
+    await Promise.all([deploy(), project.worker()]);
+    const { runId } = await client.trigger('doomed', { date: day(1) });
+    await expect.poll(async () => (await client.status('doomed', day(1))).tasks.gate?.state).toBe('waiting');
+    await server.temporal('schedule', 'delete', '--schedule-id', 'doomed');
+    await server.temporal('workflow', 'terminate', '--workflow-id', 'doomed/keeper');
+
+    await client.delete('doomed');
+    expect(JSON.stringify(await server.temporal('workflow', 'describe', '--workflow-id', runId))).toMatch(
+      /CANCELED|TERMINATED/,
+    );
+    await expect(client.delete('doomed')).rejects.toMatchObject({ code: 'not_found' });
+  });
+
   test('having no worker: deploys repeat, reads answer, and requests wait', async ({ expect }) => {
     const source = `export const idle = dag({ id: 'idle', ...january, end: '2024-01-03', catchup: true, tasks: [step('a')] });`;
     const spare = `export const spare = dag({ id: 'spare', tasks: [step('a')] });`;
