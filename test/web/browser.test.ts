@@ -203,6 +203,12 @@ test('the overview and the grid work by keyboard', async (context) => {
   await page.locator('.node.asset', { hasText: 'orders' }).waitFor();
 });
 
+test('on one day, the filters speak of that day', async (context) => {
+  const failing = async (day: string) => (await open(`${url}/?search=noisy&show=failing&day=${day}`, context)).page;
+  await shows(await failing('2024-10-01'), '1 failed');
+  await shows(await failing('2024-10-02'), 'No DAG matches');
+});
+
 test('if the code for graphs fails to load, the views that draw none still work', async (context) => {
   const { page, link } = await open(`${url}/dags/orders`, context);
   await page.route(/task-graph/, (route) => route.abort());

@@ -12,12 +12,20 @@ const PAGE = 50;
 
 const lastOutcome = (dag: DagSummary) => dag.recentRuns.findLast((run) => !['queued', 'running'].includes(run.state));
 
-const FILTERS = [
-  { id: undefined, name: 'All', test: () => true },
-  { id: 'failing', name: 'Failing', test: (dag: DagSummary) => lastOutcome(dag)?.state === 'failed' },
-  { id: 'running', name: 'Running', test: (dag: DagSummary) => dag.activeRuns > 0 },
-  { id: 'paused', name: 'Paused', test: (dag: DagSummary) => dag.paused },
-];
+/** Given one day's runs, they speak of that day. */
+function filtersFor(runs: RunSummary[] | undefined) {
+  const hasRun = (state: RunSummary['state']) => {
+    const dagIds = new Set(runs?.filter((run) => run.state === state).map(({ dagId }) => dagId));
+    return runs && ((dag: DagSummary) => dagIds.has(dag.dagId));
+  };
+  const filters: { id?: string; name: string; test: (dag: DagSummary) => boolean }[] = [
+    { name: 'All', test: () => true },
+    { id: 'failing', name: 'Failing', test: hasRun('failed') ?? ((dag) => lastOutcome(dag)?.state === 'failed') },
+    { id: 'running', name: 'Running', test: hasRun('running') ?? ((dag) => dag.activeRuns > 0) },
+    { id: 'paused', name: 'Paused', test: (dag) => dag.paused },
+  ];
+  return filters;
+}
 
 function matches(dag: DagSummary, search: string): boolean {
   const text = [dag.dagId, dag.description, dag.owner, ...dag.tags].join(' ').toLowerCase();
@@ -38,7 +46,8 @@ export function Overview() {
 
   const all = answer.data ?? [];
   const found = all.filter((dag) => matches(dag, search) && (!tag || dag.tags.includes(tag)));
-  const listed = found.filter(FILTERS.find(({ id }) => id === show)?.test ?? Boolean);
+  const filters = filtersFor(day ? (runsOfDay.data ?? []) : undefined);
+  const listed = found.filter(filters.find(({ id }) => id === show)?.test ?? Boolean);
   const offset = Number(query.offset) > 0 && Number(query.offset) < listed.length ? Number(query.offset) : 0;
   const page = listed.slice(offset, offset + PAGE);
   const narrow = (changes: typeof query) => change({ ...changes, offset: undefined });
@@ -50,7 +59,7 @@ export function Overview() {
       <div className="toolbar">
         <SearchBox label="Search DAGs" value={search} onChange={(search) => narrow({ search })} />
         <div className="segments" role="group" aria-label="Show">
-          {FILTERS.map(({ id, name, test }) => (
+          {filters.map(({ id, name, test }) => (
             <button key={name} aria-pressed={id === show} onClick={() => narrow({ show: id })}>
               {name} <span className="muted number">{found.filter(test).length}</span>
             </button>
@@ -79,7 +88,7 @@ export function Overview() {
               <Empty title="No DAGs are deployed">
                 Run <code>tempodag deploy</code> in your project, or <code>tempodag init</code> to start one.
               </Empty>
-            ) : page.length === 0 ? (
+            ) : page.length === 0 && (!day || runsOfDay.data) ? (
               <Empty title="No DAG matches">
                 <a href="/">Clear the filters</a>
               </Empty>
