@@ -40,14 +40,15 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   const { timezone } = await client.dag(dagId);
   const result = await client.rerun(dagId, dates, { tasks, failed, only, upstream, dryRun });
   const { runs } = result;
+  const nothing = `There is nothing to run again.${failed ? ' Without --failed, tasks that have not failed run too.' : ''}`;
   if (!dryRun && runs.length > 0) await warnIfNoWorker(client);
   if (flags.wait && !dryRun) {
     const redone = runs.map((run) => run.logicalDate);
-    if (redone.length === 0) note('There is nothing to run again.');
+    if (redone.length === 0) note(nothing);
     return waitForRuns(client, flags, dagId, date === undefined ? redone : (redone[0] ?? date));
   }
   report(flags, result, () => {
-    if (runs.length === 0) return 'There is nothing to run again.';
+    if (runs.length === 0) return nothing;
     const rows = runs.slice(0, RERUNS_SHOWN).map((run) => [showDate(run.logicalDate, timezone), some(run.tasks, 12)]);
     const more = runs.length > RERUNS_SHOWN ? `\nand ${runs.length - RERUNS_SHOWN} more` : '';
     const title = `${count(runs.length, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;

@@ -31,9 +31,16 @@ export async function rerun(
   const range = runsNamed(ledger, dates);
   const slots = [...slotsOf(ledger, withinLimit(ledger, runsIn(ledger, range)))];
   const all = plan.tasks.map(({ id }) => id);
+  const passesOver = (slot: Entry) => isRange(dates) && isPassedOver(slot, selection);
   const redone = isWholeSelection(selection)
     ? slots.map((slot) => ({ slot, tasks: all }))
-    : await preview(ctx, dag, slots, selection, 'rerun');
+    : await preview(
+        ctx,
+        dag,
+        slots.filter((slot) => !passesOver(slot)),
+        selection,
+        'rerun',
+      );
 
   if (!dryRun && redone.length > 0) {
     const chosen = redone.length === slots.length ? [range] : redone.map(({ slot }) => onlyDate(slot.from));
@@ -54,22 +61,36 @@ export async function mark(ctx: ClientContext, dagId: string, dates: DateInput |
   const dag = await openDag(ctx, dagId);
   const { ledger, plan } = dag;
   checkTasks(plan, tasks);
-  let range: Dates;
+  let ranges: Dates[];
   let entries: Entry[];
   if (tasks.length > 0) {
-    range = runsNamed(ledger, dates);
-    entries = withinLimit(ledger, runsIn(ledger, range));
     const selection = { tasks, failed: false, descendants: false, ancestors: false };
+    const named = withinLimit(ledger, runsIn(ledger, runsNamed(ledger, dates)));
+    // If none of them has run, the preview says so.
+    entries = named.every(neverRan) ? named : named.filter((entry) => !neverRan(entry));
+    ranges = entries.map(({ from, to }) => ({ from, to }));
     await preview(ctx, dag, [...slotsOf(ledger, entries)], selection, 'mark');
   } else {
-    range = isRange(dates) ? resolveRange(ledger, dates, 'new') : onlyDate(resolveDate(ledger, dates, 'existing').from);
+    const range = isRange(dates)
+      ? resolveRange(ledger, dates, 'new')
+      : onlyDate(resolveDate(ledger, dates, 'existing').from);
+    ranges = [range];
     entries = markable(ledger, range, Date.now());
     if (entries.length === 0) refuse(`No interval of "${dagId}" starts in that range.`);
   }
   const count = countAll(ledger, entries);
   const decision = { action: 'marked' as const, by, at: new Date().toISOString() };
-  await ask(ctx, ledger, { type: 'mark', dates: [range], tasks, mark: { as, decision } });
+  await ask(ctx, ledger, { type: 'mark', dates: ranges, tasks, mark: { as, decision } });
   return { count };
+}
+
+/** It was cancelled or marked before its first pass. */
+const neverRan = ({ run }: Entry) => run?.outcome !== undefined && run.rerun === undefined && !run.running;
+
+/** What a rerun of a range leaves alone: failures that a person has settled, and tasks of dates that have none. */
+function isPassedOver(slot: Entry, { tasks, failed }: Selection): boolean {
+  const settled = slot.run?.marked !== undefined && slot.run.outcome === 'success';
+  return neverRan(slot) ? settled || !failed : settled && tasks.length === 0;
 }
 
 function runsNamed(ledger: Ledger, dates: DateInput | DateRange): Dates {
@@ -89,6 +110,8 @@ async function preview(ctx: ClientContext, dag: OpenDag, slots: Entry[], selecti
       (running ?? rerun !== undefined) ? await readRun(ctx.temporal, runId(plan.id, slot.from)) : undefined;
     if (record ?? running) return { slot, tasks: previewRerun(plan, record, selection) };
     if (outcome === 'success' && selection.tasks.length === 0) return { slot, tasks: [] };
+    if (neverRan(slot) && outcome !== 'success' && selection.failed)
+      return { slot, tasks: plan.tasks.map(({ id }) => id) };
 
     const date = showDate(ledger, slot.from);
     const cause = rerun === undefined ? 'it never ran here' : "Temporal's retention has removed them";

@@ -19,6 +19,7 @@ const { project, client, ran, days, states, deploy } = await stage(
     dag({ id: 'filled', ...january, tasks: [step('a', {}, (context) => context.logicalDate.day === 2 && failsFirst(context))] }),
     dag({ id: 'called_off', ...january, tasks: [step('a', {}, held('never'))] }),
     dag({ id: 'partial', ...january, tasks: chain(failsFirst) }),
+    dag({ id: 'swept', ...january, tasks: chain(failsFirst) }),
     dag({ id: 'going', ...january, tasks: [...chain(failsFirst), step('slow', {}, held('going'))] }),
     dag({ id: 'mapped', ...january, tasks: [step('total', { inputs: { second } })] }),
     dag({ id: 'marked', ...january, tasks: chain(() => { throw new Error('broken'); }) }),
@@ -106,6 +107,33 @@ describe.concurrent('operating a DAG', () => {
     await client.rerun('partial', day(1), { tasks: ['b'], only: true, upstream: true });
     await client.wait('partial', day(1));
     expect(tasksRun('partial', 2)).toEqual(['a', 'b']);
+  });
+
+  test('a range leaves alone what a person has settled, and is not refused for a date that never ran', async ({
+    expect,
+  }) => {
+    await finish('swept', range(1, 2));
+    for (const [number, as] of [
+      [2, 'success'],
+      [3, 'success'],
+      [4, 'failed'],
+    ])
+      await client.mark('swept', day(number), { as });
+    const redone = async (dates, options) =>
+      (await client.rerun('swept', dates, options)).runs.map((run) => `${run.logicalDate[9]}: ${run.tasks.toSorted()}`);
+
+    expect(await redone(range(1, 4), { tasks: ['c'], dryRun: true })).toEqual(['1: c', '2: c']);
+    expect(await redone(day(2), { failed: true, dryRun: true })).toEqual(['2: b,c']);
+    await expect(redone(day(3), { tasks: ['c'] })).rejects.toThrow('it never ran here');
+    expect(await redone(range(1, 4), { failed: true })).toEqual(['1: b,c', '4: a,b,c,side']);
+    for (const number of [1, 4]) await client.wait('swept', day(number));
+    expect(days('swept', 'b').toSorted()).toEqual([1, 1, 2, 4].map(day));
+    expect(await client.mark('swept', range(3, 4), { tasks: ['b'], as: 'success' })).toEqual({ count: 1 });
+    await client.wait('swept', day(4));
+    expect([await states('swept'), days('swept', 'a').toSorted()]).toEqual([
+      Array(4).fill('success'),
+      [1, 2, 4].map(day),
+    ]);
   });
 
   test('a task is rerun inside a run that is still going', async ({ expect }) => {
