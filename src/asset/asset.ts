@@ -1,7 +1,7 @@
 // One asset's decisions: it numbers each event once, and holds it until every consumer has it.
 import type { EventsRequest } from '../ledger/requests.js';
 import type { AssetEvent } from '../protocol/report.js';
-import type { Revival } from '../protocol/standing.js';
+import type { Revival, Signal } from '../protocol/standing.js';
 
 /** Stored in Temporal, so a released field keeps its name and meaning. */
 export interface AssetState {
@@ -39,6 +39,14 @@ export function announce({ state, seen }: AssetStart, event: AssetEvent): void {
   state.last = event;
   state.seq++;
   if (state.consumers.length > 0) state.outbox.push({ seq: state.seq, event });
+}
+
+/** The ids that an asset knew once it had handled these signals. They are too many for its memo. */
+export function seenAfter({ seen }: AssetStart, signals: Signal[]): string[] {
+  const ids = signals.flatMap(({ name, payload }) =>
+    name === ASSET_SIGNALS.announce ? (payload as AssetEvent).id : [],
+  );
+  return [...new Set([...seen, ...ids])].slice(-REMEMBERED);
 }
 
 /** A consumer gets the events from its first deploy on. */

@@ -6,7 +6,7 @@ import { type Envelope, REQUEST_SIGNAL } from '../ledger/requests.js';
 import type { Ledger } from '../ledger/state.js';
 import { keeperId, taskQueue } from '../protocol/names.js';
 import { countPollers } from '../temporal/pollers.js';
-import { unhandled } from '../temporal/standing.js';
+import { readMessages } from '../temporal/standing.js';
 
 /** A keeper at work is often behind for a moment, which is not worth reading its history for. */
 const MOMENT_MS = 2000;
@@ -15,7 +15,8 @@ const MOMENT_MS = 2000;
 export async function takeInWaiting(temporal: Client, ledger: Ledger, execution: string, since: number): Promise<void> {
   const now = Date.now();
   if (now - since < MOMENT_MS && (await countPollers(temporal, taskQueue(ledger.project), 'workflow')) > 0) return;
-  for (const { name, payload } of await unhandled(temporal, keeperId(ledger.dag.id), execution)) {
+  const { backlog } = await readMessages(temporal, keeperId(ledger.dag.id), execution);
+  for (const { name, payload } of backlog) {
     try {
       if (name === REQUEST_SIGNAL) apply(ledger, (payload as Envelope).request, now);
     } catch (error) {

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
-import { ASSET_SIGNALS, type AssetStart, type AssetState, createAsset } from '../asset/asset.js';
+import { ASSET_SIGNALS, type AssetStart, type AssetState, createAsset, seenAfter } from '../asset/asset.js';
 import { assetId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import type { AssetEvent } from '../protocol/report.js';
 import type { Signal } from '../protocol/standing.js';
@@ -22,7 +22,8 @@ export async function subscribeToAsset(temporal: Client, project: string, name: 
 async function signalAsset(temporal: Client, project: string, name: string, signal: Signal): Promise<void> {
   await signalStanding<AssetState>(temporal, assetId(project, name), signal, (remains) => {
     const state = remains?.state ?? createAsset(project, name, randomUUID());
-    const argument: AssetStart = { state, seen: state.last ? [state.last.id] : [], backlog: remains?.backlog };
+    const seen = remains ? seenAfter(remains.argument as AssetStart, remains.handled) : [];
+    const argument: AssetStart = { state, seen, backlog: remains?.backlog };
     return { workflowType: WORKFLOW_TYPES.asset, taskQueue: taskQueue(project), state, argument };
   });
 }

@@ -28,9 +28,14 @@ export async function readStanding<State>(temporal: Client, workflowId: string) 
   return { state, open: status.name === 'RUNNING', behind, execution };
 }
 
-export interface Remains<State> {
-  state: State;
+interface Messages {
+  argument: Revival;
+  handled: Signal[];
   backlog: Signal[];
+}
+
+export interface Remains<State> extends Messages {
+  state: State;
 }
 
 export interface Launch<State> {
@@ -51,7 +56,7 @@ export async function signalStanding<State>(
   if (await ifFound(sending.then(() => true))) return true;
   const ended = await readStanding<State>(temporal, workflowId);
   const plan = await launch(
-    ended && { state: ended.state, backlog: await unhandled(temporal, workflowId, ended.execution) },
+    ended && { state: ended.state, ...(await readMessages(temporal, workflowId, ended.execution)) },
   );
   if (!plan) return false;
   const { workflowType, taskQueue, state, argument } = plan;
@@ -66,23 +71,21 @@ export async function signalStanding<State>(
   return true;
 }
 
-/** The signals that came after the last workflow task that was completed. */
-export async function unhandled(temporal: Client, workflowId: string, execution: string): Promise<Signal[]> {
+/** What an execution was given. Its `backlog` came after the last workflow task that was completed. */
+export async function readMessages(temporal: Client, workflowId: string, execution: string): Promise<Messages> {
   const events = (await temporal.workflow.getHandle(workflowId, execution).fetchHistory()).events ?? [];
   const lastTask = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
-  const handled = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
-  const backlog: Signal[] = [];
-  for (const event of events.slice(handled)) {
+  const handledUntil = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
+  const messages: Messages = { argument: {}, handled: [], backlog: [] };
+  for (const [position, event] of events.entries()) {
     const { workflowExecutionStartedEventAttributes: began, workflowExecutionSignaledEventAttributes: signal } = event;
+    const signals = position < handledUntil ? messages.handled : messages.backlog;
     if (began) {
-      const [argument] = (await decode(temporal, began.input?.payloads)) as [Revival];
-      backlog.push(...(argument.backlog ?? []));
+      [messages.argument] = (await decode(temporal, began.input?.payloads)) as [Revival];
+      signals.push(...(messages.argument.backlog ?? []));
     } else if (signal?.signalName) {
-      backlog.push({
-        name: signal.signalName,
-        payload: (await decode(temporal, signal.input?.payloads))[0],
-      });
+      signals.push({ name: signal.signalName, payload: (await decode(temporal, signal.input?.payloads))[0] });
     }
   }
-  return backlog;
+  return messages;
 }

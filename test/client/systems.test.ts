@@ -41,6 +41,7 @@ describe.concurrent('a system of DAGs', () => {
     await client.mark('hourly', { from: day(3), to: day(3) }, { as: 'success' });
     const why = await client.why('daily', day(2));
     expect(why).toMatchObject({ cause: 'wait_for', message: expect.stringContaining('at 2024-01-02 13:00 (UTC);') });
+    expect(why.message).toContain('`tempodag why hourly "2024-01-02 13:00"`');
     expect(ran('daily')).toEqual([]);
 
     await client.trigger('hourly', { date: '2024-01-02 13:00' });
@@ -111,9 +112,11 @@ describe.concurrent('a system of DAGs', () => {
     await client.pause('busy');
     await client.emitAsset('drops', { id: 'e4' });
     await server.temporal('workflow', 'terminate', '--workflow-id', 'busy/keeper');
+    await server.temporal('workflow', 'terminate', '--workflow-id', `${project.name}/:asset/drops`);
+    for (const id of ['e1', 'e5']) await client.emitAsset('drops', { id });
     expect(consumed('busy').flat()).toHaveLength(4);
     await client.resume('busy');
-    await expect.poll(() => consumed('busy').flat()).toEqual(['e0', 'e1', 'e2', 'e3', 'e4']);
+    await expect.poll(() => consumed('busy').flat()).toEqual(['e0', 'e1', 'e2', 'e3', 'e4', 'e5']);
     await expect(client.emitAsset('drop')).rejects.toThrow('Did you mean "drops"');
     await expect(client.emitAsset('drops', { id: '' })).rejects.toThrow('is empty');
   });
