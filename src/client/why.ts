@@ -1,10 +1,11 @@
 import { upcoming } from '../ledger/catchup.js';
+import { shortfall } from '../ledger/coverage.js';
 import { ALL_DATES, intervalOf } from '../ledger/entry.js';
 import { describeMissing, explainAssets, explainWait } from '../ledger/explain.js';
 import { showDate } from '../ledger/refusals.js';
 import type { Entry, Ledger } from '../ledger/state.js';
 import { summaryOf } from '../ledger/summary.js';
-import { runsIn } from '../ledger/timeline.js';
+import { runsIn, slotHolding } from '../ledger/timeline.js';
 import { taskQueue } from '../protocol/names.js';
 import type { Explanation } from '../protocol/report.js';
 import { parseDate } from '../timetable/date.js';
@@ -68,12 +69,12 @@ async function nameMissing(
   if (!awaits) return own;
   const upstream = await openIfDeployed(ctx, awaits.dag);
   if (!upstream) return { ...own, message: `${own.task} waits for "${awaits.dag}", which is not deployed; deploy it.` };
-  const missing = describeMissing(upstream.ledger, {
-    kind: 'cover',
-    interval: intervalOf(ledger, slot),
-    task: awaits.task,
-  });
+  const cover = { kind: 'cover' as const, interval: intervalOf(ledger, slot), task: awaits.task };
+  const missing = describeMissing(upstream.ledger, cover);
+  const [gap] = shortfall(upstream.ledger, cover).missing;
+  const first = gap && slotHolding(upstream.ledger, gap.start);
+  const next = first ? `why ${awaits.dag} "${showDate(upstream.ledger, first.from)}"` : `runs ${awaits.dag}`;
   const what = awaits.task === undefined ? `"${awaits.dag}"` : `${awaits.task} in "${awaits.dag}"`;
-  const message = `${own.task} waits for ${what} to succeed at ${missing}; see \`tempodag why ${awaits.dag} DATE\`.`;
+  const message = `${own.task} waits for ${what} to succeed at ${missing}; see \`tempodag ${next}\`.`;
   return missing ? { ...own, message } : own;
 }

@@ -4,7 +4,7 @@ import type { Interval } from '../timetable/types.js';
 import { activeIn } from './demand.js';
 import { slice, slotAt } from './entry.js';
 import type { Entry, Ledger } from './state.js';
-import { finishedBefore, overlapping, slotHolding } from './timeline.js';
+import { latestFinished, overlapping, slotHolding } from './timeline.js';
 
 export interface Shortfall {
   /** The time that has no success yet, in order. Empty once the wait is over. */
@@ -38,11 +38,11 @@ export function shortfall(ledger: Ledger, awaits: Watch['awaits']): Shortfall {
   return result;
 }
 
-/** An empty interval needs the latest interval that had finished by then. */
+/** An empty interval needs the latest interval that had finished by then, or with no such one, a run of that moment. */
 function needed(ledger: Ledger, interval: Interval): Interval {
   if (interval.end > interval.start) return interval;
-  const end = finishedBefore(ledger, interval.start);
-  return { start: end - 1, end };
+  const start = (ledger.dag.schedule && latestFinished(ledger, interval.start)?.from) ?? interval.start;
+  return { start, end: start + 1 };
 }
 
 /** The runs that cover any of this time, by their start. Running ones come singly, since each has its own tasks. */

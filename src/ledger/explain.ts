@@ -8,7 +8,7 @@ import { owed } from './catchup.js';
 import { shortfall } from './coverage.js';
 import { countAll, eligibleAt, intervalOf, slotsOf } from './entry.js';
 import { showDate } from './refusals.js';
-import type { Entry, Ledger } from './state.js';
+import type { Backfill, Entry, Ledger } from './state.js';
 import { slotHolding, timeline } from './timeline.js';
 
 const showTime = ({ dag }: Ledger, time: number) => `${formatDate(time, dag.timezone)} (${dag.timezone})`;
@@ -29,7 +29,10 @@ export function explainWait(ledger: Ledger, slot: Entry, paused: boolean, now: n
     return { cause: 'not_over', message: `Its interval is not over until ${showTime(ledger, end)}; ${then}.` };
   }
   if (!slot.run && !owed(ledger, now).some(({ from, to }) => slot.from >= from && slot.from < to)) {
-    const why = ledger.dag.catchup ? 'the schedule was already past it' : 'catchup is off';
+    const spans = ({ first, last }: Backfill) => first <= slot.from && slot.from <= last;
+    const calledOff = ledger.backfills.findLast((backfill) => backfill.cancelled && spans(backfill));
+    const passed = ledger.dag.catchup ? 'the schedule was already past it' : 'catchup is off';
+    const why = calledOff ? `backfill ${calledOff.id} was cancelled before it began` : passed;
     const backfill = `\`tempodag backfill ${id} --from ${date} --to ${date}\``;
     return { cause: 'not_scheduled', message: `It was passed over because ${why}; run it with ${backfill}.` };
   }

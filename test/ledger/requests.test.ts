@@ -257,6 +257,27 @@ describe('waiting on another run', () => {
     expect(released(world)).toEqual(['cover']);
   });
 
+  test.each([
+    { moment: '2024-01-03T09:00', needs: date(2) },
+    { moment: '2024-02-15T09:00', needs: '2024-01-31' },
+  ])('an empty interval at $moment needs the latest that had finished', ({ moment, needs }) => {
+    const world = new World(NOW, daily);
+    awaitCover(world, at(moment), at(moment));
+    for (const other of [date(1), date(3)]) world.trigger(other);
+    expect(released(world)).toEqual([]);
+    world.trigger(needs);
+    expect(released(world)).toEqual(['cover']);
+  });
+
+  test('of a DAG with no time schedule, it needs the run of its own date', () => {
+    const world = new World(NOW, {});
+    awaitCover(world, at(date(2)), at(date(2)));
+    world.trigger(date(1));
+    expect(released(world)).toEqual([]);
+    world.trigger(date(2));
+    expect(released(world)).toEqual(['cover']);
+  });
+
   test('a task that was not tracked at the time is looked up, not guessed from its run', () => {
     const world = new World(NOW, daily);
     world.trigger(date(2));
@@ -294,6 +315,15 @@ describe('asset events', () => {
     world.setPaused(false);
     expect(consumed(world)).toEqual([['a1'], ['a2', 'a3', 'a4']]);
   });
+});
+
+test('a date that a cancelled backfill never began is explained by it', () => {
+  const world = new World(NOW, daily, hold);
+  const backfillId = world.backfill(days(date(1), date(3)), { maxActive: 1 });
+  world.tell({ type: 'cancel_backfill', backfillId });
+  const why = (day) => explainWait(world.ledger, slotOn(world.ledger, at(date(day))), false, world.now).message;
+  expect(why(3)).toContain(`backfill ${backfillId} was cancelled`);
+  expect(why(4)).toContain('catchup is off');
 });
 
 test('each way in which a date can wait has its explanation', () => {
