@@ -2,6 +2,8 @@
 import { log } from '@temporalio/activity';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { describeRun, readRun } from '../../src/client/run-reader.js';
+import { planOfPass } from '../../src/engine/begin.js';
+import type { RunRecord } from '../../src/engine/record.js';
 import type { StartResult } from '../../src/ledger/active.js';
 import type { Pass } from '../../src/ledger/commands.js';
 import type { Plan } from '../../src/plan/plan.js';
@@ -37,10 +39,11 @@ async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<St
   const { project, plan, tracked, bornAt } = batch;
   const { run, orders, keep, params, assetEvents } = pass;
   const start: RunStart = { format: 1, project, plan, run, params, assetEvents, tracked, orders };
-  const options = runOptions(start);
-  const { workflowId } = options;
+  const workflowId = runId(run.dagId, run.logicalDate);
 
-  const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', args: unknown[]) => {
+  const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', kept?: RunRecord) => {
+    const options = runOptions({ ...start, plan: planOfPass(start, kept) });
+    const args = kept ? [start, kept] : [start];
     try {
       await temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, workflowIdReusePolicy, args });
       return 'started';
@@ -51,7 +54,7 @@ async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<St
   };
 
   // Nearly every pass is a run's first, and takes this one call.
-  if (run.rerun === 0 && (await begin('REJECT_DUPLICATE', [start])) === 'started') return 'started';
+  if (run.rerun === 0 && (await begin('REJECT_DUPLICATE')) === 'started') return 'started';
 
   const latest = await describeRun(temporal, workflowId);
   const ours = latest !== undefined && latest.startedAt >= bornAt;
@@ -61,5 +64,5 @@ async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<St
   const earlier = ours && (keep || run.kind === 'asset') ? await readRun(temporal, workflowId) : undefined;
   if (keep && !earlier && !orders.some(isWholeRerun)) return 'expired';
   start.assetEvents ??= earlier?.assetEvents;
-  return begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', keep && earlier ? [start, earlier] : [start]);
+  return begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', keep ? earlier : undefined);
 }

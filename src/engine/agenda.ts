@@ -25,7 +25,8 @@ function heldByPast(run: Run, node: Node): boolean {
 }
 
 function start(run: Run, node: Node, item: number): void {
-  const { kind, waitFor, each } = node.spec;
+  const { kind, waitFor, each, removed } = node.spec;
+  if (removed) return finish(run, node, item, { state: 'cancelled', reason: 'it is no longer deployed' });
   if (item === WHOLE && heldByPast(run, node)) return;
   if (item === WHOLE && each) return expand(run, node);
   if (kind !== 'approval' && !waitFor) return enqueue(run, node, item);

@@ -25,6 +25,14 @@ function narrow(plan: Plan, { task, inputs }: NonNullable<RunStart['only']>): Pi
   };
 }
 
+/** Only a rerun moves a run to the latest deploy. A mark that did so would run every task deployed since. */
+export function planOfPass({ plan, orders }: RunStart, earlier: RunRecord | undefined): Plan {
+  if (!earlier || orders.some(({ type }) => type === 'rerun')) return plan;
+  const deployed = new Set(plan.tasks.map(({ id }) => id));
+  const tasks = earlier.plan.tasks.map((spec) => ({ ...spec, removed: !deployed.has(spec.id) || undefined }));
+  return { ...earlier.plan, tasks };
+}
+
 /** The results of a closed pass, matched to the tasks of `plan`. */
 function resultsOf(earlier: RunRecord, plan: Plan, now: number): Pass['tasks'] {
   const run = runOf(unpack(earlier), now);
@@ -33,9 +41,9 @@ function resultsOf(earlier: RunRecord, plan: Plan, now: number): Pass['tasks'] {
   return run.pass.tasks;
 }
 
-export function firstPass(start: Omit<RunStart, 'orders'>, earlier: RunRecord | undefined, now: number): Pass {
+export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: number): Pass {
   const { project, run, tracked, standalone, only } = start;
-  const { plan, given } = only ? narrow(start.plan, only) : { plan: start.plan, given: undefined };
+  const { plan, given } = only ? narrow(start.plan, only) : { plan: planOfPass(start, earlier), given: undefined };
   return {
     format: 1,
     project,

@@ -44,7 +44,7 @@ export function startRun(start: RunStart, earlier: RunRecord | undefined, now: n
   const run = runOf(firstPass(start, earlier, now), now);
   restore(run);
   noteRun(run);
-  applyOrders(run, { orders: start.orders });
+  applyOrders(run, { orders: start.orders, plan: start.plan });
   return catchUp(run);
 }
 

@@ -1,7 +1,9 @@
 // Applies what a keeper asks of a run: reruns, marks, and which tasks to report.
+import type { Plan } from '../plan/plan.js';
 import type { Decision } from '../protocol/report.js';
 import type { OrdersMessage, RunOrder } from '../protocol/run.js';
 import { halt } from './halt.js';
+import { splitName } from './names.js';
 import { adoptPlan, reopen, unqueue } from './reopen.js';
 import { restore } from './restore.js';
 import { instanceAt, type Run } from './run.js';
@@ -34,8 +36,23 @@ function partsMarked(run: Run, { tasks, as }: Mark): Parts {
   return parts;
 }
 
-function markTasks(run: Run, order: Mark): void {
+/** A task deployed since the run's Plan joins it with no edges, so that its mark is kept and nothing else runs. */
+function admit(run: Run, names: string[], latest: Plan | undefined): void {
+  const absent = new Set(
+    names.map(splitName).flatMap(({ id, key }) => (key !== undefined || run.byId.has(id) ? [] : id)),
+  );
+  if (absent.size === 0) return;
+  const specs = new Map(latest?.tasks.map((spec) => [spec.id, spec]));
+  const added = [...absent].map((id) => {
+    const { produces, allowFailure } = specs.get(id) ?? {};
+    return { id, produces, allowFailure };
+  });
+  adoptPlan(run, { ...run.pass.plan, tasks: [...run.pass.plan.tasks, ...added] });
+}
+
+function markTasks(run: Run, order: Mark, latest: Plan | undefined): void {
   const { as, decision } = order;
+  admit(run, order.tasks, latest);
   const marked = partsMarked(run, order);
   // An output is kept through a mark, so that marking the task back restores it.
   const targets = [...marked].flatMap(([node, part]) =>
@@ -61,9 +78,9 @@ function markRun(run: Run, as: Mark['as'], decision: Decision): void {
   if (as === 'failed') halt(run, 'marked');
 }
 
-function mark(run: Run, order: Mark): void {
+function mark(run: Run, order: Mark, latest: Plan | undefined): void {
   const whole = order.tasks.length === 0;
-  if (!whole || order.as === 'success') markTasks(run, order);
+  if (!whole || order.as === 'success') markTasks(run, order, latest);
   if (whole) markRun(run, order.as, order.decision);
   else run.pass.marked = undefined;
 }
@@ -80,7 +97,7 @@ export function applyOrders(run: Run, { orders, plan }: OrdersMessage): void {
         adoptPlan(run, plan);
       }
       rerun(run, order);
-    } else if (order.type === 'mark') mark(run, order);
+    } else if (order.type === 'mark') mark(run, order, plan);
     else pass.tracked = [...(run.tracked = new Set([...pass.tracked, ...order.tasks]))];
     pass.applied = order.seq;
     run.progressed = true;

@@ -45,7 +45,11 @@ const NO_RUN = { logicalDate: 0, interval: { start: 0, end: 0 }, timezone: 'UTC'
  */
 export function previewRerun(plan: Plan, record: RunRecord | undefined, selection: Selection): string[] {
   const fresh = () =>
-    firstPass({ format: 1, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [] }, undefined, 0);
+    firstPass(
+      { format: 1, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [], orders: [] },
+      undefined,
+      0,
+    );
   const run = runOf(record ? { ...unpack(record), jobs: {} } : fresh());
   const known = new Set(record?.plan.tasks.map(({ id }) => id));
   adoptPlan(run, plan);

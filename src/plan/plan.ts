@@ -99,6 +99,8 @@ export interface PlanTask {
   /** What a sensor, `waitFor` or approval does at its timeout; default is to fail. */
   onTimeout?: 'skip';
   waitFor?: { dag: string; task?: string };
+  /** Only in a run's copy of an old Plan: the latest deploy lacks the task, so no worker could run it. */
+  removed?: true;
 }
 
 export type PlanInput = { name: string; task: number } | { name: string; tasks: number[] };
