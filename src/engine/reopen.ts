@@ -73,7 +73,8 @@ export function adoptPlan(run: Run, plan: Plan): void {
   for (const node of run.nodes) if (!kept.has(node.spec.id)) reopenWhole(run, node);
   pass.tasks = plan.tasks.map((spec) => {
     const node = run.byId.get(spec.id);
-    if (node && shapeOf(pass.plan, node.spec) !== shapeOf(plan, spec)) node.record.outdated = true;
+    const begun = node && (node.record.items !== undefined || node.record.state !== 'pending');
+    if (begun && shapeOf(pass.plan, node.spec) !== shapeOf(plan, spec)) node.record.outdated = true;
     return node?.record ?? { state: 'pending' };
   });
   pass.plan = plan;
