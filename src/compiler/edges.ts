@@ -48,16 +48,21 @@ export class EdgeReader {
       const input = options.check(`inputs.${name}`, source, (value) => readInput(name, value, parent));
       if (input) edges.inputs.push(input);
     }
+    const awaited = new Set<number>();
     options.list('after', (value) => {
-      if (typeof value === 'string') parents.add(this.byId.get(value) ?? this.refuseId(value));
-      else if (isWhen(value)) edges.when.push({ task: parent(value.task), value: json(value.value) });
-      else if (!isEach(value)) parent(value);
+      if (isWhen(value)) edges.when.push({ task: parent(value.task), value: json(value.value) });
+      else if (!isEach(value)) {
+        const position = typeof value === 'string' ? (this.byId.get(value) ?? this.refuseId(value)) : parent(value);
+        parents.add(position);
+        awaited.add(position);
+      }
     });
     for (const { name, each } of eachSourcesOf(task)) {
       const label = name === undefined ? 'after' : `inputs.${name}`;
       const source = options.check(label, each, () =>
         readEach(each, new Options(each.options, options.report, 'each.'), parent),
       );
+      if (source && 'task' in source && awaited.has(source.task)) source.whole = true;
       if (source) edges.each.push(name === undefined ? source : { name, ...source });
     }
 

@@ -31,6 +31,7 @@ export interface Node {
   /** Worked out once it has ended. */
   output?: Input;
   choices?: Set<string>;
+  firstItems?: Partial<Record<TaskState, number>>;
 }
 
 export interface Place {

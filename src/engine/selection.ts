@@ -3,6 +3,7 @@ import type { Selection } from '../protocol/run.js';
 import { lookUp } from './names.js';
 import { instanceAt, type Node, type Place, type Run } from './run.js';
 import { hasEnded, isBroken, WHOLE, type Instance } from './state.js';
+import { readsWhole } from './verdict.js';
 
 /** A whole task, or some of its items. */
 export type Part = 'all' | Set<number>;
@@ -29,10 +30,12 @@ export function partsOf(places: Place[]): Parts {
   return parts;
 }
 
-/** What a part of one task means for its neighbour: the same items across `each`, or else all of it. */
-function across(part: Part | undefined, source: Node, follower: Node): Part | undefined {
+/** What a part of one task means for its neighbour: the same items if only `each` joins them, or else all of it. */
+function across(run: Run, part: Part | undefined, source: Node, follower: Node): Part | undefined {
+  if (!part) return undefined;
   const paired = follower.sources.includes(source) && !follower.record.outdated && !source.record.outdated;
-  return part && (paired ? part : 'all');
+  if (!paired || readsWhole(run, follower, source)) return 'all';
+  return follower.spec.when?.some(({ task }) => run.nodes[task] === source) ? 'all' : part;
 }
 
 /** Those of a part's instances that pass the test. */
@@ -59,7 +62,7 @@ function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: P
   const { parts, relisted } = reopening;
   for (const node of run.nodes) {
     for (const parent of node.parents) {
-      const part = across(below.get(parent), parent, node);
+      const part = across(run, below.get(parent), parent, node);
       include(below, node, part && follows(node, part));
     }
     include(parts, node, below.get(node));
@@ -79,7 +82,7 @@ function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: P
 function ancestorsOf(run: Run, seeds: Parts): Parts {
   const above: Parts = new Map(seeds);
   for (const node of run.nodes.toReversed()) {
-    for (const parent of node.parents) include(above, parent, across(above.get(node), parent, node));
+    for (const parent of node.parents) include(above, parent, across(run, above.get(node), parent, node));
   }
   return above;
 }

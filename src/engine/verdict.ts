@@ -53,9 +53,10 @@ export function judgeBranches(run: Run, node: Node): Judgement {
 }
 
 /** Whether the task needs all of a source that it also maps over. */
-function readsWhole(run: Run, node: Node, source: Node): boolean {
-  const positions = node.spec.inputs?.flatMap((input) => ('task' in input ? [input.task] : input.tasks));
-  return positions?.some((position) => run.nodes[position] === source) ?? false;
+export function readsWhole(run: Run, { spec }: Node, source: Node): boolean {
+  const is = (position: number) => run.nodes[position] === source;
+  if (spec.each?.some((each) => 'task' in each && each.whole && is(each.task))) return true;
+  return spec.inputs?.some((input) => ('task' in input ? is(input.task) : input.tasks.some(is))) ?? false;
 }
 
 /** How the parents that all items share stand. */
@@ -78,7 +79,8 @@ export function parentWith(node: Node, item: number, standings: Standing[]): Pla
   if (standings.includes(standingOf(parent.record.state))) return { node: parent, item: WHOLE };
   const states = Object.keys(parent.itemCounts) as TaskState[];
   const state = states.find((state) => parent.itemCounts[state] && standings.includes(standingOf(state)))!;
-  return { node: parent, item: firstWith(parent, state) };
+  // Every item of a child may ask this.
+  return { node: parent, item: ((parent.firstItems ??= {})[state] ??= firstWith(parent, state)) };
 }
 
 export function judge(run: Run, node: Node, item: number): Judgement {

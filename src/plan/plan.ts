@@ -111,6 +111,8 @@ export type EachSource = { name?: string } & (
       task: number;
       /** The source has a `key`, which only a worker can evaluate. */
       keyed?: true;
+      /** The source itself is in `after` too, so every item waits for all of it. */
+      whole?: true;
     }
   | { values: Json[]; keys?: string[] }
 );
