@@ -19,7 +19,7 @@ function lengthOfSource(run: Run, source: EachSource): number | undefined {
 }
 
 /** A mapped source's own keys name the items, if it has any, since evaluating others means waiting for all of it. */
-const needsKeys = (run: Run, source: EachSource): boolean =>
+export const needsKeys = (run: Run, source: EachSource): boolean =>
   'task' in source && source.keyed === true && !run.nodes[source.task]!.record.keys;
 
 /** Whether a mapped task can have its items yet. When it maps over plain lists, its rule decides for all of them. */

@@ -1,5 +1,6 @@
 // Works out what a rerun or a mark reopens. Nothing here changes the run.
 import type { Selection } from '../protocol/run.js';
+import { needsKeys } from './mapping.js';
 import { lookUp } from './names.js';
 import { instanceAt, type Node, type Place, type Run } from './run.js';
 import { hasEnded, isBroken, WHOLE, type Instance } from './state.js';
@@ -52,6 +53,11 @@ type Follows = (node: Node, part: Part) => Part | undefined;
 /** A task that has begun on a list cannot go on once that list is made again. */
 const isUnderWay = ({ record }: Node) => !hasEnded(record.state) && (record.items || record.state !== 'pending');
 
+/** The keys of its items were made from the outputs of this source. */
+const isNamedBy = (run: Run, { spec, record }: Node, source: Node): boolean =>
+  record.keys !== undefined &&
+  (spec.each ?? []).some((each) => 'task' in each && run.nodes[each.task] === source && needsKeys(run, each));
+
 /**
  * Spreads `seeds` down the graph, as far as `follows` lets them, and adds `others`, which do not spread.
  * The tasks in `kept` keep their outputs and items. Parents come before their children, so one pass is enough.
@@ -70,7 +76,9 @@ function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: P
     const { items, outdated } = node.record;
     if (kept.has(node)) continue;
     const changes = (source: Node) =>
-      parts.has(source) && !kept.has(source) && (!source.record.items || relisted.has(source));
+      parts.has(source) &&
+      !kept.has(source) &&
+      (!source.record.items || relisted.has(source) || isNamedBy(run, node, source));
     if (!node.sources.some(changes) && !outdated && !(parts.has(node) && items?.length === 0)) continue;
     relisted.add(node);
     if (parts.has(node) || isUnderWay(node)) parts.set(node, 'all');
