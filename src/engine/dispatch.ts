@@ -21,10 +21,20 @@ function mayClaim(run: Run, pool: string, priority: number): boolean {
   return ahead < wanted;
 }
 
-/** Work never overlaps an aborted attempt of its own task, and a teardown waits for all of them to stop. */
+/** Work never overlaps an unwanted attempt of its own task. */
 function isHeldUp(run: Run, node: Node): boolean {
-  for (const job of run.stale) if (run.pass.halt || job.taskId === node.spec.id) return true;
+  for (const job of run.stale) if (job.taskId === node.spec.id) return true;
   return false;
+}
+
+/** A task that is held up steps out of the lane, so that those behind it go on. */
+function firstFree(run: Run, lane: Lane): Node | undefined {
+  for (let node = frontOf(lane); node; node = frontOf(lane)) {
+    if (!isHeldUp(run, node)) return node;
+    lane.nodes.pop();
+    node.steppedOutOf = lane;
+  }
+  return undefined;
 }
 
 /** Higher priority first, then the one that has been ready longer. */
@@ -34,10 +44,12 @@ function precedes(a: Node, b: Node): boolean {
 }
 
 function nextInLine(run: Run, accepts: (kind: LaneKind) => boolean): { lane: Lane; node: Node } | undefined {
+  // A teardown waits for all that was aborted to stop.
+  if (run.pass.halt && run.stale.size > 0) return undefined;
   let best: { lane: Lane; node: Node } | undefined;
   for (const lane of run.lanes.values()) {
-    const node = frontOf(lane);
-    if (!node || isHeldUp(run, node) || (best && !precedes(node, best.node))) continue;
+    const node = firstFree(run, lane);
+    if (!node || (best && !precedes(node, best.node))) continue;
     if (lane.pool !== undefined && !mayClaim(run, lane.pool, node.policy.priority)) continue;
     if (accepts(lane)) best = { lane, node };
   }

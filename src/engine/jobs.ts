@@ -1,11 +1,11 @@
-import { lineUp } from './lanes.js';
+import { lineUp, stepBackIn } from './lanes.js';
 import { instanceAt, type Run } from './run.js';
 import type { Instance, Job } from './state.js';
 
 export function dropJob(run: Run, job: Job): void {
   delete run.pass.jobs[job.id];
   run.claiming.delete(job);
-  run.stale.delete(job);
+  if (run.stale.delete(job)) stepBackIn(run.byId.get(job.taskId));
   if (job.stage !== 'claiming') run.active--;
   if (job.claim) run.changedPools.add(job.claim.pool);
 }

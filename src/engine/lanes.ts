@@ -25,6 +25,12 @@ export function lineUp(run: Run, node: Node, item: number): void {
   if (lane.pool !== undefined) run.changedPools.add(lane.pool);
 }
 
+export function stepBackIn(node: Node | undefined): void {
+  if (!node?.steppedOutOf) return;
+  node.steppedOutOf.nodes.push(node);
+  node.steppedOutOf = undefined;
+}
+
 /** Takes the first in line out of it. */
 export function advance(lane: Lane, node: Node): void {
   lane.size--;

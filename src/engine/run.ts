@@ -26,6 +26,8 @@ export interface Node {
   /** Its queued instances, oldest first, from position `head` on. */
   line: number[];
   head: number;
+  /** The lane that it goes back to when one of its unwanted jobs has stopped. */
+  steppedOutOf?: Lane;
   /** What its items were last judged on, apart from their own parents. */
   judgedOn?: string;
   /** Worked out once it has ended. */
