@@ -2,7 +2,7 @@
 import { expand, judgeLists } from './mapping.js';
 import { watch } from './notices.js';
 import { instanceAt, type Node, type Run } from './run.js';
-import { WHOLE } from './state.js';
+import { hasEnded, WHOLE } from './state.js';
 import { beginAttempt, enqueue, finish, move } from './transitions.js';
 import { judge, judgeBranches, sharedTally } from './verdict.js';
 
@@ -15,6 +15,7 @@ function openWatch(run: Run, node: Node, item: number, kind: 'cover' | 'past', d
 function heldByPast(run: Run, node: Node): boolean {
   const { spec, record } = node;
   if (!spec.dependsOnPast || record.cleared || run.pass.halt) return false;
+  if (record.watch) return true;
   if (run.pass.standalone) {
     record.reason = 'the previous interval was not awaited, because this run stands alone';
     return false;
@@ -27,7 +28,7 @@ function heldByPast(run: Run, node: Node): boolean {
 function start(run: Run, node: Node, item: number): void {
   const { kind, waitFor, each, removed } = node.spec;
   if (removed) return finish(run, node, item, { state: 'cancelled', reason: 'it is no longer deployed' });
-  if (item === WHOLE && heldByPast(run, node)) return;
+  if (heldByPast(run, node)) return;
   if (item === WHOLE && each) return expand(run, node);
   if (kind !== 'approval' && !waitFor) return enqueue(run, node, item);
   beginAttempt(run, node, item, 'waiting');
@@ -56,7 +57,7 @@ function considerItems(run: Run, node: Node): void {
 export function workThroughAgenda(run: Run): void {
   // An array's iterator also visits what is added on the way.
   for (const { node, item } of run.agenda) {
-    if (node.record.state !== 'pending') continue;
+    if (hasEnded(node.record.state)) continue;
     if (item === WHOLE && node.record.items) considerItems(run, node);
     else consider(run, node, item);
   }

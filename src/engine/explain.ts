@@ -128,6 +128,7 @@ function reasonFor(run: Run, place: Place, name: string, started: Started): Reas
   const instance = instanceAt(place.node, place.item);
   const { state, job, wakeAt, past, failures } = instance;
   if (hasEnded(state)) return whyEnded(run, place, name);
+  if (state === 'pending' && place.node.record.watch) return whyWaiting(run, { ...place, item: WHOLE }, name);
   if (state === 'pending') return whyPending(run, place);
   if (state === 'waiting') return whyWaiting(run, place, name);
   if (state === 'up_for_retry') {

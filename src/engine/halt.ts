@@ -3,7 +3,7 @@ import { formatDuration } from '../timetable/duration.js';
 import { abort } from './jobs.js';
 import { instanceAt, placesOf, type Node, type Run } from './run.js';
 import { hasEnded, WHOLE, type Pass } from './state.js';
-import { finish, type Ending } from './transitions.js';
+import { clearPast, finish, type Ending } from './transitions.js';
 
 export function haltCause({ halt, plan, marked }: Pass): string {
   if (halt === 'timeout') return `the run timed out after ${formatDuration(plan.timeout ?? 0)}`;
@@ -21,9 +21,13 @@ export function halt(run: Run, cause: NonNullable<Pass['halt']>): void {
   run.pass.halt = cause;
   const ending = haltEnding(run);
   for (const node of run.nodes) {
+    if (outlasts(node)) {
+      if (node.record.watch) clearPast(run, node);
+      continue;
+    }
     for (const item of placesOf(node)) {
-      const { state, job, watch } = instanceAt(node, item);
-      if (hasEnded(state) || (item === WHOLE && node.record.items) || (outlasts(node) && !watch)) continue;
+      const { state, job } = instanceAt(node, item);
+      if (hasEnded(state) || (item === WHOLE && node.record.items)) continue;
       if (state === 'running') abort(run, run.pass.jobs[job!]!);
       else finish(run, node, item, ending);
     }

@@ -33,11 +33,12 @@ function reopenWhole(run: Run, node: Node): void {
 }
 
 function reopenItems(run: Run, { record }: Node, part: Iterable<number>, all: boolean): void {
-  const { items, keys, itemAttempts, cleared, queuedAt, outdated, beganAt } = record;
+  const { items, keys, itemAttempts, queuedAt, outdated, beganAt } = record;
+  unwatch(run, record);
   for (const item of part) items![item] = { state: 'pending', past: retire(run, items![item]!, item) };
   const startedAt = all || hasEnded(record.state) ? undefined : record.startedAt;
   const times = { queuedAt: startedAt === undefined ? run.now : queuedAt, startedAt };
-  rewrite(record, { state: 'pending', items, keys, itemAttempts, cleared, outdated, beganAt, ...times });
+  rewrite(record, { state: 'pending', items, keys, itemAttempts, outdated, beganAt, ...times });
 }
 
 /** Takes back what has not been sent yet, so that it is judged again under the new Plan and parents. */
@@ -51,12 +52,14 @@ export function unqueue(run: Run): void {
   }
 }
 
-export function reopen(run: Run, { parts, relisted }: Reopening): void {
+export function reopen(run: Run, { parts, relisted, kept }: Reopening): void {
   for (const node of relisted) if (!parts.has(node) && node.record.items) node.record.outdated = true;
   for (const [node, part] of parts) {
-    const { items } = node.record;
+    const { items, cleared } = node.record;
     if (!items?.length || relisted.has(node)) reopenWhole(run, node);
     else reopenItems(run, node, part === 'all' ? items.keys() : part, part === 'all');
+    // A mark starts none of the task's items again, so the rest need not wait for the past a second time.
+    if (kept.has(node)) node.record.cleared = cleared;
   }
 }
 

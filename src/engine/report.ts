@@ -47,7 +47,7 @@ function itemCountsOf(run: Run, node: Node, started?: Started): Node['itemCounts
 
 export function shownState({ record, itemCounts }: Pick<Node, 'record' | 'itemCounts'>): TaskState {
   if (!record.items || hasEnded(record.state)) return record.state;
-  return LIVELIEST_FIRST.find((state) => itemCounts[state]) ?? 'pending';
+  return LIVELIEST_FIRST.find((state) => itemCounts[state]) ?? record.state;
 }
 
 function attemptReport(attempt: Attempt, position: number): AttemptReport {

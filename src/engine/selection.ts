@@ -14,6 +14,8 @@ export interface Reopening {
   parts: Parts;
   /** The mapped tasks whose lists may change. Those that are reopened get new items, and the rest become outdated. */
   relisted: Set<Node>;
+  /** What is reopened only to be marked. */
+  kept: Parts;
 }
 
 function include(parts: Parts, node: Node, part: Part | undefined): void {
@@ -64,7 +66,7 @@ const isNamedBy = (run: Run, { spec, record }: Node, source: Node): boolean =>
  */
 function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: Parts = new Map()): Reopening {
   const below: Parts = new Map(seeds);
-  const reopening: Reopening = { parts: new Map(), relisted: new Set() };
+  const reopening: Reopening = { parts: new Map(), relisted: new Set(), kept };
   const { parts, relisted } = reopening;
   for (const node of run.nodes) {
     for (const parent of node.parents) {

@@ -69,7 +69,7 @@ export interface Instance {
 
 export type Attempt = Pick<Instance, 'state' | 'rerun' | 'queuedAt' | 'startedAt' | 'endedAt' | 'error'>;
 
-/** A mapped task stays `pending` from when it has `items` until they have all ended. */
+/** A mapped task is `pending`, or `waiting` for its past, from when it has `items` until they have all ended. */
 export interface TaskRecord<Item = Instance> extends Instance {
   items?: Item[];
   /** The items' names. Without them, items go by index. */

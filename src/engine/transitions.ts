@@ -30,6 +30,14 @@ export function reconsider(run: Run, node: Node, item: number): void {
   run.agenda.push({ node, item });
 }
 
+/** Ends a task's wait for its past. */
+export function clearPast(run: Run, node: Node): void {
+  unwatch(run, node.record);
+  node.record.cleared = true;
+  node.judgedOn = undefined;
+  reconsider(run, node, WHOLE);
+}
+
 export function sleepUntil(run: Run, node: Node, item: number, state: TaskState, at: number): void {
   move(run, node, item, state).wakeAt = at;
   run.alarms.push({ at, node, item });

@@ -5,7 +5,7 @@ import { halt } from './halt.js';
 import { findPlace } from './names.js';
 import { unwatch } from './notices.js';
 import { instanceAt, type Alarm, type Node, type Run } from './run.js';
-import { failure, finish, reconsider } from './transitions.js';
+import { clearPast, failure, finish, reconsider } from './transitions.js';
 
 /** Alarms are never removed when they cease to matter, only passed over. */
 function isSet(alarm: Alarm): boolean {
@@ -54,9 +54,8 @@ export function release(run: Run, token: string): void {
   const instance = instanceAt(node, item);
   const { kind } = instance.watch!;
   unwatch(run, instance, true);
-  if (kind === 'cover') return finish(run, node, item, { state: 'success' });
-  node.record.cleared = true;
-  reconsider(run, node, item);
+  if (kind === 'cover') finish(run, node, item, { state: 'success' });
+  else clearPast(run, node);
 }
 
 /** Why a person cannot approve or reject this task now, if they cannot. */
