@@ -1,7 +1,7 @@
 // What the run tells others: observers, assets, keepers and callbacks.
 import type { TaskState } from '../protocol/report.js';
 import { idOf, instanceAt, type Node, type Run } from './run.js';
-import { attemptsOf, WHOLE, type Call, type Instance, type Pass } from './state.js';
+import { attemptsOf, reallyFailed, WHOLE, type Call, type Instance, type Pass } from './state.js';
 
 export const iso = (time: number): string => new Date(time).toISOString();
 
@@ -42,7 +42,9 @@ export function noteTaskEnd(run: Run, node: Node): void {
   observeTaskEnd(run, node, state);
   if (run.tracked.has(spec.id)) run.progressed = true;
   if (state === 'success') announce(run, node);
-  if (state === 'failed' && record.decision?.action !== 'marked' && spec.callbacks?.includes('onFailure')) {
+  const isNews = !record.items || record.newFailure;
+  record.newFailure = undefined;
+  if (isNews && reallyFailed(record) && spec.callbacks?.includes('onFailure')) {
     call(run, { name: 'onFailure', taskId: spec.id }, aboutFailure(node));
   }
 }
@@ -56,9 +58,12 @@ function announce({ pass, now, commands }: Run, { spec }: Node): void {
   }
 }
 
-/** The first item in a state, or else the task itself. */
-export const firstWith = (node: Node, state: TaskState): number =>
-  node.itemCounts[state] ? node.record.items!.findIndex((item) => item.state === state) : WHOLE;
+/** The first item in a state, or else the task itself. A real failure comes before a marked one. */
+export function firstWith({ itemCounts, record: { items = [] } }: Node, state: TaskState): number {
+  if (!itemCounts[state]) return WHOLE;
+  const real = state === 'failed' ? items.findIndex(reallyFailed) : -1;
+  return real >= 0 ? real : items.findIndex((item) => item.state === state);
+}
 
 export function aboutFailure(node: Node): NonNullable<Call['about']> {
   const attempt = attemptsOf(instanceAt(node, firstWith(node, 'failed')));

@@ -33,12 +33,12 @@ function reopenWhole(run: Run, node: Node): void {
 }
 
 function reopenItems(run: Run, { record }: Node, part: Iterable<number>, all: boolean): void {
-  const { items, keys, itemAttempts, queuedAt, outdated, beganAt } = record;
+  const { items, keys, itemAttempts, queuedAt, outdated, beganAt, newFailure } = record;
   unwatch(run, record);
   for (const item of part) items![item] = { state: 'pending', past: retire(run, items![item]!, item) };
   const startedAt = all || hasEnded(record.state) ? undefined : record.startedAt;
   const times = { queuedAt: startedAt === undefined ? run.now : queuedAt, startedAt };
-  rewrite(record, { state: 'pending', items, keys, itemAttempts, outdated, beganAt, ...times });
+  rewrite(record, { state: 'pending', items, keys, itemAttempts, outdated, beganAt, newFailure, ...times });
 }
 
 /** Takes back what has not been sent yet, so that it is judged again under the new Plan and parents. */

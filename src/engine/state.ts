@@ -78,6 +78,8 @@ export interface TaskRecord<Item = Instance> extends Instance {
   itemAttempts?: number;
   /** How many of its items' errors have been kept whole. */
   wholeErrors?: number;
+  /** An item has failed, other than by a mark, since the task last ended. */
+  newFailure?: true;
   /** By key, the attempts of the items that it had before its list was made again. */
   former?: [string, Attempt[]][];
   /** Its list or definition has changed since it ran, so no item can be redone alone. */
@@ -121,6 +123,8 @@ const ENDED = new Set<TaskState>(['success', 'failed', 'skipped', 'upstream_fail
 
 export const hasEnded = (state: TaskState): boolean => ENDED.has(state);
 export const isBroken = (state: TaskState): boolean => hasEnded(state) && state !== 'success' && state !== 'skipped';
+export const reallyFailed = ({ state, decision }: Instance): boolean =>
+  state === 'failed' && decision?.action !== 'marked';
 export const attemptsOf = (instance: Instance): number => (instance.past?.length ?? 0) + (instance.tried ? 1 : 0);
 
 /** Its attempts, oldest first, with the one under way. */

@@ -4,7 +4,7 @@ import { leaveJob } from './jobs.js';
 import { lineUp } from './lanes.js';
 import { firstWith, noteTaskEnd, noteTaskStart, unwatch } from './notices.js';
 import { instanceAt, isBusy, nameAt, standingsOf, type Node, type Run } from './run.js';
-import { attemptsOf, WHOLE, type Instance } from './state.js';
+import { attemptsOf, reallyFailed, WHOLE, type Instance } from './state.js';
 
 export type Ending = Pick<Instance, 'state' | 'output' | 'error' | 'reason' | 'passedOver' | 'decision' | 'endedAt'>;
 
@@ -82,6 +82,7 @@ function end(run: Run, node: Node, item: number, ending: Ending): void {
 export function finish(run: Run, node: Node, item: number, ending: Ending): void {
   end(run, node, item, ending);
   if (item !== WHOLE) {
+    if (reallyFailed(ending)) node.record.newFailure = true;
     for (const follower of node.followers) if (follower.record.items) run.agenda.push({ node: follower, item });
     if (--node.openItems === 0) finish(run, node, WHOLE, endingOfItems(node));
     return;
