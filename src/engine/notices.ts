@@ -52,7 +52,8 @@ export function noteTaskEnd(run: Run, node: Node): void {
 function announce({ pass, now, commands }: Run, { spec }: Node): void {
   if (pass.standalone) return;
   const producer = { dagId: pass.run.dagId, runId: idOf(pass), taskId: spec.id };
-  const id = `${producer.runId}/${pass.run.rerun}/${spec.id}`;
+  // A DAG that is deleted and deployed again counts reruns from 0, and assets remember its old ids.
+  const id = `${producer.runId}/${pass.run.rerun}/${spec.id}/${pass.startedAt}`;
   for (const asset of spec.produces ?? []) {
     commands.push({ type: 'announce', event: { id, asset, at: iso(now), interval: isoInterval(pass), producer } });
   }
