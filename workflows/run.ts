@@ -2,6 +2,7 @@ import {
   ApplicationFailure,
   CancellationScope,
   CancelledFailure,
+  condition,
   makeContinueAsNewFunc,
   proxySinks,
   upsertMemo,
@@ -19,6 +20,7 @@ import { setRunHandlers } from './run-handlers.js';
 import { Messenger } from './run-messages.js';
 import { Window } from './run-window.js';
 import { perform } from './run-work.js';
+import { system } from './system.js';
 
 const { observer } = proxySinks<ObserverSinks>();
 
@@ -99,6 +101,16 @@ function keepMemo({ pass: { pass, run, plan } }: Run): void {
   upsertMemo({ [MEMO_KEY]: { ...memo, pass, rerun: run.rerun, version: plan.version } satisfies RunMemo });
 }
 
+/**
+ * A request to cancel does not carry over a renewal, and without one the SDK would close the workflow as failed.
+ * A workflow cannot send itself one, so an activity does.
+ */
+async function repeatCancel(project: string, root: CancellationScope): Promise<void> {
+  const { workflowId, runId } = workflowInfo();
+  await system(project).cancelExecution({ workflowId, runId });
+  await condition(() => root.consideredCancelled);
+}
+
 /** Ends the workflow as the run ended, and leaves the record where it can be read with no worker. */
 function close(run: Run): RunRecord {
   const record = engine.recordOf(run);
@@ -122,6 +134,9 @@ export async function tempodagRun(start: RunStart | { continued: RunRecord }, ea
   const root = CancellationScope.current();
   root.cancelRequested.catch(() => shell.feed({ type: 'cancelled' }));
   await CancellationScope.nonCancellable(() => shell.drive());
+  if (run.pass.outcome === 'cancelled' && !root.consideredCancelled) {
+    await CancellationScope.nonCancellable(() => repeatCancel(run.pass.project, root));
+  }
   if (run.pass.outcome) return close(run);
   const memo = { ...currentMemo(), startedAt: currentMemo()?.startedAt ?? workflowInfo().startTime.getTime() };
   const renew = makeContinueAsNewFunc<typeof tempodagRun>({ memo: { ...workflowInfo().memo, [MEMO_KEY]: memo } });

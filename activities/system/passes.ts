@@ -1,4 +1,4 @@
-// Starts passes of runs for a keeper, exactly once however often it is asked.
+// Starts and cancels passes of runs, exactly once however often it is asked.
 import { log } from '@temporalio/activity';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { describeRun, readRun } from '../../src/client/run-reader.js';
@@ -32,6 +32,10 @@ export function passActivities(temporal: Client) {
           return { date: pass.run.logicalDate, pass: pass.run.rerun, result };
         }),
       ),
+
+    async cancelExecution(execution: { workflowId: string; runId: string }): Promise<void> {
+      await temporal.workflow.getHandle(execution.workflowId, execution.runId).cancel();
+    },
   };
 }
 

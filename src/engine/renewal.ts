@@ -40,8 +40,12 @@ export class Renewal {
 
   review({ historyLength, historySize, continueAsNewSuggested }: History, now: number): void {
     const { run } = this;
-    // A request to cancel does not carry over, and a run that is ending has little left to add.
-    if (run.pass.outcome || run.pass.halt) return void (this.isDue = false);
+    // Only callbacks are left, which add little.
+    if (run.pass.outcome) {
+      this.isDue = false;
+      this.drainsUntil = undefined;
+      return;
+    }
     this.weight = Math.max(historyLength, historySize / EVENT_BYTES);
     const excess = this.weight - WEIGHT.large;
     this.isDue ||= excess >= 0 || (continueAsNewSuggested && historyLength >= instancesIn(run) / 2);
