@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { asset, when } from '../../src/index.js';
-import { drive, fails, ok, skips, step, T0, valueOf } from './driver.js';
+import { approval, asset, when } from '../../src/index.js';
+import { drive, Driver, fails, mark, ok, plan, skips, step, T0, valueOf } from './driver.js';
 
 const noop = () => {};
 
@@ -136,7 +136,7 @@ describe('a run that is stopped', () => {
       .apply({ type: 'cancelled' })
       .end('a');
     expect(driver.states).toEqual({ a: 'success', b: 'cancelled' });
-    expect(driver.sent('announce').map(({ event }) => event.id)).toEqual(['demo/2024-10-01T00:00:00.000Z/0/a']);
+    expect(driver.sent('announce').map(({ event }) => event.id)).toEqual([`demo/2024-10-01T00:00:00.000Z/0/a/${T0}`]);
   });
 
   test('fails at its timeout, with one alert', async () => {
@@ -204,4 +204,16 @@ test('observers hear once of the start and the end of the run and of each task',
     'task_ended b upstream_failed',
     'run_ended  failed',
   ]);
+});
+
+test("an asset event's id lasts through a renewal, and differs in a DAG that was deleted and deployed again", async () => {
+  const producer = await plan([step('a', { after: [approval({ id: 'gate' })], produces: [asset('orders')] })]);
+  const idOf = (driver) =>
+    driver
+      .order(mark(['gate'], 'success'))
+      .finish()
+      .sent('announce')[0].event.id;
+  const renewed = Object.assign(new Driver(producer), { now: T0 + 1000 }).renew();
+  expect(idOf(renewed)).toBe(idOf(new Driver(producer)));
+  expect(idOf(new Driver(producer, {}, undefined, T0 + 1000))).not.toBe(idOf(new Driver(producer)));
 });

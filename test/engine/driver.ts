@@ -31,6 +31,7 @@ export const notYet = { state: 'not_yet' };
 
 export const selection = (tasks, more = {}) => ({ tasks, failed: false, descendants: true, ancestors: false, ...more });
 export const decision = { action: 'marked', by: 'ops', at: '2024-10-02T01:00:00.000Z' };
+export const mark = (tasks, as) => ({ type: 'mark', tasks, as, decision });
 
 const throughJson = (value) => JSON.parse(JSON.stringify(value));
 export const valueOf = (input) => resolveInput(memoryStore(), input);
@@ -42,7 +43,7 @@ function namesIn({ request }) {
 
 /** Drives the engine by hand, on a virtual clock. */
 export class Driver {
-  now = T0;
+  now;
   flight = new Map();
   /** Every request and command so far, and the name of each instance in the order of its start. */
   requests = [];
@@ -51,7 +52,8 @@ export class Driver {
   seq = 0;
   run;
 
-  constructor(plan, start = {}, earlier = undefined) {
+  constructor(plan, start = {}, earlier = undefined, now = T0) {
+    this.now = now;
     const defaults = { format: 1, project: 'shop', plan, run: identity(plan.id), tracked: [], orders: [] };
     this.run = engine.startRun(throughJson({ ...defaults, ...start }), earlier, this.now);
     this.pump();

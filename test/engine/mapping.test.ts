@@ -31,6 +31,12 @@ test('chained items also wait for the parents that they share', async () => {
   expect(driver.end('schema').running).toEqual(['first[1]', 'load[0]']);
 });
 
+test.each([first, 'first'])('chained items wait for all of a source that is also in `after` (%#)', async (whole) => {
+  const driver = await drive([step('load', { inputs: { x: each(first) }, after: [whole] })]);
+  expect(driver.end('list', ok([1, 2])).end('first[0]').running).toEqual(['first[1]']);
+  expect(driver.end('first[1]').running.toSorted()).toEqual(['load[0]', 'load[1]']);
+});
+
 test('two mapped tasks in a row succeed on an empty list, and so does a handler', async () => {
   const handler = step('handler', { after: [each(first)], rule: 'one_failed' });
   const report = (await drive([second, handler])).finish({ list: ok([]) }).report();
@@ -144,6 +150,17 @@ test('100,000 items take a few bytes each, and so do their errors past the first
   expect(failed.ask('task', 'map[0]').report.history[0].error.stack).toBeDefined();
   expect(failed.ask('task', 'map[999]').report.history[0].error).toEqual({ name: 'Error', message: 'boom' });
 });
+
+test(
+  '200,000 items are soon passed over for the last item of a map that they all need',
+  { timeout: 60_000 },
+  async () => {
+    const map = step('map', { inputs: { x: each(list) }, batch: 1000 });
+    const driver = await drive([step('share', { inputs: { x: each(map), all: map } })]);
+    driver.finish({ list: ok(Array(200_000).fill(0)), 'map[199999]': skips });
+    expect(driver.report({ detail: 'brief' }).tasks.share.itemCounts).toEqual({ skipped: 200_000 });
+  },
+);
 
 test('a chain of 10,000 tasks and a join of 1,000 end, with no recursion', async () => {
   const chain = Array.from({ length: 10_000 }, (_, n) => step(`t${n}`, { after: n > 0 ? [`t${n - 1}`] : [] }));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { asTerminated, previewRerun, progressOf } from '../../src/engine/record.js';
 import { approval, asset, each, when } from '../../src/index.js';
-import { decision, drive, Driver, fails, identity, ok, plan, selection, step, T0, valueOf } from './driver.js';
+import { decision, drive, Driver, fails, identity, mark, ok, plan, selection, step, T0, valueOf } from './driver.js';
 
 const chain = (options = {}) => [step('a'), step('b', { after: ['a'], ...options }), step('c', { after: ['b'] })];
 
@@ -101,6 +101,39 @@ describe('a rerun of a run that has ended', () => {
     ]);
   });
 
+  test.each([
+    ['an input', (fetch) => ({ inputs: { x: each(fetch), all: fetch } })],
+    ['a branch', (fetch) => ({ inputs: { x: each(fetch) }, after: [when(fetch, 'go')] })],
+    ['a parent', (fetch) => ({ inputs: { x: each(fetch) }, after: [fetch] })],
+  ])('of one item redoes every item of a follower that has the whole map as %s', async (_, options) => {
+    const fetch = step('fetch', { inputs: { x: each([1, 2]) } });
+    const first = (await drive([step('share', options(fetch))])).finish({ fetch: ok('go') });
+    const { started } = first.again(['fetch[1]']).finish({ fetch: ok('go') });
+    expect(started.toSorted()).toEqual(['fetch[1]', 'share[0]', 'share[1]']);
+  });
+
+  describe('of a map whose outputs name the items of the next', () => {
+    const a = step('a', { inputs: { x: each([1, 2]) } });
+    const c = step('c', { inputs: { x: each(step('b', { inputs: { x: each(a, { key: String }) } })) } });
+    const keysOf = (driver) =>
+      ['b', 'c'].map((id) =>
+        driver
+          .report()
+          .tasks[id].items.map(({ key }) => key)
+          .join(),
+      );
+
+    test.each(['a', 'a[1]'])('names them again after %s', async (name) => {
+      const first = (await drive([c])).finish({ 'a[0]': ok('x'), 'a[1]': ok('y') });
+      expect(keysOf(first.again([name]).finish({ 'a[0]': ok('x'), 'a[1]': ok('z') }))).toEqual(['x,z', 'x,z']);
+    });
+
+    test('keeps the items that went by index because one had failed', async () => {
+      const first = (await drive([c])).finish({ 'a[0]': ok('x'), 'a[1]': fails() });
+      expect(first.again([], { failed: true }).finish({ a: ok('y') }).started).toEqual(['a[1]', 'b[1]', 'c[1]']);
+    });
+  });
+
   test('of one item redoes the whole map if its list has been rerun alone', async () => {
     const first = (await drive([total])).finish(mapped(['A', 'B']));
     const second = first.again(['list'], { descendants: false }).finish(mapped(['B', 'C']));
@@ -145,6 +178,24 @@ describe('a rerun of a run that is still going', () => {
     expect(driver.end('a').running).toEqual(['b']);
   });
 
+  test('does not restart a map that began after its definition changed', async () => {
+    const tasks = (values) => [step('a'), step('other'), step('map', { after: ['a'], inputs: { x: each(values) } })];
+    const driver = (await drive(tasks([1]))).end('other').rerun(['other'], {}, await plan(tasks([1, 2])));
+    driver
+      .end('a')
+      .end('map[0]')
+      .order(mark(['other'], 'success'))
+      .finish();
+    expect(driver.started.filter((name) => name.startsWith('map'))).toEqual(['map[0]', 'map[1]']);
+  });
+
+  test('holds up no other task while an item waits for its batch to stop', async () => {
+    const map = step('map', { inputs: { x: each([1, 2]) }, batch: 2 });
+    const driver = (await drive([map, ...chain()])).rerun(['map[0]']).end('a');
+    expect(driver.running).toEqual(['map[0]', 'map[1]', 'b']);
+    expect(driver.end('map[0]', ok(), ok()).running).toEqual(['b', 'map[0]']);
+  });
+
   test('keeps the results of the other items in a batch', async () => {
     const driver = (await drive([step('map', { inputs: { x: each([1, 2]) }, batch: 2 })])).rerun(['map[0]']);
     expect(driver.sent('abort')).toEqual([]);
@@ -165,8 +216,6 @@ describe('a rerun of a run that is still going', () => {
 });
 
 describe('a mark', () => {
-  const mark = (tasks, as) => ({ type: 'mark', tasks, as, decision });
-
   test('of success is recorded and announced, and what was passed over is judged again', async () => {
     const first = (await drive(chain({ produces: [asset('orders')] }))).finish({ b: fails() });
     const second = first.nextPass(mark(['b'], 'success')).finish();
@@ -186,6 +235,73 @@ describe('a mark', () => {
   test('of one item lets its chain go on', async () => {
     const first = (await drive([total])).finish({ ...mapped(['A', 'B']), 'step1[B]': fails() });
     expect(first.nextPass(mark(['step1[B]'], 'success')).finish().started).toEqual(['step2[B]', 'total']);
+  });
+
+  test('of one item lets every item go on that needs the whole map', async () => {
+    const fetch = step('fetch', { inputs: { x: each([1, 2]) } });
+    const first = await drive([step('share', { inputs: { x: each(fetch), all: fetch } })]);
+    const second = first.finish({ 'fetch[1]': fails() }).nextPass(mark(['fetch[1]'], 'success'));
+    expect(second.finish().started.toSorted()).toEqual(['share[0]', 'share[1]']);
+  });
+
+  describe('after a deploy', () => {
+    const added = () => plan([...chain(), step('added', { produces: [asset('orders')] }), step('other')]);
+    const failed = async () => (await drive(chain())).finish({ b: fails() });
+
+    test("runs only what was held back, on the run's own Plan", async () => {
+      const first = await failed();
+      const second = first.nextPass(mark(['b'], 'success'), await added()).finish();
+      expect(second.started).toEqual(['c']);
+      expect(second.report()).toMatchObject({ state: 'success', version: first.report().version });
+    });
+
+    test('of a task that the run lacks is recorded and announced, and a rerun keeps it', async () => {
+      const latest = await added();
+      const second = (await failed()).nextPass(mark(['added'], 'success'), latest).finish();
+      expect([second.started, second.sent('announce').length]).toEqual([[], 1]);
+      expect(second.report().tasks.added).toMatchObject({ state: 'success', decision });
+      expect(second.again(['c'], {}, latest).finish().started).toEqual(['other']);
+    });
+
+    test('of a task that an open run lacks is recorded', async () => {
+      const driver = (await drive(chain())).order(mark(['added'], 'success')).finish();
+      expect(driver.started).toEqual(['a', 'b', 'c']);
+      expect(driver.report().tasks.added).toMatchObject({ state: 'success', decision });
+    });
+
+    test('does not wait for a worker to take a task that has been removed', async () => {
+      const second = (await failed()).nextPass(mark(['b'], 'success'), await plan(chain().slice(0, 2)));
+      expect(second.started).toEqual([]);
+      expect(second.report()).toMatchObject({
+        state: 'failed',
+        error: expect.stringContaining('have not run: "c"'),
+        tasks: { c: { state: 'cancelled', reason: 'it is no longer deployed' } },
+      });
+    });
+  });
+
+  describe("and a map's onFailure", () => {
+    const map = () => drive([step('map', { inputs: { x: each([1, 2, 3]) }, onFailure: () => {} })]);
+
+    test('is not repeated for failures that it has reported', async () => {
+      const first = (await map()).finish({ map: fails() });
+      const second = first.nextPass(mark(['map[0]'], 'success')).finish();
+      expect([first.alerts.length, second.states.map, second.alerts]).toEqual([1, 'failed', []]);
+      expect(second.again(['map[1]']).finish({ map: fails() }).alerts).toHaveLength(1);
+    });
+
+    test('reports a real failure that follows a marked one', async () => {
+      const driver = (await map()).order(mark(['map[0]'], 'failed')).finish({ 'map[2]': fails() });
+      expect(driver.alerts).toMatchObject([{ error: '2 of 3 items failed. map[2]: boom' }]);
+    });
+
+    test('reports a real failure when a mark ends the map', async () => {
+      const driver = (await map())
+        .end('map[0]', fails())
+        .end('map[1]')
+        .order(mark(['map[2]'], 'success'));
+      expect(driver.finish().alerts).toHaveLength(1);
+    });
   });
 
   test('that leaves a run failed does not alert again', async () => {

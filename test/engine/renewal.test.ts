@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import * as engine from '../../src/engine/index.js';
 import { Renewal } from '../../src/engine/renewal.js';
 import { sensor } from '../../src/index.js';
-import { identity, notYet, ok, plan, step, T0 } from './driver.js';
+import { drive, identity, notYet, ok, plan, step, T0 } from './driver.js';
 
 const WEEK = 7 * 86_400_000;
 const TEMPORAL = { suggested: { events: 4096, bytes: 4 * 2 ** 20 }, limit: { events: 51_200, bytes: 50 * 2 ** 20 } };
@@ -59,4 +59,21 @@ test('so it does when large inputs fill the history sooner than events do', asyn
   const { checks, lateBy } = await week([step('long')], 14_000);
   expect(checks * 14_000).toBeLessThan(TEMPORAL.limit.bytes);
   expect(lateBy).toBeLessThan(60 * 60_000);
+});
+
+const LONG = { historyLength: 20_000, historySize: 0, continueAsNewSuggested: true };
+
+test.each([
+  ['ends', (driver) => driver.end('a')],
+  ['is cancelled', (driver) => driver.apply({ type: 'cancelled' })],
+  ['times out', (driver) => driver.sleep()],
+])('a drain leaves no time in the past to wake at when the run %s', async (_, stop) => {
+  const driver = await drive([step('a')], { timeout: '1s' });
+  const renewal = new Renewal(driver.run);
+  renewal.review(LONG, T0);
+  const { drainsUntil } = renewal;
+  expect(drainsUntil).toBeGreaterThan(T0);
+  stop(driver);
+  renewal.review(LONG, drainsUntil);
+  expect(renewal.drainsUntil).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { approval, asset, pool, sensor, waitFor } from '../../src/index.js';
-import { DAY, drive, fails, notYet, ok, step, T0 } from './driver.js';
+import { approval, asset, each, pool, sensor, waitFor } from '../../src/index.js';
+import { DAY, drive, fails, mark, notYet, ok, step, T0 } from './driver.js';
 
 const file = (options) => sensor({ id: 'file', run: () => false, every: '1m', timeout: '10m', ...options });
 
@@ -102,6 +102,44 @@ describe('waits on a keeper', () => {
       { serial: 2, stalled: false, tasks: {} },
       { serial: 3, stalled: false, tasks: { load: 'success' }, outcome: 'success' },
     ]);
+  });
+
+  const release = (driver) => driver.apply({ type: 'released', token: driver.sent('watch').at(-1).watch.token });
+  const map = (options = {}) => step('map', { inputs: { x: each([1, 2]) }, dependsOnPast: true, ...options });
+
+  test('a teardown stops waiting for its past when the run is cancelled, and runs', async () => {
+    const driver = await drive([step('tidy', { teardown: true, dependsOnPast: true })], past);
+    expect(driver.apply({ type: 'cancelled' }).running).toEqual(['tidy']);
+    expect([driver.sent('unwatch').length, driver.finish().report().state]).toEqual([1, 'cancelled']);
+  });
+
+  test.each([
+    [['map'], {}, ['map[0]', 'map[1]']],
+    [[], { failed: true }, ['map[1]']],
+    [['map[0]'], {}, ['map[0]']],
+  ])('a rerun of %j with %j waits for the past of a map', async (tasks, more, redone) => {
+    const first = release(await drive([map()], past)).finish({ 'map[1]': fails() });
+    const second = first.again(tasks, more);
+    expect([second.started, second.states.map, second.sent('watch').length]).toEqual([[], 'waiting', 1]);
+    expect([second.ask('why').why.cause, second.ask('why', redone[0]).why.cause]).toEqual(['past', 'past']);
+    expect(second.sent('progress').at(-1).progress.stalled).toBe(true);
+    expect(release(second.renew()).finish().started).toEqual(redone);
+  });
+
+  test.each([
+    [false, []],
+    [true, ['map[0]', 'map[1]']],
+  ])('a cancel ends that wait (teardown: %s)', async (teardown, started) => {
+    const second = release(await drive([map({ teardown })], past))
+      .finish()
+      .again(['map']);
+    expect(second.apply({ type: 'cancelled' }).finish().started).toEqual(started);
+    expect([second.report().state, second.sent('unwatch').length]).toEqual(['cancelled', 1]);
+  });
+
+  test('a mark of one item does not make the others wait for the past again', async () => {
+    const driver = release(await drive([map()], { ...past, maxParallel: 1 })).order(mark(['map[0]'], 'success'));
+    expect(driver.finish().report().state).toBe('success');
   });
 
   test('a run that stands alone awaits nothing and tells nobody', async () => {

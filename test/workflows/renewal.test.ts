@@ -32,7 +32,10 @@ const { project, client, deploy, ran } = await stage(
     throw new Error('not yet');
   })];
   const below = Array.from({ length: 40 }, (_, n) => step('t' + n, { after: ['poll'] }));
+  const sweep = step('sweep', { after: [t.approval({ id: 'review' }), t.each([...Array(30).keys()])], teardown: true });
   export default [
+    dag({ id: 'swept', ...january, maxParallel: 1, tasks: [sweep] }),
+    dag({ id: 'swept_late', ...january, maxParallel: 1, timeout: '1s', tasks: [sweep] }),
     dag({ id: 'holder', ...january, tasks: [step('hold', { pool: slot }, () => gate('release'))] }),
     dag({ id: 'busy', ...january, tasks: [last] }),
     dag({ id: 'waiter', ...january, tasks: [poll('waiter'), t.waitFor({ id: 'wait', dag: 'awaited' })] }),
@@ -139,6 +142,23 @@ describe.concurrent('a run that continues as new', () => {
     const cancelled = { poll: 'cancelled', review: 'cancelled', later: 'cancelled' };
     expect(await states('cancelled')).toEqual({ ...cancelled, clean: 'success' });
     expect([ran('cancelled', 'later').length, ran('cancelled', 'clean').length]).toEqual([1, 1]);
+  });
+
+  test.for([
+    ['swept', 'cancelled', 'CANCELLED'],
+    ['swept_late', 'failed', 'FAILED'],
+  ])('does so in the long teardown of %s, and still ends as %s', async ([dagId, state, status], { expect }) => {
+    await client.trigger(dagId, { date });
+    if (state === 'cancelled') {
+      await expect.poll(() => states(dagId)).toMatchObject({ review: 'waiting' });
+      await client.cancel(dagId, date);
+    }
+    expect(await client.wait(dagId, date)).toMatchObject({ state, tasks: { sweep: { state: 'success' } } });
+    expect(ran(dagId, 'sweep')).toHaveLength(30);
+    const handle = context.temporal.workflow.getHandle(idOf(dagId));
+    await expect.poll(async () => (await handle.describe()).status.name).toBe(status);
+    expect((await handle.describe()).historyLength).toBeLessThan(SUGGESTED_AT * 2);
+    expect((await client.status(dagId, date)).state).toBe(state);
   });
 
   test('beside a long task waits for it, and its sensor goes on checking', async ({ expect }) => {

@@ -1,6 +1,8 @@
 import { describe, test } from 'vitest';
 import { runId } from '../../src/protocol/names.js';
+import { openContext } from '../../src/temporal/connect.js';
 import { day, stage } from '../client/stage.js';
+import { cleanUpLater } from '../support/cleanup.js';
 import { testServer } from '../support/server.js';
 
 const server = await testServer();
@@ -87,4 +89,22 @@ describe.concurrent('a run', () => {
     expect(await client.wait('branching', date)).toMatchObject(skipped);
     expect(ran('branching').map(({ task }) => task)).toEqual(['mode']);
   });
+});
+
+test('a mark after a deploy runs only what it held back, and the memo names the Plan in use', async ({ expect }) => {
+  const source = (more) => `export default dag({ id: 'marked', ...january, tasks: [${more}
+    step('next', { after: [step('load', {}, () => { throw new Error('boom'); })] })] });`;
+  const { project, client, deploy, edit, ran } = await stage(server, source(''));
+  await Promise.all([project.worker(), deploy()]);
+  await client.trigger('marked', { date });
+  const { version } = await client.wait('marked', date);
+  edit(source("step('added'),"));
+  await deploy();
+  await client.mark('marked', date, { tasks: ['load'], as: 'success' });
+  expect(await client.wait('marked', date)).toMatchObject({ state: 'success', version });
+  expect(ran('marked').map(({ task }) => task)).toEqual(['load', 'next']);
+  const context = await openContext(project.clientOptions);
+  cleanUpLater(() => context.close());
+  const { memo } = await context.temporal.workflow.getHandle(runId('marked', Date.parse(date))).describe();
+  expect(memo.tempodag).toMatchObject({ pass: 1, version });
 });
