@@ -30,7 +30,7 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
     }
     case 'send_orders': {
       const { orders, date } = command;
-      const message: OrdersMessage = { orders, plan: orders.some(({ type }) => type === 'rerun') ? plan : undefined };
+      const message: OrdersMessage = { orders, plan: orders.some(({ type }) => type !== 'track') ? plan : undefined };
       return unlessGone(run(date).signal(RUN_SIGNALS.orders, message));
     }
     case 'cancel':

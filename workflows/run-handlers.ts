@@ -10,6 +10,7 @@ import { RUN_SIGNALS, type OrdersMessage } from '../src/protocol/run.js';
 export function setRunHandlers(run: Run, feed: (event: RunEvent) => void): void {
   setHandler(defineSignal<[OrdersMessage]>(RUN_SIGNALS.orders), (message) => feed({ type: 'orders', ...message }));
   setHandler(defineSignal<[string]>(RUN_SIGNALS.released), (token) => feed({ type: 'released', token }));
+  setHandler(defineSignal<[string]>(RUN_SIGNALS.forsaken), (token) => feed({ type: 'forsaken', token }));
   setHandler(defineSignal<[Grant]>(GRANTED_SIGNAL), ({ chain, ...grant }) => {
     if (chain === workflowInfo().firstExecutionRunId) feed({ type: 'granted', ...grant });
   });

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { refuse } from '../ledger/refusals.js';
 import { keeperId, runId } from '../protocol/names.js';
+import { RUN_SIGNALS } from '../protocol/run.js';
 import { removeDag } from '../store/remove.js';
 import { readKeeper, requestSignal, signalKeeper } from '../temporal/keeper.js';
 import { listSchedules, readSchedule } from '../temporal/schedule.js';
@@ -53,7 +54,10 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
-  const active = (await readKeeper(temporal, dagId))?.state.active ?? [];
+  const { active = [], watches = [] } = (await readKeeper(temporal, dagId))?.state ?? {};
+  await inBatches(watches, ({ runId: waiter, token }) =>
+    ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.forsaken, token)),
+  );
   const stopped = await inBatches(active, async ({ slot }) => {
     const run = temporal.workflow.getHandle(runId(dagId, slot.from));
     if (!(await describeRun(temporal, run.workflowId))?.open) return false;

@@ -33,6 +33,8 @@ export type RunEvent =
   | { type: 'cancelled' }
   | { type: 'decided'; task: string; decision: Decision }
   | { type: 'released'; token: string }
+  /** The DAG that held this watch was deleted, and may be deployed again. */
+  | { type: 'forsaken'; token: string }
   | { type: 'granted'; pool: string; slots: number; tokens: number[] }
   | ({ type: 'orders' } & OrdersMessage);
 

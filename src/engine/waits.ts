@@ -3,7 +3,7 @@ import type { Decision } from '../protocol/report.js';
 import { formatDuration } from '../timetable/duration.js';
 import { halt } from './halt.js';
 import { findPlace } from './names.js';
-import { unwatch } from './notices.js';
+import { unwatch, watch } from './notices.js';
 import { instanceAt, type Alarm, type Node, type Run } from './run.js';
 import { clearPast, failure, finish, reconsider } from './transitions.js';
 
@@ -58,14 +58,19 @@ export function release(run: Run, token: string): void {
   else clearPast(run, node);
 }
 
+export function watchAgain(run: Run, token: string): void {
+  const place = run.watches.get(token);
+  if (place && instanceAt(place.node, place.item).watch?.kind === 'cover') watch(run, place.node, place.item);
+}
+
 /** Why a person cannot approve or reject this task now, if they cannot. */
 export function refusalToDecide(run: Run, name: string): string | undefined {
   const { node, item } = findPlace(run, name);
-  const { state, decision, watch } = instanceAt(node, item);
+  const { state, decision, watch: held } = instanceAt(node, item);
   if (node.spec.kind !== 'approval') return `"${name}" is not an approval. To set its state, use \`tempodag mark\`.`;
   if (decision) return `"${name}" was already ${decision.action} by ${decision.by} at ${decision.at}.`;
-  if (state === 'waiting' && !watch) return undefined;
-  return `"${name}" is not waiting for approval: it is ${watch ? 'pending' : state}. \`tempodag why\` says more.`;
+  if (state === 'waiting' && !held) return undefined;
+  return `"${name}" is not waiting for approval: it is ${held ? 'pending' : state}. \`tempodag why\` says more.`;
 }
 
 export function decide(run: Run, name: string, decision: Decision): void {

@@ -53,7 +53,7 @@ export type RunOrder = { seq: number } & (
 export const isWholeSelection = ({ tasks, failed }: Selection): boolean => tasks.length === 0 && !failed;
 export const isWholeRerun = (order: RunOrder): boolean => order.type === 'rerun' && isWholeSelection(order.selection);
 
-/** The signal `orders`, from a keeper to an open run. A rerun comes with the current Plan. */
+/** The signal `orders`, from a keeper to an open run. A rerun or mark comes with the current Plan. */
 export interface OrdersMessage {
   orders: RunOrder[];
   plan?: Plan;
@@ -100,6 +100,6 @@ export interface RunMemo {
   startedAt?: number;
 }
 
-export const RUN_SIGNALS = { orders: 'orders', released: 'released' } as const;
+export const RUN_SIGNALS = { orders: 'orders', released: 'released', forsaken: 'forsaken' } as const;
 export const KEEPER_SIGNALS = { progress: 'progress', watch: 'watch', unwatch: 'unwatch' } as const;
 export const MEMO_KEY = 'tempodag';

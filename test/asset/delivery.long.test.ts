@@ -26,7 +26,7 @@ test('each event starts one run of each consumer, through a backfill, a pause an
   const eventsOf = (dagId) => [...new Map(ran(dagId).map(({ runId, events }) => [runId, events])).values()].flat();
   const used = (dagId) =>
     eventsOf(dagId)
-      .map(({ id }) => id)
+      .map(({ id }) => id.replace(/(\/publish)\/\d+$/, '$1'))
       .sort();
   const sent = Array.from({ length: 8 }, (_, n) => `sales/${day(n + 1)}T00:00:00.000Z/0/publish`);
   async function emit(count) {

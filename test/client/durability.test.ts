@@ -6,6 +6,7 @@ import { describe, test } from 'vitest';
 import { connect } from '../../src/client/index.js';
 import { workflowFolder } from '../../src/store/keys.js';
 import { testServer } from '../support/server.js';
+import { temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
 const server = await testServer();
@@ -130,6 +131,23 @@ describe.concurrent('a DAG outlives', () => {
     });
     expect(ran('edited', 'first')).toHaveLength(1);
     expect(await client.runs({ dagId: 'edited' })).toHaveLength(1);
+  });
+
+  test('the DAG that it waits for, if that is deleted and deployed again', async ({ expect }) => {
+    const { project, client, deploy } = await stage(
+      server,
+      `export default [
+        dag({ id: 'reborn', ...january, tasks: [step('a')] }),
+        dag({ id: 'patient', ...january, tasks: [t.waitFor({ dag: 'reborn', task: 'a' })] }),
+      ];`,
+    );
+    const [temporal] = await Promise.all([temporalOf(project), deploy(), project.worker()]);
+    await client.trigger('patient', { date: day(1) });
+    await expect.poll(async () => (await temporal.ledger('reborn')).watches).toHaveLength(1);
+    await client.delete('reborn');
+    await deploy();
+    await client.trigger('reborn', { date: day(1) });
+    expect((await client.wait('patient', day(1))).state).toBe('success');
   });
 
   test('a delete that is cut short, which a second one finishes', async ({ expect }) => {

@@ -1,4 +1,5 @@
 import { openContext } from '../../src/temporal/connect.js';
+import { readKeeper } from '../../src/temporal/keeper.js';
 import { cleanUpLater } from './cleanup.js';
 import type { TestProject } from './project.js';
 
@@ -9,6 +10,7 @@ export async function temporalOf(project: TestProject) {
   const { workflow } = context.temporal;
 
   return {
+    ledger: async (dagId: string) => (await readKeeper(context.temporal, dagId))?.state,
     terminate: (workflowId: string) => workflow.getHandle(workflowId).terminate(),
     /** The events of each execution that has continued as new, and of the latest, oldest first. */
     async histories(workflowId: string) {
