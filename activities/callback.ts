@@ -1,4 +1,4 @@
-import type { Alert } from '../src/protocol/report.js';
+import type { Alert, TaskReport } from '../src/protocol/report.js';
 import type { CallbackRequest } from '../src/protocol/work.js';
 import type { Dag } from '../src/spec/dag.js';
 import { isWebhook, type Callback, type Webhook } from '../src/spec/resources.js';
@@ -56,8 +56,21 @@ export async function callBack(callback: Callback, request: CallbackRequest, exe
   const { secrets } = execution;
   const { alert } = request;
   // Ids, states and dates are ours. Masking a short secret in them would spoil the alert and hide nothing.
-  const { text, error, details, params, tasks, assetEvents } = alert;
-  const masked = secrets.maskJson({ text, error, details, params, tasks, assetEvents }) as Partial<Alert>;
-  const whole: Alert = { ...alert, ...masked, link: linkTo(request) };
+  const masked = <Whole extends object>(whole: Whole, ...fields: (keyof Whole)[]): Whole => ({
+    ...whole,
+    ...Object.fromEntries(
+      fields.flatMap((name) => (whole[name] === undefined ? [] : [[name, secrets.maskJson(whole[name])]])),
+    ),
+  });
+  const tasks = Object.entries(alert.tasks).map(([id, task]): [string, TaskReport] => {
+    const items = task.items?.map((item) => masked(item, 'key', 'error', 'reason', 'history'));
+    return [id, { ...masked(task, 'error', 'reason', 'output', 'history'), ...(items && { items }) }];
+  });
+  const whole: Alert = {
+    ...masked(alert, 'text', 'error', 'details', 'params'),
+    ...(alert.assetEvents && { assetEvents: alert.assetEvents.map((event) => masked(event, 'data')) }),
+    tasks: Object.fromEntries(tasks),
+    link: linkTo(request),
+  };
   await (isWebhook(callback) ? post(callback, whole, execution) : callback(whole));
 }

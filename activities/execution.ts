@@ -64,9 +64,14 @@ export class Execution {
   private race<T>(code: () => Promise<T>, timeout = Infinity): Promise<T> {
     const expire = () => this.stop(new Rejection(timeoutError(timeout).message, { name: 'TimeoutError' }));
     const timer = timeout <= LONGEST_TIMER ? setTimeout(expire, timeout) : undefined;
+    const began = performance.now();
     return new Promise<T>((resolve, reject) => {
       this.signal.addEventListener('abort', reject);
       code().then(resolve, reject);
-    }).finally(() => clearTimeout(timer));
+    }).finally(() => {
+      clearTimeout(timer);
+      // Code that never yields keeps the timer from firing.
+      if (performance.now() - began > timeout) expire();
+    });
   }
 }

@@ -10,14 +10,19 @@ const FOLLOW_MS = 400;
 
 async function locate({ temporal }: ClientContext, runId: string, task: string, rerun?: number) {
   const execution = await findPass(temporal, runId, rerun);
-  if (execution) return ask(temporal, execution, 'logs', task);
+  if (execution) {
+    const logs = await ask(temporal, execution, 'logs', task);
+    // One execution may hold several reruns.
+    const attempts = logs.attempts.filter((one) => one.rerun <= (rerun ?? Infinity));
+    return { ...logs, attempts, ended: logs.ended || attempts.length < logs.attempts.length };
+  }
   const what = rerun === undefined ? 'run' : `rerun ${rerun} of`;
   throw new TempodagError('not_found', `Temporal has no ${what} ${runId}: it has not started, or has expired.`);
 }
 
 function attemptToRead({ attempts, ended }: Answer<'logs'>, task: string, options: LogOptions): number {
-  const { attempt, rerun = Infinity, follow } = options;
-  const made = attempts.filter((one) => one.rerun <= rerun).length;
+  const { attempt, follow } = options;
+  const made = attempts.length;
   // A task that is to be tried again is followed from its next attempt.
   if (attempt === undefined) return Math.max(1, follow && !ended && attempts.at(-1)?.ended ? made + 1 : made);
   if (Number.isInteger(attempt) && attempt >= 1 && (attempt <= made || (follow && !ended))) return attempt;

@@ -36,10 +36,14 @@ function attemptRequest(run: Run, node: Node, members: number[]): AttemptRequest
   const { spec, policy } = node;
   const paired = pairedSources(node);
   const instances = members.map((index): RequestedInstance => {
-    const attempt = attemptsOf(instanceAt(node, index));
-    if (index === WHOLE) return { attempt };
+    const instance = instanceAt(node, index);
+    const counts = {
+      attempt: attemptsOf(instance),
+      ...(instance.rerun !== run.pass.run.rerun && { rerun: instance.rerun }),
+    };
+    if (index === WHOLE) return counts;
     const parents = paired.length > 0 ? statesOf(paired, (source) => instanceAt(source, index).state) : undefined;
-    return { attempt, item: { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents } };
+    return { ...counts, item: { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents } };
   });
   return {
     type: 'attempt',

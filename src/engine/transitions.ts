@@ -48,13 +48,13 @@ export function beginAttempt(run: Run, node: Node, item: number, state: 'running
   const { record, spec, policy } = node;
   const instance = move(run, node, item, state);
   noteTaskStart(run, node);
+  if (!instance.tried) instance.rerun = run.pass.run.rerun;
   instance.tried = true;
-  instance.rerun = run.pass.run.rerun;
   instance.queuedAt ??= run.now;
   instance.startedAt ??= run.now;
   if (item !== WHOLE) {
     record.startedAt ??= run.now;
-    record.rerun = instance.rerun;
+    record.rerun = run.pass.run.rerun;
     record.itemAttempts = Math.max(record.itemAttempts ?? 0, attemptsOf(instance));
   }
   const waits = spec.kind === 'sensor' || state === 'waiting';

@@ -1,3 +1,5 @@
+import type { AssetEvent } from '../protocol/report.js';
+import type { Interval } from '../timetable/types.js';
 import type { Turn } from './commands.js';
 import { ask, queuedEntries } from './demand.js';
 import { freeInstant } from './operator.js';
@@ -31,10 +33,15 @@ export function consumeEvents(ledger: Ledger, turn: Turn): void {
   if (ledger.active.length >= ledger.dag.maxActiveRuns) return;
   if (queuedEntries(ledger).some(({ run }) => run?.demand?.assetEvents) || !isUnpaused(ledger, turn)) return;
   const assetEvents = ledger.events.splice(0);
+  const { logicalDate, interval } = runOfEvents(assetEvents);
+  ask(ledger, { ...freeInstant(ledger, logicalDate), interval }, 'asset', { scheduled: true, assetEvents });
+}
+
+/** The run that one or more events start: its date is the moment of the latest, and its interval spans theirs. */
+export function runOfEvents(events: AssetEvent[]): { logicalDate: number; interval: Interval } {
   const extreme = (pick: typeof Math.min, times: string[]) => times.map(Date.parse).reduce((a, b) => pick(a, b));
-  const moments = assetEvents.map(({ at }) => at);
-  const edges = assetEvents.flatMap(({ interval }) => [interval.start, interval.end]);
-  const slot = freeInstant(ledger, extreme(Math.max, moments));
-  slot.interval = { start: extreme(Math.min, edges), end: extreme(Math.max, edges) };
-  ask(ledger, slot, 'asset', { scheduled: true, assetEvents });
+  const moments = events.map(({ at }) => at);
+  const edges = events.flatMap(({ interval }) => [interval.start, interval.end]);
+  const interval = { start: extreme(Math.min, edges), end: extreme(Math.max, edges) };
+  return { logicalDate: extreme(Math.max, moments), interval };
 }

@@ -44,6 +44,8 @@ export interface AttemptRequest {
 
 export interface Instance {
   attempt: number;
+  /** The rerun in which this attempt began, and so that of its log, if the run has had another since. */
+  rerun?: number;
   item?: {
     index: number;
     key: string;

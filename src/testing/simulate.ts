@@ -1,6 +1,7 @@
 import { planOf } from '../compiler/compile.js';
 import { checkParams } from '../compiler/params.js';
 import { TempodagError } from '../errors.js';
+import { runOfEvents } from '../ledger/assets.js';
 import type { Json } from '../plan/json.js';
 import type { Alert, AssetEvent, RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
@@ -16,7 +17,7 @@ export interface SimulateOptions {
   params?: Json;
   /** Stand-ins by task id. Every other task really runs, and a `waitFor` succeeds at once. */
   mocks?: Record<string, Mock>;
-  /** What tasks get as `assetEvents`. */
+  /** What tasks get as `assetEvents`. Under `onAssets` they also give the run its interval, and its default `date`. */
   assetEvents?: AssetEvent[];
   /** Told of each call of a callback. Functions are then called, but a `webhook` is never posted to. */
   onAlert?: (alert: Alert) => void;
@@ -34,7 +35,11 @@ export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise
   checkOptions(options, ['date', 'params', 'mocks', 'assetEvents', 'onAlert', 'onLog'], 'simulate()');
   const { date = 'latest', params, assetEvents } = options;
   const plan = await planOf(dag);
-  const interval = pickRun(plan, date, Date.now());
+  const picked = pickRun(plan, date, Date.now());
+  const ofEvents = plan.onAssets && assetEvents?.length ? runOfEvents(assetEvents) : undefined;
+  const interval = ofEvents?.interval ?? picked;
+  const logicalDate = (options.date === undefined ? ofEvents?.logicalDate : undefined) ?? picked.start;
+  const kind = ofEvents ? 'asset' : 'manual';
   const faults = await checkParams(dag, params);
   if (faults.length > 0)
     throw new TempodagError('bad_input', `DAG "${plan.id}" refuses these params:\n${faults.join('\n')}`);
@@ -43,11 +48,11 @@ export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise
     format: 1,
     project: 'simulation',
     plan: { ...plan, policies: plan.policies.map(({ pool, ...policy }) => policy) },
-    run: { dagId: plan.id, logicalDate: interval.start, interval, timezone: plan.timezone, kind: 'manual', rerun: 0 },
+    run: { dagId: plan.id, logicalDate, interval, timezone: plan.timezone, kind, rerun: 0 },
     params,
     assetEvents,
     tracked: [],
     orders: [],
   };
-  return new Simulation(dag, start, interval.end + plan.delay, options).drive();
+  return new Simulation(dag, start, Math.max(logicalDate, interval.end) + plan.delay, options).drive();
 }

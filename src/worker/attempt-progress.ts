@@ -19,12 +19,12 @@ export class AttemptProgress {
     notify: (message: string) => void,
   ) {
     const { run, taskId, instances } = request;
-    const { dagId, logicalDate, rerun } = run;
+    const { dagId, logicalDate } = run;
     this.outcomes = instances.map(() => undefined);
     this.logs = new LogWriter(
       store,
       (position) => {
-        const { attempt, item } = instances[position]!;
+        const { attempt, item, rerun = run.rerun } = instances[position]!;
         return { dagId, logicalDate, taskId, item: item?.key, rerun, attempt };
       },
       ({ message }) => notify(`Cannot write the log of ${dagId} ${taskId}: ${message}`),

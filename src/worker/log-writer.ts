@@ -57,12 +57,16 @@ export class LogWriter {
   flush(): Promise<void> {
     clearTimeout(this.timer);
     this.timer = undefined;
-    if (this.unsaved.size === 0) return this.saving;
     return (this.saving = this.saving.then(async () => {
+      if (this.unsaved.size === 0) return;
       const positions = [...this.unsaved].values();
       this.unsaved.clear();
+      const refused = (position: number) => (error: unknown) => {
+        for (const left of [position, ...positions]) this.unsaved.add(left);
+        throw error;
+      };
       const lane = async () => {
-        for (const position of positions) await this.save(position);
+        for (const position of positions) await this.save(position).catch(refused(position));
       };
       const results = await Promise.allSettled(Array.from({ length: PARALLEL_WRITES }, lane));
       const failure = results.find((result) => result.status === 'rejected');

@@ -40,6 +40,15 @@ test("a task's callback gets a link to the item, and no secret", async () => {
   });
 });
 
+test("a secret that is part of a task's id is masked in what the task said, and not in its id", async () => {
+  vi.stubEnv('TOKEN', 'postgres');
+  const callback = vi.fn();
+  const said = (text) => ({ error: text, reason: text });
+  const report = (text) => ({ state: 'failed', ...said(text), output: [text], items: [{ key: 'a', ...said(text) }] });
+  await callBack(callback, undefined, { task: 'load_postgres', tasks: { load_postgres: report('postgres') } });
+  expect(callback.mock.lastCall[0].tasks).toEqual({ load_postgres: report('***') });
+});
+
 test.each([
   ['answered 500 Internal Server Error', async () => (await startCollector(500)).url],
   ['answered 302 Found', async () => (await startCollector(302)).url],

@@ -21,6 +21,10 @@ const { project, client, ran, days, states, deploy } = await stage(
     dag({ id: 'partial', ...january, tasks: chain(failsFirst) }),
     dag({ id: 'swept', ...january, tasks: chain(failsFirst) }),
     dag({ id: 'going', ...january, tasks: [...chain(failsFirst), step('slow', {}, held('going'))] }),
+    dag({ id: 'logged', ...january, tasks: [
+      step('child', { after: [step('parent', {}, failsFirst)] }, ({ log }) => log('child')),
+      t.sensor({ id: 'watch', every: '1s', run: ({ log, rerun }) => (log('check', rerun), record({ dag: 'logged', task: 'watch' }), rerun > 0) }),
+    ] }),
     dag({ id: 'mapped', ...january, tasks: [step('total', { inputs: { second } })] }),
     dag({ id: 'marked', ...january, tasks: chain(() => { throw new Error('broken'); }) }),
     dag({ id: 'past', ...january, maxActiveRuns: 1,
@@ -144,6 +148,23 @@ describe.concurrent('operating a DAG', () => {
     project.open('going');
     expect(await client.wait('going', day(1))).toMatchObject({ state: 'success', rerun: 1 });
     expect(ran('going', 'slow')).toHaveLength(1);
+  });
+
+  test("a rerun inside an open run leaves a sensor's log whole, and its own out of the pass before", async ({
+    expect,
+  }) => {
+    await client.trigger('logged', { date: day(1) });
+    await expect.poll(() => ran('logged', 'watch')).not.toEqual([]);
+    await expect.poll(async () => (await client.status('logged', day(1))).tasks.parent?.state).toBe('failed');
+    await client.rerun('logged', day(1), { failed: true });
+    await client.wait('logged', day(1));
+    const log = async (task, options = {}) => {
+      let text = '';
+      for await (const piece of client.logs('logged', day(1), task, options)) text += piece;
+      return text;
+    };
+    expect(await log('watch')).toMatch(/^(check 0\n)+check 1\n$/);
+    expect([await log('child', { rerun: 0 }), await log('child')]).toEqual(['', 'child\n']);
   });
 
   test("a rerun of one item redoes that item's steps and what follows the map", async ({ expect }) => {

@@ -3,8 +3,10 @@ import { expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
 import {
   approval,
+  asset,
   dag,
   each,
+  onAssets,
   params,
   pool,
   secret,
@@ -139,6 +141,23 @@ test("a run's timeout stops a task that hangs, and its teardown runs", async () 
     { date },
   );
   expect([run.state, states(run)]).toEqual(['failed', { hang: 'cancelled', tidy: 'success' }]);
+});
+
+test('a task that outlasts its timeout without yielding fails, as in a real run', async () => {
+  const block = () => void Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 50);
+  const run = await simulate(daily([task({ id: 'late', timeout: '10ms', run: block })]), { date });
+  expect(run.tasks.late).toMatchObject({ state: 'failed', error: expect.stringContaining('timed out') });
+});
+
+test('asset events give the run its interval and date', async () => {
+  const interval = { start: '2024-10-01T00:00:00.000Z', end: '2024-10-02T00:00:00.000Z' };
+  const event = { id: 'e', asset: 'orders', at: '2024-10-02T00:10:00.000Z', interval };
+  const spec = dag({ id: 'd', schedule: onAssets([asset('orders')]), tasks: [task({ id: 'a', run() {} })] });
+  expect(await simulate(spec, { assetEvents: [event] })).toMatchObject({
+    kind: 'asset',
+    logicalDate: event.at,
+    interval,
+  });
 });
 
 test('a large output is in the report', async () => {

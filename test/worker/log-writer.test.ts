@@ -1,0 +1,20 @@
+import { expect, test, vi } from 'vitest';
+import { readLog } from '../../src/store/logs.js';
+import { memoryStore } from '../../src/store/memory-store.js';
+import { LogWriter } from '../../src/worker/log-writer.js';
+
+const refOf = (position) => ({ dagId: 'd', logicalDate: 0, taskId: 't', item: `${position}`, rerun: 0, attempt: 1 });
+
+test('what the store refuses is written by the next flush, even one that was asked for meanwhile', async () => {
+  const store = memoryStore();
+  vi.spyOn(store, 'put').mockRejectedValueOnce(new Error('503'));
+  const onError = vi.fn();
+  const writer = new LogWriter(store, refOf, onError);
+  const lines = Array.from({ length: 20 }, (_, position) => `line ${position}\n`);
+  lines.forEach((line, position) => writer.write(position, line));
+  await Promise.all([writer.flush(), writer.flush()]);
+  expect(await Promise.all(lines.map(async (_, position) => (await readLog(store, refOf(position))).text))).toEqual(
+    lines,
+  );
+  expect(onError).toHaveBeenCalledOnce();
+});
