@@ -52,6 +52,7 @@ describe.concurrent('a worker', () => {
         String(activity.heartbeatDetails?.payloads[0].data),
       );
     await expect.poll(heartbeats).toContainEqual(expect.stringContaining('success'));
+    await expect.poll(() => project.recordsOf('batch')).toHaveLength(2);
     const pids = [...project.records().map(({ pid }) => pid), ...(await run.log('program')).split(' ').map(Number)];
     expect(pids).not.toContain(worker.pid);
 
@@ -61,7 +62,13 @@ describe.concurrent('a worker', () => {
     await project.worker();
     expect(await run.report()).toMatchObject({ state: 'success', tasks: { spin: { attempts: 1 } } });
     expect(await run.log('spin')).toBe('trying\ntrying\n');
-    expect(project.recordsOf('batch').map(({ index }) => index)).toEqual([0, 1, 1, 2]);
+    // The item that lost its process travels alone, side by side with the rest.
+    expect(
+      project
+        .recordsOf('batch')
+        .map(({ index }) => index)
+        .sort(),
+    ).toEqual([0, 1, 1, 2]);
     expect(project.recordsOf('alert')).toEqual([]);
   });
 
