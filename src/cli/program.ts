@@ -23,9 +23,9 @@ export function createProgram(): Command {
     .configureOutput({ outputError: (text) => complain(asSentences(text)) })
     .helpOption('-h, --help', 'show this help')
     .option('--json', 'print only JSON on stdout')
-    .option('--address <HOST:PORT>', 'the Temporal server (default: TEMPORAL_ADDRESS, or localhost:7233)')
-    .option('--namespace <NAME>', 'its namespace (default: TEMPORAL_NAMESPACE, or default)')
-    .option('--profile <NAME>', "a profile of Temporal's CLI (default: TEMPORAL_PROFILE)")
+    .option('--address <HOST:PORT>', 'the Temporal server (default: TEMPORAL_ADDRESS, or localhost:7233)', filled)
+    .option('--namespace <NAME>', 'its namespace (default: TEMPORAL_NAMESPACE, or default)', filled)
+    .option('--profile <NAME>', "a profile of Temporal's CLI (default: TEMPORAL_PROFILE)", filled)
     .option('--project <NAME>', "the project (default: the nearest package.json's name)", filled)
     .option(
       '--store <LOCATION>',

@@ -63,6 +63,11 @@ test('shows a broken edit, and goes on with the last good code until it is mende
   expect(await answerOf('second')).toBe(3);
 });
 
+test('reloads when a missing JSON import is created', async () => {
+  await edit({ 'dags/second.ts': `import './settings.json';\n${dagFile('second')}` }, /last good deploy/);
+  expect(await edit({ 'dags/settings.json': '{}' }, /^reloaded/m)).toContain('settings.json');
+});
+
 test('Ctrl-C leaves no process, and the runs are there after a restart', async () => {
   const started = descendantsOf(dev.pid);
   expect(await dev.interrupt()).toBe(0);

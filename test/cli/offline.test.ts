@@ -64,6 +64,7 @@ describe.concurrent('without a server', () => {
     [['trigger', 'a', '--params', '{a: 1}'], 'Write JSON in single quotes'],
     [['trigger', 'a', '--params', '{"id": 9007199254740993}'], 'Write it as a string.'],
     [['deploy', '--prune', '--project', ' '], 'Give a value'],
+    [['deploy', '--prune', '--namespace', ''], 'Give a value'],
     [['check', 'nowhere'], 'nowhere'],
     [['graph', plain.dags, '--dag', 'nihgtly'], 'Did you mean "nightly"?'],
     [['intervals', plain.dags, '--from', '01/10/2024'], 'ambiguous'],

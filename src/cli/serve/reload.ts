@@ -26,6 +26,7 @@ interface Reloading {
 export async function keepDeployed({ path, loaded, client, worker, stop, onFaults }: Reloading): Promise<void> {
   let serving = loaded;
   let files = new Set(loaded.sources);
+  let broken = loaded.faults.length > 0;
   const root = resolve(path);
   const watcher = watch([root, ...files], {
     ignoreInitial: true,
@@ -48,11 +49,12 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
   async function reload(changed: string[]): Promise<void> {
     const next = await load(path);
     // A broken file's imports are unknown, so go on watching those that it had.
-    files = new Set([...next.sources, ...(next.faults.length > 0 ? files : [])]);
+    broken = next.faults.length > 0;
+    files = new Set([...next.sources, ...(broken ? files : [])]);
     watcher.add([...files]);
     const ids = new Set(next.dags.map(({ plan }) => plan.id));
     const lost = serving.dags.map(({ plan }) => plan.id).filter((id) => !ids.has(id));
-    if (lost.length > 0 && next.faults.length > 0) {
+    if (lost.length > 0 && broken) {
       showFaults(next.faults);
       onFaults(next.faults);
       return warn('The last good deploy stays in use until this is mended.');
@@ -81,9 +83,9 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
     changed.clear();
     if (batch.length > 0 && !stop.aborted) await reload(batch).catch((error: Error) => complain(error.message));
   };
-  watcher.on('all', (_, file) => {
-    // Tasks may write data beside the DAG files.
-    if (!files.has(file) && !MODULE.test(file)) return;
+  watcher.on('all', (event, file) => {
+    // Tasks may write data beside the DAG files, but a new file may be the import that a broken one lacks.
+    if (!files.has(file) && !MODULE.test(file) && !(broken && event === 'add' && file.endsWith('.json'))) return;
     changed.add(file);
     clearTimeout(timer);
     timer = setTimeout(() => (queue = queue.then(drain)), SETTLE_MS);
