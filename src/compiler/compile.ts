@@ -3,7 +3,8 @@ import { TempodagError } from '../errors.js';
 import { LIMITS } from '../plan/limits.js';
 import type { Plan, PlanTask } from '../plan/plan.js';
 import { isDag, type Dag } from '../spec/dag.js';
-import { collectTasks } from '../spec/graph.js';
+import { collectTasks, eachSourcesOf, inputsOf } from '../spec/graph.js';
+import { isSecret } from '../spec/resources.js';
 import { isSchedule } from '../spec/schedules.js';
 import { isTask, type Task } from '../spec/task.js';
 import { EdgeReader, refuseTask } from './edges.js';
@@ -154,11 +155,22 @@ function reorder(tasks: PlanTask[], order: number[]): PlanTask[] {
 
 const CODE = ['run', 'command', 'env', 'cwd', 'onRetry', ...CALLBACKS];
 
+/** The parts of a task's sources that are not in the Plan. */
+function workerSideOf(spec: Dag | Task): unknown[] {
+  if (!isTask(spec)) return [];
+  return [
+    ...inputsOf(spec).filter(([, source]) => isSecret(source)),
+    ...eachSourcesOf(spec).map(({ each }) => each.options?.key),
+  ];
+}
+
 function versionOf(json: string, specs: (Dag | Task)[]): string {
   const sourceOf = (_: string, value: unknown) => (typeof value === 'function' ? String(value) : value);
   const hash = createHash('sha256').update(json);
-  for (const { options } of specs) {
-    const code = CODE.map((name): unknown => Reflect.get(options, name)).filter((value) => value !== undefined);
+  for (const spec of specs) {
+    const code = [...CODE.map((name): unknown => Reflect.get(spec.options, name)), ...workerSideOf(spec)].filter(
+      (value) => value !== undefined,
+    );
     // A checkout with other line ends is the same definition.
     hash.update(JSON.stringify(code, sourceOf).replaceAll('\\r\\n', '\\n'));
   }

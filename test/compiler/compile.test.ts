@@ -151,6 +151,13 @@ test('the same definition gives the same bytes however it is spelt, and other co
   expect((await one({ ...loose, tasks: [task({ id: 't', run: () => 2 })] })).version).not.toBe(clean.version);
 });
 
+test("a changed key or secret's name is another version", async () => {
+  const list = task({ id: 'list', run });
+  const versionOf = async (key, name) =>
+    (await one({ tasks: [task({ id: 't', inputs: { x: each(list, { key }), token: secret(name) }, run })] })).version;
+  expect(new Set([await versionOf('a', 'A'), await versionOf('b', 'A'), await versionOf('a', 'B')]).size).toBe(3);
+});
+
 test('a chain at the limit of tasks compiles, and ids may be words of JavaScript', async () => {
   let last = task({ id: '__proto__', after: ['constructor'], run });
   for (let n = 2; n < 20_000; n++) last = task({ id: `t${n}`, inputs: { last }, run });
