@@ -2,7 +2,7 @@
 import { userInfo } from 'node:os';
 import { previewRerun } from '../engine/record.js';
 import { TempodagError } from '../errors.js';
-import { countAll, type Dates, onlyDate, slotsOf } from '../ledger/entry.js';
+import { countAll, type Dates, lastSlot, onlyDate, slotsOf } from '../ledger/entry.js';
 import { markable } from '../ledger/operator.js';
 import { refuse, showDate, withinLimit } from '../ledger/refusals.js';
 import type { Entry, Ledger } from '../ledger/state.js';
@@ -68,7 +68,7 @@ export async function mark(ctx: ClientContext, dagId: string, dates: DateInput |
     const named = withinLimit(ledger, runsIn(ledger, runsNamed(ledger, dates)));
     // If none of them has run, the preview says so.
     entries = named.every(neverRan) ? named : named.filter((entry) => !neverRan(entry));
-    ranges = entries.map(({ from, to }) => ({ from, to }));
+    ranges = entries.map((entry) => ({ from: entry.from, to: lastSlot(ledger, entry).from + 1 }));
     await preview(ctx, dag, [...slotsOf(ledger, entries)], selection, 'mark');
   } else {
     const range = isRange(dates)

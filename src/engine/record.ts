@@ -55,6 +55,8 @@ export function previewRerun(plan: Plan, record: RunRecord | undefined, selectio
   adoptPlan(run, plan);
   for (const name of selection.tasks) findPlace(run, record ? name : splitName(name).id);
   const { parts } = reopenedByRerun(run, selection);
+  // New tasks run with a rerun, but are no reason for one.
+  if (record && parts.size === 0 && (record.outcome ?? 'success') === 'success') return [];
   return run.nodes.flatMap((node) => {
     const part = known.has(node.spec.id) ? (parts.get(node) ?? new Set<number>()) : 'all';
     if (part === 'all' || (part.size > 1 && part.size === node.record.items?.length)) return node.spec.id;

@@ -1,6 +1,6 @@
 // Which queued run gets a free place.
 import type { Turn } from './commands.js';
-import { activeOn, queuedEntries } from './demand.js';
+import { activeOn, isReopened, queuedEntries } from './demand.js';
 import { eligibleAt, firstSlot, lastSlot, onlyDate } from './entry.js';
 import { isUnpaused } from './pause.js';
 import { record } from './record.js';
@@ -27,8 +27,8 @@ function* candidates(ledger: Ledger, turn: Turn): Generator<Entry> {
   for (const entry of queued) if (entry.run?.demand?.triggered && hasPlace(entry)) yield firstSlot(ledger, entry);
 
   for (const entry of queued) {
-    const { scheduled, orders } = entry.run?.demand ?? {};
-    if (!(scheduled ?? orders) || !hasPlace(entry)) continue;
+    const scheduled = entry.run?.demand?.scheduled;
+    if (!(scheduled ?? isReopened(entry.run)) || !hasPlace(entry)) continue;
     const slot = firstSlot(ledger, entry);
     if (!scheduled) yield slot;
     else if (!turn.reached(eligibleAt(ledger, slot))) continue;

@@ -105,7 +105,7 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
     const demand = active.slot.run?.demand;
     const rerun = demand?.orders?.some(({ type }) => type === 'rerun');
     const others = active.shared ?? (isWhole({ ...demand, backfills: without(active.backfills) }) || rerun);
-    if (demand?.backfills?.includes(id) && !others) {
+    if (demand?.backfills?.length && !others) {
       active.stop ??= { sent: false };
     } else {
       active.backfills = without(active.backfills);

@@ -18,6 +18,10 @@ export const queuedEntries = (ledger: Ledger): Entry[] =>
 export const isWhole = ({ scheduled, triggered, backfills }: Demand): boolean =>
   Boolean(scheduled ?? triggered ?? backfills?.length);
 
+/** Whether a rerun or mark asks for a pass. Those of a run that has yet to begin only go with its first. */
+export const isReopened = (run: Run | undefined): boolean =>
+  Boolean(run?.demand?.orders?.length && (run.outcome ?? run.running));
+
 /** Adds an asker to each date of the entry. `kind` is for the dates that have no run yet. */
 export function ask(ledger: Ledger, entry: Entry, kind: RunKind, asker: Demand): void {
   const run: Run = entry.run ?? { kind, backfillId: asker.backfills?.[0] };
@@ -46,6 +50,7 @@ export function joined(demand: Demand | undefined, asker: Demand): Demand {
 export function withdraw(ledger: Ledger, entry: Entry, remaining: Demand): void {
   if (!entry.run) return;
   const { demand, ...run } = entry.run;
-  if (isWhole(remaining) || remaining.orders?.length) record(ledger, entry, { ...run, demand: remaining });
+  const left = { ...run, demand: remaining };
+  if (isWhole(remaining) || isReopened(left)) record(ledger, entry, left);
   else record(ledger, entry, (run.outcome ?? run.running) ? run : undefined);
 }

@@ -6,6 +6,7 @@ import { formatDuration } from '../timetable/duration.js';
 import { awaitedAssets } from './assets.js';
 import { owed } from './catchup.js';
 import { shortfall } from './coverage.js';
+import { isReopened } from './demand.js';
 import { countAll, eligibleAt, intervalOf, slotsOf } from './entry.js';
 import { showDate } from './refusals.js';
 import type { Backfill, Entry, Ledger } from './state.js';
@@ -20,7 +21,7 @@ export function explainWait(ledger: Ledger, slot: Entry, paused: boolean, now: n
   const trigger = `\`tempodag trigger ${id} --date ${date}\``;
   const { end } = intervalOf(ledger, slot);
   const demand = slot.run?.demand;
-  const byPerson = Boolean(demand?.triggered ?? (demand?.orders && !demand.scheduled));
+  const byPerson = demand?.triggered ?? (isReopened(slot.run) && !demand?.scheduled);
 
   if (!slot.run && end > now) {
     const then = paused

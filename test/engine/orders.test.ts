@@ -51,6 +51,12 @@ describe('a rerun of a run that has ended', () => {
     expect(second.finish().report()).toMatchObject({ state: 'success', version: fixed.version });
   });
 
+  test('of failures finds nothing in a success, whatever has been deployed since', async () => {
+    const first = (await drive([step('a')])).finish();
+    const grown = await plan([step('a'), step('added')]);
+    expect(previewRerun(grown, first.record, selection([], { failed: true }))).toEqual([]);
+  });
+
   test('skips again a task that a branch skipped', async () => {
     const first = (await drive([step('full', { after: [when(step('mode'), 'full')] })])).finish({ mode: ok('quick') });
     const second = first.again(['full']).finish();

@@ -32,7 +32,7 @@ const steps = fc.array(
     step('backfill', { ...range, reprocess: fc.constantFrom('none', 'failed', 'all'), reverse: fc.boolean() }),
     step('cancel_backfill', { pick }),
     step('rerun', range),
-    step('mark', range),
+    step('mark', { ...range, tasks: fc.constantFrom([], ['t']) }),
     step('trigger'),
     step('cancel', { pick }),
     step('end', { pick, outcome: fc.constantFrom('success', 'failed'), twice: fc.boolean() }),
@@ -57,7 +57,7 @@ function perform(world, { type, ...step }) {
     backfill: () => world.backfill(dates, { reprocess: step.reprocess, reverse: step.reverse }),
     cancel_backfill: () => one(ledger.backfills) && world.tell({ type, backfillId: one(ledger.backfills).id }),
     rerun: () => world.tell({ type, dates: [dates], selection: WHOLE }),
-    mark: () => world.tell({ type, dates: [dates], tasks: [], mark: marking('success') }),
+    mark: () => world.tell({ type, dates: [dates], tasks: step.tasks, mark: marking('success') }),
     trigger: () => world.trigger(),
     cancel: () => one(world.runs) && world.tell({ type, date: at(one(world.runs).logicalDate) }),
     end() {
@@ -118,7 +118,8 @@ test('under any history, intervals tile time, limits hold, and every request end
       seen.set(run.logicalDate, run);
     }
     const byPerson = ['backfill', 'rerun', 'trigger', 'tick'];
-    if (!steps.some(({ type }) => byPerson.includes(type))) expect(seen.size).toBe(world.passes.length);
+    if (!steps.some(({ type, tasks }) => byPerson.includes(type) || tasks?.length))
+      expect(seen.size).toBe(world.passes.length);
 
     const tiles = (runs) => {
       const intervals = runs.map(({ interval }) => interval);

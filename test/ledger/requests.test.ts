@@ -61,11 +61,26 @@ describe('backfill', () => {
     expect(world.commands('cancel')).toEqual([]);
   });
 
-  test('keeps to its own limit when a rerun takes in dates that it has yet to run', () => {
+  test('keeps to its own limit when a rerun or mark takes in dates that it has yet to run', () => {
     const world = new World(NOW, daily, hold);
-    world.backfill(days(date(1), date(5)), { maxActive: 1 });
-    world.tell({ type: 'rerun', dates: [days(date(1), date(5))], selection: WHOLE });
+    const backfillId = world.backfill(days(date(1), date(5)), { maxActive: 1 });
+    const dates = [days(date(2), date(5))];
+    world.tell({ type: 'rerun', dates, selection: WHOLE });
+    world.tell({ type: 'mark', dates, tasks: ['t'], mark: marking('success') });
     expect(world.active).toEqual([date(1)]);
+    world.report(date(1), { outcome: 'success' });
+    expect(world.passes[1].orders).toMatchObject([{ type: 'mark' }]);
+    world.tell({ type: 'cancel_backfill', backfillId });
+    expect(world.runs.map(({ state }) => state)).toEqual(['success', 'cancelled']);
+  });
+
+  test('a run that two of them share is stopped when both are cancelled', () => {
+    const world = new World(NOW, daily, hold);
+    const states = [world.backfill(days(date(1))), world.backfill(days(date(1)))].map((backfillId) => {
+      world.tell({ type: 'cancel_backfill', backfillId });
+      return world.runs[0].state;
+    });
+    expect(states).toEqual(['running', 'cancelled']);
   });
 
   test('cancelled, it leaves the runs that the schedule has come to owe since they began', () => {
