@@ -1,5 +1,6 @@
 import { describe, test } from 'vitest';
 import { testServer } from '../support/server.js';
+import { temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
 const server = await testServer();
@@ -25,10 +26,17 @@ const { project, client, ran, days, states, deploy } = await stage(
 );
 await deploy();
 await project.worker();
+const temporal = await temporalOf(project);
 
 const temporalBackfill = (id, from, to, policy = ['--overlap-policy', 'AllowAll']) =>
   server.temporal('schedule', 'backfill', '--schedule-id', id, '--start-time', from, '--end-time', to, ...policy);
 const toggle = (id, flag) => server.temporal('schedule', 'toggle', '--schedule-id', id, flag);
+/** When the keeper learnt of the pause. Until then it may start runs, which count as gaps until they succeed. */
+async function heldSince(id, expect) {
+  const since = async () => (await temporal.ledger(id)).schedule.pausedSince;
+  await expect.poll(since).toBeDefined();
+  return new Date(await since()).toISOString();
+}
 const midnight = (number) => `${day(number)}T00:00:00Z`;
 const contiguous = (records) => records.slice(1).every(({ date }, index) => date === records[index].end);
 const byDate = (records) => records.toSorted((a, b) => a.date.localeCompare(b.date));
@@ -37,14 +45,18 @@ describe.concurrent("a DAG's Temporal Schedule", () => {
   test("a pause through Temporal's CLI holds runs, and catchup then leaves no hole", async ({ expect }) => {
     await expect.poll(() => ran('toggled').length).toBeGreaterThan(0);
     await toggle('toggled', '--pause');
-    await expect.poll(async () => (await client.gaps('toggled')).length).toBeGreaterThanOrEqual(3);
+    const pausedAt = await heldSince('toggled', expect);
+    const missed = async () => (await client.gaps('toggled')).filter(({ end }) => end > pausedAt);
+    await expect.poll(async () => (await missed()).length).toBeGreaterThanOrEqual(3);
     expect((await client.dag('toggled')).paused).toBe(true);
-    const [held] = (await client.gaps('toggled')).slice(-1);
+    const held = (await missed()).at(-1);
     expect((await client.why('toggled', held.start)).cause).toBe('paused');
+    expect(ran('toggled').filter(({ end }) => end > pausedAt)).toEqual([]);
 
     await toggle('toggled', '--unpause');
     await expect.poll(() => ran('toggled').some(({ date }) => date > held.start)).toBe(true);
     await client.pause('toggled');
+    await heldSince('toggled', expect);
     await expect.poll(async () => (await states('toggled')).includes('running')).toBe(false);
     expect(contiguous(byDate(ran('toggled')))).toBe(true);
     expect(byDate(ran('toggled'))[0].date).toBe(soon);
