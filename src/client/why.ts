@@ -62,16 +62,16 @@ async function nameMissing(
 ): Promise<Explanation> {
   if (own.cause === 'past' && own.task !== undefined) {
     const task = own.task.replace(/\[.*$/s, '');
-    const previous = describeMissing(ledger, { kind: 'past', logicalDate: slot.from, task });
+    const previous = describeMissing(ledger, shortfall(ledger, { kind: 'past', logicalDate: slot.from, task }));
     const message = `${task} has dependsOnPast, and has not succeeded at ${previous}; rerun or mark it there.`;
     return previous ? { ...own, message } : own;
   }
   if (!awaits) return own;
   const upstream = await openIfDeployed(ctx, awaits.dag);
   if (!upstream) return { ...own, message: `${own.task} waits for "${awaits.dag}", which is not deployed; deploy it.` };
-  const cover = { kind: 'cover' as const, interval: intervalOf(ledger, slot), task: awaits.task };
-  const missing = describeMissing(upstream.ledger, cover);
-  const [gap] = shortfall(upstream.ledger, cover).missing;
+  const short = shortfall(upstream.ledger, { kind: 'cover', interval: intervalOf(ledger, slot), task: awaits.task });
+  const missing = describeMissing(upstream.ledger, short);
+  const [gap] = short.missing;
   const first = gap && slotHolding(upstream.ledger, gap.start);
   const next = first ? `why ${awaits.dag} "${showDate(upstream.ledger, first.from)}"` : `runs ${awaits.dag}`;
   const what = awaits.task === undefined ? `"${awaits.dag}"` : `${awaits.task} in "${awaits.dag}"`;

@@ -1,11 +1,10 @@
 // Why a date has no run that is going. A run that is going explains itself.
 import type { Explanation } from '../protocol/report.js';
-import type { Watch } from '../protocol/run.js';
 import { formatDate } from '../timetable/date.js';
 import { formatDuration } from '../timetable/duration.js';
 import { awaitedAssets } from './assets.js';
 import { owed } from './catchup.js';
-import { shortfall } from './coverage.js';
+import type { Shortfall } from './coverage.js';
 import { isReopened } from './demand.js';
 import { countAll, eligibleAt, intervalOf, slotsOf } from './entry.js';
 import { showDate } from './refusals.js';
@@ -74,8 +73,7 @@ export function explainAssets(ledger: Ledger, paused: boolean): Explanation | un
 }
 
 /** The dates of this DAG that a waiting run still needs. */
-export function describeMissing(ledger: Ledger, awaits: Watch['awaits']): string | undefined {
-  const { missing } = shortfall(ledger, awaits);
+export function describeMissing(ledger: Ledger, { missing }: Shortfall): string | undefined {
   const [first] = missing;
   if (!first) return undefined;
   const entries = missing.flatMap(({ start, end }) =>
