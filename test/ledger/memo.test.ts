@@ -3,9 +3,7 @@ import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { apply, decide } from '../../src/ledger/keeper.js';
 import { memoOf, pack, unpack } from '../../src/ledger/memo.js';
-import { at, DAY, days, hold, HOUR, marking, World } from './world.js';
-
-const daily = { schedule: '@daily', start: '2024-01-01' };
+import { at, daily, DAY, days, hold, HOUR, marking, World } from './world.js';
 
 test('every kind of entry comes back from being packed', () => {
   const { ledger } = new World('2024-01-01', daily);

@@ -17,6 +17,7 @@ export const DAY = 24 * HOUR;
 export const at = (text) => Date.parse(text.length === 10 || text.endsWith('Z') ? text : `${text}Z`);
 export const short = (time) => new Date(time).toISOString().slice(0, 16);
 export const days = (first, last = first) => ({ from: at(first), to: at(last) + DAY });
+export const daily = { schedule: '@daily', start: '2024-01-01' };
 export const WHOLE = { tasks: [], failed: false, descendants: true, ancestors: false };
 export const marking = (as) => ({ as, decision: { action: 'marked', by: 'ops', at: '2024-01-01T00:00:00.000Z' } });
 
