@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { isOver, nextWake } from '../../src/engine/index.js';
 import { each, pool } from '../../src/index.js';
 import { TRIGGER_RULES } from '../../src/plan/plan.js';
-import { decision, Driver, fails, ok, plan, selection, skips, step } from './driver.js';
+import { Driver, fails, mark, ok, plan, selection, skips, step } from './driver.js';
 
 const broken = (state) => state === 'failed' || state === 'upstream_failed';
 const ended = (state) => broken(state) || state === 'success' || state === 'skipped';
@@ -116,7 +116,7 @@ test('with maps, reruns, marks, new Plans and cancels, every run still ends and 
     const outcomeOf = () => [fails(), skips, ok([]), ok(['b', 'a'])][roll(16)] ?? ok(['a', 'b', 'c']);
     const someOrder = () => {
       const tasks = roll(6) === 0 ? [] : [`t${roll(shapes.length)}${['', '', '[1]', '[a]'][roll(4)]}`];
-      if (roll(3) === 0) return { type: 'mark', tasks, as: ['success', 'failed'][roll(2)], decision };
+      if (roll(3) === 0) return mark(tasks, ['success', 'failed'][roll(2)]);
       const more = { failed: roll(4) === 0, descendants: roll(3) > 0, ancestors: roll(4) === 0 };
       return { type: 'rerun', rerun: 1, selection: selection(tasks, more) };
     };

@@ -11,6 +11,7 @@ export async function temporalOf(project: TestProject) {
 
   return {
     ledger: async (dagId: string) => (await readKeeper(context.temporal, dagId))?.state,
+    describe: (workflowId: string) => workflow.getHandle(workflowId).describe(),
     terminate: (workflowId: string) => workflow.getHandle(workflowId).terminate(),
     /** The events of each execution that has continued as new, and of the latest, oldest first. */
     async histories(workflowId: string) {

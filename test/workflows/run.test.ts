@@ -1,9 +1,8 @@
 import { describe, test } from 'vitest';
 import { runId } from '../../src/protocol/names.js';
-import { openContext } from '../../src/temporal/connect.js';
 import { day, stage } from '../client/stage.js';
-import { cleanUpLater } from '../support/cleanup.js';
 import { testServer } from '../support/server.js';
+import { temporalOf } from '../support/temporal.js';
 
 const server = await testServer();
 const { project, client, deploy, ran } = await stage(
@@ -103,8 +102,7 @@ test('a mark after a deploy runs only what it held back, and the memo names the 
   await client.mark('marked', date, { tasks: ['load'], as: 'success' });
   expect(await client.wait('marked', date)).toMatchObject({ state: 'success', version });
   expect(ran('marked').map(({ task }) => task)).toEqual(['load', 'next']);
-  const context = await openContext(project.clientOptions);
-  cleanUpLater(() => context.close());
-  const { memo } = await context.temporal.workflow.getHandle(runId('marked', Date.parse(date))).describe();
+  const temporal = await temporalOf(project);
+  const { memo } = await temporal.describe(runId('marked', Date.parse(date)));
   expect(memo.tempodag).toMatchObject({ pass: 1, version });
 });
