@@ -1,14 +1,11 @@
 import type { Alert, TaskReport } from '../src/protocol/report.js';
 import type { CallbackRequest } from '../src/protocol/work.js';
 import type { Dag } from '../src/spec/dag.js';
-import { isWebhook, type Callback, type Webhook } from '../src/spec/resources.js';
-import { timeLimit } from '../src/time-limit.js';
+import { isWebhook, type Callback } from '../src/spec/resources.js';
 import { findTask } from './dag-index.js';
 import type { Execution } from './execution.js';
 import { UnknownWork } from './host.js';
-import { Rejection } from './rejection.js';
-
-const WEBHOOK_TIMEOUT_MS = 15_000;
+import { post } from './webhook.js';
 
 export function findCallback(dag: Dag, { callback }: CallbackRequest): Callback {
   const found =
@@ -22,34 +19,6 @@ function linkTo({ alert, callback }: CallbackRequest): string {
   // An alert about an item names it, as in `match[acme]`.
   const task = 'taskId' in callback ? `/tasks/${encodeURIComponent(alert.task ?? callback.taskId)}` : '';
   return `${base}/dags/${encodeURIComponent(alert.dagId)}/runs/${alert.logicalDate}${task}`;
-}
-
-async function post({ url }: Webhook, alert: Alert, { secrets, signal }: Execution): Promise<void> {
-  const address = (typeof url === 'string' ? url : secrets.read(url.name)).trim();
-  // A hook's path is its password, so no message shows it, secret or not.
-  const place =
-    typeof url === 'string' ? `at ${URL.canParse(url) ? new URL(url).host : '?'}` : `in the secret ${url.name}`;
-  const refuse = (problem: string) => new Rejection(`The webhook ${place} ${problem}.`, { name: 'WebhookError' });
-  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) throw refuse('is not an http or https URL');
-
-  // `fetch` refuses a URL with credentials in it.
-  const target = new URL(address);
-  const login = target.username && decodeURIComponent(`${target.username}:${target.password}`);
-  const response = await fetch(Object.assign(target, { username: '', password: '' }), {
-    method: 'POST',
-    headers: {
-      'content-type': 'application/json',
-      ...(login && { authorization: `Basic ${Buffer.from(login).toString('base64')}` }),
-    },
-    body: JSON.stringify(alert),
-    // Following a redirect would turn the POST into a GET, and lose the alert while seeming to succeed.
-    redirect: 'manual',
-    signal: timeLimit(signal, WEBHOOK_TIMEOUT_MS),
-  }).catch((error: Error) => {
-    throw refuse(`could not be reached (${(error.cause as NodeJS.ErrnoException | undefined)?.code ?? error.name})`);
-  });
-  await response.body?.cancel();
-  if (!response.ok) throw refuse(`answered ${response.status} ${response.statusText}`.trim());
 }
 
 export async function callBack(callback: Callback, request: CallbackRequest, execution: Execution): Promise<void> {

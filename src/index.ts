@@ -2,7 +2,7 @@ export { dag, type Dag, type DagOptions } from './spec/dag.js';
 export { approval, sensor, shell, task, waitFor, type MappedTask, type Task } from './spec/task.js';
 export { each, params, when, type Each, type Params, type When } from './spec/sources.js';
 export { asset, pool, secret, webhook } from './spec/resources.js';
-export type { Asset, Callback, Pool, Secret, Webhook } from './spec/resources.js';
+export type { Asset, Callback, Pool, Secret, Webhook, WebhookOptions } from './spec/resources.js';
 export { at, cron, every, onAssets, type DurationInput, type Schedule } from './spec/schedules.js';
 export { NonRetryableError, skip } from './spec/outcomes.js';
 export type { Context, Log } from './spec/context.js';

@@ -104,5 +104,13 @@ export const callback: Reader<unknown> = (value) => {
   else if (typeof value.url !== 'string' || !/^https?:$/.test(URL.parse(value.url)?.protocol ?? '')) {
     throw new TempodagError('bad_input', "the webhook has no http or https address. Give it one, or secret('NAME').");
   }
+  const { options = {} } = value;
+  if (!isRecord(options) || Object.keys(options).some((name) => name !== 'body')) {
+    throw new TempodagError('bad_input', "the webhook's only option is `body`. Write webhook(url, { body }).");
+  }
+  if (options.body !== undefined && typeof options.body !== 'function') {
+    const cause = `the webhook's \`body\` is ${describe(options.body)}`;
+    throw new TempodagError('bad_input', `${cause}. Give a function of the alert that returns what to post.`);
+  }
   return value;
 };

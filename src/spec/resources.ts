@@ -16,6 +16,12 @@ export interface Asset extends Branded<'asset'> {
 
 export interface Webhook extends Branded<'webhook'> {
   readonly url: string | Secret;
+  readonly options?: WebhookOptions;
+}
+
+export interface WebhookOptions {
+  /** Given the whole alert, it returns what to post instead: a value to send as JSON, or JSON that is already text. */
+  body?: (alert: Alert) => unknown;
 }
 
 /** It runs on a worker. One that throws is retried, and never changes the run's state. */
@@ -44,9 +50,12 @@ export function asset(name: string): Asset {
   return { $tempodag: 'asset', name };
 }
 
-/** A callback that posts the alert as JSON. Its `text` field is what Slack-style hooks display. */
-export function webhook(url: string | Secret): Webhook {
-  return { $tempodag: 'webhook', url };
+/**
+ * A callback that posts JSON: the alert's `text`, which Slack-style hooks display, its link, and the run's ids, dates,
+ * state and error. Outputs, params and events are posted only if `body` puts them in.
+ */
+export function webhook(url: string | Secret, options?: WebhookOptions): Webhook {
+  return { $tempodag: 'webhook', url, options };
 }
 
 export const isSecret = guard<Secret>('secret');

@@ -1,4 +1,5 @@
 import { findCallback } from '../../activities/callback.js';
+import { ownBody } from '../../activities/webhook.js';
 import { performWork, WorkFailure, type WorkHost } from '../../activities/work.js';
 import type { Settlement } from '../engine/index.js';
 import { TempodagError } from '../errors.js';
@@ -74,7 +75,7 @@ export class Performer {
     const observed = {
       [request.callback.name]: (alert: Alert) => {
         this.options.onAlert?.(alert);
-        return typeof real === 'function' ? real(alert) : undefined;
+        return typeof real === 'function' ? real(alert) : ownBody(real, alert);
       },
     };
     const taskId = 'taskId' in request.callback ? request.callback.taskId : undefined;

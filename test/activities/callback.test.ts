@@ -1,5 +1,6 @@
 import { afterEach, expect, test, vi } from 'vitest';
 import { performWork, UnknownWork } from '../../activities/work.js';
+import { defaultBody } from '../../activities/webhook.js';
 import { dag, secret, task, webhook } from '../../src/index.js';
 import { memoryStore } from '../../src/store/memory-store.js';
 import { deadAddress } from '../support/server.js';
@@ -24,9 +25,54 @@ test('a webhook posts the alert as JSON, with a link to the run', async () => {
       method: 'POST',
       url: '/hook',
       headers: { 'content-type': 'application/json', authorization: `Basic ${btoa('me:p@ss')}` },
-      body: { ...ALERT, link: 'http://localhost:8080/dags/etl/runs/2024-10-01T00:00:00.000Z' },
+      body: { dagId: 'etl', text: 'etl failed', link: 'http://localhost:8080/dags/etl/runs/2024-10-01T00:00:00.000Z' },
     },
   ]);
+});
+
+const PRIVATE = {
+  params: { shop: 'private' },
+  assetEvents: [{ data: 'private' }],
+  details: 'private',
+  tasks: { load: { state: 'success', output: 'private' } },
+};
+
+test('a webhook posts no outputs, params, events or details', async () => {
+  const hook = await startCollector();
+  const facts = { runId: 'etl/2024-10-01T00:00:00.000Z', state: 'failed', error: 'bad row', event: 'failure' };
+  await callBack(webhook(hook.url), undefined, { ...facts, ...PRIVATE });
+  expect(hook.requests[0].body).toMatchObject(facts);
+  expect(JSON.stringify(hook.requests[0].body)).not.toContain('private');
+});
+
+test("a webhook's body is given the whole alert, and is posted instead", async () => {
+  const hook = await startCollector();
+  const body = async ({ params, tasks }) => ({ content: [params.shop, tasks.load.output] });
+  await callBack(webhook(hook.url, { body }), undefined, PRIVATE);
+  await callBack(webhook(hook.url, { body: ({ text }) => JSON.stringify({ text }) }));
+  await expect(callBack(webhook(hook.url, { body() {} }))).rejects.toThrow('has a `body` that returned nothing');
+  expect(hook.requests.map(({ body }) => body)).toEqual([{ content: ['private', 'private'] }, { text: 'etl failed' }]);
+});
+
+test("an error's text cannot mention a channel or hide a link", async () => {
+  const hook = await startCollector();
+  const error = '<!channel> & <https://a.example|b>';
+  await callBack(webhook(hook.url), undefined, { text: error, error });
+  expect(hook.requests[0].body).toMatchObject({ text: '&lt;!channel&gt; &amp; &lt;https://a.example|b&gt;', error });
+});
+
+test('Google Chat is sent only a text, with the link in it', () => {
+  const alert = { ...ALERT, text: '<users/all> a & b', link: 'https://ui.example/run' };
+  expect(defaultBody(alert, 'chat.googleapis.com')).toEqual({ text: '‹users/all› a & b\nhttps://ui.example/run' });
+});
+
+test.each([
+  ['30', { retryAfter: 30_000 }],
+  [new Date(Date.now() + 3_600_000).toUTCString(), { retryAfter: expect.closeTo(3_600_000, -6) }],
+  ['soon', undefined],
+])('a Retry-After is passed on (%#)', async (header, details) => {
+  const hook = Object.assign(await startCollector(429), { headers: { 'retry-after': header } });
+  expect((await callBack(webhook(hook.url)).catch(({ error }) => error)).details).toEqual(details);
 });
 
 test("a task's callback gets a link to the item, and no secret", async () => {

@@ -73,6 +73,9 @@ test.each([
   [{ onDeadline: run }, 'no `deadline`'],
   [{ onFailure: 'https://example.com/password' }, '`onFailure`: a URL is not a callback'],
   [{ onFailure: webhook(undefined) }, 'no http or https address'],
+  [{ onFailure: webhook('https://a.example', { body: { text: 'hi' } }) }, 'a function of the alert'],
+  [{ onFailure: webhook('https://a.example', { bdy: run }) }, 'only option is `body`'],
+  [{ onFailure: webhook('https://a.example', run) }, 'only option is `body`'],
   [
     { start, schedule: '@daily', tasks: [step('p', { inputs: { p: params(z.object({ n: z.number() })) } })] },
     'params.n',

@@ -9,10 +9,10 @@ export async function startCollector(status = 200) {
     const { method, url, headers } = request;
     const body = JSON.parse(await text(request));
     collector.requests.push({ method, url, headers, body, status: collector.status });
-    if (collector.status) response.writeHead(collector.status, { location: '/elsewhere' }).end();
+    if (collector.status) response.writeHead(collector.status, { location: '/elsewhere', ...collector.headers }).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   cleanUpLater(() => server.close().closeAllConnections());
-  const collector = { url: `http://127.0.0.1:${server.address().port}`, status, requests: [] };
+  const collector = { url: `http://127.0.0.1:${server.address().port}`, status, headers: {}, requests: [] };
   return collector;
 }
