@@ -15,7 +15,7 @@ const TERM = /(\d+(?:\.\d+)?|\.\d+) ?([a-z]+)(?:,? and |, ?| )?/gy;
 const LONGEST = 36_500 * DAY;
 const EXAMPLES = "Write it like '90s', '5m', '1h30m' or '2 hours'.";
 
-/** Milliseconds. A day is 24 hours. Months, years and numbers with no unit are refused as ambiguous. */
+/** Milliseconds. A day is 24 hours. Months, years, `M` and numbers with no unit are refused as ambiguous. */
 export function parseDuration(input: string | Duration): number {
   const text = spell(input);
   const refuse = (why: string) =>
@@ -28,6 +28,10 @@ export function parseDuration(input: string | Duration): number {
   const terms = [...words.matchAll(TERM)];
   if (terms.length === 0 || terms.map(([term]) => term).join('') !== words)
     throw refuse(`is not a duration. ${EXAMPLES}`);
+  if (words === text && typeof input === 'string' && /[\d.]\s*M(?![A-Za-z])/.test(input)) {
+    const minutes = `Write '${text}' for minutes`;
+    throw refuse(`is ambiguous: M could be minutes or months. ${minutes}; for months, use days or a cron schedule.`);
+  }
   let total = 0;
   for (const [, amount, unit] of terms) {
     if (UNEVEN.test(unit!)) throw refuse("counts months or years, which differ in length. Use days, such as '30d'.");
