@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { StandardSchemaV1 } from '@standard-schema/spec';
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { Json } from '../plan/json.js';
 import { LIMITS } from '../plan/limits.js';
 import type { Plan } from '../plan/plan.js';
 import type { Dag } from '../spec/dag.js';
@@ -7,9 +8,9 @@ import { collectTasks, inputsOf } from '../spec/graph.js';
 import { formatIssue } from '../spec/issues.js';
 import { isParams } from '../spec/sources.js';
 import type { Task } from '../spec/task.js';
-import { suggest } from '../suggest.js';
 import type { Report } from './fault.js';
 import { asJson } from './literals.js';
+import { findSlips, namesSought } from './param-names.js';
 import { isRecord } from './readers.js';
 
 function schemasOf(tasks: Task[]): StandardSchemaV1[] {
@@ -19,14 +20,14 @@ function schemasOf(tasks: Task[]): StandardSchemaV1[] {
   return [...new Set(schemas)].filter((schema) => schema?.['~standard']);
 }
 
-/** What the schemas make of `params`, merged, and what they find wrong. */
+/** What each schema makes of `params`, and what they find wrong. */
 async function validate(schemas: StandardSchemaV1[], params: unknown) {
   const faults = new Set<string>();
-  let values: Record<string, unknown> = {};
+  const values: unknown[] = [];
   for (const schema of schemas) {
     try {
       const result = await schema['~standard'].validate(structuredClone(params));
-      if (!result.issues && isRecord(result.value)) values = { ...values, ...result.value };
+      if (!result.issues) values.push(result.value);
       for (const issue of result.issues ?? []) faults.add(formatIssue('params', issue));
     } catch (error) {
       faults.add(`params: the schema threw ${String(error)}`);
@@ -44,17 +45,35 @@ export async function checkParams(dag: Dag, params: unknown = {}): Promise<strin
   if (schemas.length === 0) {
     return JSON.stringify(params) === '{}' ? [] : [`params: no task of DAG "${dag.id}" reads params; leave them out`];
   }
-  const { values, faults } = await validate(schemas, params);
-  if (faults.length > 0 || !isRecord(params)) return faults;
-  // Most schemas drop a name that they do not know, so a slip would quietly run on the default.
-  const defaulted = Object.keys(values).filter((name) => !Object.hasOwn(params, name));
-  const { values: defaults } = await validate(schemas, {});
-  return Object.keys(params).flatMap((name) => {
-    const near = Object.hasOwn(values, name) ? undefined : suggest(name, defaulted);
-    const ignored =
-      near !== undefined && Object.hasOwn(defaults, near) && isDeepStrictEqual(values[near], defaults[near]);
-    return ignored ? [`params.${name}: no schema has this name; did you mean "${near}"?`] : [];
-  });
+  const { faults } = await validate(schemas, params);
+  return faults.length > 0 ? faults : findSlips(schemas, params);
+}
+
+/** The defaults as they were written, before any transform. Not every schema can be given as JSON Schema. */
+function declaredDefaults(schema: StandardSchemaV1): [string, unknown][] {
+  try {
+    const { jsonSchema } = schema['~standard'] as unknown as StandardJSONSchemaV1.Props;
+    const { properties = {} } = jsonSchema.input({ target: 'draft-2020-12' });
+    return Object.entries(properties as Record<string, { default?: unknown }>).map(([name, of]) => [name, of.default]);
+  } catch {
+    return [];
+  }
+}
+
+/** Params for a person to start from. Giving them is the same as giving none, from which the schemas made `values`. */
+async function defaultsOf(schemas: StandardSchemaV1[], values: unknown[]): Promise<Json> {
+  // A default such as a random id must be made anew for each run.
+  if (!isDeepStrictEqual((await validate(schemas, {})).values, values)) return {};
+  const names = await namesSought(schemas);
+  const made = values.flatMap((value) => (isRecord(value) ? Object.entries(value) : []));
+  let defaults: Record<string, Json> = {};
+  for (const [name, value] of [...schemas.flatMap(declaredDefaults), ...made.filter(([name]) => names.has(name))]) {
+    const json = asJson(value);
+    if (json === undefined || Object.hasOwn(defaults, name)) continue;
+    const wider = { ...defaults, [name]: json };
+    if (isDeepStrictEqual((await validate(schemas, wider)).values, values)) defaults = wider;
+  }
+  return defaults;
 }
 
 /** `automatic` says that runs start with nobody there to give params. */
@@ -62,7 +81,7 @@ export async function readParams(tasks: Task[], automatic: boolean, report: Repo
   const schemas = schemasOf(tasks);
   if (schemas.length === 0) return undefined;
   const { values, faults } = await validate(schemas, {});
-  if (faults.length === 0) return { defaults: asJson(values) };
+  if (faults.length === 0) return { defaults: await defaultsOf(schemas, values) };
   if (automatic) {
     report(
       `A scheduled run is given no params, and the schema refuses that (${faults.join('; ')}).`,
