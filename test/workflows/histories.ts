@@ -1,6 +1,7 @@
-// The files in test/histories: Temporal's own JSON, one event to a line, in a folder for each version of the package.
+// The files in test/histories: Temporal's own JSON, one event to a line, in a folder for each release.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { brotliCompressSync, brotliDecompressSync, gunzipSync, gzipSync } from 'node:zlib';
 import { packagePath } from '../../src/package-path.js';
 
 export const FOLDER = packagePath('test', 'histories');
@@ -12,13 +13,35 @@ export const readHistories = () =>
     .sort()
     .map((file) => ({ file, history: JSON.parse(readFileSync(join(FOLDER, file), 'utf8')) }));
 
+/** The payloads that a release's histories left in the store. Brotli keeps them in a fiftieth of gzip's room. */
+export const PAYLOADS_FILE = 'payloads.br';
+
+export const packPayloads = (stored: [string, Buffer][]) =>
+  brotliCompressSync(JSON.stringify(stored.map(([key, data]) => [key, gunzipSync(data).toString()])));
+
+export const readPayloads = (): [string, Buffer][] =>
+  readdirSync(FOLDER, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith(PAYLOADS_FILE))
+    .flatMap((file) => JSON.parse(brotliDecompressSync(readFileSync(join(FOLDER, file))).toString()))
+    .map(([key, text]) => [key, gzipSync(text)]);
+
+/** The keys in the store that a history refers to. */
+export function storedKeysIn(history): string[] {
+  const keys: string[] = [];
+  JSON.stringify(history, (_, value) => {
+    if (value?.metadata?.encoding === btoa('tempodag/stored-gzip')) keys.push(atob(value.data));
+    return value;
+  });
+  return keys;
+}
+
 export const formatHistory = ({ events }) => `{"events":[\n${events.map((e) => JSON.stringify(e)).join(',\n')}\n]}\n`;
 
-/** A copy in which `edit(key, text)` has replaced every string, also those inside payloads. */
+/** A copy in which `edit(key, text)` has replaced every string, also those inside plain payloads. */
 export function editText(json, edit: (key: string, text: string) => string) {
   return JSON.parse(JSON.stringify(json), (key, value) => {
     if (typeof value === 'string') return edit(key, value);
-    if (!value?.metadata?.encoding || !value.data) return value;
+    if (value?.metadata?.encoding !== btoa('json/plain') || !value.data) return value;
     const data = editText(JSON.parse(Buffer.from(value.data, 'base64').toString()), edit);
     return { ...value, data: Buffer.from(JSON.stringify(data)).toString('base64') };
   });

@@ -1,25 +1,35 @@
-// npm run record:histories [-- --overwrite]. It runs `dist`, so build first.
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+// npm run record:histories. It runs `dist`, so build first.
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { parseArgs } from 'node:util';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { connect } from '../../src/client/index.js';
 import { packagePath } from '../../src/package-path.js';
-import { assetId, keeperId, poolId, runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { FORMAT } from '../../src/protocol/release.js';
+import { assetId, keeperId, poolId, runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { startServer } from '../../src/server/server.js';
 import { openContext } from '../../src/temporal/connect.js';
+import { readKeeper } from '../../src/temporal/keeper.js';
 import { startWorker } from '../../src/worker/worker.js';
-import { anonymize, FOLDER, formatHistory, IDENTITY as by, tracesIn } from './histories.js';
+import {
+  anonymize,
+  FOLDER,
+  formatHistory,
+  IDENTITY as by,
+  packPayloads,
+  PAYLOADS_FILE,
+  storedKeysIn,
+  tracesIn,
+} from './histories.js';
 
-const { overwrite } = parseArgs({ options: { overwrite: { type: 'boolean' } } }).values;
-const { version } = JSON.parse(readFileSync(packagePath('package.json'), 'utf8'));
+const folder = join(FOLDER, `r${FORMAT}`);
 const path = packagePath('test', 'workflows', 'recorded-dags.ts');
 const project = 'histories';
 const date = '2024-01-01';
 const runOf = (dagId) => runId(dagId, Date.parse(date));
 const recorded = new Map();
+const payloads = new Map();
 const signal = AbortSignal.timeout(300_000);
 
 async function until(what: string, find) {
@@ -56,6 +66,7 @@ async function onStage(dynamicConfig, scene) {
         });
         const history = await temporal.workflow.getHandle(execution.workflowId, execution.runId).fetchHistory();
         recorded.set(name, anonymize(JSON.parse(historyToJSON(history))));
+        for (const key of storedKeysIn(recorded.get(name))) payloads.set(key, await context.store.get(key));
         console.log(`recorded ${name}`);
       },
     });
@@ -133,12 +144,55 @@ await onStage({ 'limit.historyCount.suggestContinueAsNew': 20 }, async (stage) =
   }
 });
 
+await onStage({}, async ({ client, temporal, reaches, keep }) => {
+  for (const id of ['terminated', 'unheard', 'large', 'contender', 'unmet', 'mapping'])
+    await client.trigger(id, { date });
+  const silent = { namespace: 'default', taskQueue: { name: taskQueue(project, 'silent') }, identity: by };
+  // The first attempt is taken and never heard of again, and the second shows that it has timed out.
+  const take = () =>
+    temporal.withDeadline(Date.now() + 60_000, () => temporal.workflowService.pollActivityTaskQueue(silent));
+  await take().then(take);
+  await keep('run-with-an-activity-timeout', withId(runOf('unheard')));
+  await keep('run-with-stored-payloads', ended(withId(runOf('large'))));
+  await reaches('mapping', 'map[1]', 'success');
+  await keep('run-in-a-map', withId(runOf('mapping')));
+  await keep('run-in-line-for-a-pool', withId(runOf('contender')));
+  await keep('pool-contended', withId(poolId(project, 'single')));
+  await keep('run-still-waiting', withId(runOf('unmet')));
+
+  await reaches('terminated', 'stay', 'running');
+  await temporal.workflow.getHandle(runOf('terminated')).terminate();
+  await client.wait('terminated', date, { signal });
+  await keep('run-terminated', withId(runOf('terminated')));
+  await temporal.workflow.getHandle(keeperId('terminated')).terminate();
+  await client.trigger('terminated', { date: '2024-01-02' });
+  await keep('keeper-terminated', ended(withId(keeperId('terminated')), 'Terminated'));
+  await keep('keeper-revived', withId(keeperId('terminated')), 1);
+
+  for (const [from, to] of [
+    ['2024-03-09', '2024-03-10'],
+    ['2024-11-02', '2024-11-03'],
+  ]) {
+    const { id } = await client.backfill('zoned', { from, to });
+    await client.waitForBackfill('zoned', id, { signal });
+  }
+  await keep('keeper-through-clock-changes', withId(keeperId('zoned')));
+
+  await client.emitAsset('refunds', { id: 'a', data: { rows: 2 } });
+  await client.emitAsset('orders', { id: 'b' });
+  await keep('run-on-assets', ended(`WorkflowType = "${WORKFLOW_TYPES.run}" AND WorkflowId STARTS_WITH "both/"`));
+  await client.emitAsset('refunds', { id: 'c' });
+  await until('the event', async () => (await readKeeper(temporal, 'both')).state.events[0]);
+  await keep('keeper-holding-events', withId(keeperId('both')));
+  await keep('asset-with-outside-events', withId(assetId(project, 'refunds')));
+});
+
 const traces = [...new Set([...recorded.values()].flatMap(tracesIn))];
 if (traces.length > 0) throw new Error(`Nothing was written, since this tells of the machine:\n${traces.join('\n')}`);
-mkdirSync(join(FOLDER, version), { recursive: true });
-for (const [name, history] of recorded) {
-  const file = join(FOLDER, version, `${name}.json`);
-  const kept = existsSync(file) && !overwrite;
-  if (!kept) writeFileSync(file, formatHistory(history));
-  console.log(`${kept ? 'kept ' : 'wrote'} ${version}/${name}.json`);
+mkdirSync(folder, { recursive: true });
+const files = [...recorded].map(([name, history]) => [`${name}.json`, formatHistory(history)]);
+for (const [name, content] of [...files, [PAYLOADS_FILE, packPayloads([...payloads])]]) {
+  const kept = existsSync(join(folder, name));
+  if (!kept) writeFileSync(join(folder, name), content);
+  console.log(`${kept ? 'kept ' : 'wrote'} ${name}`);
 }
