@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 export default defineConfig(
-  globalIgnores(['dist', '**/.tempodag']),
+  globalIgnores(['dist', 'workflows/releases', '**/.tempodag']),
   js.configs.recommended,
   tseslint.configs.recommended,
   {

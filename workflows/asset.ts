@@ -1,12 +1,17 @@
-import { condition, makeContinueAsNewFunc, setDefaultSignalHandler, upsertMemo } from '@temporalio/workflow';
+import { condition, setDefaultSignalHandler, upsertMemo } from '@temporalio/workflow';
 import { announce, ASSET_SIGNALS, type AssetStart, delivered, nextDelivery, subscribe } from '../src/asset/asset.js';
+import { migrateAsset } from '../src/asset/migrate.js';
 import type { AssetEvent } from '../src/protocol/report.js';
 import { MEMO_KEY } from '../src/protocol/run.js';
+import type { Handover } from './handover.js';
 import { historyIsLong, tellKeeper } from './system.js';
 
 /** Passes an asset's events on to the keepers of the DAGs that consume it. */
-export async function tempodagAsset({ backlog: inbox = [], ...asset }: AssetStart): Promise<never> {
-  const { state } = asset;
+export async function tempodagAsset(handover: Handover, start: AssetStart): Promise<never> {
+  const state = migrateAsset(start.state);
+  const asset = { state, seen: start.seen };
+  const memo = { [MEMO_KEY]: state };
+  const inbox = start.backlog ?? [];
   setDefaultSignalHandler((name, payload) => void inbox.push({ name, payload }));
   const delivering = new Set<string>();
   let changed = true;
@@ -14,13 +19,13 @@ export async function tempodagAsset({ backlog: inbox = [], ...asset }: AssetStar
   for (;;) {
     await condition(() => changed || inbox.length > 0);
     changed = false;
+    // A delivery that continuing as new cuts short is made again, and its keeper knows a repeat.
+    if (handover.tryBegin()) return handover.continueAsNew(memo, { ...asset, backlog: inbox } satisfies AssetStart);
     for (const { name, payload } of inbox.splice(0)) {
       if (name === ASSET_SIGNALS.announce) announce(asset, payload as AssetEvent);
       if (name === ASSET_SIGNALS.subscribe) subscribe(state, payload as string);
     }
-    const memo = { [MEMO_KEY]: state };
-    // A delivery that this cuts short is made again, and its keeper knows a repeat.
-    if (historyIsLong()) return makeContinueAsNewFunc<typeof tempodagAsset>({ memo })(asset);
+    if (historyIsLong()) return handover.continueAsNew(memo, asset satisfies AssetStart);
     upsertMemo(memo);
 
     for (const { dagId } of state.consumers) {

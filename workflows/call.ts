@@ -1,5 +1,7 @@
 import { rootCause, scheduleActivity } from '@temporalio/workflow';
+import { toInput } from '../src/protocol/release.js';
 import { type CallbackRequest, HEARTBEAT_TIMEOUT_MS, type ParamsRequest } from '../src/protocol/work.js';
+import type { Handover } from './handover.js';
 import { tellKeeper } from './system.js';
 
 export interface CallStart {
@@ -8,10 +10,10 @@ export interface CallStart {
 }
 
 /** Calls user code that belongs to no open run: `onDeadline`, or the check of a trigger's params. */
-export async function tempodagCall({ project, request }: CallStart): Promise<unknown> {
+export async function tempodagCall(_: Handover, { project, request }: CallStart): Promise<unknown> {
   const label = request.type === 'callback' ? request.callback.name : request.type;
   try {
-    return await scheduleActivity(label, [request], {
+    return await scheduleActivity(label, toInput(request), {
       startToCloseTimeout: '1m',
       heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
       retry: { initialInterval: '1s', maximumAttempts: request.type === 'callback' ? 6 : 3 },

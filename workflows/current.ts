@@ -1,3 +1,4 @@
+// Today's workflow code. Freezing a release bundles this file.
 export { tempodagAsset } from './asset.js';
 export { tempodagCall } from './call.js';
 export { tempodagKeeper } from './keeper.js';

@@ -4,9 +4,14 @@ import type { News } from '../src/ledger/keeper.js';
 import type { Ledger } from '../src/ledger/state.js';
 import type { Plan } from '../src/plan/plan.js';
 import { runId, WORKFLOW_TYPES } from '../src/protocol/names.js';
+import { toInput } from '../src/protocol/release.js';
 import { type OrdersMessage, RUN_SIGNALS } from '../src/protocol/run.js';
-import type { tempodagCall } from './call.js';
+import type { CallStart } from './call.js';
 import { system } from './system.js';
+
+/** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
+export const isMessage = ({ type }: Command): boolean =>
+  type === 'send_orders' || type === 'cancel' || type === 'release' || type === 'alert_deadline';
 
 /** Carries out one of the keeper's commands, and gives its result if it has one. */
 export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Promise<News | void> {
@@ -43,9 +48,12 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
       const { run, text } = command;
       const alert = { ...run, tasks: {}, event: 'deadline' as const, text, owner: plan.owner };
       return unlessGone(
-        startChild<typeof tempodagCall>(WORKFLOW_TYPES.call, {
+        startChild(WORKFLOW_TYPES.call, {
           workflowId: `${dagId}/deadline-${run.logicalDate}`,
-          args: [{ project, request: { type: 'callback', callback: { name: 'onDeadline' }, alert } }],
+          args: toInput<[CallStart]>({
+            project,
+            request: { type: 'callback', callback: { name: 'onDeadline' }, alert },
+          }),
           parentClosePolicy: 'ABANDON',
         }),
       );

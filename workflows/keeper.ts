@@ -1,6 +1,5 @@
 import {
   defineQuery,
-  makeContinueAsNewFunc,
   proxySinks,
   setDefaultSignalHandler,
   setHandler,
@@ -11,12 +10,15 @@ import { TempodagError } from '../src/errors.js';
 import { forgetInFlight } from '../src/ledger/active.js';
 import { apply, decide, type News } from '../src/ledger/keeper.js';
 import { memoOf, pack, unpack } from '../src/ledger/memo.js';
+import { migrateDeployment, migrateLedger, migrateRequest } from '../src/ledger/migrate.js';
 import { type Answer, ANSWER_QUERY, type Envelope, type KeeperStart, REQUEST_SIGNAL } from '../src/ledger/requests.js';
 import { warn } from '../src/ledger/warnings.js';
 import type { ObserverSinks } from '../src/protocol/observation.js';
+import { NewerFormat } from '../src/protocol/release.js';
 import { KEEPER_SIGNALS, MEMO_KEY, type RunProgress, type Watch } from '../src/protocol/run.js';
 import type { Signal } from '../src/protocol/standing.js';
-import { carryOut } from './keeper-commands.js';
+import type { Handover } from './handover.js';
+import { carryOut, isMessage } from './keeper-commands.js';
 import { Loop } from './loop.js';
 import { historyIsLong } from './system.js';
 
@@ -27,13 +29,14 @@ const ANSWERS_KEPT = 200;
 const DRAIN_MS = 20_000;
 
 /** One DAG's keeper: the gate for all its runs, and the holder of its ledger. */
-export async function tempodagKeeper(start: KeeperStart): Promise<never> {
-  const ledger = unpack(start.ledger);
-  let { deployment } = start;
+export async function tempodagKeeper(handover: Handover, start: KeeperStart): Promise<never> {
+  const ledger = unpack(migrateLedger(start.ledger));
+  let deployment = migrateDeployment(start.deployment);
   const answers = new Map(start.answers);
   const inbox: Signal[] = [...(start.backlog ?? [])];
   const results: News[] = [];
   const loop = new Loop();
+  const messages = new Set<Promise<unknown>>();
   let published = '';
 
   ledger.bornAt ??= workflowInfo().startTime.getTime();
@@ -42,18 +45,24 @@ export async function tempodagKeeper(start: KeeperStart): Promise<never> {
     inbox.push({ name, payload });
     loop.nudge();
   });
-  setHandler(defineQuery<Answer | undefined, [string]>(ANSWER_QUERY), (id) => answers.get(id));
+  setHandler(defineQuery<Answer | undefined, [string]>(ANSWER_QUERY), (id) => {
+    const unread = inbox.some(({ name, payload }) => name === REQUEST_SIGNAL && (payload as Envelope).id === id);
+    return answers.get(id) ?? (unread ? { unread } : undefined);
+  });
 
-  function answer({ id, request }: Envelope): void {
+  function answer(envelope: Envelope): void {
+    const { id } = envelope;
     if (answers.has(id)) return;
     try {
+      const request = migrateRequest(envelope);
       answers.set(id, apply(ledger, request, Date.now()));
       if (request.type === 'deploy') deployment = request.deployment;
     } catch (error) {
       if (!(error instanceof TempodagError)) throw error;
       answers.set(id, { refused: error.message });
-      // Nobody waits for the answer to a tick.
-      if (request.type === 'tick') warn(ledger, { message: error.message, at: Date.now() });
+      // Nobody waits for the answer to a tick, and a newer client may have left before a worker came.
+      if (error instanceof NewerFormat || envelope.request.type === 'tick')
+        warn(ledger, { message: error.message, at: Date.now() });
     }
     if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value as string);
   }
@@ -80,24 +89,33 @@ export async function tempodagKeeper(start: KeeperStart): Promise<never> {
     published = current;
   }
 
+  function continueAsNew(backlog?: Signal[]): Promise<never> {
+    const next: KeeperStart = { deployment, ledger: pack(ledger), answers: [...answers], backlog };
+    return handover.continueAsNew({ [MEMO_KEY]: memoOf(ledger) }, next);
+  }
+
   let drainUntil = Infinity;
-  for (;;) {
+  while (!handover.tryBegin()) {
     takeIn();
     if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
     if (drainUntil === Infinity) {
       const { commands, wakeAt } = decide(ledger, Date.now());
       for (const command of commands) {
-        loop.track(carryOut(command, ledger, deployment.plan).then((result) => result && results.push(result)));
+        const call = carryOut(command, ledger, deployment.plan).then((result) => result && results.push(result));
+        if (isMessage(command)) messages.add(call);
+        loop.track(call.then(() => messages.delete(call)));
       }
       loop.wakeBy(wakeAt);
     } else if (loop.errands === 0 || Date.now() >= drainUntil) {
       if (loop.errands > 0) forgetInFlight(ledger);
-      const next = makeContinueAsNewFunc<typeof tempodagKeeper>({ memo: { [MEMO_KEY]: memoOf(ledger) } });
-      return next({ format: 1, deployment, ledger: pack(ledger), answers: [...answers] });
+      return continueAsNew();
     } else {
       loop.wakeBy(drainUntil);
     }
     publish();
     await loop.next();
   }
+  // Activities are not awaited: a keeper that starts with a backlog repeats all that was in flight.
+  await Promise.all(messages);
+  return continueAsNew(inbox);
 }

@@ -2,22 +2,20 @@ import {
   CancellationScope,
   CancelledFailure,
   getExternalWorkflowHandle,
-  makeContinueAsNewFunc,
-  proxyActivities,
   setDefaultSignalHandler,
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { SystemActivities } from '../activities/system/index.js';
 import { nextAudit, suspectsOf, takeAudit } from '../src/pool/audit.js';
 import { memoOf } from '../src/pool/memo.js';
+import { migratePool } from '../src/pool/migrate.js';
 import { grant, takeClaims, undeliverable, type Notice, type Pool, type PoolStart } from '../src/pool/pool.js';
-import { systemQueue } from '../src/protocol/names.js';
 import { GRANTED_SIGNAL, POOL_SIGNALS, type ClaimsMessage } from '../src/protocol/pool.js';
 import { MEMO_KEY } from '../src/protocol/run.js';
 import type { Signal } from '../src/protocol/standing.js';
+import type { Handover } from './handover.js';
 import { Loop } from './loop.js';
-import { historyIsLong } from './system.js';
+import { historyIsLong, system } from './system.js';
 
 function publish(pool: Pool): void {
   const memo = JSON.stringify(memoOf(pool));
@@ -34,8 +32,7 @@ async function deliver(pool: Pool, notice: Notice): Promise<void> {
 }
 
 async function audit(pool: Pool): Promise<void> {
-  const { findGoneRuns } = proxyActivities<SystemActivities>({
-    taskQueue: systemQueue(pool.project),
+  const { findGoneRuns } = system(pool.project, {
     startToCloseTimeout: '10s',
     retry: { maximumAttempts: 1 },
   });
@@ -45,7 +42,9 @@ async function audit(pool: Pool): Promise<void> {
 }
 
 /** Leases the slots of one pool to the runs of a project. */
-export async function tempodagPool({ pool, backlog = [] }: PoolStart): Promise<never> {
+export async function tempodagPool(handover: Handover, start: PoolStart): Promise<never> {
+  const pool = migratePool(start.pool);
+  const backlog: Signal[] = [];
   const loop = new Loop();
   const root = CancellationScope.current();
   const repeats: Notice[] = [];
@@ -53,17 +52,18 @@ export async function tempodagPool({ pool, backlog = [] }: PoolStart): Promise<n
   root.cancelRequested.catch(loop.nudge);
 
   function take({ name, payload }: Signal): void {
-    if (name === POOL_SIGNALS.claims) repeats.push(...takeClaims(pool, payload as ClaimsMessage, Date.now()));
-    if (name === POOL_SIGNALS.resize) pool.slots = payload as number;
+    if (handover.tryBegin()) backlog.push({ name, payload });
+    else if (name === POOL_SIGNALS.claims) repeats.push(...takeClaims(pool, payload as ClaimsMessage, Date.now()));
+    else if (name === POOL_SIGNALS.resize) pool.slots = payload as number;
     loop.nudge();
   }
-  backlog.forEach(take);
+  start.backlog?.forEach(take);
   setDefaultSignalHandler((name, payload) => take({ name, payload }));
 
   return CancellationScope.nonCancellable(async () => {
     while (!root.consideredCancelled) {
       // Nothing is sent while it waits to continue as new, so that the wait is short.
-      if (!historyIsLong()) {
+      if (!handover.tryBegin() && !historyIsLong()) {
         for (const notice of [...repeats.splice(0), ...grant(pool, Date.now())]) loop.track(deliver(pool, notice));
         if (!auditing && nextAudit(pool) <= Date.now()) {
           auditing = true;
@@ -72,7 +72,7 @@ export async function tempodagPool({ pool, backlog = [] }: PoolStart): Promise<n
         if (!auditing) loop.wakeBy(nextAudit(pool));
         publish(pool);
       } else if (loop.errands === 0) {
-        return makeContinueAsNewFunc<typeof tempodagPool>({ memo: { [MEMO_KEY]: memoOf(pool) } })({ pool });
+        return handover.continueAsNew({ [MEMO_KEY]: memoOf(pool) }, { pool, backlog } satisfies PoolStart);
       }
       await loop.next();
     }

@@ -1,19 +1,31 @@
-import { defineQuery, defineSignal, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
+import { defineQuery, defineUpdate, setHandler, workflowInfo } from '@temporalio/workflow';
 import { ASK_QUERY, DECIDE_UPDATE } from '../src/engine/channels.js';
 import type { Run, RunEvent } from '../src/engine/index.js';
 import { answer, type Question, type Reply } from '../src/engine/questions.js';
+import { migratePlan } from '../src/plan/migrate.js';
 import { GRANTED_SIGNAL, type Grant } from '../src/protocol/pool.js';
 import type { Decision } from '../src/protocol/report.js';
 import { RUN_SIGNALS, type OrdersMessage } from '../src/protocol/run.js';
+import type { Signal } from '../src/protocol/standing.js';
 
-/** Turns signals and updates into events, and answers queries. */
+export function eventOf({ name, payload }: Signal): RunEvent | undefined {
+  switch (name) {
+    case RUN_SIGNALS.orders: {
+      const { orders, plan } = payload as OrdersMessage;
+      return { type: name, orders, plan: plan && migratePlan(plan) };
+    }
+    case RUN_SIGNALS.released:
+    case RUN_SIGNALS.forsaken:
+      return { type: name, token: payload as string };
+    case GRANTED_SIGNAL: {
+      const { chain, ...grant } = payload as Grant;
+      return chain === workflowInfo().firstExecutionRunId ? { type: name, ...grant } : undefined;
+    }
+  }
+}
+
+/** Answers queries, and turns updates into events. */
 export function setRunHandlers(run: Run, feed: (event: RunEvent) => void): void {
-  setHandler(defineSignal<[OrdersMessage]>(RUN_SIGNALS.orders), (message) => feed({ type: 'orders', ...message }));
-  setHandler(defineSignal<[string]>(RUN_SIGNALS.released), (token) => feed({ type: 'released', token }));
-  setHandler(defineSignal<[string]>(RUN_SIGNALS.forsaken), (token) => feed({ type: 'forsaken', token }));
-  setHandler(defineSignal<[Grant]>(GRANTED_SIGNAL), ({ chain, ...grant }) => {
-    if (chain === workflowInfo().firstExecutionRunId) feed({ type: 'granted', ...grant });
-  });
   setHandler(defineQuery<Reply, [Question]>(ASK_QUERY), (question) => answer(run, question));
   setHandler(defineUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE), (task, decision) => {
     const reply = answer(run, { topic: 'approvable', started: {}, detail: task });

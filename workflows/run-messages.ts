@@ -1,11 +1,11 @@
 // A run's messages to keepers, assets and pools. A direct signal is cheapest, and an activity stands in if it fails.
-import { getExternalWorkflowHandle, proxyActivities, workflowInfo, type RetryPolicy } from '@temporalio/workflow';
-import type { SystemActivities } from '../activities/system/index.js';
+import { getExternalWorkflowHandle, workflowInfo, type RetryPolicy } from '@temporalio/workflow';
 import type { Command } from '../src/engine/index.js';
-import { keeperId, poolId, systemQueue } from '../src/protocol/names.js';
+import { keeperId, poolId } from '../src/protocol/names.js';
 import { POOL_SIGNALS, type ClaimsMessage } from '../src/protocol/pool.js';
 import { KEEPER_SIGNALS, type Unwatch } from '../src/protocol/run.js';
 import type { Loop } from './loop.js';
+import { system } from './system.js';
 
 type Claims = Extract<Command, { type: 'claim' }>;
 export type Message = Exclude<Command, { type: 'abort' | 'observe' }>;
@@ -56,10 +56,8 @@ export class Messenger {
 
   /** For one call. The SDK's own ids are numbers, as those of work are, and Temporal refuses an id that is in use. */
   private system(retry?: RetryPolicy) {
-    return proxyActivities<SystemActivities>({
+    return system(this.project, {
       activityId: `message-${++this.activities}`,
-      taskQueue: systemQueue(this.project),
-      startToCloseTimeout: '15s',
       retry: { maximumInterval: '15s', ...retry },
     });
   }

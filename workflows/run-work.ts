@@ -8,6 +8,7 @@ import {
 } from '@temporalio/workflow';
 import type { Settlement, Work } from '../src/engine/index.js';
 import { taskQueue } from '../src/protocol/names.js';
+import { toInput } from '../src/protocol/release.js';
 import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../src/protocol/work.js';
 
 /** The worker enforces a task's own timeout, but Temporal insists on one too. */
@@ -37,7 +38,7 @@ function settlementOf(error: unknown): Settlement {
 
 /** Runs the work as one activity, whose id is the work's. The engine does the retrying, so this never rejects. */
 export function perform(project: string, { id, label, summary, queue, request }: Work): Promise<Settlement> {
-  return scheduleActivity<Settlement['result']>(label, [request], {
+  return scheduleActivity<Settlement['result']>(label, toInput(request), {
     activityId: String(id),
     summary,
     taskQueue: taskQueue(project, queue),

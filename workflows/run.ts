@@ -3,20 +3,22 @@ import {
   CancellationScope,
   CancelledFailure,
   condition,
-  makeContinueAsNewFunc,
   proxySinks,
+  setDefaultSignalHandler,
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
 import { RECORD_MEMO_KEY, RUN_FAILED } from '../src/engine/channels.js';
 import * as engine from '../src/engine/index.js';
-import type { Run, RunEvent, RunRecord, Work } from '../src/engine/index.js';
+import type { Continued, Run, RunEvent, RunRecord, Work } from '../src/engine/index.js';
 import { describeFailure } from '../src/engine/outcome.js';
 import { Renewal } from '../src/engine/renewal.js';
 import type { ObserverSinks } from '../src/protocol/observation.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../src/protocol/run.js';
+import type { Signal } from '../src/protocol/standing.js';
+import type { Handover } from './handover.js';
 import { Loop } from './loop.js';
-import { setRunHandlers } from './run-handlers.js';
+import { eventOf, setRunHandlers } from './run-handlers.js';
 import { Messenger } from './run-messages.js';
 import { Window } from './run-window.js';
 import { perform } from './run-work.js';
@@ -27,12 +29,17 @@ const { observer } = proxySinks<ObserverSinks>();
 /** Feeds the engine what happens, and carries out what it decides. */
 class Shell {
   readonly loop = new Loop();
+  readonly backlog: Signal[] = [];
   private readonly window = new Window();
   private readonly renewal: Renewal;
+  /** Of the jobs in flight. A callback is short, and is never cancelled. */
   private readonly scopes = new Map<number, CancellationScope>();
   private readonly messenger: Messenger;
 
-  constructor(private readonly run: Run) {
+  constructor(
+    private readonly run: Run,
+    private readonly handover: Handover,
+  ) {
     this.renewal = new Renewal(run);
     this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
   }
@@ -42,10 +49,32 @@ class Shell {
     this.loop.nudge();
   };
 
+  readonly receive = (signal: Signal): void => {
+    if (this.tryHandOver()) {
+      this.backlog.push(signal);
+      return this.loop.nudge();
+    }
+    const event = eventOf(signal);
+    if (event) this.feed(event);
+  };
+
+  /** A run that has its outcome has only callbacks left, and finishes on the code that it has. */
+  private tryHandOver(): boolean {
+    return !this.run.pass.outcome && this.handover.tryBegin();
+  }
+
   /** Resolves once the run is over, or should continue as new. */
   async drive(): Promise<void> {
     const { run, loop, window, renewal } = this;
     for (;;) {
+      if (this.tryHandOver()) {
+        // The engine puts a cancelled job back in line, free of charge.
+        for (const scope of this.scopes.values()) scope.cancel();
+        this.carryOut();
+        if (window.inFlight + loop.errands === 0) return;
+        await loop.next();
+        continue;
+      }
       if ((engine.nextWake(run) ?? Infinity) <= Date.now()) engine.apply(run, { type: 'woke' }, Date.now());
       renewal.review(workflowInfo(), Date.now());
       // The keeper hears of the run's end before any callback starts. Claims wait, since dispatching adds to them.
@@ -73,7 +102,7 @@ class Shell {
 
   private start(work: Work): void {
     const scope = new CancellationScope();
-    this.scopes.set(work.id, scope);
+    if (work.request.type !== 'callback') this.scopes.set(work.id, scope);
     this.window.enter(work);
     void scope
       .run(() => perform(this.run.pass.project, work))
@@ -125,11 +154,15 @@ function close(run: Run): RunRecord {
 }
 
 /** Runs one pass of any DAG. `earlier` is the closed pass whose results it keeps. */
-export async function tempodagRun(start: RunStart | { continued: RunRecord }, earlier?: RunRecord): Promise<RunRecord> {
-  const now = Date.now();
-  const run =
-    'continued' in start ? engine.resumeRun(start.continued, now) : engine.startRun(start, earlier ?? undefined, now);
-  const shell = new Shell(run);
+export async function tempodagRun(
+  handover: Handover,
+  start: RunStart | Continued,
+  earlier?: RunRecord,
+): Promise<RunRecord> {
+  const run = engine.runFromInput(start, earlier, Date.now());
+  const shell = new Shell(run, handover);
+  if ('continued' in start) start.backlog?.forEach(shell.receive);
+  setDefaultSignalHandler((name, payload) => shell.receive({ name, payload }));
   setRunHandlers(run, shell.feed);
   const root = CancellationScope.current();
   root.cancelRequested.catch(() => shell.feed({ type: 'cancelled' }));
@@ -139,6 +172,6 @@ export async function tempodagRun(start: RunStart | { continued: RunRecord }, ea
   }
   if (run.pass.outcome) return close(run);
   const memo = { ...currentMemo(), startedAt: currentMemo()?.startedAt ?? workflowInfo().startTime.getTime() };
-  const renew = makeContinueAsNewFunc<typeof tempodagRun>({ memo: { ...workflowInfo().memo, [MEMO_KEY]: memo } });
-  return renew({ continued: engine.recordOf(run) });
+  const next: Continued = { continued: engine.recordOf(run), backlog: shell.backlog };
+  return handover.continueAsNew({ ...workflowInfo().memo, [MEMO_KEY]: memo }, next);
 }

@@ -1,20 +1,33 @@
-import { getExternalWorkflowHandle, proxyActivities, uuid4, workflowInfo } from '@temporalio/workflow';
+import {
+  type ActivityOptions,
+  getExternalWorkflowHandle,
+  scheduleActivity,
+  uuid4,
+  workflowInfo,
+} from '@temporalio/workflow';
 import type { SystemActivities } from '../activities/system/index.js';
 import { type Request, REQUEST_SIGNAL } from '../src/ledger/requests.js';
-import { keeperId, systemQueue } from '../src/protocol/names.js';
+import { keeperId, systemActivity, systemQueue } from '../src/protocol/names.js';
+import { FORMAT } from '../src/protocol/release.js';
 
-/** These are short and idempotent, so they are retried until they succeed. */
-export function system(project: string): SystemActivities {
-  return proxyActivities<SystemActivities>({
+/** Our own activities. They are short and idempotent, so by default they are retried until they succeed. */
+export function system(project: string, overrides?: ActivityOptions): SystemActivities {
+  const options: ActivityOptions = {
     taskQueue: systemQueue(project),
     startToCloseTimeout: '15s',
     retry: { initialInterval: '250ms', maximumInterval: '10s' },
-  });
+    ...overrides,
+  };
+  const activity =
+    (name: string) =>
+    (...args: unknown[]) =>
+      scheduleActivity(systemActivity(name, FORMAT), args, options);
+  return new Proxy({} as SystemActivities, { get: (_, name: string) => activity(name) });
 }
 
 /** Revives the keeper if it was terminated. False if the DAG has been deleted. */
 export async function tellKeeper(project: string, dagId: string, request: Request): Promise<boolean> {
-  const envelope = { id: uuid4(), request };
+  const envelope = { format: FORMAT, id: uuid4(), request };
   try {
     await getExternalWorkflowHandle(keeperId(dagId)).signal(REQUEST_SIGNAL, envelope);
     return true;

@@ -1,13 +1,16 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
 import type { Deployment } from '../src/ledger/header.js';
+import { migrateDeployment } from '../src/ledger/migrate.js';
 import { classifyFiring, type Firing } from '../src/ledger/ticks.js';
+import type { Handover } from './handover.js';
 import { tellKeeper } from './system.js';
 
 const SCHEDULED_TIME = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME');
 
 /** One firing of a DAG's Temporal Schedule, which it passes on to the keeper. */
-export async function tempodagTick({ project, plan }: Deployment): Promise<Firing> {
+export async function tempodagTick(_: Handover, deployment: Deployment): Promise<Firing> {
+  const { project, plan } = migrateDeployment(deployment);
   const { typedSearchAttributes, startTime } = workflowInfo();
   const time = typedSearchAttributes.get(SCHEDULED_TIME) ?? startTime;
   const cause = classifyFiring(plan.schedule, time.getTime(), startTime.getTime());

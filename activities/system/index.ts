@@ -1,11 +1,13 @@
-import type { Client } from '@temporalio/client';
+import { ApplicationFailure, type Client } from '@temporalio/client';
+import { systemActivity } from '../../src/protocol/names.js';
+import { FORMAT } from '../../src/protocol/release.js';
 import { inspectionActivities } from './inspection.js';
 import { messageActivities } from './messages.js';
 import { passActivities } from './passes.js';
 import { poolActivities } from './pools.js';
 
 /** The activities through which our workflows call Temporal. They run no user code. */
-export function systemActivities(temporal: Client) {
+function systemActivities(temporal: Client) {
   return {
     ...inspectionActivities(temporal),
     ...messageActivities(temporal),
@@ -15,3 +17,29 @@ export function systemActivities(temporal: Client) {
 }
 
 export type SystemActivities = ReturnType<typeof systemActivities>;
+
+/** Frozen runs, ticks and calls wait for these, so they go on taking what every earlier release gives them. */
+const AWAITED_BY_FROZEN_CODE: (keyof SystemActivities)[] = [
+  'announceAsset',
+  'cancelExecution',
+  'sendClaims',
+  'sendProgress',
+  'sendRequest',
+];
+
+/** Temporal offers it again, until a worker of that release takes it or its workflow has been handed over. */
+function leaveToAnotherRelease(): Promise<never> {
+  const message = 'This activity belongs to another release of tempodag.';
+  return Promise.reject(ApplicationFailure.create({ message, category: 'BENIGN' }));
+}
+
+/** What a worker registers on the system queue. */
+export function servedActivities(temporal: Client): Record<string, unknown> {
+  const activities = systemActivities(temporal);
+  const served: Record<string, unknown> = { default: leaveToAnotherRelease };
+  for (const [name, activity] of Object.entries(activities)) served[systemActivity(name, FORMAT)] = activity;
+  for (let release = 1; release < FORMAT; release++) {
+    for (const name of AWAITED_BY_FROZEN_CODE) served[systemActivity(name, release)] = activities[name];
+  }
+  return served;
+}

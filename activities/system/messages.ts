@@ -1,18 +1,18 @@
 // Messages to standing workflows that a plain signal cannot carry, because the receiver may have to be started.
 import { ApplicationFailure, type Client } from '@temporalio/client';
-import { type Envelope } from '../../src/ledger/requests.js';
+import { type Envelope, REQUEST_SIGNAL } from '../../src/ledger/requests.js';
 import type { ScheduleStatus } from '../../src/ledger/ticks.js';
 import type { AssetEvent } from '../../src/protocol/report.js';
 import { KEEPER_SIGNALS, type RunProgress, type Watch } from '../../src/protocol/run.js';
 import { announceAsset } from '../../src/temporal/asset.js';
-import { requestSignal, signalKeeper } from '../../src/temporal/keeper.js';
+import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
 
 export function messageActivities(temporal: Client) {
   return {
     /** False if the DAG has been deleted. */
     sendRequest: ({ dagId, envelope }: { dagId: string; envelope: Envelope }): Promise<boolean> =>
-      signalKeeper(temporal, dagId, requestSignal(envelope.request, envelope.id)),
+      signalKeeper(temporal, dagId, { name: REQUEST_SIGNAL, payload: envelope }),
 
     async sendProgress({ dagId, progress }: { dagId: string; progress: RunProgress }): Promise<void> {
       await signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.progress, payload: progress });

@@ -8,6 +8,7 @@ import type { StartResult } from '../../src/ledger/active.js';
 import type { Pass } from '../../src/ledger/commands.js';
 import type { Plan } from '../../src/plan/plan.js';
 import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { toInput, FORMAT } from '../../src/protocol/release.js';
 import { isWholeRerun, type RunStart } from '../../src/protocol/run.js';
 import { runOptions } from '../../src/temporal/run-options.js';
 
@@ -42,12 +43,12 @@ export function passActivities(temporal: Client) {
 async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<StartResult['result']> {
   const { project, plan, tracked, bornAt } = batch;
   const { run, orders, keep, params, assetEvents } = pass;
-  const start: RunStart = { format: 1, project, plan, run, params, assetEvents, tracked, orders };
+  const start: RunStart = { format: FORMAT, project, plan, run, params, assetEvents, tracked, orders };
   const workflowId = runId(run.dagId, run.logicalDate);
 
   const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', kept?: RunRecord) => {
     const options = runOptions({ ...start, plan: planOfPass(start, kept) });
-    const args = kept ? [start, kept] : [start];
+    const args = toInput(start, kept);
     try {
       await temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, workflowIdReusePolicy, args });
       return 'started';

@@ -1,11 +1,12 @@
 // One asset's decisions: it numbers each event once, and holds it until every consumer has it.
 import type { EventsRequest } from '../ledger/requests.js';
+import { FORMAT } from '../protocol/release.js';
 import type { AssetEvent } from '../protocol/report.js';
 import type { Revival, Signal } from '../protocol/standing.js';
 
-/** Stored in Temporal, so a released field keeps its name and meaning. */
+/** Stored in Temporal, so a change needs a step in `migrate.ts`. */
 export interface AssetState {
-  format: 1;
+  format: number;
   project: string;
   name: string;
   /** Tells this numbering from that of an earlier workflow for the same asset. */
@@ -30,7 +31,7 @@ const REMEMBERED = 2_000;
 const EVENTS_AT_ONCE = 100;
 
 export function createAsset(project: string, name: string, source: string): AssetState {
-  return { format: 1, project, name, source, seq: 0, consumers: [], outbox: [] };
+  return { format: FORMAT, project, name, source, seq: 0, consumers: [], outbox: [] };
 }
 
 export function announce({ state, seen }: AssetStart, event: AssetEvent): void {

@@ -1,5 +1,6 @@
 // Requests to a keeper. They are signals, so they are accepted with no worker running and never lost.
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { TempodagError } from '../errors.js';
 import { apply } from '../ledger/keeper.js';
 import { type Answer, ANSWER_QUERY, type Request } from '../ledger/requests.js';
@@ -10,6 +11,8 @@ import { countPollers } from '../temporal/pollers.js';
 import type { ClientContext } from './context.js';
 import { needingWorker, Unanswered, unanswered } from './needing-worker.js';
 import { unknownDag } from './open-dag.js';
+
+const HANDOVER_PAUSE_MS = 100;
 
 /** For each client, the DAGs whose keeper has yet to answer it, with the id of its last request. */
 const outstanding = new WeakMap<ClientContext, Map<string, string>>();
@@ -58,7 +61,11 @@ async function queryAnswer({ temporal }: ClientContext, { dag }: Ledger, id: str
   const keeper = await handle.describe();
   // Requests are made with no worker as a matter of course, so they do not wait for one that may be starting.
   if ((await countPollers(temporal, keeper.taskQueue, 'workflow')) === 0) throw new Unanswered('absent', keeper);
-  return (
-    (await needingWorker(temporal, keeper, () => handle.query<Answer | undefined, [string]>(ANSWER_QUERY, id))) ?? {}
-  );
+  for (;;) {
+    const answer = await needingWorker(temporal, keeper, () =>
+      handle.query<Answer | undefined, [string]>(ANSWER_QUERY, id),
+    );
+    if (!answer?.unread) return answer ?? {};
+    await sleep(HANDOVER_PAUSE_MS);
+  }
 }

@@ -6,6 +6,7 @@ import type { Deployment } from '../ledger/header.js';
 import type { Ledger } from '../ledger/state.js';
 import { loadDags } from '../loader/load.js';
 import type { Plan } from '../plan/plan.js';
+import { FORMAT } from '../protocol/release.js';
 import { subscribeToAsset } from '../temporal/asset.js';
 import { readKeeper, requestSignal, signalKeeper, startKeeper } from '../temporal/keeper.js';
 import { type DagSchedule, listSchedules, readSchedule, writeSchedule } from '../temporal/schedule.js';
@@ -82,6 +83,7 @@ function asSeenFrom(project: string, { plan, project: owner }: Deployment): Plan
 interface Step {
   deployment: Deployment;
   keeperIsCurrent: boolean;
+  scheduleIsCurrent: boolean;
   report: DeployedDag;
 }
 
@@ -89,7 +91,7 @@ async function planStep({ temporal, project }: ClientContext, plan: Plan, schedu
   const now = Date.now();
   const old = schedule?.deployment;
   const deployment: Deployment =
-    old?.plan.version === plan.version ? old : { format: 1, project, plan, deployedAt: now };
+    old?.plan.version === plan.version ? old : { format: FORMAT, project, plan, deployedAt: now };
   const keeper = await readKeeper(temporal, plan.id);
   const kept = old || keeper?.open ? keeper?.state : undefined;
   const keeperIsCurrent = deployment === old && keeper?.open === true && kept?.dag.version === plan.version;
@@ -104,7 +106,7 @@ async function planStep({ temporal, project }: ClientContext, plan: Plan, schedu
     changes: old ? changesBetween(old.plan, plan) : [],
     runsDue: countAll(ledger, due),
   };
-  return { deployment, keeperIsCurrent, report };
+  return { deployment, keeperIsCurrent, scheduleIsCurrent: deployment === old && !schedule?.outdated, report };
 }
 
 /** In an order that lets no run start before what it relies on is in place. Any step can be repeated. */
@@ -122,8 +124,8 @@ async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]
 
   await trackAwaitedTasks(ctx, [...plans, ...staying.map(({ plan }) => plan)]);
 
-  await inBatches(steps, async ({ deployment, report: { dagId, action } }) => {
-    if (action !== 'unchanged') await writeSchedule(temporal, deployment, action === 'updated');
+  await inBatches(steps, async ({ deployment, scheduleIsCurrent, report: { dagId, action } }) => {
+    if (!scheduleIsCurrent) await writeSchedule(temporal, deployment, action !== 'created');
     // Until now, a new keeper has found no Schedule, and taken that for a pause.
     if (action === 'created') await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
   });

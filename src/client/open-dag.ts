@@ -3,6 +3,7 @@ import { TempodagError } from '../errors.js';
 import { deploy, replaceLostLedger } from '../ledger/deploy.js';
 import type { DagHeader } from '../ledger/header.js';
 import { type PackedLedger, unpack } from '../ledger/memo.js';
+import { migrateLedger } from '../ledger/migrate.js';
 import type { Ledger } from '../ledger/state.js';
 import type { Plan } from '../plan/plan.js';
 import { WORKFLOW_TYPES } from '../protocol/names.js';
@@ -79,7 +80,8 @@ async function listLedgers({ temporal }: ClientContext): Promise<Map<string, Led
   const query = `WorkflowType = '${WORKFLOW_TYPES.keeper}' AND ExecutionStatus = 'Running'`;
   for await (const { memo } of temporal.workflow.list({ query })) {
     const packed = memo?.[MEMO_KEY] as PackedLedger | undefined;
-    if (packed) ledgers.set(packed.dag.id, unpack(packed));
+    const ledger = packed && unpack(migrateLedger(packed));
+    if (ledger) ledgers.set(ledger.dag.id, ledger);
   }
   return ledgers;
 }

@@ -1,9 +1,7 @@
 import { holdersOf, lineOf, type Standing } from '../pool/pool.js';
 import type { PoolMemo } from '../pool/memo.js';
-import { poolId } from '../protocol/names.js';
 import { POOL_SIGNALS } from '../protocol/pool.js';
-import { readPools, signalPool } from '../temporal/pools.js';
-import { readStanding } from '../temporal/standing.js';
+import { readPool, readPools, signalPool } from '../temporal/pools.js';
 import type { ClientContext } from './context.js';
 import { projectDags } from './open-dag.js';
 import type { PoolClaim, PoolReport } from './types.js';
@@ -28,7 +26,7 @@ export async function listPools(ctx: ClientContext): Promise<PoolReport[]> {
 
 /** Creates the pool or gives it a new size, with no worker. The same size again changes nothing. */
 export async function resizePool({ temporal, project }: ClientContext, name: string, slots: number): Promise<void> {
-  const found = await readStanding<PoolMemo>(temporal, poolId(project, name));
+  const found = await readPool(temporal, project, name);
   if (found?.open && !found.behind && found.state.pool.slots === slots) return;
   await signalPool(temporal, { project, name, slots }, POOL_SIGNALS.resize, slots);
 }

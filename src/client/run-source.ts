@@ -2,11 +2,13 @@
 import { WorkflowFailedError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import { ASK_QUERY, RECORD_MEMO_KEY } from '../engine/channels.js';
-import { recordOf, startRun } from '../engine/index.js';
+import { type Continued, recordOf, runFromInput } from '../engine/index.js';
+import { migrateRecord } from '../engine/migrate.js';
 import { answer, type Answer, type Detail, type Question, type Reply, type Topic } from '../engine/questions.js';
 import { asTerminated, readRecord, type RunRecord } from '../engine/record.js';
 import type { Started } from '../engine/report.js';
 import { TempodagError } from '../errors.js';
+import { FORMAT, fromInput, releaseIn } from '../protocol/release.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
 import { decode } from '../temporal/decode.js';
 import { describeIfAny } from '../temporal/describe.js';
@@ -59,8 +61,8 @@ async function recordOfUnstarted(temporal: Client, execution: Execution): Promis
     return undefined;
   }
   const input = await decode(temporal, events[0]?.workflowExecutionStartedEventAttributes?.input?.payloads);
-  const [start, earlier] = input as [RunStart | { continued: RunRecord }, RunRecord | undefined];
-  return 'continued' in start ? start.continued : recordOf(startRun(start, earlier, execution.startTime.getTime()));
+  const [start, earlier] = fromInput(input).args as [RunStart | Continued, RunRecord?];
+  return recordOf(runFromInput(start, earlier, execution.startTime.getTime()));
 }
 
 async function recordLeftBy(temporal: Client, execution: Execution): Promise<RunRecord | undefined> {
@@ -78,7 +80,7 @@ async function recordLeftBy(temporal: Client, execution: Execution): Promise<Run
 /** A terminated run left no record, so a worker replays it. */
 export async function recordFrom(temporal: Client, execution: Execution): Promise<RunRecord> {
   const left = isOpen(execution) ? undefined : await recordLeftBy(temporal, execution);
-  const record = left ?? (await query(temporal, execution, { topic: 'record', started: {} }));
+  const record = migrateRecord(left ?? (await query(temporal, execution, { topic: 'record', started: {} })));
   return execution.closeTime ? asTerminated(record, execution.closeTime.getTime()) : record;
 }
 
@@ -104,6 +106,7 @@ export async function ask<About extends Topic>(
   detail?: Detail<About>,
 ): Promise<Answer<About>> {
   const question = { topic, detail, started: startedIn(execution) };
-  if (isOpen(execution)) return query(temporal, execution, question);
+  // Another release would answer in its own way, so it is asked only for its record.
+  if (isOpen(execution) && releaseIn(execution.memo) === FORMAT) return query(temporal, execution, question);
   return unwrap(answer(readRecord(await recordFrom(temporal, execution)), question));
 }

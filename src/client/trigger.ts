@@ -9,6 +9,7 @@ import { slotOn } from '../ledger/timeline.js';
 import type { Json } from '../plan/json.js';
 import { LIMITS } from '../plan/limits.js';
 import { taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import { toInput } from '../protocol/release.js';
 import type { RunSummary } from '../protocol/report.js';
 import type { ParamsResult } from '../protocol/work.js';
 import { parseDate } from '../timetable/date.js';
@@ -59,7 +60,7 @@ async function checkParams(ctx: ClientContext, { plan, ledger }: OpenDag, params
       workflowId: `${plan.id}/params-${randomUUID()}`,
       taskQueue: taskQueue(project),
       workflowExecutionTimeout: '1m',
-      args: [start],
+      args: toInput(start),
     })
     .catch((error: unknown) => {
       throw error instanceof WorkflowFailedError ? unchecked(rootCause(error.cause) ?? error.message) : error;

@@ -2,6 +2,7 @@
 import type { Client } from '@temporalio/client';
 import { TempodagError } from '../errors.js';
 import { apply } from '../ledger/keeper.js';
+import { migrateRequest } from '../ledger/migrate.js';
 import { type Envelope, REQUEST_SIGNAL } from '../ledger/requests.js';
 import type { Ledger } from '../ledger/state.js';
 import { keeperId, taskQueue } from '../protocol/names.js';
@@ -18,7 +19,7 @@ export async function takeInWaiting(temporal: Client, ledger: Ledger, execution:
   const { backlog } = await readMessages(temporal, keeperId(ledger.dag.id), execution);
   for (const { name, payload } of backlog) {
     try {
-      if (name === REQUEST_SIGNAL) apply(ledger, (payload as Envelope).request, now);
+      if (name === REQUEST_SIGNAL) apply(ledger, migrateRequest(payload as Envelope), now);
     } catch (error) {
       // The keeper will refuse it too.
       if (!(error instanceof TempodagError)) throw error;

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { TempodagError } from '../errors.js';
 import { LIMITS } from '../plan/limits.js';
 import type { Plan, PlanTask } from '../plan/plan.js';
+import { FORMAT } from '../protocol/release.js';
 import { isDag, type Dag } from '../spec/dag.js';
 import { collectTasks, eachSourcesOf, inputsOf } from '../spec/graph.js';
 import { isSecret } from '../spec/resources.js';
@@ -87,7 +88,7 @@ function draft(dag: Dag, file?: string) {
     // Through JSON, to drop what is undefined: this is the Plan as Temporal will hand it back.
     const json = JSON.stringify(body);
     const version = versionOf(json, [dag, ...order.map((position) => specs[position]!)]);
-    return { format: 1, version, ...(JSON.parse(json) as typeof body) };
+    return { format: FORMAT, version, ...(JSON.parse(json) as typeof body) };
   }
   return { faults, report: options.report, specs, toPlan };
 }

@@ -1,6 +1,7 @@
 // The pass with which a run begins.
 import type { Json } from '../plan/json.js';
 import type { EachSource, Plan } from '../plan/plan.js';
+import { FORMAT } from '../protocol/release.js';
 import type { RunStart } from '../protocol/run.js';
 import { unpack, type RunRecord } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
@@ -45,7 +46,7 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
   const { project, run, tracked, standalone, only } = start;
   const { plan, given } = only ? narrow(start.plan, only) : { plan: planOfPass(start, earlier), given: undefined };
   return {
-    format: 1,
+    format: FORMAT,
     project,
     plan,
     run,

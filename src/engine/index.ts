@@ -15,10 +15,11 @@ import { nextCall, settleCall } from './callbacks.js';
 import { claimsOn, nextJob, takeSlots } from './dispatch.js';
 import type { Command, LaneKind, RunEvent, Work } from './driver.js';
 import { halt } from './halt.js';
+import { migrateRecord, migrateStart } from './migrate.js';
 import { noteRun } from './notices.js';
 import { applyOrders } from './orders.js';
 import { concludeIfDone } from './outcome.js';
-import { pack, unpack, type RunRecord } from './packing.js';
+import { pack, unpack, type Continued, type RunRecord } from './packing.js';
 import { progressOf } from './record.js';
 import { restore } from './restore.js';
 import { runOf, type Run } from './run.js';
@@ -28,7 +29,7 @@ import { decide, release, wake, watchAgain } from './waits.js';
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
 export { reportOf } from './report.js';
 export { nextWake } from './waits.js';
-export type { Run, RunRecord };
+export type { Continued, Run, RunRecord };
 
 function catchUp(run: Run): Run {
   workThroughAgenda(run);
@@ -52,8 +53,13 @@ export function startRun(start: RunStart, earlier: RunRecord | undefined, now: n
 export function resumeRun(record: RunRecord, now: number): Run {
   const run = runOf(unpack(record), now);
   restore(run);
-  wake(run);
   return catchUp(run);
+}
+
+/** The run that a workflow's arguments describe, whichever release wrote them. */
+export function runFromInput(start: RunStart | Continued, earlier: RunRecord | null | undefined, now: number): Run {
+  if ('continued' in start) return resumeRun(migrateRecord(start.continued), now);
+  return startRun(migrateStart(start), earlier ? migrateRecord(earlier) : undefined, now);
 }
 
 export const recordOf = (run: Run): RunRecord => pack(run.pass);

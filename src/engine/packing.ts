@@ -1,3 +1,4 @@
+import type { Signal } from '../protocol/standing.js';
 import type { Value } from '../protocol/work.js';
 import type { Instance, Pass } from './state.js';
 
@@ -13,6 +14,13 @@ type PackedItem =
 
 /** The Plan and all the state of one pass of a run, as JSON. It is opaque outside the engine. */
 export type RunRecord = Pass<PackedItem>;
+
+/** The argument of a run that has continued as new. */
+export interface Continued {
+  continued: RunRecord;
+  /** The signals that came during a handover. */
+  backlog?: Signal[];
+}
 
 function packItem(item: Instance, origin: number): PackedItem {
   const { state, queuedAt, startedAt, endedAt, output } = item;

@@ -1,5 +1,6 @@
 // What others may learn from a record, which is otherwise opaque to them.
 import type { Plan } from '../plan/plan.js';
+import { FORMAT } from '../protocol/release.js';
 import type { RunProgress, Selection, TrackedOutcome } from '../protocol/run.js';
 import { firstPass } from './begin.js';
 import { findPlace, splitName } from './names.js';
@@ -46,7 +47,7 @@ const NO_RUN = { logicalDate: 0, interval: { start: 0, end: 0 }, timezone: 'UTC'
 export function previewRerun(plan: Plan, record: RunRecord | undefined, selection: Selection): string[] {
   const fresh = () =>
     firstPass(
-      { format: 1, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [], orders: [] },
+      { format: FORMAT, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [], orders: [] },
       undefined,
       0,
     );

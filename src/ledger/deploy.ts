@@ -1,3 +1,4 @@
+import { FORMAT } from '../protocol/release.js';
 import { ticksOf } from '../timetable/ticks.js';
 import { queuedEntries, withdraw } from './demand.js';
 import { ALL_DATES, type Dates, intervalOf, isAt, lastSlot, slice } from './entry.js';
@@ -12,7 +13,7 @@ import { warn } from './warnings.js';
 export function createLedger({ project, plan, deployedAt }: Deployment): Ledger {
   const dag = headerOf(plan);
   const ledger: Ledger = {
-    format: 1,
+    format: FORMAT,
     project,
     dag,
     deployedAt,

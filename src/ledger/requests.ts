@@ -57,6 +57,8 @@ export type Request =
 
 /** The signal `request`. A keeper applies each `id` once. */
 export interface Envelope {
+  /** Release 1 gave none. */
+  format?: number;
   id: string;
   request: Request;
 }
@@ -65,13 +67,14 @@ export interface Answer {
   refused?: string;
   /** The logical date that a trigger ran. */
   date?: number;
+  /** The keeper is handing over, and its successor will answer. */
+  unread?: true;
 }
 
 export const REQUEST_SIGNAL = 'request';
 export const ANSWER_QUERY = 'answer';
 
 export interface KeeperStart extends Revival {
-  format: 1;
   deployment: Deployment;
   ledger: PackedLedger;
   /** The latest requests, by id. */

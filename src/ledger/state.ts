@@ -1,4 +1,4 @@
-// All that a keeper knows. It is stored in Temporal, so a released field keeps its name and meaning.
+// All that a keeper knows. It is stored in Temporal, so a change needs a step in `migrate.ts`.
 import type { Json } from '../plan/json.js';
 import type { AssetEvent, Decision, RunKind, RunOutcome } from '../protocol/report.js';
 import type { RunOrder, TrackedOutcome, Watch } from '../protocol/run.js';
@@ -6,7 +6,7 @@ import type { Interval, TickRule } from '../timetable/types.js';
 import type { DagHeader } from './header.js';
 
 export interface Ledger {
-  format: 1;
+  format: number;
   project: string;
   dag: DagHeader;
   deployedAt: number;

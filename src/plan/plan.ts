@@ -2,11 +2,11 @@ import type { TickRule } from '../timetable/types.js';
 import type { Json } from './json.js';
 
 /**
- * A compiled DAG. Plans are stored in Temporal, so a released field keeps its name and meaning.
+ * A compiled DAG. Plans are stored in Temporal, so a change needs a step in `migrate.ts`.
  * Times are epoch milliseconds, and durations are milliseconds.
  */
 export interface Plan {
-  format: 1;
+  format: number;
   id: string;
   /** A short hash of the rest of the Plan and of the source text of its functions. */
   version: string;

@@ -1,9 +1,10 @@
 // One pool's decisions, as pure functions that update it in place. Times are epoch milliseconds.
 import type { Claim, ClaimsMessage, Grant } from '../protocol/pool.js';
+import { FORMAT } from '../protocol/release.js';
 import type { Revival } from '../protocol/standing.js';
 
 export interface Pool {
-  format: 1;
+  format: number;
   project: string;
   name: string;
   slots: number;
@@ -33,7 +34,7 @@ export interface Standing {
 export type Notice = Grant & { runId: string };
 
 export const newPool = (project: string, name: string, slots: number): Pool => ({
-  format: 1,
+  format: FORMAT,
   project,
   name,
   slots,

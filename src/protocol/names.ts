@@ -17,6 +17,9 @@ export const taskQueue = (project: string, queue: string = DEFAULT_QUEUE): strin
 /** Our own activities have their own queue, so that busy tasks cannot hold up scheduling. */
 export const systemQueue = (project: string): string => `${project}/:system`;
 
+/** Each release has its own names for our own activities, so that a worker of an earlier one cannot run them. */
+export const systemActivity = (name: string, release: number): string => (release === 1 ? name : `${name}@${release}`);
+
 export const runId = (dagId: string, logicalDate: number): string => `${dagId}/${new Date(logicalDate).toISOString()}`;
 export const keeperId = (dagId: string): string => `${dagId}/keeper`;
 export const tickId = (dagId: string): string => `${dagId}/tick`;

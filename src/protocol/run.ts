@@ -17,7 +17,7 @@ export interface RunIdentity {
 
 /** Starts a pass of a run. */
 export interface RunStart {
-  format: 1;
+  format: number;
   project: string;
   plan: Plan;
   run: RunIdentity;

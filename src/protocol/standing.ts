@@ -5,6 +5,9 @@ export interface Signal {
   payload: unknown;
 }
 
+/** It means nothing, and so only gives the workflow a workflow task. */
+export const WAKE_SIGNAL = 'wake';
+
 /** What a standing workflow's first argument has beside its own fields. */
 export interface Revival {
   /** Signals that its predecessor accepted but never handled. Present, if empty, whenever it had one. */

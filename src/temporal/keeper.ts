@@ -3,24 +3,28 @@ import type { Client } from '@temporalio/client';
 import { createLedger, replaceLostLedger } from '../ledger/deploy.js';
 import type { Deployment } from '../ledger/header.js';
 import { pack, type PackedLedger, unpack } from '../ledger/memo.js';
+import { migrateLedger } from '../ledger/migrate.js';
 import { type Envelope, type KeeperStart, type Request, REQUEST_SIGNAL } from '../ledger/requests.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import { FORMAT } from '../protocol/release.js';
 import type { Signal } from '../protocol/standing.js';
 import { readSchedule } from './schedule.js';
 import { type Launch, readStanding, signalStanding } from './standing.js';
 
+const keeperOf = (dagId: string) => ({ workflowId: keeperId(dagId), migrate: migrateLedger });
+
 export async function readKeeper(temporal: Client, dagId: string) {
-  const keeper = await readStanding<PackedLedger>(temporal, keeperId(dagId));
+  const keeper = await readStanding(temporal, keeperOf(dagId));
   return keeper && { ...keeper, state: unpack(keeper.state) };
 }
 
 export function requestSignal(request: Request, id: string = randomUUID()): Signal {
-  return { name: REQUEST_SIGNAL, payload: { id, request } satisfies Envelope };
+  return { name: REQUEST_SIGNAL, payload: { format: FORMAT, id, request } satisfies Envelope };
 }
 
 /** A keeper that was ended comes back with its ledger. False if there is no such DAG. */
 export function signalKeeper(temporal: Client, dagId: string, signal: Signal): Promise<boolean> {
-  return signalStanding<PackedLedger>(temporal, keeperId(dagId), signal, async (remains) => {
+  return signalStanding(temporal, keeperOf(dagId), signal, async (remains) => {
     const deployment = (await readSchedule(temporal, dagId))?.deployment;
     if (!deployment) return undefined;
     const backlog = [...(remains?.backlog ?? []), requestSignal({ type: 'deploy', deployment })];
@@ -31,12 +35,12 @@ export function signalKeeper(temporal: Client, dagId: string, signal: Signal): P
 /** For a DAG with no Schedule yet. What an ended keeper left belongs to a DAG that was deleted. */
 export async function startKeeper(temporal: Client, deployment: Deployment): Promise<void> {
   const signal = requestSignal({ type: 'deploy', deployment });
-  await signalStanding(temporal, keeperId(deployment.plan.id), signal, () =>
+  await signalStanding(temporal, keeperOf(deployment.plan.id), signal, () =>
     launch(deployment, pack(createLedger(deployment))),
   );
 }
 
 function launch(deployment: Deployment, ledger: PackedLedger, backlog?: Signal[]): Launch<PackedLedger> {
-  const argument: KeeperStart = { format: 1, deployment, ledger, answers: [], backlog };
+  const argument: KeeperStart = { deployment, ledger, answers: [], backlog };
   return { workflowType: WORKFLOW_TYPES.keeper, taskQueue: taskQueue(deployment.project), state: ledger, argument };
 }

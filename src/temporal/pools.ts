@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
-import { memoOf, type PoolMemo } from '../pool/memo.js';
+import { memoOf } from '../pool/memo.js';
+import { migratePoolMemo } from '../pool/migrate.js';
 import { newPool, type PoolStart } from '../pool/pool.js';
 import { poolId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import { readStanding, signalStanding } from './standing.js';
@@ -11,6 +12,11 @@ export interface PoolSpec {
   slots: number;
 }
 
+const poolAt = (workflowId: string) => ({ workflowId, migrate: migratePoolMemo });
+
+export const readPool = (temporal: Client, project: string, name: string) =>
+  readStanding(temporal, poolAt(poolId(project, name)));
+
 /** The project's pools that are running, by name. Temporal's listing lags, so name in `known` those that must appear. */
 export async function readPools(temporal: Client, project: string, known: string[] = []) {
   const ids = new Set(known.map((name) => poolId(project, name)));
@@ -18,14 +24,14 @@ export async function readPools(temporal: Client, project: string, known: string
     `WorkflowType = "${WORKFLOW_TYPES.pool}" AND ExecutionStatus = "Running" ` +
     `AND TaskQueue = ${JSON.stringify(taskQueue(project))}`;
   for await (const { workflowId } of temporal.workflow.list({ query })) ids.add(workflowId);
-  const pools = await Promise.all([...ids].sort().map((id) => readStanding<PoolMemo>(temporal, id)));
+  const pools = await Promise.all([...ids].sort().map((id) => readStanding(temporal, poolAt(id))));
   return pools.flatMap((pool) => pool ?? []);
 }
 
 /** Starts the pool if it is not running. One that was terminated comes back with its size and its holders. */
 export async function signalPool(temporal: Client, spec: PoolSpec, name: string, payload: unknown): Promise<void> {
   const { project } = spec;
-  await signalStanding<PoolMemo>(temporal, poolId(project, spec.name), { name, payload }, (remains) => {
+  await signalStanding(temporal, poolAt(poolId(project, spec.name)), { name, payload }, (remains) => {
     const pool = remains?.state.pool ?? newPool(project, spec.name, spec.slots);
     const argument: PoolStart = { pool, backlog: remains?.backlog };
     return { workflowType: WORKFLOW_TYPES.pool, taskQueue: taskQueue(project), state: memoOf(pool), argument };

@@ -1,5 +1,6 @@
 import type { Plan } from '../plan/plan.js';
 import { runId, taskQueue } from '../protocol/names.js';
+import { RELEASE_MEMO } from '../protocol/release.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
 
 const MANY_TASKS = 500;
@@ -13,7 +14,7 @@ export function runOptions({ project, plan, run }: RunStart) {
   return {
     workflowId: runId(run.dagId, run.logicalDate),
     taskQueue: taskQueue(project),
-    memo: { [MEMO_KEY]: memo },
+    memo: { [MEMO_KEY]: memo, ...RELEASE_MEMO },
     // A worker that takes over must replay the history within this, or it tries for ever. It is also how long a run
     // stalls if its worker dies in the middle of a workflow task, so short histories keep Temporal's default.
     workflowTaskTimeout: mayGrowLong(plan) ? 30_000 : 10_000,

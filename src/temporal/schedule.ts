@@ -1,13 +1,17 @@
 // A DAG's Temporal Schedule. Its action's argument is the deploy, which makes it the record of what is deployed.
 import { type Client, ScheduleNotFoundError, type ScheduleSpec } from '@temporalio/client';
 import type { Deployment } from '../ledger/header.js';
+import { migrateDeployment } from '../ledger/migrate.js';
 import { CATCHUP_WINDOW_MS } from '../ledger/ticks.js';
 import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
+import { FORMAT, fromInput, toInput } from '../protocol/release.js';
 import { firingsOf } from '../timetable/firings.js';
 
 export interface DagSchedule {
   /** Absent if the Schedule is not one of ours. */
   deployment?: Deployment;
+  /** An earlier release wrote it, so its ticks run frozen code. */
+  outdated: boolean;
   paused: boolean;
   dropped: number;
   missed: number;
@@ -16,9 +20,11 @@ export interface DagSchedule {
 export async function readSchedule(temporal: Client, dagId: string): Promise<DagSchedule | undefined> {
   try {
     const { action, state, info } = await temporal.schedule.getHandle(dagId).describe();
-    const deployment = action.workflowType === WORKFLOW_TYPES.tick ? (action.args?.[0] as Deployment) : undefined;
+    const { release, args } = fromInput(action.args ?? []);
+    const deployment =
+      action.workflowType === WORKFLOW_TYPES.tick ? migrateDeployment(args[0] as Deployment) : undefined;
     const { numActionsSkippedOverlap: dropped, numActionsMissedCatchupWindow: missed } = info;
-    return { deployment, paused: state.paused, dropped, missed };
+    return { deployment, outdated: release < FORMAT, paused: state.paused, dropped, missed };
   } catch (error) {
     if (error instanceof ScheduleNotFoundError) return undefined;
     throw error;
@@ -48,7 +54,7 @@ export async function writeSchedule(temporal: Client, deployment: Deployment, ex
       workflowType: WORKFLOW_TYPES.tick,
       workflowId: tickId(plan.id),
       taskQueue: taskQueue(project),
-      args: [deployment],
+      args: toInput(deployment),
     },
     // Ticks only ask; the keeper holds runs to `maxActiveRuns`.
     policies: { overlap: 'ALLOW_ALL' as const, catchupWindow: CATCHUP_WINDOW_MS },

@@ -1,6 +1,7 @@
 // Reads and signals the standing workflows, and brings back one that somebody has ended.
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
+import { fromInput, RELEASE_MEMO, toInput } from '../protocol/release.js';
 import { MEMO_KEY } from '../protocol/run.js';
 import type { Revival, Signal } from '../protocol/standing.js';
 import { decode } from './decode.js';
@@ -16,8 +17,14 @@ export async function ifFound<T>(call: Promise<T>): Promise<T | undefined> {
   }
 }
 
+/** A standing workflow, and how to read the state that any release has left in its memo. */
+export interface Standing<State> {
+  workflowId: string;
+  migrate(stored: State): State;
+}
+
 /** The state that a standing workflow last published. It needs no worker. */
-export async function readStanding<State>(temporal: Client, workflowId: string) {
+export async function readStanding<State>(temporal: Client, { workflowId, migrate }: Standing<State>) {
   const description = await describeIfAny(temporal, workflowId);
   const state = description?.memo?.[MEMO_KEY] as State | undefined;
   if (!description || !state) return undefined;
@@ -25,7 +32,7 @@ export async function readStanding<State>(temporal: Client, workflowId: string) 
   // While it is `behind`, there may be messages that the state does not show yet.
   const task = raw.pendingWorkflowTask;
   const behind = task ? { since: optionalTsToMs(task.scheduledTime) ?? 0 } : undefined;
-  return { state, open: status.name === 'RUNNING', behind, execution };
+  return { state: migrate(state), open: status.name === 'RUNNING', behind, execution };
 }
 
 interface Messages {
@@ -48,13 +55,14 @@ export interface Launch<State> {
 /** If the workflow is not open, `launch` says how to start it from what is left of it. False if it declines. */
 export async function signalStanding<State>(
   temporal: Client,
-  workflowId: string,
+  standing: Standing<State>,
   { name, payload }: Signal,
   launch: (remains: Remains<State> | undefined) => Promise<Launch<State> | undefined> | Launch<State>,
 ): Promise<boolean> {
+  const { workflowId } = standing;
   const sending = temporal.workflow.getHandle(workflowId).signal(name, payload);
   if (await ifFound(sending.then(() => true))) return true;
-  const ended = await readStanding<State>(temporal, workflowId);
+  const ended = await readStanding(temporal, standing);
   const plan = await launch(
     ended && { state: ended.state, ...(await readMessages(temporal, workflowId, ended.execution)) },
   );
@@ -63,25 +71,28 @@ export async function signalStanding<State>(
   await temporal.workflow.signalWithStart(workflowType, {
     workflowId,
     taskQueue,
-    args: [argument],
-    memo: { [MEMO_KEY]: state },
+    args: toInput(argument),
+    memo: { [MEMO_KEY]: state, ...RELEASE_MEMO },
     signal: name,
     signalArgs: [payload],
   });
   return true;
 }
 
-/** What an execution was given. Its `backlog` came after the last workflow task that was completed. */
+/** What an execution was given. Its `backlog` came after the last workflow task that read signals. */
 export async function readMessages(temporal: Client, workflowId: string, execution: string): Promise<Messages> {
   const events = (await temporal.workflow.getHandle(workflowId, execution).fetchHistory()).events ?? [];
-  const lastTask = events.findLast((event) => event.workflowTaskCompletedEventAttributes);
+  // The only marker is that of a handover, and from that workflow task on signals are kept unread.
+  const handover = events.find((event) => event.markerRecordedEventAttributes)?.markerRecordedEventAttributes;
+  const reading = handover ? events.slice(0, Number(handover.workflowTaskCompletedEventId) - 1) : events;
+  const lastTask = reading.findLast((event) => event.workflowTaskCompletedEventAttributes);
   const handledUntil = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);
   const messages: Messages = { argument: {}, handled: [], backlog: [] };
   for (const [position, event] of events.entries()) {
     const { workflowExecutionStartedEventAttributes: began, workflowExecutionSignaledEventAttributes: signal } = event;
     const signals = position < handledUntil ? messages.handled : messages.backlog;
     if (began) {
-      [messages.argument] = (await decode(temporal, began.input?.payloads)) as [Revival];
+      [messages.argument] = fromInput(await decode(temporal, began.input?.payloads)).args as [Revival];
       signals.push(...(messages.argument.backlog ?? []));
     } else if (signal?.signalName) {
       signals.push({ name: signal.signalName, payload: (await decode(temporal, signal.input?.payloads))[0] });

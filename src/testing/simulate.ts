@@ -3,6 +3,7 @@ import { checkParams } from '../compiler/params.js';
 import { TempodagError } from '../errors.js';
 import { runOfEvents } from '../ledger/assets.js';
 import type { Json } from '../plan/json.js';
+import { FORMAT } from '../protocol/release.js';
 import type { Alert, AssetEvent, RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../spec/dag.js';
@@ -45,7 +46,7 @@ export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise
     throw new TempodagError('bad_input', `DAG "${plan.id}" refuses these params:\n${faults.join('\n')}`);
 
   const start: RunStart = {
-    format: 1,
+    format: FORMAT,
     project: 'simulation',
     plan: { ...plan, policies: plan.policies.map(({ pool, ...policy }) => policy) },
     run: { dagId: plan.id, logicalDate, interval, timezone: plan.timezone, kind, rerun: 0 },

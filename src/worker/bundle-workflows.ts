@@ -1,8 +1,13 @@
 // A build script. Bundling takes seconds, so it is done once here and not at each start of a worker.
-import { writeFile } from 'node:fs/promises';
+import { cp, writeFile } from 'node:fs/promises';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { packagePath } from '../package-path.js';
 
+// tsc leaves the frozen releases behind, since they are JavaScript already.
+await cp(packagePath('workflows', 'releases'), packagePath('dist', 'workflows', 'releases'), {
+  recursive: true,
+  filter: (path) => !/\.(ts|patch)$/.test(path),
+});
 const { code } = await bundleWorkflowCode({
   workflowsPath: packagePath('dist', 'workflows', 'index.js'),
   logger: new DefaultLogger('WARN'),

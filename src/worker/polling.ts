@@ -1,6 +1,6 @@
 // All of the worker that needs Temporal's SDK, which takes long enough to load that a child process starts first.
 import { NativeConnection, Runtime, Worker, type InjectedSinks, type WorkerOptions } from '@temporalio/worker';
-import { systemActivities } from '../../activities/system/index.js';
+import { servedActivities } from '../../activities/system/index.js';
 import type { ClientOptions } from '../client/types.js';
 import { Lineage } from '../observe/lineage.js';
 import { Metrics } from '../observe/metrics.js';
@@ -10,6 +10,7 @@ import type { ObserverSinks } from '../protocol/observation.js';
 import { dataConverter } from '../temporal/codec.js';
 import { openContext } from '../temporal/connect.js';
 import { unreachable } from '../temporal/failures.js';
+import { wakeOlder } from '../temporal/older.js';
 import { STICKY_MS } from '../temporal/pollers.js';
 import { readPools } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
@@ -100,7 +101,7 @@ export async function connectPolling(options: PollingOptions) {
             stickyQueueScheduleToStartTimeout: STICKY_MS,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
           },
-          { taskQueue: systemQueue(project), activities: systemActivities(context.temporal), shutdownGraceTime: '1s' },
+          { taskQueue: systemQueue(project), activities: servedActivities(context.temporal), shutdownGraceTime: '1s' },
         ]
       : [forTasks(queue)];
 
@@ -126,6 +127,7 @@ export async function connectPolling(options: PollingOptions) {
         });
         workers.set(worker, worker.run().catch(options.onFailure));
       }
+      if (added.includes(DEFAULT_QUEUE)) void wakeOlder(context.temporal, project, closed.signal);
     },
     /** Takes no more work. Resolves once Temporal has the results of all that was taken. */
     async shutDown(): Promise<void> {

@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from '@temporalio/common';
 import type { WorkResult } from '../../activities/work.js';
+import { FORMAT, fromInput } from '../protocol/release.js';
 import type { TaskError } from '../protocol/report.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult, type WorkRequest } from '../protocol/work.js';
 import type { Store } from '../store/store.js';
@@ -30,6 +31,15 @@ function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, deta
   });
 }
 
+/** Frozen code finishes its callbacks and checks of params. Its tasks wait until their run has been handed over. */
+function requestIn(input: unknown[]): WorkRequest {
+  const { release, args } = fromInput(input);
+  const [request] = args as [WorkRequest];
+  if (release === FORMAT || (release < FORMAT && ['callback', 'params'].includes(request.type))) return request;
+  const message = `This work comes from release ${release} of tempodag, and this worker runs release ${FORMAT}.`;
+  throw failure(WORK_FAILURES.unknownTask, { message }, { outcomes: [] });
+}
+
 /** The activity that stands for all user code. It heartbeats for the child process that runs it. */
 export class WorkActivity {
   private readonly slots: Slots;
@@ -40,7 +50,8 @@ export class WorkActivity {
     this.slots = new Slots(options.concurrency);
   }
 
-  readonly run = async (request: WorkRequest): Promise<WorkResult> => {
+  readonly run = async (...input: unknown[]): Promise<WorkResult> => {
+    const request = requestIn(input);
     const context = Context.current();
     const { store, notify, heartbeatNow } = this.options;
     const controller = new AbortController();

@@ -2,6 +2,7 @@ import { planOf } from '../../src/compiler/compile.js';
 import * as engine from '../../src/engine/index.js';
 import { answer } from '../../src/engine/questions.js';
 import { dag, task } from '../../src/index.js';
+import { FORMAT } from '../../src/protocol/release.js';
 import { memoryStore } from '../../src/store/memory-store.js';
 import { resolveInput } from '../../src/store/values.js';
 
@@ -54,7 +55,7 @@ export class Driver {
 
   constructor(plan, start = {}, earlier = undefined, now = T0) {
     this.now = now;
-    const defaults = { format: 1, project: 'shop', plan, run: identity(plan.id), tracked: [], orders: [] };
+    const defaults = { format: FORMAT, project: 'shop', plan, run: identity(plan.id), tracked: [], orders: [] };
     this.run = engine.startRun(throughJson({ ...defaults, ...start }), earlier, this.now);
     this.pump();
   }

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import * as engine from '../../src/engine/index.js';
 import { Renewal } from '../../src/engine/renewal.js';
 import { sensor } from '../../src/index.js';
+import { FORMAT } from '../../src/protocol/release.js';
 import { drive, identity, notYet, ok, plan, step, T0 } from './driver.js';
 
 const WEEK = 7 * 86_400_000;
@@ -12,7 +13,14 @@ const CHECK_EVENTS = 11;
 /** Drives, as the workflow does, a sensor whose file comes after a week. The task `long` does not end. */
 async function week(beside, checkBytes) {
   const tasks = [sensor({ id: 'file', every: '30s', run: () => false }), step('load', { after: ['file'] }), ...beside];
-  const start = { format: 1, project: 'shop', plan: await plan(tasks), run: identity('demo'), tracked: [], orders: [] };
+  const start = {
+    format: FORMAT,
+    project: 'shop',
+    plan: await plan(tasks),
+    run: identity('demo'),
+    tracked: [],
+    orders: [],
+  };
   let now = T0;
   let run = engine.startRun(start, undefined, now);
   let renewal = new Renewal(run);

@@ -10,6 +10,7 @@ import { pack, unpack } from '../../src/ledger/memo.js';
 import { summaryOf } from '../../src/ledger/summary.js';
 import { classifyFiring } from '../../src/ledger/ticks.js';
 import { finished, runsIn } from '../../src/ledger/timeline.js';
+import { FORMAT } from '../../src/protocol/release.js';
 import { parseDuration } from '../../src/timetable/duration.js';
 
 export const HOUR = 3_600_000;
@@ -52,7 +53,7 @@ function deploymentOf(
     tasks,
     deadline: deadline && parseDuration(deadline),
   };
-  return { format: 1, project: 'p', plan, deployedAt };
+  return { format: FORMAT, project: 'p', plan, deployedAt };
 }
 
 /** A keeper on a virtual clock. Its Schedule answers at once, and its runs end when the test says, or by `auto`. */

@@ -1,6 +1,7 @@
 import { reportRun } from '../../src/client/run-detail.js';
 import { loadDags } from '../../src/loader/load.js';
 import { runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { FORMAT, RELEASE_MEMO, toInput } from '../../src/protocol/release.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';
 import { readLog } from '../../src/store/logs.js';
 import { openContext } from '../../src/temporal/connect.js';
@@ -34,8 +35,8 @@ export async function projectOf(server: { address: string }, source: string, opt
     const handle = await context.temporal.workflow.start(WORKFLOW_TYPES.run, {
       workflowId: runId(dagId, logicalDate),
       taskQueue: taskQueue(project.name),
-      args: [{ format: 1, project: project.name, plan, run, tracked: [], orders: [], standalone: true }],
-      memo: { [MEMO_KEY]: { pass: 0, rerun: 0, version: plan.version } },
+      args: toInput({ format: FORMAT, project: project.name, plan, run, tracked: [], orders: [], standalone: true }),
+      memo: { [MEMO_KEY]: { pass: 0, rerun: 0, version: plan.version }, ...RELEASE_MEMO },
     });
     return {
       handle,

@@ -3,7 +3,9 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/package-path.js';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
-import { anonymize, editText, readHistories, tracesIn } from './histories.js';
+import { memoryStore } from '../../src/store/memory-store.js';
+import { dataConverter } from '../../src/temporal/codec.js';
+import { anonymize, editText, readHistories, readPayloads, tracesIn } from './histories.js';
 
 Runtime.install({
   logger: new DefaultLogger('ERROR', () => {}),
@@ -16,7 +18,10 @@ const latest = (name) => recorded.findLast(({ file }) => file.endsWith(`${name}.
 
 /** The error of each history that the built workflows do not follow, by file. */
 async function replay(histories) {
-  const options = { workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') } };
+  const store = memoryStore();
+  for (const [key, data] of readPayloads()) await store.put(key, data);
+  const workflowBundle = { codePath: packagePath('dist', 'workflow-bundle.js') };
+  const options = { workflowBundle, dataConverter: dataConverter(store) };
   const given = histories.map(({ history }) => ({ history, workflowId: startOf(history).workflowId }));
   const errors = [];
   for await (const { error } of Worker.runReplayHistories(options, given)) errors.push(error);

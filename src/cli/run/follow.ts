@@ -3,6 +3,7 @@ import type { ClientContext } from '../../client/context.js';
 import { unanswered } from '../../client/needing-worker.js';
 import { reportRun } from '../../client/run-detail.js';
 import { WORKFLOW_TYPES } from '../../protocol/names.js';
+import { toInput } from '../../protocol/release.js';
 import type { RunReport } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
 import { runOptions } from '../../temporal/run-options.js';
@@ -29,7 +30,7 @@ export async function followRun(
   const tail = await tailTasks(context, start, live);
   const approvals = answerApprovals(context, start.plan, live, flags);
 
-  const handle = await context.temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, args: [start] });
+  const handle = await context.temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, args: toInput(start) });
   // The report tells how it ended.
   const ended = Promise.allSettled([handle.result()]).then(() => true);
   void whenAborted(stop).then(() => {

@@ -3,6 +3,7 @@ import { TempodagError } from '../../errors.js';
 import type { LoadedDag } from '../../loader/load.js';
 import type { Json } from '../../plan/json.js';
 import type { Plan } from '../../plan/plan.js';
+import { FORMAT } from '../../protocol/release.js';
 import type { RunStart } from '../../protocol/run.js';
 import { pickRun } from '../../timetable/pick.js';
 import { findDag, loadSome, showFaults, unknownName } from '../definitions.js';
@@ -39,7 +40,7 @@ export async function prepareRun(path: string, project: string, request: RunRequ
     kind: 'manual',
     rerun: 0,
   } as const;
-  return { format: 1, project, plan, run, params, tracked: [], orders: [], standalone: true, only };
+  return { format: FORMAT, project, plan, run, params, tracked: [], orders: [], standalone: true, only };
 }
 
 async function chooseDag(path: string, dagId: string | undefined): Promise<LoadedDag> {
