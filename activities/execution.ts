@@ -18,7 +18,7 @@ export class Execution {
   private readonly streams = new Map<string, MaskedStream>();
 
   constructor(
-    private readonly host: WorkHost,
+    readonly host: WorkHost,
     readonly secrets: Secrets,
     readonly position = 0,
   ) {}

@@ -7,8 +7,8 @@ export interface WorkHost {
   store: Store;
   /** The project's folder, which may hold a `.env`. */
   root: string;
-  /** The secrets of all the project's DAGs, which share the worker's variables. Default: those of the one DAG. */
-  secretNames?: readonly string[];
+  /** What programs start from, since tasks that share the process can change its own. Default: those of the process. */
+  initial?: { variables: NodeJS.ProcessEnv; folder: string };
   /** Ends the request early. An instance that it interrupts has no outcome. */
   signal?: AbortSignal;
   /** Receives what is logged, with secrets masked. */

@@ -1,48 +1,55 @@
-import { partsOf, spellingsOf } from './spellings.js';
+import { partsOf } from './passwords.js';
+import { Search, Spellings } from './search.js';
+import { spellingsOf } from './spellings.js';
 
 const MASK = '***';
+/** Shorter text may be a stand-in such as `test`, which turns up in logs and outputs by chance. */
+export const MIN_DISTINCT_LENGTH = 12;
 
-/** Hides a fixed set of secrets in text. */
+const withParts = (secrets: readonly string[]) => [...new Set([...secrets, ...secrets.flatMap(partsOf)])];
+const isDistinct = ({ length }: string) => length >= MIN_DISTINCT_LENGTH;
+
+/** Hides a fixed set of secrets in text, and the passwords inside them. */
 export class Mask {
-  private readonly spellings: string[];
-  private readonly pattern?: RegExp;
+  /** Undefined if there is nothing to hide. */
+  readonly spellings?: Spellings;
 
-  /** Spellings with fewer characters than `shortest` are let through. */
-  constructor(secrets: readonly string[], shortest = 1) {
-    const spellings = new Set([...secrets, ...secrets.flatMap(partsOf)].flatMap(spellingsOf));
-    this.spellings = [...spellings].filter(({ length }) => length >= shortest).sort((a, b) => b.length - a.length);
-    const escaped = this.spellings.map((spelling) => spelling.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
-    if (escaped.length > 0) this.pattern = new RegExp(escaped.join('|'), 'g');
+  /** Of those in `distinct`, only spellings that would not turn up by chance are hidden. */
+  constructor(secrets: readonly string[], distinct: readonly string[] = []) {
+    const spellings = new Set([
+      ...withParts(secrets).flatMap(spellingsOf),
+      ...withParts(distinct).flatMap(spellingsOf).filter(isDistinct),
+    ]);
+    if (spellings.size > 0) this.spellings = new Spellings([...spellings]);
   }
 
   finds(text: string): boolean {
-    return this.pattern !== undefined && text.search(this.pattern) >= 0;
+    return this.spellings?.occurIn(text) ?? false;
   }
 
   apply(text: string): string {
-    return this.pattern ? text.replace(this.pattern, MASK) : text;
-  }
-
-  /** How much of `text` can be masked now, because no secret that the next write completes can begin in it. */
-  settledLength(text: string): number {
-    if (!this.pattern) return text.length;
-    let settled = text.length;
-    for (const spelling of this.spellings) {
-      let at = text.indexOf(spelling[0]!, text.length - spelling.length + 1);
-      while (at >= 0 && at < settled && !spelling.startsWith(text.slice(at))) at = text.indexOf(spelling[0]!, at + 1);
-      if (at >= 0) settled = Math.min(settled, at);
-    }
-    if (settled === text.length) return settled;
-    for (const { index, 0: match } of text.matchAll(this.pattern)) {
-      if (index < settled && index + match.length > settled) return index;
-    }
-    return settled;
+    let masked = '';
+    const stream = new MaskedStream(
+      () => this,
+      (piece) => (masked += piece),
+    );
+    stream.write(text);
+    stream.flush();
+    return masked;
   }
 }
 
 /** Masks text that comes in pieces, holding back only what may be the beginning of a secret. */
 export class MaskedStream {
+  private search?: Search;
+  private searchedFor?: Spellings;
+  /** The text from the place `heldFrom` on. Places are those of the search. */
   private held = '';
+  private heldFrom = 0;
+  /** What comes before this place has been emitted or masked. */
+  private done = 0;
+  /** Matches that are not masked yet, in order. Those that overlap are joined, so that neither shows in part. */
+  private readonly found: { start: number; end: number }[] = [];
 
   constructor(
     private readonly mask: () => Mask,
@@ -50,16 +57,52 @@ export class MaskedStream {
   ) {}
 
   write(piece: string): void {
-    const text = this.held + piece;
-    this.release(text, this.mask().settledLength(text));
+    this.read(piece, false);
   }
 
   flush(): void {
-    this.release(this.held, this.held.length);
+    if (this.held !== '') this.read('', true);
   }
 
-  private release(text: string, length: number): void {
-    this.held = text.slice(length);
-    if (length > 0) this.emit(this.mask().apply(text.slice(0, length)));
+  private read(piece: string, isLast: boolean): void {
+    const { spellings } = this.mask();
+    this.held += piece;
+    if (spellings === this.searchedFor) this.search?.read(piece, isLast);
+    else this.restart(spellings)?.read(this.held, isLast);
+    this.release(this.search?.settled ?? this.heldFrom + this.held.length);
+  }
+
+  /** A task can come by more secrets as it runs. What is held is then searched again. */
+  private restart(spellings: Spellings | undefined): Search | undefined {
+    this.done -= this.heldFrom;
+    this.heldFrom = this.found.length = 0;
+    this.searchedFor = spellings;
+    return (this.search = spellings && new Search(spellings, (start, end) => this.note(start, end)));
+  }
+
+  private note(start: number, end: number): void {
+    const match = { start, end };
+    let after = this.found.length;
+    while (after > 0 && this.found[after - 1]!.start >= end) after--;
+    let first = after;
+    for (let other; (other = this.found[first - 1]) && other.end > start; first--) {
+      match.start = Math.min(match.start, other.start);
+      match.end = Math.max(match.end, other.end);
+    }
+    this.found.splice(first, after - first, match);
+  }
+
+  private release(settled: number): void {
+    const textUpTo = (end: number) => this.held.slice(this.done - this.heldFrom, end - this.heldFrom);
+    let text = '';
+    for (const { start, end } of this.found.splice(0, this.found.findLastIndex(({ start }) => start < settled) + 1)) {
+      if (start >= this.done) text += textUpTo(start) + MASK;
+      this.done = Math.max(this.done, end);
+    }
+    text += textUpTo(settled);
+    this.done = Math.max(this.done, settled);
+    this.held = this.held.slice(settled - this.heldFrom);
+    this.heldFrom = settled;
+    if (text !== '') this.emit(text);
   }
 }

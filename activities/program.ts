@@ -9,10 +9,10 @@ const TERM_GRACE_MS = 2000;
 const PIPE_GRACE_MS = 500;
 
 interface Program {
-  /** An argument list, or text for the system's shell. */
-  command: string | readonly string[];
+  /** The program, then its arguments. */
+  command: readonly string[];
   env: NodeJS.ProcessEnv;
-  cwd?: string;
+  cwd: string;
   signal: AbortSignal;
   onOutput(text: string, stream: 'stdout' | 'stderr'): void;
 }
@@ -26,9 +26,8 @@ async function atMost(milliseconds: number, event: Promise<unknown>): Promise<vo
 /** Runs a program to its end. Its whole process tree ends if `signal` aborts or this process dies. */
 export async function runProgram({ command, env, cwd, signal, onOutput }: Program) {
   signal.throwIfAborted();
-  const [file, ...args] = typeof command === 'string' ? [command] : command;
+  const [file, ...args] = command;
   const child = spawn(file!, args, {
-    shell: typeof command === 'string',
     env,
     cwd,
     stdio: ['ignore', 'pipe', 'pipe'],

@@ -4,8 +4,12 @@ import { parse } from 'dotenv';
 import { readText } from '../src/text-file.js';
 import { Rejection } from './rejection.js';
 
-/** A line of `.env` whose value has no quotes and runs into a `#`. dotenv ends it there, and shells do not. */
-const CUT_SHORT = /^[ \t]*(?:export[ \t]+)?(\w+)[ \t]*=(?![ \t]*["'`])[^#\r\n]*(?<!\s)#/gm;
+/** The names whose value dotenv ends at a `#` with no space before it, where shells and Compose do not. */
+function cutShortIn(text: string, variables: Record<string, string>): string[] {
+  // No file that is read holds a zero, so it can stand in for such a `#`.
+  const uncut = parse(text.replace(/(?<=\S)#/g, '\0'));
+  return Object.keys(variables).filter((name) => uncut[name]?.replaceAll('\0', '#') !== variables[name]);
+}
 
 const unreadable = (name: string, source: string, reason: string) =>
   new Rejection(`Cannot read the secret ${name} from ${source}: ${reason}.`);
@@ -43,8 +47,9 @@ export class SecretSources {
     } catch (error) {
       throw unreadable(name, '.env', (error as Error).message);
     }
-    if (this.dotenv.cutShort.includes(name)) {
-      throw unreadable(name, this.dotenvPath, 'its "#" could start a comment, so put the value in quotes');
+    if (this.dotenv.cutShort.some((cut) => cut === name || cut === `${name}_FILE`)) {
+      const fix = 'put the value in quotes, and a space before any comment';
+      throw unreadable(name, this.dotenvPath, `its "#" could start a comment, so ${fix}`);
     }
     return lookUp(name, this.dotenv.variables, this.root);
   }
@@ -53,6 +58,7 @@ export class SecretSources {
     const stats = statSync(this.dotenvPath, { throwIfNoEntry: false });
     // A Python environment is often a folder of this name.
     const text = stats && !stats.isDirectory() ? readText(this.dotenvPath) : '';
-    return { variables: parse(text), cutShort: Array.from(text.matchAll(CUT_SHORT), ([, name]) => name!) };
+    const variables = parse(text);
+    return { variables, cutShort: cutShortIn(text, variables) };
   }
 }

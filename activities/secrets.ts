@@ -1,63 +1,67 @@
 import type { Json } from '../src/plan/json.js';
+import { secretNames } from '../src/spec/secret-names.js';
+import { cached } from '../src/timetable/units.js';
+import { inheritedCredentials } from './credentials.js';
 import { Mask } from './mask.js';
 import { Rejection } from './rejection.js';
+import { Spellings } from './search.js';
 import { SecretSources } from './secret-sources.js';
 import { spellingsOf } from './spellings.js';
 
 /** A shorter secret turns up inside other text by chance. */
 const MIN_SEARCHED_LENGTH = 6;
 
-/** The worker's own credentials, which tasks inherit with its other variables. */
-const CREDENTIALS = [
-  'TEMPORAL_API_KEY',
-  'TEMPORAL_TLS_CLIENT_KEY_DATA',
-  'TEMPORAL_TLS_KEY_DATA',
-  'TEMPODAG_UI_TOKEN',
-  'OPENLINEAGE_API_KEY',
-  'AWS_SECRET_ACCESS_KEY',
-  'AWS_SESSION_TOKEN',
-];
-/** Shorter text may be a stand-in such as `test`, which turns up in logs and outputs by chance. */
-const MIN_DISTINCT_LENGTH = 12;
-
-const credentials = () =>
-  CREDENTIALS.map((name) => process.env[name] ?? '').filter(({ length }) => length >= MIN_DISTINCT_LENGTH);
-
 /** Makes masks, and keeps the last: requests mostly have the same secrets, and a mask of many is slow to make. */
-function maskMaker(shortest?: number): (secrets: string[]) => Mask {
+function maskMaker(): (secrets: string[], distinct: string[]) => Mask {
   let last: { key: string; mask: Mask } | undefined;
-  return (secrets) => {
-    const key = JSON.stringify(secrets);
-    if (last?.key !== key) last = { key, mask: new Mask(secrets, shortest) };
+  return (secrets, distinct) => {
+    const key = JSON.stringify([secrets, distinct]);
+    if (last?.key !== key) last = { key, mask: new Mask(secrets, distinct) };
     return last.mask;
   };
 }
 
+const valuesOf = (entries: [string, string][]) => entries.map(([, value]) => value).sort();
+
 const maskOfAll = maskMaker();
-const maskOfDistinct = maskMaker(MIN_DISTINCT_LENGTH);
+const maskOfDistinct = maskMaker();
+
+/** Makes the test of whether a text holds a secret that was handed to user code. */
+function testFor(secret: string): (text: string) => boolean {
+  if (secret.trim().length < MIN_SEARCHED_LENGTH) return (text) => text === secret || text === secret.trim();
+  const spellings = new Spellings(spellingsOf(secret));
+  return (text) => spellings.occurIn(text);
+}
 
 /** The secrets of one request. They are read anew for each, so a rotated one takes effect without a restart. */
 export class Secrets {
   private readonly values = new Map<string, string>();
-  /** The spellings of those that were handed to user code. */
-  private readonly given = new Map<string, string[]>();
+  /** Those that were handed to user code. */
+  private readonly given = new Map<string, (text: string) => boolean>();
   private readonly sources: SecretSources;
   private current?: Mask;
   private distinct?: Mask;
+  /** How many names `secret()` had been given when they were last looked up. */
+  private namesSeen?: number;
 
-  /** `declared` are masked even if this request reads none of them, since any code can print its environment. */
+  /** `declared` are secrets too, beside those that `secret()` has named in this process. */
   constructor(
     private readonly root: string,
-    private readonly declared: readonly string[],
+    private readonly declared: readonly string[] = [],
     private readonly former: readonly string[] = [],
   ) {
     this.sources = new SecretSources(root);
   }
 
+  /** All are masked, even if this request reads none of them, since any code can print its environment. */
+  get names(): string[] {
+    return [...new Set([...this.declared, ...secretNames])];
+  }
+
   /** The secrets as they are now, for output that may come from any request so far. Earlier values stay masked. */
   renewed(): Secrets {
     const next = new Secrets(this.root, this.declared, [...new Set([...this.former, ...this.values.values()])]);
-    next.all();
+    next.findAll();
     return next;
   }
 
@@ -69,13 +73,16 @@ export class Secrets {
           `Set the variable ${name}, name a file in ${name}_FILE, or add it to ${this.sources.dotenvPath}.`,
       );
     }
-    if (!this.given.has(name)) this.given.set(name, spellingsOf(value));
+    cached(this.given, name, () => testFor(value));
     return value;
   }
 
   readonly mask = (): Mask => {
-    if (this.current) return this.current;
-    return (this.current = maskOfAll([...new Set([...this.all(), ...this.former]), ...credentials()]));
+    this.findAll();
+    return (this.current ??= maskOfAll(
+      [...new Set([...this.values.values(), ...this.former])].sort(),
+      valuesOf(inheritedCredentials()),
+    ));
   };
 
   /** A copy of `value` as JSON, with its keys masked too. */
@@ -91,24 +98,24 @@ export class Secrets {
 
   /** The name of a secret that `text` holds. */
   foundIn(text: string): string | undefined {
-    for (const [name, spellings] of this.given) {
-      const holds = (secret: string) => (secret.length < MIN_SEARCHED_LENGTH ? text === secret : text.includes(secret));
-      if (spellings.some(holds)) return name;
-    }
-    // Programs inherit the worker's variables, so a task can also come by a secret that it was not given.
-    if (!(this.distinct ??= maskOfDistinct(this.all())).finds(text)) return undefined;
-    return [...this.values].find(([, value]) => new Mask([value], MIN_DISTINCT_LENGTH).finds(text))?.[0];
+    for (const [name, isIn] of this.given) if (isIn(text)) return name;
+    // A task can also come by a secret that it was not given, as among the worker's variables.
+    this.findAll();
+    const all = () => [...this.values, ...inheritedCredentials()];
+    if (!(this.distinct ??= maskOfDistinct([], valuesOf(all()))).finds(text)) return undefined;
+    return all().find(([, value]) => new Mask([], [value]).finds(text))?.[0];
   }
 
-  private all(): string[] {
-    for (const name of this.declared) {
+  private findAll(): void {
+    if (this.namesSeen === secretNames.size) return;
+    this.namesSeen = secretNames.size;
+    for (const name of this.names) {
       try {
         this.find(name);
       } catch {
         // It is the task that needs this secret that must fail.
       }
     }
-    return [...this.values.values()].sort();
   }
 
   private find(name: string): string | undefined {

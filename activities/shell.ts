@@ -3,8 +3,6 @@ import { resolve } from 'node:path';
 import { parseJson, type Json } from '../src/plan/json.js';
 import { LIMITS } from '../src/plan/limits.js';
 import type { Context } from '../src/spec/context.js';
-import type { Environment } from '../src/spec/options.js';
-import { isSecret } from '../src/spec/resources.js';
 import type { Task } from '../src/spec/task.js';
 import type { Execution } from './execution.js';
 import { MaskedStream } from './mask.js';
@@ -12,9 +10,17 @@ import { tooLarge } from './output.js';
 import { runProgram } from './program.js';
 import { Rejection } from './rejection.js';
 import type { Secrets } from './secrets.js';
+import { variablesOf } from './variables.js';
 
 const STDERR_TAIL_LENGTH = 2000;
 const STDERR_TAIL_LINES = 10;
+/** Otherwise only the last command of the last line could fail the task. */
+const BASH = ['bash', '-eo', 'pipefail', '-c'];
+/** How a shell reports a program that SIGPIPE ended. */
+const BROKEN_PIPE = 141;
+const BROKEN_PIPE_HINT =
+  '. A program was still writing to a pipe when its reader stopped, as `head` and `grep -q` do. ' +
+  'Use a reader that takes all of its input, such as `sed -n 1p`, or write to a file first';
 
 const refuse = (message: string) => new Rejection(message, { name: 'ShellError' });
 
@@ -35,22 +41,6 @@ class LastLine {
   get text(): string {
     return (/\S/.test(this.partial) ? this.partial : this.complete).replace(/\r$/, '');
   }
-}
-
-function variablesOf(given: Environment, context: Context, secrets: Secrets): NodeJS.ProcessEnv {
-  const values = Object.entries(given).map(([name, value]) => [
-    name,
-    isSecret(value) ? secrets.read(value.name) : value,
-  ]);
-  return {
-    ...process.env,
-    TEMPODAG_INTERVAL_START: context.interval.start.toUTC().toISO(),
-    TEMPODAG_INTERVAL_END: context.interval.end.toUTC().toISO(),
-    TEMPODAG_DAG_ID: context.dagId,
-    TEMPODAG_TASK_ID: context.taskId,
-    TEMPODAG_ATTEMPT: String(context.attempt),
-    ...(Object.fromEntries(values) as NodeJS.ProcessEnv),
-  };
 }
 
 async function commandOf({ options: { command } }: Task, context: Context): Promise<string | readonly string[]> {
@@ -78,17 +68,18 @@ function parseOutput(line: string, secrets: Secrets): unknown {
 /** Runs a `shell` task, and gives what its output schema is to check. */
 export async function runShell(task: Task, context: Context, execution: Execution): Promise<unknown> {
   const { secrets } = execution;
-  const { env, cwd, output } = task.options;
+  const { output } = task.options;
+  const cwd = resolve(execution.host.initial?.folder ?? '', task.options.cwd ?? '');
   const command = await commandOf(task, context);
   const name = typeof command === 'string' ? 'The command' : `"${command[0]}"`;
-  const variables = variablesOf((typeof env === 'function' ? await env(context) : env) ?? {}, context, secrets);
-  if (cwd && !existsSync(cwd)) throw refuse(`${name} cannot start, because its cwd ${resolve(cwd)} does not exist.`);
+  const variables = await variablesOf(task, context, execution);
+  if (!existsSync(cwd)) throw refuse(`${name} cannot start, because its cwd ${cwd} does not exist.`);
 
   const lastLine = new LastLine();
   let tail = '';
   const stderr = new MaskedStream(secrets.mask, (text) => (tail = (tail + text).slice(-STDERR_TAIL_LENGTH)));
   const { code, signal } = await runProgram({
-    command,
+    command: typeof command === 'string' ? [...BASH, command] : command,
     env: variables,
     cwd,
     signal: execution.signal,
@@ -98,7 +89,13 @@ export async function runShell(task: Task, context: Context, execution: Executio
     },
   }).catch((error: NodeJS.ErrnoException) => {
     if (error.code !== 'ENOENT') throw refuse(`${name} cannot start: ${error.message}.`);
-    if (command[0]!.includes('/') && existsSync(resolve(cwd ?? '', command[0]!))) {
+    if (typeof command === 'string') {
+      throw refuse(
+        `${name} cannot start: a string runs with bash, which is not on its PATH on this worker. ` +
+          "Install bash, or give an array, as in ['sh', '-ec', '...'].",
+      );
+    }
+    if (command[0]!.includes('/') && existsSync(resolve(cwd, command[0]!))) {
       throw refuse(
         `${name} cannot start: the interpreter on its #! line is missing. If it has CRLF line ends, save it with LF.`,
       );
@@ -110,7 +107,9 @@ export async function runShell(task: Task, context: Context, execution: Executio
   if (code !== 0) {
     stderr.flush();
     const lines = tail.trim().split(/\r?\n/).slice(-STDERR_TAIL_LINES).join('\n');
-    const ending = signal ? `was ended by ${signal}` : `exited with status ${code}`;
+    const ending = signal
+      ? `was ended by ${signal}`
+      : `exited with status ${code}${code === BROKEN_PIPE ? BROKEN_PIPE_HINT : ''}`;
     const details: Json = signal ? { signal } : { exitCode: code };
     throw new Rejection(`${name} ${ending}${lines ? `: ${lines}` : '.'}`, { name: 'ShellError', details });
   }

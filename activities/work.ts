@@ -16,7 +16,7 @@ import { keysOf } from '../src/spec/keys.js';
 import { resolveInput } from '../src/store/values.js';
 import { performAttempt } from './attempt.js';
 import { callBack, findCallback } from './callback.js';
-import { findTask, indexOf } from './dag-index.js';
+import { findTask } from './dag-index.js';
 import { Execution } from './execution.js';
 import { UnknownWork, type WorkHost } from './host.js';
 import { Rejection } from './rejection.js';
@@ -56,7 +56,7 @@ export function performWork(dag: Dag, request: ParamsRequest, host: WorkHost): P
 export function performWork(dag: Dag, request: CallbackRequest, host: WorkHost): Promise<undefined>;
 export function performWork(dag: Dag, request: WorkRequest, host: WorkHost): Promise<WorkResult>;
 export async function performWork(dag: Dag, request: WorkRequest, host: WorkHost): Promise<WorkResult> {
-  const secrets = new Secrets(host.root, host.secretNames ?? indexOf(dag).secretNames);
+  const secrets = new Secrets(host.root);
   const execute = <T>(code: (execution: Execution) => Promise<T>) => {
     const execution = new Execution(host, secrets);
     return execution

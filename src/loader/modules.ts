@@ -5,8 +5,11 @@ import { runInThisContext } from 'node:vm';
 import { createJiti, type Jiti } from 'jiti';
 import * as tempodag from '../index.js';
 import { packagePath } from '../package-path.js';
+import { secretNames } from '../spec/secret-names.js';
 import { readText } from '../text-file.js';
 import { cached } from '../timetable/units.js';
+import { compiledFolder } from './cache.js';
+import { secretsNamedIn } from './named-secrets.js';
 
 interface Module {
   exports: unknown;
@@ -86,6 +89,7 @@ export class Modules {
       module.exports = parseJson(filename, source);
       return undefined;
     }
+    for (const name of secretsNamedIn(source)) secretNames.add(name);
     const jiti = this.compilerFor(dirname(filename));
     const load = (id: string, async: boolean): unknown => {
       if (id === 'tempodag') return tempodag;
@@ -114,6 +118,7 @@ export class Modules {
   private compilerFor(folder: string): Jiti {
     return cached(this.compilers, folder, () =>
       createJiti(folder, {
+        fsCache: compiledFolder(),
         tsconfigPaths: true,
         alias: {
           'tempodag/client': packagePath('dist/src/client/index.js'),

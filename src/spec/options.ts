@@ -70,7 +70,7 @@ export interface BatchOptions {
 export type Environment = Readonly<Record<string, string | Secret | undefined>>;
 
 export interface ProgramOptions<Given = Context> {
-  /** The program and its arguments, a function that returns them, or a fixed string for `sh`. */
+  /** The program and its arguments, a function that returns them, or a fixed string for `bash -eo pipefail`. */
   command: string | readonly string[] | ((context: Given) => Awaitable<readonly string[]>);
   /** Added to the worker's variables. */
   env?: Environment | ((context: Given) => Awaitable<Environment>);

@@ -1,5 +1,6 @@
 import type { Alert } from '../protocol/report.js';
 import { guard, type Branded } from './brand.js';
+import { secretNames } from './secret-names.js';
 
 export interface Secret extends Branded<'secret'> {
   readonly name: string;
@@ -29,9 +30,10 @@ export type Callback = ((alert: Alert) => unknown) | Webhook;
 
 /**
  * A string that the worker reads from the variable `name`, the file named by `<name>_FILE`, or the project's `.env`.
- * It never reaches Temporal, and is masked in logs and errors.
+ * It never reaches Temporal, and is masked in logs and errors. Only programs that declare it inherit it.
  */
 export function secret(name: string): Secret {
+  secretNames.add(name);
   // In a template string it would otherwise become "[object Object]", and nothing would say so.
   return Object.defineProperty({ $tempodag: 'secret', name }, Symbol.toPrimitive, { value: refuseAsText });
 }

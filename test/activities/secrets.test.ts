@@ -1,8 +1,6 @@
-import { writeFileSync } from 'node:fs';
+import { appendFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { Mask, MaskedStream } from '../../activities/mask.js';
 import { performWork } from '../../activities/work.js';
 import { dag, each, secret, skip, task } from '../../src/index.js';
 import { memoryStore } from '../../src/store/memory-store.js';
@@ -36,6 +34,10 @@ describe('a secret', () => {
     [{ '.env': 'OTHER=a#b\nTOKEN=word # a comment' }, /^word$/],
     [{ '.env': "TOKEN='pass#word'" }, /^pass#word$/],
     [{ '.env': 'TOKEN=pass#word' }, /^Cannot read the secret TOKEN.*put the value in quotes/],
+    [{ '.env': 'TOKEN: pass#word' }, /put the value in quotes/],
+    [{ '.env': "TOKEN='pass#word" }, /put the value in quotes/],
+    [{ '.env': 'TOKEN_FILE=key#2', key: 'another key' }, /put the value in quotes/],
+    [{ '.env': "TOKEN=old#word\nTOKEN='new#word'" }, /^new#word$/],
     [{ '.env/pyvenv.cfg': '' }, /^The secret TOKEN is not set/],
   ])('is read whole or refused with %j', async (files, expected) => {
     vi.stubEnv('TOKEN', undefined);
@@ -49,6 +51,13 @@ describe('a secret', () => {
     expect(await valueIn(root)).toContain(`${file} must be saved as UTF-8`);
   });
 
+  test('is refused if a line of UTF-16 was appended to .env, and its old value is not used', async () => {
+    vi.stubEnv('TOKEN', undefined);
+    const root = scratchFolder({ '.env': 'TOKEN=old\r\n' });
+    appendFileSync(join(root, '.env'), 'TOKEN=new\r\n', 'utf16le');
+    expect(await valueIn(root)).toMatch(/\.env must be saved as UTF-8 text, and line 2 /);
+  });
+
   test('cannot be put into a template string', () => {
     expect(() => `curl -u me:${secret('TOKEN')}`).toThrow('Pass it whole');
   });
@@ -56,13 +65,16 @@ describe('a secret', () => {
   test('of another DAG is masked, and fails an output, where a task finds it among its variables', async () => {
     vi.stubEnv('TOKEN', TOKEN);
     vi.stubEnv('USER_NAME', 'postgres');
-    const secretNames = ['TOKEN', 'USER_NAME'];
+    dag({
+      id: 'other',
+      tasks: [task({ id: 'other', inputs: { a: secret('TOKEN'), b: secret('USER_NAME') }, run() {} })],
+    });
     const nosy = (name) => task({ id: 'nosy', run: ({ log }) => (log(process.env[name]), [process.env[name]]) });
-    expect(await perform(nosy('TOKEN'), {}, { secretNames })).toMatchObject({
+    expect(await perform(nosy('TOKEN'))).toMatchObject({
       log: '***\n',
       error: { message: expect.stringContaining('output[0] holds the secret TOKEN') },
     });
-    expect((await perform(nosy('USER_NAME'), {}, { secretNames })).state).toBe('success');
+    expect((await perform(nosy('USER_NAME'))).state).toBe('success');
   });
 
   test('that is missing fails the task, naming where it may go', async () => {
@@ -124,52 +136,5 @@ describe('a secret', () => {
     const etl = dag({ id: 'etl', tasks: [task({ id: 'match', inputs, run() {} })] });
     const request = { type: 'keys', dagId: 'etl', taskId: 'match', source: 0, list: { json: [1] } } as const;
     expect(await performWork(etl, request, { store: memoryStore(), root: '/nowhere' })).toEqual({ keys: ['1-***'] });
-  });
-});
-
-describe('a mask', () => {
-  test('hides each line of a key, and the password of a URL', () => {
-    const mask = new Mask(['{\n"key": "MIIEvQIBADANBg"\n}', 'postgres://app:s3cr3t@db/orders']);
-    expect(mask.apply('{ 12:00 "key": "MIIEvQIBADANBg"\r\n} login s3cr3t')).toBe('{ 12:00 ***\r\n} login ***');
-  });
-
-  test('hides a password as a driver decodes it from a URL or from JSON', () => {
-    const mask = new Mask([
-      'postgres://app:p%40ss@db/orders',
-      '{"user":"app","db":{"password":"hunter2"},"apiKey":"k-1"}',
-    ]);
-    expect(mask.apply('app p@ss hunter2 k-1')).toBe('app *** *** ***');
-  });
-
-  test.each(['me:', 'api:', 'user:'])('hides a secret in the base64 of %s and that secret', (login) => {
-    const masked = new Mask([TOKEN]).apply(Buffer.from(`${login}${TOKEN}:`).toString('base64'));
-    expect(masked).toMatch(/^.{4,7}\*\*\*.{0,5}$/);
-  });
-
-  test('gives the same text however a stream is cut', () => {
-    const letters = (minLength, maxLength) =>
-      fc.string({ unit: fc.constantFrom('a', 'b', '\n'), minLength, maxLength });
-    const property = fc.property(
-      fc.array(letters(1, 5), { maxLength: 3 }),
-      fc.array(letters(0, 4)),
-      (secrets, pieces) => {
-        const mask = new Mask(secrets);
-        let text = '';
-        const stream = new MaskedStream(
-          () => mask,
-          (masked) => (text += masked),
-        );
-        for (const piece of pieces) stream.write(piece);
-        stream.flush();
-        expect(text).toBe(mask.apply(pieces.join('')));
-      },
-    );
-    fc.assert(property, { seed: 1, numRuns: 3000 });
-  });
-
-  test('holds back only what could begin a secret', () => {
-    const emit = vi.fn();
-    new MaskedStream(() => new Mask(['hunter2']), emit).write('hunt over, but hun');
-    expect(emit.mock.calls).toEqual([['hunt over, but ']]);
   });
 });

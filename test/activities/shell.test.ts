@@ -48,6 +48,11 @@ test.concurrent('the program is told the interval, the ids and the attempt, and 
 
 test.concurrent.each([
   ['seq 1000 >&2; exit 3', {}, /^The command exited with status 3: 991\n(.*\n){8}1000$/],
+  ['cat /no/such | gzip > /dev/null', {}, /status 1: cat: .*No such file/],
+  ['cd /no/such\necho done', {}, /status 1: .*cd: .*No such file/],
+  ['yes | head -1', {}, /status 141\. .*pipe.*head/],
+  ['true', { env: { PATH: '/no/such' } }, /runs with bash.*PATH.*array/],
+  ['true', { env: () => ({ ROWS: [{}] }) }, /variable ROWS is of type object/],
   ['kill -9 $$', {}, /was ended by SIGKILL/],
   [['no-such-program'], {}, /"no-such-program" cannot start: this worker has no such program/],
   [['echo hi'], {}, /Make each argument an element of its own/],

@@ -1,6 +1,6 @@
-import { symlinkSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { formatFault } from '../../src/compiler/fault.js';
 import { loadDags } from '../../src/loader/load.js';
 import { packagePath } from '../../src/package-path.js';
@@ -167,4 +167,29 @@ test('a wrong path is refused, and a named file must export a DAG', async () => 
   await expect(loadDags(join(folder, 'revenue'))).rejects.toThrow(/no file or folder.*Did you mean "revenue.ts"/);
   await expect(loadDags(join(folder, 'notes.txt'))).rejects.toThrow(/not a DAG file/);
   expect((await loadDags(join(folder, 'revenue.ts'))).faults).toMatchObject([{ cause: 'It exports no DAG.' }]);
+});
+
+describe('the cache of compiled files', () => {
+  async function loadWith(cache) {
+    const temporary = scratchFolder();
+    const project = scratchFolder({ 'etl.ts': file('etl', "'private text'") });
+    vi.stubEnv('XDG_CACHE_HOME', cache).stubEnv('TMPDIR', temporary);
+    onTestFinished(() => void vi.unstubAllEnvs());
+    await load(project);
+    expect(readdirSync(temporary)).toEqual([]);
+  }
+
+  test('is in a folder that only its user can enter', async () => {
+    const cache = scratchFolder({ 'tempodag/compiled/.keep': '' });
+    await loadWith(cache);
+    const folder = join(cache, 'tempodag/compiled');
+    expect(statSync(folder).mode & 0o777).toBe(0o700);
+    expect(
+      readdirSync(folder)
+        .map((name) => readFileSync(join(folder, name), 'utf8'))
+        .join(),
+    ).toContain('private text');
+  });
+
+  test('is done without if there can be no such folder', () => loadWith(join(scratchFolder({ file: '' }), 'file')));
 });

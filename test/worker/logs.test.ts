@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { describe, test } from 'vitest';
 import { LIMITS } from '../../src/plan/limits.js';
+import { connectionStrings, encodings, randomSecrets } from '../activities/encodings.js';
 import { testServer } from '../support/server.js';
 import { startCollector } from './collector.js';
 import { projectOf } from './runs.js';
@@ -159,6 +160,65 @@ describe.concurrent('a log', () => {
       expect(text).not.toMatch(new RegExp(`${TOKEN}|hook-9d2f`));
     }
   });
+});
+
+test('random secrets, however they are written, reach no log, output, alert or history', async ({ expect }) => {
+  const [plain, password] = randomSecrets(2);
+  const logins = connectionStrings(password);
+  const texts = encodings([plain, password]).map(({ text }) => text);
+  const undeclared = { TEMPODAG_UI_TOKEN: 'ui-5f1c', LATER: 'later-77', AWS_SECRET_ACCESS_KEY: 'wJal/K7MDENG+bPxRfi' };
+  const alerts = await startCollector();
+  const leaky = await projectOf(
+    server,
+    `import { readFileSync } from 'node:fs';
+    const texts = () => JSON.parse(readFileSync(new URL('../texts.json', import.meta.url), 'utf8'));
+    const inputs = Object.fromEntries(${JSON.stringify(['PLAIN', ...logins.map((_, n) => `LOGIN_${n}`)])}.map((name) => [name, secret(name)]));
+    const never = shell({ id: 'never', command: 'true', env: () => ({ A: secret('LATER') }) });
+    export default dag({ id: 'random', onFailure: webhook('${alerts.url}', { body: (alert) => alert }), tasks: [
+      task({ id: 'throws', inputs: { ...inputs, n: each([...texts().keys()]) }, batch: 100, run({ inputs: { n } }) {
+        for (const character of texts()[n]) process.stdout.write(character);
+        throw new Error(texts()[n]);
+      } }),
+      task({ id: 'returns', inputs: { n: each([...texts().keys()]) }, batch: 100, run: ({ inputs }) => texts()[inputs.n] }),
+      shell({ id: 'dumps', command: 'env; printenv AWS_SECRET_ACCESS_KEY' }),
+    ] });`,
+    {
+      env: { ...undeclared, PLAIN: plain, ...Object.fromEntries(logins.map((login, n) => [`LOGIN_${n}`, login])) },
+      files: { 'texts.json': JSON.stringify(texts) },
+    },
+  );
+  const { output } = await leaky.worker();
+  const { handle, log, report } = await leaky.begin();
+  const { tasks } = await report();
+  expect(tasks.returns.items.map(({ state }) => state)).toEqual(texts.map(() => 'failed'));
+  expect(await log('dumps')).toMatch(/^AWS_SECRET_ACCESS_KEY=\*\*\*$/m);
+  expect(await log('dumps')).not.toMatch(/^(TEMPODAG_UI_TOKEN|LATER|PLAIN|LOGIN_\d+)=/m);
+
+  const logs = await Promise.all(texts.map((_, n) => log('throws', { item: String(n) })));
+  const places = [textOf(await handle.fetchHistory()), textOf(alerts.requests), textOf(tasks), textOf(logs)];
+  for (const place of places) expect(place).toContain('***');
+  const everything = [...places, await log('dumps'), output.all].join('\n');
+  for (const text of [...texts, ...Object.values(undeclared)]) {
+    expect(everything).not.toContain(text);
+    expect(everything).not.toContain(JSON.stringify(text).slice(1, -1));
+  }
+});
+
+test("a program's variables and folder are not those that another task left in its process", async ({ expect }) => {
+  const sharing = await projectOf(
+    server,
+    `const moves = task({ id: 'moves', inputs: { n: each([1, 2, 3, 4, 5, 6]) }, run() {
+      process.env.LEFT_BEHIND = 'yes';
+      process.chdir('/');
+      return process.pid;
+    } });
+    const looks = shell({ id: 'looks', inputs: { pid: each(moves) }, command: 'echo "$PPID [$LEFT_BEHIND] $(pwd)"' });
+    export default dag({ id: 'sharing', tasks: [looks] });`,
+  );
+  await sharing.worker(['--concurrency', '1']);
+  const { tasks } = await (await sharing.begin()).report();
+  const seen = tasks.looks.output.filter((line) => tasks.moves.output.includes(parseInt(line)));
+  expect(new Set(seen.map((line) => line.replace(/^\d+ /, '')))).toEqual(new Set([`[] ${sharing.dir}`]));
 });
 
 test('outputs far past what Temporal takes arrive as ordinary inputs', async ({ expect }) => {

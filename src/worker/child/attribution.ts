@@ -2,6 +2,7 @@
 import { AsyncLocalStorage, createHook } from 'node:async_hooks';
 import { StringDecoder } from 'node:string_decoder';
 import type { Execution } from '../../../activities/execution.js';
+import { MaskedStream } from '../../../activities/mask.js';
 import { Rejection } from '../../../activities/rejection.js';
 import type { Secrets } from '../../../activities/secrets.js';
 import { formatTaskError, toTaskError } from '../../../activities/task-error.js';
@@ -44,11 +45,15 @@ export function runAs<T>(origin: Origin, code: () => T): T {
 export function captureOutput(secrets: () => Secrets): void {
   for (const name of ['stdout', 'stderr'] as const) {
     const decoder = new StringDecoder();
+    const stray = new MaskedStream(
+      () => (origins.getStore()?.execution.secrets ?? secrets()).mask(),
+      (text) => report({ type: 'stray', text }),
+    );
     process[name].write = (chunk: string | Uint8Array, ...rest: unknown[]) => {
       const text = typeof chunk === 'string' ? chunk : decoder.write(Buffer.from(chunk));
       const origin = origins.getStore();
       if (origin && !origin.ended) origin.execution.write(text, name);
-      else report({ type: 'stray', text: (origin?.execution.secrets ?? secrets()).mask().apply(text) });
+      else stray.write(text);
       const callback = rest.find((argument) => typeof argument === 'function');
       if (callback) process.nextTick(callback);
       return true;

@@ -26,7 +26,7 @@ async function awaitLease(job: number, state: RunningJob): Promise<void> {
 }
 
 /** Carries out the worker's commands. The worker keeps the time, because code in here can hold up every timer. */
-export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'store' | 'root' | 'secretNames'>) {
+export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'store' | 'root' | 'initial'>) {
   const jobs = new Map<number, RunningJob>();
 
   function hostFor(job: number, state: RunningJob): WorkHost {

@@ -1,5 +1,4 @@
 // The entry point of a worker's child process, where all user code runs.
-import { indexOf } from '../../../activities/dag-index.js';
 import { Secrets } from '../../../activities/secrets.js';
 import { TempodagError } from '../../errors.js';
 import { loadDags } from '../../loader/load.js';
@@ -10,8 +9,7 @@ import { commandHandler } from './jobs.js';
 import { exit, report } from './report.js';
 
 const { path, root, store } = JSON.parse(process.argv[2]!) as ChildConfig;
-let secretNames: string[] = [];
-const secrets = () => new Secrets(root, secretNames);
+const secrets = () => new Secrets(root);
 
 process.title = 'tempodag tasks';
 process.on('disconnect', () => exit(1));
@@ -21,11 +19,15 @@ captureOutput(secrets);
 containCrashes(secrets);
 
 try {
-  const { dags, faults } = await loadDags(path);
+  const loaded = await loadDags(path);
+  const { dags } = loaded;
+  const { names: secretNames, mask } = secrets();
+  // A file's top level can throw an error that quotes one of the worker's variables.
+  const faults = loaded.faults.map((fault) => ({ ...fault, cause: mask().apply(fault.cause) }));
   const byId = new Map(dags.map(({ dag }) => [dag.id, dag]));
-  secretNames = [...new Set(dags.flatMap(({ dag }) => indexOf(dag).secretNames))];
   const queues = new Set(dags.flatMap(({ plan }) => plan.policies.flatMap(({ queue }) => queue ?? [])));
-  process.on('message', commandHandler(byId, { root, secretNames, store: openStore(store, root) }));
+  const initial = { variables: { ...process.env }, folder: process.cwd() };
+  process.on('message', commandHandler(byId, { root, initial, store: openStore(store, root) }));
   report({ type: 'loaded', catalog: { dagIds: [...byId.keys()], queues: [...queues], secretNames, faults } });
 } catch (error) {
   const code = error instanceof TempodagError ? error.code : 'bad_input';
