@@ -4,6 +4,7 @@
 # Temporal's worker needs glibc, so Alpine will not do. The full image has git and compilers, for installing.
 FROM node:22.22.2-bookworm AS build
 WORKDIR /app
+# Only what .dockerignore lets through, which is code.
 COPY . .
 # Add `&& npm prune --omit=dev` if your DAGs import no development package. The examples here import one.
 RUN --mount=type=cache,target=/root/.npm npm ci --no-audit --no-fund && rm -f .npmrc

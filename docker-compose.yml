@@ -4,20 +4,28 @@ x-tempodag: &tempodag
   build: .
   # Collects the processes that tasks leave behind.
   init: true
-  # Tasks' secrets, and the settings for S3 and OpenLineage.
-  env_file:
-    - path: .env
-      required: false
-  environment: &tempodag-environment
-    TEMPORAL_ADDRESS: temporal:7233
-    TEMPORAL_NAMESPACE: ${TEMPORAL_NAMESPACE:-default}
-    TEMPODAG_STORE: ${TEMPODAG_STORE:-/store}
   volumes:
     - store:/store
   # Nothing waits for the deploy: a fault in one DAG file fails it, and must not hold up the others.
   depends_on:
     namespace:
       condition: service_completed_successfully
+
+x-connection: &connection
+  TEMPORAL_ADDRESS: temporal:7233
+  TEMPORAL_NAMESPACE: ${TEMPORAL_NAMESPACE:-default}
+  TEMPODAG_STORE: ${TEMPODAG_STORE:-/store}
+
+# For the services that run your code. They get .env, less the secrets of the other services.
+x-with-your-code: &with-your-code
+  <<: *tempodag
+  env_file:
+    - path: .env
+      required: false
+  environment: &your-environment
+    <<: *connection
+    POSTGRES_PASSWORD: ''
+    TEMPODAG_UI_TOKEN: ''
 
 x-checks: &checks
   interval: 10s
@@ -27,14 +35,14 @@ x-checks: &checks
 
 services:
   deploy:
-    <<: *tempodag
+    <<: *with-your-code
     command: [tempodag, deploy, '${TEMPODAG_DAGS:-examples/daily_demo}']
 
   worker:
-    <<: *tempodag
+    <<: *with-your-code
     command: [tempodag, worker, '${TEMPODAG_DAGS:-examples/daily_demo}', --metrics-port, '9464']
     environment:
-      <<: *tempodag-environment
+      <<: *your-environment
       TEMPODAG_METRICS_HOST: 0.0.0.0
       TEMPODAG_UI_URL: ${TEMPODAG_UI_URL:-http://localhost:8080}
     deploy:
@@ -50,9 +58,16 @@ services:
     <<: *tempodag
     command: [tempodag, ui, --host, 0.0.0.0, --port, '8080']
     environment:
-      <<: *tempodag-environment
+      <<: *connection
       TEMPODAG_UI_TOKEN: ${TEMPODAG_UI_TOKEN:?put a long random one in .env}
-      TEMPODAG_TEMPORAL_UI_URL: ${TEMPODAG_TEMPORAL_UI_URL:-http://localhost:8233}
+      TEMPODAG_TEMPORAL_UI_URL: ${TEMPODAG_TEMPORAL_UI_URL:-}
+      # Only for a store on S3. Otherwise these are the tasks' own.
+      AWS_ACCESS_KEY_ID: ${TEMPODAG_STORE:+${AWS_ACCESS_KEY_ID:-}}
+      AWS_SECRET_ACCESS_KEY: ${TEMPODAG_STORE:+${AWS_SECRET_ACCESS_KEY:-}}
+      AWS_SESSION_TOKEN: ${TEMPODAG_STORE:+${AWS_SESSION_TOKEN:-}}
+      AWS_REGION: ${TEMPODAG_STORE:+${AWS_REGION:-}}
+      AWS_ENDPOINT_URL: ${TEMPODAG_STORE:+${AWS_ENDPOINT_URL:-}}
+      AWS_ENDPOINT_URL_S3: ${TEMPODAG_STORE:+${AWS_ENDPOINT_URL_S3:-}}
     ports:
       - 127.0.0.1:8080:8080
     restart: unless-stopped
@@ -143,9 +158,12 @@ services:
       temporal:
         condition: service_healthy
 
+  # It shows every history to any page that reaches it, so it is off unless asked for.
   temporal-ui:
     image: temporalio/ui:2.49.1
+    profiles: [temporal-ui]
     environment:
+      TEMPORAL_DISABLE_WRITE_ACTIONS: 'true'
       TEMPORAL_ADDRESS: temporal:7233
       TEMPORAL_DEFAULT_NAMESPACE: ${TEMPORAL_NAMESPACE:-default}
     ports:

@@ -1,4 +1,5 @@
 // Runs against the baseline. Each part has a fresh server and fresh workers, which are warmed before they are timed.
+import type { ServerOptions } from '../../src/server/server.js';
 import { onStage } from '../stage.js';
 import { startBaseline, startTempodag } from './contenders.js';
 import type { Figures } from './figures.js';
@@ -57,6 +58,32 @@ export async function wide(figures: Figures): Promise<void> {
   figures.ratio('map100k', 'map10k', 12);
   figures.target('map100k, peak MB', figures.megabytes('map100k'), 1024);
   figures.ratio('fan10000', 'fan1000', 12);
+}
+
+/** What it costs that the embedded server syncs each commit. The disk is that of the temporary folder. */
+export async function sync(figures: Figures): Promise<void> {
+  const names = ['layered60', 'chain100'] as const;
+  const onServer = (options: ServerOptions, use: (ours: Sides['ours']) => Promise<void>) =>
+    onStage(
+      projectOf(`[${graphs(...names).join(', ')}]`),
+      async (stage) => {
+        const ours = await startTempodag(stage);
+        for (let round = 0; round < WARM_UPS; round++) await ours.run('layered60');
+        await use(ours);
+      },
+      options,
+    );
+  await onServer({ synced: true }, (synced) =>
+    onServer({ synced: false }, async (unsynced) => {
+      for (const name of names) {
+        await figures.interleave(9, {
+          [`synced ${name}`]: () => synced.run(name),
+          [`unsynced ${name}`]: () => unsynced.run(name),
+        });
+        figures.ratio(`synced ${name}`, `unsynced ${name}`, 1.25);
+      }
+    }),
+  );
 }
 
 export async function backfill(figures: Figures): Promise<void> {

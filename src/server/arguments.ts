@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Json } from '../plan/json.js';
 import { LOOPBACK } from './ports.js';
 
-/** Together with the pragmas, these run a chain of tasks nearly four times as fast as the server's defaults. */
+/** Together with SQLite's write-ahead log, these run a chain of tasks nearly four times as fast as the server's defaults. */
 const TUNED_CONFIG = {
   'system.enableActivityEagerExecution': true,
   'history.transferProcessorMaxPollRPS': 2000,
@@ -10,8 +10,11 @@ const TUNED_CONFIG = {
   'matching.numTaskqueueWritePartitions': 1,
 };
 
-/** `synchronous=NORMAL` survives a killed process, but a power cut can lose the last commits. */
-const TUNED_PRAGMAS = ['journal_mode=WAL', 'synchronous=NORMAL'];
+const CLOSED_CONFIG = {
+  'frontend.enableServerVersionCheck': false,
+  // The HTTP API is always on, at a random port, and any web page could call it. Nothing of ours or Temporal's UI does.
+  'frontend.httpAllowedHosts': [],
+};
 
 export interface ServerSettings {
   /** Default: a free one. */
@@ -22,18 +25,21 @@ export interface ServerSettings {
   dataDir?: string;
   /** Default true. False gives the server as Temporal ships it. */
   tuned?: boolean;
+  /** Default true. With false, a commit survives a killed process, but not always a power cut. */
+  synced?: boolean;
   /** More of Temporal's dynamic config, which wins over ours. */
   dynamicConfig?: Record<string, Json>;
 }
 
 export function serverArguments(settings: ServerSettings & { port: number }): string[] {
-  const { port, uiPort, dataDir, tuned = true, dynamicConfig } = settings;
-  const config = { 'frontend.enableServerVersionCheck': false, ...(tuned && TUNED_CONFIG), ...dynamicConfig };
+  const { port, uiPort, dataDir, tuned = true, synced = true, dynamicConfig } = settings;
+  const config = { ...CLOSED_CONFIG, ...(tuned && TUNED_CONFIG), ...dynamicConfig };
+  const pragmas = ['journal_mode=WAL', `synchronous=${synced ? 'FULL' : 'NORMAL'}`];
   return [
     ['server', 'start-dev', '--ip', LOOPBACK, '--port', String(port), '--log-level', 'error'],
     uiPort === undefined ? ['--headless'] : ['--ui-port', String(uiPort)],
     dataDir === undefined ? [] : ['--db-filename', join(dataDir, 'temporal.db')],
     ...Object.entries(config).map(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
-    ...(tuned && dataDir !== undefined ? TUNED_PRAGMAS : []).map((pragma) => ['--sqlite-pragma', pragma]),
+    ...(tuned && dataDir !== undefined ? pragmas : []).map((pragma) => ['--sqlite-pragma', pragma]),
   ].flat();
 }

@@ -1,6 +1,6 @@
 import { freePort, isPortFree } from '../../src/server/ports.js';
 
-/** Free ports for `tempodag dev`, which also takes the one 1000 above its server's. */
+/** Free ports for `tempodag dev`, which may also take the one 1000 above its server's. */
 export async function devPorts() {
   let port = await freePort();
   while (!(await isPortFree(port + 1000))) port = await freePort();

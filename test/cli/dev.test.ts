@@ -19,8 +19,8 @@ const answerOf = async (dagId: string) => (await project.json('trigger', dagId, 
 let dev: TestProcess;
 let url: string;
 
-async function start() {
-  dev = project.start(['dev', ...flags]);
+async function start(...more: string[]) {
+  dev = project.start(['dev', ...flags, ...more]);
   [, url] = await dev.waitFor(/^ready.*?(http\S+)/m);
 }
 
@@ -31,12 +31,13 @@ async function edit(files: Record<string, string>, outcome: RegExp) {
   return dev.output.all.slice(seen);
 }
 
-test('serves every queue, its UI and that of Temporal', async () => {
+test('serves every queue and its UI, but not that of Temporal', async () => {
   await start();
   expect(url).toContain(`:${uiPort}`);
   expect((await project.json('trigger', 'first', '--wait')).tasks.tell.output).toEqual([1, url]);
   expect(await (await fetch(`${url}/api/dags`)).json()).toMatchObject([{ dagId: 'first' }]);
-  expect((await fetch(`http://127.0.0.1:${port + 1000}`)).status).toBe(200);
+  expect(await isPortFree(port + 1000)).toBe(true);
+  expect(await (await fetch(`${url}/api/info`)).json()).not.toHaveProperty('temporalUiUrl');
   expect(existsSync(join(project.dir, '.tempodag', 'temporal.db'))).toBe(true);
 });
 
@@ -73,8 +74,14 @@ test('Ctrl-C leaves no process, and the runs are there after a restart', async (
   expect(await dev.interrupt()).toBe(0);
   expect(await isPortFree(port)).toBe(true);
   await expect.poll(() => started.filter(isAlive)).toEqual([]);
-  await start();
+  await start('--with-temporal-ui');
   expect((await project.json('runs')).map(({ state }) => state)).toEqual(Array(4).fill('success'));
+});
+
+test("serves Temporal's UI when asked to, and links to it", async () => {
+  const { temporalUiUrl } = await (await fetch(`${url}/api/info`)).json();
+  expect(temporalUiUrl).toBe(`http://127.0.0.1:${port + 1000}`);
+  expect(await (await fetch(`${temporalUiUrl}/api/v1/namespaces/default/workflows`)).text()).toContain('first/keeper');
 });
 
 test('kill -9 leaves no process either', async () => {

@@ -15,7 +15,9 @@ export function composeConfig(settings: Record<string, string>) {
     'docker-compose.yml': readFileSync(packagePath('docker-compose.yml'), 'utf8'),
   });
   const args = ['--project-name', 'test', 'config', '--format', 'json'];
-  return runProcess('docker-compose', args, { cwd, env: { POSTGRES_PASSWORD: undefined } });
+  // Compose prefers the shell's variables to those in the file.
+  const env = Object.fromEntries(Object.keys(settings).map((name) => [name, undefined]));
+  return runProcess('docker-compose', args, { cwd, env });
 }
 
 export async function servicesWith(settings = {}) {

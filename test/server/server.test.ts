@@ -1,8 +1,11 @@
+import { once } from 'node:events';
+import { request } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/package-path.js';
 import { serverArguments } from '../../src/server/arguments.js';
+import { findTemporal } from '../../src/server/binary.js';
 import { isPortFree } from '../../src/server/ports.js';
 import { startServer } from '../../src/server/server.js';
 import { scratchFolder } from '../support/folder.js';
@@ -52,11 +55,26 @@ test('ends when its parent is killed, and the next one takes over the data folde
   await testServer(settings);
 });
 
+test("Temporal's HTTP API, which is always on, answers no page", async () => {
+  const [port, httpPort] = [await freePort(), await freePort()];
+  const server = startProcess(await findTemporal(), [...serverArguments({ port }), '--http-port', String(httpPort)]);
+  await server.waitFor(/Server: /);
+  // A page may have a name that resolves to loopback, and any page may post to loopback itself.
+  for (const host of ['elsewhere.example', '127.0.0.1', 'localhost']) {
+    const headers = { host: `${host}:${httpPort}` };
+    const asked = request({ host: '127.0.0.1', port: httpPort, path: '/api/v1/namespaces', headers }).end();
+    const [response] = await once(asked, 'response');
+    expect(response.resume().statusCode, host).toBe(403);
+  }
+  await server.kill();
+});
+
 test('listens on loopback, tuned unless told otherwise, and takes more dynamic config', () => {
   const tuned = serverArguments({ port: 1, dataDir: 'data', dynamicConfig: { 'a.b': '1s' } }).join(' ');
   expect(tuned).toContain('--ip 127.0.0.1');
   expect(tuned).toContain('system.enableActivityEagerExecution=true');
   expect(tuned).toContain('--sqlite-pragma journal_mode=WAL');
+  expect(tuned).toContain('--sqlite-pragma synchronous=FULL');
   expect(tuned).toContain('--dynamic-config-value a.b="1s"');
   expect(serverArguments({ port: 1, dataDir: 'data', tuned: false }).join(' ')).not.toMatch(/Eager|pragma/);
 });

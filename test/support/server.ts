@@ -11,7 +11,8 @@ export type TestServer = Awaited<ReturnType<typeof testServer>>;
 
 /** A real Temporal server on a free port, with its data in a scratch folder. It stops after the file's last test. */
 export async function testServer(options: ServerOptions = {}) {
-  const settings = { port: await freePort(), dataDir: scratchFolder(), ...options };
+  // No test cuts the power.
+  const settings = { port: await freePort(), dataDir: scratchFolder(), synced: false, ...options };
   let server = await startServer(settings);
   cleanUpLater(() => server.stop());
   const { address } = server;

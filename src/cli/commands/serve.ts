@@ -17,9 +17,10 @@ export function addServices(program: Command): void {
     .summary('server, worker, schedules and UI in one, reloading on edits')
     .description('Starts a server, a worker and the UI, deploys the DAGs, and deploys again after each edit.')
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
-    .option('--port <PORT>', "the server's port; Temporal's own UI is on this plus 1000", wholeNumber(0, 64_535), 7233)
+    .option('--port <PORT>', "the server's port", wholeNumber(0, 64_535), 7233)
     .option('--ui-port <PORT>', "the port of tempodag's UI", port, 8080)
     .option('--data <DIR>', "where the server keeps its data (default: the project's .tempodag)", filled)
+    .option('--with-temporal-ui', "also serve Temporal's own UI, on --port plus 1000; it is open to other sites")
     .addHelpText('after', examples('dev', 'dev dags/orders.ts --port 7300 --ui-port 8300'))
     .action(local(dev));
 

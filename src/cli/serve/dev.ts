@@ -17,6 +17,13 @@ interface DevFlags extends Globals {
   port: number;
   uiPort: number;
   data?: string;
+  withTemporalUi?: boolean;
+}
+
+/** Temporal's UI checks no `Host`, so a page on another site can reach it by a name that resolves to loopback. */
+async function portOfTemporalUi({ withTemporalUi, port }: DevFlags): Promise<number | undefined> {
+  if (!withTemporalUi) return undefined;
+  return port ? port + 1000 : freePort();
 }
 
 export async function dev(flags: DevFlags, path: string): Promise<void> {
@@ -24,8 +31,8 @@ export async function dev(flags: DevFlags, path: string): Promise<void> {
   const loaded = await load(path);
   if (flags.uiPort)
     await requireFreePort(flags.uiPort, "tempodag's UI", 'Stop what is using it, or choose another with --ui-port.');
-  const temporalUiPort = flags.port ? flags.port + 1000 : await freePort();
-  const temporalUiUrl = `http://127.0.0.1:${temporalUiPort}`;
+  const temporalUiPort = await portOfTemporalUi(flags);
+  const temporalUiUrl = temporalUiPort === undefined ? undefined : `http://127.0.0.1:${temporalUiPort}`;
   const dataDir = flags.data ?? join(findProject(path).root, '.tempodag');
 
   const [server, { startWorker }, { startUi }, { keepDeployed }] = await Promise.all([
@@ -51,7 +58,8 @@ export async function dev(flags: DevFlags, path: string): Promise<void> {
       try {
         await keepDeployed({ path, loaded, client, worker, stop, onFaults: (found) => (faults = found) });
         print(`ready: ${count(worker.dagIds.length, 'DAG')} at ${colors.cyan(ui.url)}`);
-        print(colors.dim(`Temporal is at ${server.address}, and its UI at ${temporalUiUrl}. Ctrl-C stops everything.`));
+        const itsUi = temporalUiUrl ? `, and its UI at ${temporalUiUrl}` : '';
+        print(colors.dim(`Temporal is at ${server.address}${itsUi}. Ctrl-C stops everything.`));
         await Promise.race([whenAborted(stop), server.died, worker.done]);
       } finally {
         await Promise.all([ui.stop(), worker.stop({ graceMs: GRACE_MS })]);
