@@ -4,11 +4,22 @@ import { parse } from 'dotenv';
 import { readText } from '../src/text-file.js';
 import { Rejection } from './rejection.js';
 
-/** The names whose value dotenv ends at a `#` with no space before it, where shells and Compose do not. */
-function cutShortIn(text: string, variables: Record<string, string>): string[] {
-  // No file that is read holds a zero, so it can stand in for such a `#`.
+/**
+ * The names in a `.env` whose value a shell or Compose would read otherwise than dotenv does, each with the reason.
+ * To see what dotenv drops, it parses the text again with a zero in that place: no file that is read holds one.
+ */
+function doubtsIn(text: string, variables: Record<string, string>): Map<string, string> {
   const uncut = parse(text.replace(/(?<=\S)#/g, '\0'));
-  return Object.keys(variables).filter((name) => uncut[name]?.replaceAll('\0', '#') !== variables[name]);
+  const quoted = parse(text.replaceAll("'", '\0'));
+  const doubts = new Map<string, string>();
+  for (const [name, value] of Object.entries(variables)) {
+    if (uncut[name]?.replaceAll('\0', '#') !== value) {
+      doubts.set(name, 'its "#" could start a comment, so put the value in quotes, and a space before any comment');
+    } else if (/\$\{\w+(:?[-?+][^}]*)?\}/.test(value) && !quoted[name]?.startsWith('\0')) {
+      doubts.set(name, 'tempodag does not expand "${...}", so write the value out, in single quotes if it holds that');
+    }
+  }
+  return doubts;
 }
 
 const unreadable = (name: string, source: string, reason: string) =>
@@ -29,7 +40,7 @@ function lookUp(name: string, variables: Record<string, string | undefined>, fol
 
 /** Where secrets are looked up: the process's variables, and then the project's `.env`, which is read once. */
 export class SecretSources {
-  private dotenv?: { variables: Record<string, string>; cutShort: string[] };
+  private dotenv?: { variables: Record<string, string>; doubts: Map<string, string> };
 
   constructor(private readonly root: string) {}
 
@@ -47,11 +58,10 @@ export class SecretSources {
     } catch (error) {
       throw unreadable(name, '.env', (error as Error).message);
     }
-    if (this.dotenv.cutShort.some((cut) => cut === name || cut === `${name}_FILE`)) {
-      const fix = 'put the value in quotes, and a space before any comment';
-      throw unreadable(name, this.dotenvPath, `its "#" could start a comment, so ${fix}`);
-    }
-    return lookUp(name, this.dotenv.variables, this.root);
+    const { variables, doubts } = this.dotenv;
+    const doubt = doubts.get(name) ?? (variables[name] ? undefined : doubts.get(`${name}_FILE`));
+    if (doubt) throw unreadable(name, this.dotenvPath, doubt);
+    return lookUp(name, variables, this.root);
   }
 
   private readDotenv() {
@@ -59,6 +69,6 @@ export class SecretSources {
     // A Python environment is often a folder of this name.
     const text = stats && !stats.isDirectory() ? readText(this.dotenvPath) : '';
     const variables = parse(text);
-    return { variables, cutShort: cutShortIn(text, variables) };
+    return { variables, doubts: doubtsIn(text, variables) };
   }
 }

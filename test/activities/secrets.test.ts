@@ -38,6 +38,10 @@ describe('a secret', () => {
     [{ '.env': "TOKEN='pass#word" }, /put the value in quotes/],
     [{ '.env': 'TOKEN_FILE=key#2', key: 'another key' }, /put the value in quotes/],
     [{ '.env': "TOKEN=old#word\nTOKEN='new#word'" }, /^new#word$/],
+    [{ '.env': 'WORD=a\nTOKEN=db://app:${WORD}@host' }, /does not expand.*single quotes/],
+    [{ '.env': 'WORD=a\nTOKEN="${WORD:-b}"' }, /does not expand/],
+    [{ '.env': "TOKEN='${WORD}'" }, /^\$\{WORD\}$/],
+    [{ '.env': 'TOKEN=pa$word' }, /^pa\$word$/],
     [{ '.env/pyvenv.cfg': '' }, /^The secret TOKEN is not set/],
   ])('is read whole or refused with %j', async (files, expected) => {
     vi.stubEnv('TOKEN', undefined);
