@@ -15,5 +15,19 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  {
+    files: ['workflows/**/*.ts'],
+    ignores: ['workflows/handover.ts'],
+    rules: {
+      'no-restricted-imports': [
+        'error',
+        {
+          name: '@temporalio/workflow',
+          importNames: ['patched', 'deprecatePatch', 'continueAsNew', 'makeContinueAsNewFunc'],
+          message: 'Released code is frozen, so a change needs no marker. Continue as new through the handover.',
+        },
+      ],
+    },
+  },
   { rules: { '@typescript-eslint/no-unused-vars': ['error', { ignoreRestSiblings: true }] } },
 );

@@ -3,7 +3,7 @@ import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Vitest starts with the largest files, which would leave these short ones to wait alone at the end. */
 const SLOW =
-  /\/(load.long|install.long|durability|browser|short|examples|dev|lifecycle|leases|scheduling|poison|needing-worker)\.test\.ts$/;
+  /\/(upgrade|load.long|install.long|durability|browser|short|examples|dev|lifecycle|leases|scheduling|poison|needing-worker)\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
@@ -14,6 +14,7 @@ class SlowFirst extends BaseSequencer {
 
 export default defineConfig({
   test: {
+    globalSetup: 'test/support/programs.ts',
     include: ['test/**/*.test.ts'],
     // Tests on a real server mostly wait, so more files than cores can run at once.
     maxWorkers: 4,

@@ -1,10 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { chromium } from 'playwright-core';
+import { findChromium } from '../support/programs.js';
 
-/** The Chromium on the PATH, or the one that `CHROMIUM_BIN` names. */
 export function launchChromium() {
   return chromium.launch({
-    executablePath: process.env.CHROMIUM_BIN ?? execFileSync('which', ['chromium'], { encoding: 'utf8' }).trim(),
+    executablePath: findChromium(),
     args: [
       '--disable-gpu',
       '--disable-quic',

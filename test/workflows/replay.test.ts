@@ -1,8 +1,10 @@
 import { DeterminismViolationError } from '@temporalio/workflow';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
+import { frozenReleases } from '../../scripts/releases.js';
 import { packagePath } from '../../src/package-path.js';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { FORMAT } from '../../src/protocol/release.js';
 import { memoryStore } from '../../src/store/memory-store.js';
 import { dataConverter } from '../../src/temporal/codec.js';
 import { anonymize, editText, readHistories, readPayloads, tracesIn } from './histories.js';
@@ -54,4 +56,10 @@ test('no history tells of the machine that recorded it', () => {
   const data = btoa(JSON.stringify({ stack: 'Error\n    at run (/home/ana/etl.ts:1:1)' }));
   const raw = { identity: '12@laptop', result: { metadata: { encoding: btoa('json/plain') }, data } };
   expect([tracesIn(raw).length, tracesIn(anonymize(raw)).length]).toEqual([2, 0]);
+});
+
+test('every earlier release is frozen, and has histories', () => {
+  const earlier = Array.from({ length: FORMAT - 1 }, (_, position) => position + 1);
+  expect([...frozenReleases().keys()]).toEqual(earlier);
+  for (const release of earlier) expect(recorded.some(({ file }) => file.startsWith(`r${release}/`))).toBe(true);
 });

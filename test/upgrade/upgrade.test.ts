@@ -1,0 +1,80 @@
+import { beforeAll, test } from 'vitest';
+import { packagePath } from '../../src/package-path.js';
+import { taskQueue } from '../../src/protocol/names.js';
+import { FORMAT } from '../../src/protocol/release.js';
+import { day } from '../client/stage.js';
+import { releasedBuild } from './builds.js';
+import { runOf, upgradeStage } from './stage.js';
+
+let first;
+beforeAll(async () => void (first = await releasedBuild(1)), 600_000);
+
+async function halfDone(expect) {
+  const stage = await upgradeStage(expect, first, packagePath());
+  const worker = await stage.old.worker();
+  await stage.leaveWorkHalfDone();
+  return { ...stage, worker };
+}
+
+test.concurrent('new workers finish all that release 1 left half done', async ({ expect }) => {
+  const stage = await halfDone(expect);
+  const { client } = stage.current;
+  await stage.worker.kill('SIGTERM');
+  await stage.sendOldRequests();
+
+  const worker = await stage.current.worker();
+  await expect.poll(stage.openReleases).toEqual([FORMAT]);
+  await stage.markRemoteTask();
+  await stage.finishAndCheck();
+  expect(worker.output.all).not.toMatch(/error|fail/i);
+
+  const { dags } = await client.deploy(stage.project.dags);
+  expect(dags.flatMap(({ runsDue }) => runsDue || [])).toEqual([]);
+  const { action } = await stage.temporal.schedule.getHandle('ended').describe();
+  expect(action.args).toMatchObject([{ release: FORMAT }]);
+});
+
+test.concurrent('so they do after serving side by side with old ones', async ({ expect }) => {
+  const stage = await halfDone(expect);
+  const { client } = stage.current;
+  const [, other] = await Promise.all([stage.current.worker(), stage.old.worker()]);
+  await stage.worker.kill();
+  await stage.sendOldRequests();
+
+  // This revives its keeper on today's code, whose workflows and activities the old worker must leave alone.
+  await client.trigger('ended', { date: day(4) });
+  await expect.poll(async () => (await client.runs({ dagId: 'ended' }))[3]?.state).toBe('success');
+  await other.kill();
+  await stage.markRemoteTask();
+  await stage.finishAndCheck();
+  await expect.poll(stage.openReleases).toEqual([FORMAT]);
+});
+
+test.concurrent(
+  'so they do when the first of them is killed in the middle of a handover',
+  async ({ expect, onTestFinished }) => {
+    const stage = await halfDone(expect);
+    const { temporal, project } = stage;
+    await stage.worker.kill();
+    await stage.sendOldRequests();
+    // A handover waits for the run's tasks to stop, so the test takes one and keeps it going.
+    const queue = { namespace: 'default', taskQueue: { name: taskQueue(project.name, 'remote') } };
+    const { taskToken } = await temporal.withDeadline(Date.now() + 60_000, () =>
+      temporal.workflowService.pollActivityTaskQueue(queue),
+    );
+    const heart = setInterval(() => temporal.activity.heartbeat(taskToken).catch(() => {}), 1000);
+    onTestFinished(() => clearInterval(heart));
+
+    const worker = await stage.current.worker();
+    await expect.poll(() => stage.history(runOf('marked'))).toMatch(/markerRecorded/);
+    await stage.markRemoteTask();
+    await expect
+      .poll(() => stage.history(runOf('marked')))
+      .toMatch(/markerRecorded.*"signalName": ?"orders".*workflowTaskCompleted/s);
+    await worker.kill();
+    await temporal.activity.reportCancellation(taskToken);
+
+    await stage.current.worker();
+    await stage.finishAndCheck();
+  },
+);
