@@ -14,7 +14,7 @@ const LAYERS = {
   pool: BASICS,
   asset: BASICS,
   store: BASICS,
-  server: ['errors'],
+  server: ['errors', 'process-tree'],
   web: [...BASICS, 'package-path'],
 };
 const DECISIONS = ['engine', 'ledger', 'pool', 'asset', ...BASICS];

@@ -1,9 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { guardTree, HAS_SESSIONS, signalTree } from './process-tree.js';
+import { guardTree, HAS_SESSIONS, signalTree } from '../src/process-tree.js';
 
-/** From SIGTERM to SIGKILL. It is shorter than the worker's patience with the task. */
+/** From SIGTERM to SIGKILL. The worker waits longer than this before it kills the task's process. */
 const TERM_GRACE_MS = 2000;
 /** A daemon that the program left behind may hold its pipes open for ever. */
 const PIPE_GRACE_MS = 500;

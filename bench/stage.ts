@@ -6,9 +6,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { execaNode } from 'execa';
 import { connect } from '../src/client/index.js';
 import { packagePath } from '../src/package-path.js';
+import { guardTree } from '../src/process-tree.js';
 import { freePort } from '../src/server/ports.js';
 import { startServer, type ServerOptions } from '../src/server/server.js';
-import { tether } from '../src/server/tether.js';
 
 export const CLI = packagePath('dist/src/cli/main.js');
 export const PROJECT = 'bench';
@@ -53,8 +53,15 @@ async function openStage(files: Record<string, string>, options: ServerOptions, 
   /** Starts a Node script in the project, and resolves once it has printed `ready`. */
   async function startScript(script: string, args: string[] = []) {
     const env = { TEMPORAL_ADDRESS: address, TEMPODAG_STORE: store };
-    const child = execaNode(script, args, { cwd: dir, env, stderr: 'inherit', ipc: false, reject: false });
-    tether(child);
+    const child = execaNode(script, args, {
+      cwd: dir,
+      env,
+      stderr: 'inherit',
+      ipc: false,
+      reject: false,
+      detached: true,
+    });
+    child.once('exit', guardTree(child.pid!));
     const kill = async () => void (child.kill('SIGKILL'), await child);
     atEnd(kill);
     await new Promise<void>((resolve, reject) => {

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { MetricMeter } from '@temporalio/common';
-import type { PoolMemo } from '../pool/memo.js';
-import { holdersOf } from '../pool/pool.js';
 import type { Observation } from '../protocol/observation.js';
+import type { PoolUsage } from '../protocol/pool.js';
 
 /** From a tenth of a second to a day, since the SDK's own buckets end at ten seconds. */
 const SECONDS = [0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600];
@@ -58,14 +57,14 @@ export class Metrics {
   }
 
   /** A pool's workflow moves between workers, so each reads the pools for itself, until `signal` is aborted. */
-  async watchPools(read: () => Promise<{ state: PoolMemo }[]>, signal: AbortSignal): Promise<void> {
+  async watchPools(read: () => Promise<PoolUsage[]>, signal: AbortSignal): Promise<void> {
     const { poolSlots, poolHeld, poolWaiting } = this.instruments;
     while (!signal.aborted) {
-      for (const { state } of await read().catch(() => [])) {
-        const labels = { pool: state.pool.name };
-        poolSlots.set(state.pool.slots, labels);
-        poolHeld.set(holdersOf(state.pool).length, labels);
-        poolWaiting.set(state.waiting, labels);
+      for (const { name, slots, held, waiting } of await read().catch(() => [])) {
+        const labels = { pool: name };
+        poolSlots.set(slots, labels);
+        poolHeld.set(held, labels);
+        poolWaiting.set(waiting, labels);
       }
       await sleep(READ_POOLS_MS, undefined, { signal }).catch(() => {});
     }

@@ -34,5 +34,13 @@ export interface Grant {
   tokens: number[];
 }
 
+/** A pool's size, and how many tasks hold a slot or wait for one. */
+export interface PoolUsage {
+  name: string;
+  slots: number;
+  held: number;
+  waiting: number;
+}
+
 export const POOL_SIGNALS = { claims: 'claims', resize: 'resize' } as const;
 export const GRANTED_SIGNAL = 'granted';

@@ -1,5 +1,6 @@
 // Runs as users see them: in `--json`, the client, `simulate` and callbacks. Times are ISO 8601 in UTC.
 import type { Json } from '../plan/json.js';
+import type { IsoInterval } from '../timetable/types.js';
 
 export type TaskState =
   | 'pending'
@@ -18,10 +19,7 @@ export type RunState = (typeof RUN_STATES)[number];
 export type RunOutcome = Exclude<RunState, 'queued' | 'running'>;
 export type RunKind = 'scheduled' | 'manual' | 'asset' | 'backfill';
 
-export interface IsoInterval {
-  start: string;
-  end: string;
-}
+export type { IsoInterval };
 
 export interface RunSummary {
   dagId: string;

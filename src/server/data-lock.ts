@@ -7,7 +7,7 @@ import { isPortFree } from './ports.js';
 /** How long a lock counts without a server on its port. */
 const STARTUP_MS = 10_000;
 
-/** Claims a data folder, since two servers on one database would fight over it. Returns the release. */
+/** Locks a data folder, since two servers on one database would fight over it. Returns what unlocks it. */
 export async function lockDataDir(dataDir: string, port: number): Promise<() => void> {
   const file = join(dataDir, 'server.lock');
   try {

@@ -2,11 +2,11 @@ import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Duration } from '@temporalio/common';
 import { TempodagError } from '../errors.js';
+import { guardTree, HAS_SESSIONS } from '../process-tree.js';
 import { serverArguments, type ServerSettings } from './arguments.js';
 import { findTemporal } from './binary.js';
 import { lockDataDir } from './data-lock.js';
 import { freePort, LOOPBACK, requireFreePort } from './ports.js';
-import { tether } from './tether.js';
 
 const DEFAULT_RETENTION = '3650 days';
 const START_TIMEOUT_MS = 60_000;
@@ -35,9 +35,9 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
   if (options.uiPort) await requireFreePort(options.uiPort, "Temporal's UI", fix);
   const port = options.port || (await freePort());
   const dataDir = options.dataDir === undefined ? undefined : resolve(options.dataDir);
-  const release = dataDir === undefined ? undefined : await lockDataDir(dataDir, port);
+  const unlock = dataDir === undefined ? undefined : await lockDataDir(dataDir, port);
 
-  const { ready, ...launched } = launch(binary, serverArguments({ ...options, port, dataDir }), release);
+  const { ready, ...launched } = launch(binary, serverArguments({ ...options, port, dataDir }), unlock);
   const server = { ...launched, address: `${LOOPBACK}:${port}` };
   try {
     await ready;
@@ -52,8 +52,8 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
 
 function launch(binary: string, args: string[], onExit?: () => void) {
   // A group of its own keeps Ctrl-C from it, since runs need the server in order to end.
-  const child = spawn(binary, args, { stdio: ['ignore', 'pipe', 'pipe'], detached: true, windowsHide: true });
-  tether(child);
+  const child = spawn(binary, args, { stdio: ['ignore', 'pipe', 'pipe'], detached: HAS_SESSIONS, windowsHide: true });
+  if (child.pid !== undefined) child.once('exit', guardTree(child.pid));
 
   let output = '';
   const keep = (text: string) => (output = (output + text).slice(-OUTPUT_KEPT));

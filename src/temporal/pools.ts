@@ -1,8 +1,9 @@
 import type { Client } from '@temporalio/client';
 import { memoOf } from '../pool/memo.js';
 import { migratePoolMemo } from '../pool/migrate.js';
-import { newPool, type PoolStart } from '../pool/pool.js';
+import { holdersOf, newPool, type PoolStart } from '../pool/pool.js';
 import { poolId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import type { PoolUsage } from '../protocol/pool.js';
 import { readStanding, signalStanding } from './standing.js';
 
 export interface PoolSpec {
@@ -26,6 +27,12 @@ export async function readPools(temporal: Client, project: string, known: string
   for await (const { workflowId } of temporal.workflow.list({ query })) ids.add(workflowId);
   const pools = await Promise.all([...ids].sort().map((id) => readStanding(temporal, poolAt(id))));
   return pools.flatMap((pool) => pool ?? []);
+}
+
+export async function readPoolUsage(temporal: Client, project: string): Promise<PoolUsage[]> {
+  return (await readPools(temporal, project)).map(({ state: { pool, waiting } }) => {
+    return { name: pool.name, slots: pool.slots, held: holdersOf(pool).length, waiting };
+  });
 }
 
 /** Starts the pool if it is not running. One that was terminated comes back with its size and its holders. */

@@ -1,9 +1,4 @@
-import {
-  loadClientConfigProfile,
-  toClientOptions,
-  type ClientConfigProfile,
-  type ClientConnectConfig,
-} from '@temporalio/envconfig';
+import { loadClientConfigProfile, toClientOptions, type ClientConnectConfig } from '@temporalio/envconfig';
 import type { ClientOptions } from '../client/types.js';
 import { TempodagError } from '../errors.js';
 
@@ -13,15 +8,8 @@ export interface Settings {
   connection: ClientConnectConfig['connectionOptions'] & { address: string };
 }
 
-/** Temporal's CLI still reads these, and lets them win. Its SDK does not know them. */
-const OLDER_NAMES = {
-  TEMPORAL_TLS_CERT: 'TEMPORAL_TLS_CLIENT_CERT_PATH',
-  TEMPORAL_TLS_CERT_DATA: 'TEMPORAL_TLS_CLIENT_CERT_DATA',
-  TEMPORAL_TLS_KEY: 'TEMPORAL_TLS_CLIENT_KEY_PATH',
-  TEMPORAL_TLS_KEY_DATA: 'TEMPORAL_TLS_CLIENT_KEY_DATA',
-  TEMPORAL_TLS_CA: 'TEMPORAL_TLS_SERVER_CA_CERT_PATH',
-  TEMPORAL_TLS_CA_DATA: 'TEMPORAL_TLS_SERVER_CA_CERT_DATA',
-};
+/** Temporal's CLI still reads these. Its SDK does not, and would connect without TLS. */
+const UNREAD_TLS_VARIABLE = /^TEMPORAL_TLS_(CERT|KEY|CA)(_DATA)?$/;
 
 const unusable = (reason: string) =>
   new TempodagError(
@@ -33,7 +21,11 @@ function readVariables(): Record<string, string> {
   // Compose files and CI pass unset variables as empty ones, and an empty API key would turn TLS on.
   const variables: Record<string, string> = {};
   for (const [name, value] of Object.entries(process.env)) if (value?.trim()) variables[name] = value.trim();
-  for (const [older, name] of Object.entries(OLDER_NAMES)) if (variables[older]) variables[name] = variables[older];
+  const unread = Object.keys(variables).find((name) => UNREAD_TLS_VARIABLE.test(name));
+  if (unread) {
+    const names = 'TEMPORAL_TLS_CLIENT_CERT_PATH, TEMPORAL_TLS_CLIENT_KEY_PATH or TEMPORAL_TLS_SERVER_CA_CERT_PATH';
+    throw unusable(`${unread} is not read. Rename it to ${names}, with _DATA for _PATH if it holds the text itself`);
+  }
   if (variables.TEMPORAL_TLS) {
     // The SDK turns TLS off for any other word, and would then send the API key in the clear.
     variables.TEMPORAL_TLS = variables.TEMPORAL_TLS.toLowerCase();
@@ -47,25 +39,12 @@ function reading<Result>(step: () => Result): Result {
   try {
     return step();
   } catch (error) {
-    const { message, path = '' } = error as NodeJS.ErrnoException;
-    // The second is "-----BEGIN" in base64.
-    if (/-----BEGIN|LS0tLS1CRUdJT/.test(path)) throw unusable('a key or certificate is given where its path belongs');
+    const { message, code, path } = error as NodeJS.ErrnoException;
     // The rest of a TOML error is a piece of the file.
-    throw unusable(message.split('\n')[0]!);
+    if (path === undefined) throw unusable(message.split('\n')[0]!);
+    const setting = Object.keys(process.env).find((name) => process.env[name]?.trim() === path) ?? 'the profile';
+    throw unusable(`${setting} names a file that cannot be read (${code})`);
   }
-}
-
-function loadProfile(profile: string | undefined): ClientConfigProfile {
-  const options = { profile: profile?.trim() || undefined, overrideEnvVars: readVariables() };
-  return reading(() => {
-    try {
-      return loadClientConfigProfile(options);
-    } catch (error) {
-      if (!(error instanceof TypeError)) throw error;
-      // The SDK trips over a file with no profile in it, such as an empty one.
-      return loadClientConfigProfile({ ...options, configSource: { data: '[profile]' } });
-    }
-  });
 }
 
 /** gRPC's own complaint would quote the value. */
@@ -76,7 +55,8 @@ function headerValue(what: string, value: string): string {
 
 /** Options first, then Temporal's standard variables, then its profile. */
 export function loadSettings(options: ClientOptions): Settings {
-  const profile = loadProfile(options.profile);
+  const source = { profile: options.profile?.trim() || undefined, overrideEnvVars: readVariables() };
+  const profile = reading(() => loadClientConfigProfile(source));
   const { tls } = profile;
   if (!tls?.disabled && Boolean(tls?.clientCert) !== Boolean(tls?.clientKey)) {
     throw unusable(tls?.clientCert ? 'the client certificate has no key' : 'the client key has no certificate');

@@ -1,5 +1,22 @@
 import { Options } from '../compiler/options.js';
 import { TempodagError } from '../errors.js';
+import type { Json } from '../plan/json.js';
+import type { Alert, AssetEvent } from '../protocol/report.js';
+import type { Mock } from './mocks.js';
+
+export interface SimulateOptions {
+  /** A logical date in the DAG's zone. Default `latest`: the latest finished interval, or now without a schedule. */
+  date?: string | Date;
+  params?: Json;
+  /** Stand-ins by task id. Every other task really runs, and a `waitFor` succeeds at once. */
+  mocks?: Record<string, Mock>;
+  /** What tasks get as `assetEvents`. Under `onAssets` they also give the run its interval, and its default `date`. */
+  assetEvents?: AssetEvent[];
+  /** Told of each call of a callback. Functions are then called, but a `webhook` is never posted to. */
+  onAlert?: (alert: Alert) => void;
+  /** Receives what tasks write with `log`, and what their programs print. */
+  onLog?: (taskId: string, text: string) => void;
+}
 
 /** Test runners check no types, and a misspelt `mocks` would run the real tasks. */
 export function checkOptions(given: unknown, known: string[], of: string): void {

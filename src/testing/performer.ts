@@ -12,7 +12,7 @@ import type { Dag } from '../spec/dag.js';
 import { collectTasks } from '../spec/graph.js';
 import { memoryStore } from '../store/memory-store.js';
 import { applyMocks, type Clock } from './mocks.js';
-import type { SimulateOptions } from './simulate.js';
+import type { SimulateOptions } from './options.js';
 
 /** Stands where the worker does: it puts requests through the same boundary, with mocks in place of their tasks. */
 export class Performer {

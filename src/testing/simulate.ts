@@ -2,29 +2,13 @@ import { planOf } from '../compiler/compile.js';
 import { checkParams } from '../compiler/params.js';
 import { TempodagError } from '../errors.js';
 import { runOfEvents } from '../ledger/assets.js';
-import type { Json } from '../plan/json.js';
 import { FORMAT } from '../protocol/release.js';
-import type { Alert, AssetEvent, RunReport } from '../protocol/report.js';
+import type { RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../spec/dag.js';
 import { pickRun } from '../timetable/pick.js';
-import type { Mock } from './mocks.js';
-import { checkOptions } from './options.js';
+import { checkOptions, type SimulateOptions } from './options.js';
 import { Simulation } from './simulation.js';
-
-export interface SimulateOptions {
-  /** A logical date in the DAG's zone. Default `latest`: the latest finished interval, or now without a schedule. */
-  date?: string | Date;
-  params?: Json;
-  /** Stand-ins by task id. Every other task really runs, and a `waitFor` succeeds at once. */
-  mocks?: Record<string, Mock>;
-  /** What tasks get as `assetEvents`. Under `onAssets` they also give the run its interval, and its default `date`. */
-  assetEvents?: AssetEvent[];
-  /** Told of each call of a callback. Functions are then called, but a `webhook` is never posted to. */
-  onAlert?: (alert: Alert) => void;
-  /** Receives what tasks write with `log`, and what their programs print. */
-  onLog?: (taskId: string, text: string) => void;
-}
 
 /**
  * Runs a DAG in this process, on the engine of real runs, with no server. The clock is virtual: it starts when the run

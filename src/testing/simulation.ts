@@ -7,8 +7,8 @@ import type { RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../spec/dag.js';
 import { LONGEST_TIMER } from '../timetable/units.js';
+import type { SimulateOptions } from './options.js';
 import { Performer } from './performer.js';
-import type { SimulateOptions } from './simulate.js';
 
 const MOST_AT_ONCE = 100;
 

@@ -1,7 +1,6 @@
-import type { IsoInterval } from '../protocol/report.js';
 import { formatDuration } from './duration.js';
 import { ticksOf } from './ticks.js';
-import type { Interval, TickRule } from './types.js';
+import type { Interval, IsoInterval, TickRule } from './types.js';
 
 /** A schedule with its inclusive bounds on logical dates. */
 export interface Bounded {

@@ -1,11 +1,10 @@
-import type { Plan } from '../plan/plan.js';
-import type { IsoInterval } from '../protocol/report.js';
 import { parseDate } from './date.js';
 import { intervalsFrom, latestFinished, toIso } from './intervals.js';
+import type { IsoInterval, Timing } from './types.js';
 
 /** Up to `count` intervals of a schedule that begin at or after `from`, which is now by default. */
 export function listIntervals(
-  { schedule, start, end, timezone }: Pick<Plan, 'schedule' | 'start' | 'end' | 'timezone'>,
+  { schedule, start, end, timezone }: Omit<Timing, 'id'>,
   { from, count }: { from?: string | Date; count: number },
 ): IsoInterval[] {
   const date = parseDate(from ?? new Date(), timezone);

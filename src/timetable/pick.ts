@@ -1,11 +1,9 @@
 import { TempodagError } from '../errors.js';
-import type { Plan } from '../plan/plan.js';
 import { formatDate, parseDate, type ParsedDate } from './date.js';
 import { intervalAt, latestFinished } from './intervals.js';
 import { isTick, ticksOf } from './ticks.js';
-import type { Interval, TickRule } from './types.js';
+import type { Interval, TickRule, Timing } from './types.js';
 
-type Timing = Pick<Plan, 'id' | 'schedule' | 'timezone' | 'start' | 'end'>;
 type Named = Exclude<ParsedDate, { kind: 'latest' }>;
 
 const MOST_LISTED = 24;

@@ -4,6 +4,11 @@ export interface Interval {
   end: number;
 }
 
+export interface IsoInterval {
+  start: string;
+  end: string;
+}
+
 /** What places the ticks. It is stored in Plans and ledgers. */
 export type TickRule =
   /** `cron` is five fields, with presets expanded. `except` holds days (`2024-12-25`) in `timezone`. */
@@ -19,4 +24,13 @@ export interface Ticks {
   before(time: number): number;
   /** How many ticks lie in `[from, to)`. It costs time by the day at worst, never by the tick. */
   count(from: number, to: number): number;
+}
+
+/** The part of a DAG's Plan that decides its logical dates. `start` and `end` are inclusive. */
+export interface Timing {
+  id: string;
+  timezone: string;
+  schedule?: TickRule;
+  start?: number;
+  end?: number;
 }

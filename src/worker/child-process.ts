@@ -1,7 +1,7 @@
 import { fork, type ChildProcess as NodeProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { guardTree, HAS_SESSIONS, signalTree } from '../../activities/process-tree.js';
 import { packagePath } from '../package-path.js';
+import { guardTree, HAS_SESSIONS, signalTree } from '../process-tree.js';
 import { REPORT_FD, type ChildConfig, type Command, type Report } from './messages.js';
 
 const STDERR_TAIL_LENGTH = 16_000;
@@ -48,7 +48,7 @@ export class ChildProcess {
     config: ChildConfig,
     private readonly listener: Listener,
   ) {
-    const child = fork(packagePath('dist', 'src', 'worker', 'child', 'main.js'), [JSON.stringify(config)], {
+    const child = fork(packagePath('dist/src/worker/child/main.js'), [JSON.stringify(config)], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
       execArgv: [],
       detached: HAS_SESSIONS,
@@ -70,10 +70,10 @@ export class ChildProcess {
       .on('data', (text: string) => this.collect(text))
       .on('error', () => {});
 
-    const release = guardTree(child.pid);
+    const endGuard = guardTree(child.pid);
     child.once('exit', () => {
       signalTree(child.pid!, 'SIGKILL');
-      release();
+      endGuard();
       const timer = setTimeout(() => child.stdio.forEach((pipe) => pipe?.destroy()), PIPE_GRACE_MS);
       child.once('close', () => clearTimeout(timer));
     });

@@ -65,10 +65,10 @@ export class LogWriter {
         for (const left of [position, ...positions]) this.unsaved.add(left);
         throw error;
       };
-      const lane = async () => {
+      const writer = async () => {
         for (const position of positions) await this.save(position).catch(refused(position));
       };
-      const results = await Promise.allSettled(Array.from({ length: PARALLEL_WRITES }, lane));
+      const results = await Promise.allSettled(Array.from({ length: PARALLEL_WRITES }, writer));
       const failure = results.find((result) => result.status === 'rejected');
       if (failure) this.onError(failure.reason as Error);
     }));

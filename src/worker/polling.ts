@@ -12,7 +12,7 @@ import { openContext } from '../temporal/connect.js';
 import { unreachable } from '../temporal/failures.js';
 import { wakeOlder } from '../temporal/older.js';
 import { STICKY_MS } from '../temporal/pollers.js';
-import { readPools } from '../temporal/pools.js';
+import { readPoolUsage } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
@@ -25,7 +25,7 @@ const EAGER_TASKS = 32;
  * The SDK interrupts workflow code after 5 s by the wall clock, which can abort Node itself. Ours holds no user code,
  * and takes that long only in a process that is frozen or starved. The SDK reads this option but does not declare it.
  */
-const PATIENT_SANDBOX = { isolateExecutionTimeout: '24 days' };
+const NO_SANDBOX_TIMEOUT = { isolateExecutionTimeout: '24 days' };
 
 export interface PollingOptions extends ClientOptions {
   path: string;
@@ -62,7 +62,7 @@ export async function connectPolling(options: PollingOptions) {
 
   const metrics = options.metricsPort === undefined ? undefined : new Metrics(Runtime.instance().metricMeter, project);
   const closed = new AbortController();
-  void metrics?.watchPools(() => readPools(context.temporal, project), closed.signal);
+  void metrics?.watchPools(() => readPoolUsage(context.temporal, project), closed.signal);
   const activity = new WorkActivity({
     dispatcher,
     store,
@@ -96,7 +96,7 @@ export async function connectPolling(options: PollingOptions) {
           {
             ...forTasks(queue),
             workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
-            ...PATIENT_SANDBOX,
+            ...NO_SANDBOX_TIMEOUT,
             sinks,
             stickyQueueScheduleToStartTimeout: STICKY_MS,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,

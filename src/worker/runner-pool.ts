@@ -9,7 +9,7 @@ const PROCESSES = {
   /** Kept ready, so that a few tasks at once never share one. */
   warm: 3,
   /** Kept ready while no job has come for a while. */
-  resting: 2,
+  quiet: 2,
   /** Grown to while tasks have to share. */
   busy: Math.min(Math.max(CORES, 4), 8),
   /** Reached only if code holds up all the others. Processes for `isolate` come on top. */
@@ -19,7 +19,7 @@ const PROCESSES = {
 /** A run that ends sooner, as under `tempodag run`, is not slowed by loading the others. */
 const WARM_UP_AFTER_MS = 1000;
 const RETIRE_IDLE_AFTER_MS = 60_000;
-const HOUSEKEEP_EVERY_MS = 10_000;
+const IDLE_CHECK_EVERY_MS = 10_000;
 const LONG_WAIT_MS = 250;
 const SUPERVISE_EVERY_MS = 100;
 /** A longer gap means that the worker itself was frozen, which is not the tasks' doing. */
@@ -38,7 +38,7 @@ export class RunnerPool implements RunnerOwner {
   private readonly blockers = new Set<string>();
   private readonly first: Runner;
   private supervisor?: NodeJS.Timeout;
-  private housekeeper?: NodeJS.Timeout;
+  private idleCheck?: NodeJS.Timeout;
   private lastJobAt = steadyNow();
   private mayGrow = false;
   private retired = false;
@@ -53,10 +53,10 @@ export class RunnerPool implements RunnerOwner {
 
   /** Starts keeping spare processes. */
   warmUp(): void {
-    this.housekeeper = setTimeout(() => {
+    this.idleCheck = setTimeout(() => {
       this.mayGrow = true;
       this.dispatch();
-      this.housekeeper = setInterval(() => this.retireIdle(), HOUSEKEEP_EVERY_MS).unref();
+      this.idleCheck = setInterval(() => this.retireIdle(), IDLE_CHECK_EVERY_MS).unref();
     }, WARM_UP_AFTER_MS).unref();
   }
 
@@ -71,7 +71,7 @@ export class RunnerPool implements RunnerOwner {
   /** Declines the jobs that wait, and resolves once those that run have ended with their processes. */
   async retire(): Promise<void> {
     this.retired = true;
-    clearTimeout(this.housekeeper);
+    clearTimeout(this.idleCheck);
     for (const job of this.takeWaiting()) job.end({ type: 'declined' });
     for (const runner of this.runners) runner.retire();
     await Promise.all([...this.runners].map(({ ended }) => ended));
@@ -92,7 +92,7 @@ export class RunnerPool implements RunnerOwner {
   }
 
   private get keptReady(): number {
-    return PROCESSES[steadyNow() - this.lastJobAt > RETIRE_IDLE_AFTER_MS ? 'resting' : 'warm'];
+    return PROCESSES[steadyNow() - this.lastJobAt > RETIRE_IDLE_AFTER_MS ? 'quiet' : 'warm'];
   }
 
   private spawn(): Runner {
@@ -118,7 +118,7 @@ export class RunnerPool implements RunnerOwner {
   private dispatch(): void {
     if (this.retired) return;
     const runners = [...this.runners];
-    const place = (queue: Job[], choose: () => Runner | undefined) => {
+    const assign = (queue: Job[], choose: () => Runner | undefined) => {
       for (let runner; queue[0]?.ended || (queue[0] && (runner = choose()));) {
         const job = queue.shift()!;
         if (!job.ended) runner!.start(job);
@@ -129,9 +129,9 @@ export class RunnerPool implements RunnerOwner {
       runners.filter((runner) => runner.shareable && runner.yielding).sort((a, b) => a.jobs.size - b.jobs.size)[0];
 
     const { fresh, alone, shared } = this.queues;
-    place(fresh, () => runners.findLast((runner) => runner.idle && !runner.used));
-    place(alone, idle);
-    place(shared, () => idle() ?? leastBusy());
+    assign(fresh, () => runners.findLast((runner) => runner.idle && !runner.used));
+    assign(alone, idle);
+    assign(shared, () => idle() ?? leastBusy());
     if (shared.length > 0) for (const runner of runners) if (runner.shareable && !runner.yielding) runner.ping();
     for (let count = this.shortfall(runners); count > 0; count--) this.spawn();
   }
@@ -140,16 +140,16 @@ export class RunnerPool implements RunnerOwner {
   private shortfall(runners: Runner[]): number {
     const { fresh, alone, shared } = this.queues;
     const loading = runners.filter(({ state }) => state === 'loading').length;
-    const lasting = runners.filter((runner) => runner.lasting).length;
-    const stuck = !runners.some((runner) => runner.shareable && !runner.blocked);
-    // Jobs that must be alone may not take the last places from those that can share.
-    const room = PROCESSES.most - lasting + loading;
+    const reusable = runners.filter((runner) => runner.reusable).length;
+    const allBlocked = !runners.some((runner) => runner.shareable && !runner.blocked);
+    // Jobs that must be alone may not take the last processes from those that can share.
+    const room = PROCESSES.most - reusable + loading;
     const needed =
-      fresh.length + Math.max(0, Math.min(alone.length, room - 2), stuck ? Math.min(shared.length, room) : 0);
+      fresh.length + Math.max(0, Math.min(alone.length, room - 2), allBlocked ? Math.min(shared.length, room) : 0);
 
     const crowded =
       runners.some(({ jobs }) => jobs.size > 1) || steadyNow() - (shared[0]?.queuedAt ?? Infinity) > LONG_WAIT_MS;
-    const spare = this.mayGrow && lasting < (crowded ? PROCESSES.busy : this.keptReady) ? 1 : 0;
+    const spare = this.mayGrow && reusable < (crowded ? PROCESSES.busy : this.keptReady) ? 1 : 0;
     return Math.min(Math.max(needed, spare), PROCESSES.loading) - loading;
   }
 
@@ -173,7 +173,7 @@ export class RunnerPool implements RunnerOwner {
   }
 
   private retireIdle(): void {
-    for (const runner of [...this.runners].filter(({ lasting }) => lasting).slice(this.keptReady)) {
+    for (const runner of [...this.runners].filter(({ reusable }) => reusable).slice(this.keptReady)) {
       if (runner.idle && steadyNow() - runner.idleSince > RETIRE_IDLE_AFTER_MS) runner.retire();
     }
   }

@@ -12,8 +12,8 @@ const BLOCKED_AFTER_MS = 150;
 /** Code that holds up a process for this long gets one to itself from then on. */
 const BLOCKER_AFTER_MS = 2000;
 /** Jobs cannot leave a process that is held up. After this long it is killed, and each starts again in its own. */
-const HOSTAGE_LIMIT_MS = 120_000;
-/** From telling code to stop to killing its process: longer if that would interrupt others, shorter if it is deaf. */
+const BLOCKED_JOBS_LIMIT_MS = 120_000;
+/** From telling code to stop to killing its process: longer if that would interrupt others, shorter if it is blocked. */
 const GRACE_MS = { blocked: 1000, alone: 3000, shared: 5000 };
 
 export interface RunnerOwner {
@@ -39,7 +39,7 @@ export class Runner {
   private markEnded!: () => void;
   private readonly loadTimer: NodeJS.Timeout;
   private retired = false;
-  private killedFor?: 'overdue' | 'hostages';
+  private killedFor?: 'overdue' | 'blockedJobs';
   /** The job whose code had the event loop last. */
   private running?: Job;
   private pingedAt?: number;
@@ -68,7 +68,7 @@ export class Runner {
   }
 
   /** Whether it will take jobs in future. */
-  get lasting(): boolean {
+  get reusable(): boolean {
     return !this.retired && (this.state === 'loading' || this.state === 'ready');
   }
 
@@ -128,12 +128,12 @@ export class Runner {
         continue;
       }
       if (blocker && blocker !== job) {
-        if (this.silence > HOSTAGE_LIMIT_MS) return this.kill('hostages');
+        if (this.silence > BLOCKED_JOBS_LIMIT_MS) return this.kill('blockedJobs');
         continue;
       }
       job.advance(passed);
-      const deaf = this.silence > GRACE_MS.blocked;
-      const grace = GRACE_MS[deaf ? 'blocked' : this.jobs.size > 1 ? 'shared' : 'alone'];
+      const unresponsive = this.silence > GRACE_MS.blocked;
+      const grace = GRACE_MS[unresponsive ? 'blocked' : this.jobs.size > 1 ? 'shared' : 'alone'];
       if (job.overdue !== undefined && job.overdue >= grace) return this.kill('overdue');
     }
     this.ping();
@@ -148,7 +148,7 @@ export class Runner {
 
   private takeBack(job: Job): void {
     job.end({ type: 'declined' });
-    // If it was idle and yet deaf, something that an earlier task left behind is spinning, or it is frozen.
+    // If it was idle and yet did not answer, something that an earlier task left behind is spinning, or it is frozen.
     if (this.jobs.size === 1) this.retired = true;
     this.remove(job);
   }

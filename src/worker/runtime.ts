@@ -4,22 +4,22 @@ import { DefaultLogger, Runtime, type LogEntry } from '@temporalio/worker';
 import { TempodagError } from '../errors.js';
 import { HISTOGRAM_BUCKETS } from '../observe/metrics.js';
 
-/** The same trouble is told again no sooner than this. */
+/** The same trouble is passed on again no sooner than this. */
 const REPEAT_AFTER_MS = 60_000;
 /** Warnings about what is routine here: a failed run, a cancelled task, a call that is retried, a ledger past 2 KB. */
 const ROUTINE =
   /^(Workflow failed|Activity failed|No workflows registered)|not found|heartbeat|gRPC call \w+ retried|Network error|memo with size that exceeded the warning|shutdown/i;
 
 const listeners = new Set<(message: string) => void>();
-const toldAt = new Map<string, number>();
+const forwardedAt = new Map<string, number>();
 let installed: { metricsPort?: number } | undefined;
 
-function tell({ level, message, meta }: LogEntry, verbose: boolean): void {
+function forward({ level, message, meta }: LogEntry, verbose: boolean): void {
   const subject = message.replace(/\d+/g, '');
-  const repeated = Date.now() - (toldAt.get(subject) ?? 0) < REPEAT_AFTER_MS;
+  const repeated = Date.now() - (forwardedAt.get(subject) ?? 0) < REPEAT_AFTER_MS;
   if (!verbose && (repeated || (level === 'WARN' && ROUTINE.test(message)))) return;
-  if (toldAt.size > 100) toldAt.clear();
-  toldAt.set(subject, Date.now());
+  if (forwardedAt.size > 100) forwardedAt.clear();
+  forwardedAt.set(subject, Date.now());
   const { workflowId, error, failure } = (meta ?? {}) as Record<string, unknown>;
   const line = ['Temporal', workflowId, message, error ?? failure].filter(Boolean).map(String).join(': ');
   for (const listener of listeners) listener(line.replace(/\s+/g, ' ').slice(0, verbose ? undefined : 500));
@@ -54,7 +54,7 @@ export async function useRuntime(metricsPort: number | undefined, notify: (messa
       histogramBucketOverrides: HISTOGRAM_BUCKETS,
     };
     Runtime.install({
-      logger: new DefaultLogger(verbose ? 'INFO' : 'WARN', (entry) => tell(entry, verbose)),
+      logger: new DefaultLogger(verbose ? 'INFO' : 'WARN', (entry) => forward(entry, verbose)),
       // Whoever starts the worker decides what a signal means.
       shutdownSignals: [],
       telemetryOptions: {

@@ -32,7 +32,7 @@ const profiles = (text: string) => ({ TEMPORAL_CONFIG_FILE: join(scratchFolder({
 /** A client with these variables. It reads them before it first waits, so tests side by side do not mix theirs. */
 async function connectWith(variables: Record<string, string>, options = {}) {
   for (const name of Object.keys(process.env)) if (name.startsWith('TEMPORAL_')) vi.stubEnv(name, undefined);
-  for (const [name, value] of Object.entries({ ...profiles(''), ...variables })) vi.stubEnv(name, value);
+  for (const [name, value] of Object.entries({ ...profiles('[profile]'), ...variables })) vi.stubEnv(name, value);
   const connecting = connect(options);
   vi.unstubAllEnvs();
   const client = await connecting;
@@ -67,13 +67,13 @@ describe.concurrent('a client and a worker run a DAG in a namespace, with no ope
     },
     {
       id: 'mutual',
-      by: 'mTLS, from variables old and new',
+      by: 'mTLS, from variables',
       demands: { identity: namedOnly, clientsOf: authority },
       settings: (address) => ({
         TEMPORAL_ADDRESS: address,
         TEMPORAL_NAMESPACE: NAMESPACE,
         TEMPORAL_API_KEY: '',
-        TEMPORAL_TLS_CA: authority.certPath,
+        ...trusting(authority),
         TEMPORAL_TLS_CLIENT_CERT_PATH: user.certPath,
         TEMPORAL_TLS_CLIENT_KEY_DATA: user.key,
         TEMPORAL_TLS_SERVER_NAME: 'temporal.test',
@@ -147,11 +147,17 @@ describe.concurrent('wrong settings', async () => {
     ["a stranger's certificate", mutual, { ...trust, ...presenting(stranger) }, /wants a client certificate/],
     ["another's key", mutual, presenting({ ...user, keyPath: stranger.keyPath }), /does not belong to the cert/],
     ['half a pair', mutual, presenting({ ...user, keyPath: '' }), /certificate has no key/],
-    ['a missing file', mutual, presenting({ ...user, keyPath: 'absent.pem' }), /no such file.*absent\.pem/],
-    ['a key as a path', mutual, presenting({ ...user, keyPath: JSON.stringify(user.key) }), /where its path belongs/],
+    ['a missing file', mutual, presenting({ ...user, keyPath: 'absent.pem' }), /CLIENT_KEY_PATH names a file.*ENOENT/],
+    [
+      'a key as a path',
+      mutual,
+      presenting({ ...user, keyPath: JSON.stringify(user.key) }),
+      /CLIENT_KEY_PATH names a file/,
+    ],
     ['no API key', keyed, trust, /refused access.*TEMPORAL_API_KEY/],
     ['a wrong API key', keyed, { ...trust, TEMPORAL_API_KEY: WRONG_KEY }, /refused access.*TEMPORAL_API_KEY/],
     ['a wrapped API key', keyed, { ...trust, TEMPORAL_API_KEY: 'key-that\n-opens' }, /API key holds a line break/],
+    ['an older variable', keyed, { TEMPORAL_TLS_CA: authority.certPath }, /TEMPORAL_TLS_CA is not read.*_CA_CERT_PATH/],
     ['TEMPORAL_TLS=yes', keyed, { TEMPORAL_TLS: 'yes', TEMPORAL_API_KEY: API_KEY }, /must be true or false/],
     ['a broken profile', keyed, profiles(`[profile.default]\napi_key = ${API_KEY}`), /Invalid TOML/],
     ['an unknown profile', keyed, { TEMPORAL_PROFILE: 'prod' }, /Profile 'prod' not found/],

@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { tether } from '../../src/server/tether.js';
+import { guardTree } from '../../src/process-tree.js';
 import { cleanUpLater } from './cleanup.js';
 
 export interface ProcessOptions {
@@ -42,7 +42,7 @@ export function startProcess(program: string, args: string[], { cwd, env, intera
     if (child.exitCode === null && child.signalCode === null) process.kill(-child.pid!, signal);
     return exited;
   };
-  let tethered = false;
+  let guarded = false;
   cleanUpLater(() => child.pid && signalGroup('SIGKILL'));
 
   return {
@@ -60,8 +60,8 @@ export function startProcess(program: string, args: string[], { cwd, env, intera
     waitFor: (pattern: RegExp) =>
       new Promise<RegExpMatchArray>((resolve, reject) => {
         // A process that is waited on like this would run for ever if the test runner were killed.
-        if (!tethered) tether(child);
-        tethered = true;
+        if (!guarded) void exited.then(guardTree(child.pid!));
+        guarded = true;
         const check = () => {
           const match = output.all.match(pattern);
           if (!match) return;

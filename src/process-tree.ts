@@ -1,6 +1,6 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
-import { packagePath } from '../src/package-path.js';
+import { packagePath } from './package-path.js';
 
 /** Whether a process can lead a session of its own, through `detached`. On Windows that would open a console. */
 export const HAS_SESSIONS = process.platform !== 'win32';
@@ -53,7 +53,7 @@ export function signalTree(leader: number, signal: NodeJS.Signals, known: number
  */
 export function guardTree(leader: number): () => void {
   if (!HAS_SESSIONS) return () => {};
-  const killer = [process.execPath, packagePath('dist', 'activities', 'kill-tree.js'), String(leader)];
+  const killer = [process.execPath, packagePath('dist/src/kill-tree.js'), String(leader)];
   const guard = spawn('/bin/sh', ['-c', 'read -r _ || exec "$@"', 'tempodag-guard', ...killer], {
     stdio: ['pipe', 'ignore', 'ignore'],
     env: { ...process.env, NODE_OPTIONS: '' },
