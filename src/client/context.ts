@@ -1,10 +1,10 @@
 import type { Client } from '@temporalio/client';
-import type { Store } from '../store/store.js';
+import type { NamespaceStore } from '../store/namespace-store.js';
 
 /** What every operation works with. */
 export interface ClientContext {
   temporal: Client;
-  store: Store;
+  store: NamespaceStore;
   address: string;
   namespace: string;
   project: string;

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer } from '../engine/questions.js';
 import { TempodagError } from '../errors.js';
-import { readLog } from '../store/logs.js';
+import { readFormat1Log, readLog } from '../store/logs.js';
 import type { ClientContext } from './context.js';
 import { ask, findPass } from './run-source.js';
 import type { LogOptions } from './types.js';
 
 const FOLLOW_MS = 400;
+const UNREAD = { rerun: -1, format1: 0, own: 0 };
 
 async function locate({ temporal }: ClientContext, runId: string, task: string, rerun?: number) {
   const execution = await findPass(temporal, runId, rerun);
@@ -40,20 +41,24 @@ export async function* readLogs(
   const { rerun, follow, signal } = options;
   let logs = await locate(ctx, runId, task, rerun);
   let attempt = attemptToRead(logs, task, options);
-  let position = { rerun: -1, cursor: 0 };
+  let position = UNREAD;
   while (!signal?.aborted) {
     // The state was read before the log, so an attempt that had ended by then has nothing more to write.
     const current = logs.attempts[attempt - 1];
     if (current) {
-      const from = position.rerun === current.rerun ? position.cursor : 0;
-      const { text, cursor } = await readLog(ctx.store, { ...logs.place, rerun: current.rerun, attempt }, from);
-      position = { rerun: current.rerun, cursor };
-      if (text) yield text;
+      const from = position.rerun === current.rerun ? position : UNREAD;
+      const ref = { ...logs.place, rerun: current.rerun, attempt };
+      // What format 1 left for a later attempt is another namespace's. Frozen code answers without the field.
+      const beganInFormat1 = current.rerun < (logs.firstFormat2Rerun ?? Infinity);
+      const start = beganInFormat1 ? await readFormat1Log(ctx.store, ref, from.format1) : { text: '', cursor: 0 };
+      const rest = await readLog(ctx.store, ref, from.own);
+      position = { rerun: current.rerun, format1: start.cursor, own: rest.cursor };
+      if (start.text || rest.text) yield start.text + rest.text;
     }
     if (!follow || (current?.ended && options.attempt !== undefined)) return;
     if (current?.ended && attempt < logs.attempts.length) {
       attempt++;
-      position = { rerun: -1, cursor: 0 };
+      position = UNREAD;
       continue;
     }
     if (logs.ended) return;

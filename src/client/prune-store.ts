@@ -1,6 +1,7 @@
 import { ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
 import { keeperId, tickId } from '../protocol/names.js';
-import { describeKey, ROOT } from '../store/keys.js';
+import { describeKey, inFormat1, WORKFLOW_FOLDERS } from '../store/keys.js';
+import type { Store } from '../store/store.js';
 import { parseDuration } from '../timetable/duration.js';
 import type { ClientContext } from './context.js';
 import type { PruneReport } from './types.js';
@@ -28,6 +29,10 @@ async function neededFrom({ temporal }: ClientContext, workflowId: string): Prom
   }
 }
 
+async function* entriesOfWorkflows(store: Store) {
+  for (const folder of [...WORKFLOW_FOLDERS, ...WORKFLOW_FOLDERS.map(inFormat1)]) yield* store.list(folder);
+}
+
 /**
  * Removes old entries of workflows that Temporal no longer has. All passes of a run share one workflow id, so the
  * outputs that a rerun keeps are spared with it. `spared` counts the old entries that stay.
@@ -44,7 +49,7 @@ export async function pruneStore(
   // A store lists each workflow's entries together, so one answer at a time is enough, and none grows stale.
   let last: { workflowId: string; neededFrom: number } | undefined;
 
-  for await (const { key, bytes, modifiedAt } of context.store.list(ROOT)) {
+  for await (const { key, bytes, modifiedAt } of entriesOfWorkflows(context.store)) {
     const { workflowId, kind } = describeKey(key);
     if (now - modifiedAt < (kind === 'payloads' ? Math.max(age, PAYLOAD_IN_FLIGHT_MS) : age)) continue;
     if (workflowId !== undefined && workflowId !== last?.workflowId) {
@@ -60,5 +65,5 @@ export async function pruneStore(
     if (!dryRun && doomed.push(key) >= DELETE_BATCH) await remove();
   }
   await remove();
-  return report;
+  return { ...report, folder: context.store.ownLocation, unowned: await context.store.countUnowned() };
 }

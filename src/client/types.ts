@@ -294,4 +294,8 @@ export interface PruneReport {
   removed: number;
   bytes: number;
   spared: number;
+  /** The namespace's folder in the store. Nothing outside it is removed. */
+  folder: string;
+  /** Files of version 0.1 that are still in the store's `v1`, and so in no namespace's folder. */
+  unowned: number;
 }

@@ -56,6 +56,7 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
     standalone,
     given,
     pass: run.rerun,
+    firstFormat2Rerun: earlier?.firstFormat2Rerun ?? 0,
     startedAt: now,
     deadline: plan.timeout === undefined ? undefined : now + plan.timeout,
     alerted: earlier?.outcome,

@@ -1,6 +1,6 @@
 // Reads what any release stored of a run.
 import { migratePlan } from '../plan/migrate.js';
-import { migrate } from '../protocol/release.js';
+import { migrate, type Steps } from '../protocol/release.js';
 import type { RunStart } from '../protocol/run.js';
 import type { RunRecord } from './packing.js';
 
@@ -12,4 +12,9 @@ const withPlan = <Shape extends Pick<RunStart, 'plan'>>(stored: Shape): Shape =>
 
 export const migrateStart = (start: RunStart): RunStart => withPlan(migrate('The start of this run', start, {}));
 
-export const migrateRecord = (record: RunRecord): RunRecord => withPlan(migrate('The record of this run', record, {}));
+const RECORD_STEPS: Steps<RunRecord> = {
+  1: (record) => ({ ...record, firstFormat2Rerun: record.run.rerun + 1 }),
+};
+
+export const migrateRecord = (record: RunRecord): RunRecord =>
+  withPlan(migrate('The record of this run', record, RECORD_STEPS));

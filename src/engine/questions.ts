@@ -59,6 +59,7 @@ const QUESTIONS = {
       place: { dagId, logicalDate, taskId: node.spec.id, item: item === WHOLE ? undefined : keyAt(node, item) },
       attempts: historyOf(instance).map(({ rerun = 0, state }) => ({ rerun, ended: hasEnded(state) })),
       ended: hasEnded(instance.state),
+      firstFormat2Rerun: run.pass.firstFormat2Rerun,
     };
   },
 

@@ -8,6 +8,8 @@ import type { Value } from '../protocol/work.js';
 export interface Pass<Item = Instance> extends Omit<RunStart, 'orders' | 'only'> {
   /** The `rerun` that it started with. */
   pass: number;
+  /** Earlier reruns began under format 1, which kept logs elsewhere. */
+  firstFormat2Rerun: number;
   startedAt: number;
   /** When the run's `timeout` is reached. */
   deadline?: number;

@@ -12,6 +12,9 @@ async function syncFolder(path: string): Promise<void> {
   await folder?.close();
 }
 
+const foldersAbove = (key: string): string[] =>
+  key.split('/').map((_, depth, names) => names.slice(0, depth).join('/'));
+
 /** Creates nothing until the first write. */
 export function folderStore(root: string): Store {
   const pathOf = (key: string) => join(root, checkKey(key));
@@ -55,7 +58,8 @@ export function folderStore(root: string): Store {
       try {
         await writeFile(draft, data, { flush: durable });
         await rename(draft, path);
-        if (durable) await syncFolder(dirname(path));
+        // Any folder on the way may be new, and is lost with all it holds unless its parent is synced.
+        if (durable) await Promise.all(foldersAbove(key).map((folder) => syncFolder(join(root, folder))));
       } catch (error) {
         await rm(draft, { force: true }).catch(() => {});
         fail(error as Error);

@@ -1,10 +1,13 @@
-// The layout of the store. Every entry belongs to one workflow, which is how pruning knows what is still needed:
-//   v1/dags/<dag>/<rest of the workflow id>/{logs,outputs,payloads}/...
-//   v1/other/<workflow id>/payloads/...
+// The layout of the store. A namespace has the folder v2/<its id>, and keys are relative to that. These entries each
+// belong to one workflow, which is how pruning knows what is still needed:
+//   dags/<dag>/<rest of the workflow id>/{logs,outputs,payloads}/...
+//   other/<workflow id>/payloads/...
+// Format 1 had the same layout, below one folder v1 for all namespaces.
 import { createHash } from 'node:crypto';
 import { TempodagError } from '../errors.js';
 
-export const ROOT = 'v1';
+export const FORMAT_1_FOLDER = 'v1';
+export const WORKFLOW_FOLDERS = ['dags', 'other'];
 const MAX_NAME_LENGTH = 160;
 
 type EntryKind = 'logs' | 'outputs' | 'payloads';
@@ -28,16 +31,22 @@ export function toName(text: string): string {
 const fromName = (name: string): string =>
   decodeURIComponent(name.replace(/!(.)/g, (_, letter: string) => letter.toUpperCase()));
 
-export const dagFolder = (dagId: string): string => `${ROOT}/dags/${toName(dagId)}`;
+export const namespaceFolder = (namespaceId: string): string => `v2/${toName(namespaceId)}`;
+
+/** What format 1 called a key or a folder. */
+export const inFormat1 = (key: string): string => `${FORMAT_1_FOLDER}/${key}`;
+export const isFormat1 = (key: string): boolean => key.startsWith(`${FORMAT_1_FOLDER}/`);
+
+export const dagFolder = (dagId: string): string => `dags/${toName(dagId)}`;
 
 export function workflowFolder(workflowId: string, kind: EntryKind): string {
   const [, dagId, rest] = /^([^/]+)\/([^/]+)$/.exec(workflowId) ?? [];
-  return dagId && rest ? `${dagFolder(dagId)}/${toName(rest)}/${kind}` : `${ROOT}/other/${toName(workflowId)}/${kind}`;
+  return dagId && rest ? `${dagFolder(dagId)}/${toName(rest)}/${kind}` : `other/${toName(workflowId)}/${kind}`;
 }
 
 /** The reverse of `workflowFolder`. There is no `workflowId` if the key does not spell it out in full. */
 export function describeKey(key: string): { workflowId?: string; kind?: string } {
-  const [, group, ...rest] = key.split('/');
+  const [group, ...rest] = key.split('/').slice(isFormat1(key) ? 1 : 0);
   const names = rest.splice(0, group === 'dags' ? 2 : 1);
   const readable = rest.length > 1 && names.every((name) => /^([a-z0-9_.-]|![a-z]|%[0-9a-f]{2})+$/.test(name));
   return { workflowId: readable ? names.map(fromName).join('/') : undefined, kind: rest[0] };
@@ -52,4 +61,4 @@ export function checkKey(key: string): string {
 }
 
 /** It belongs to no workflow, so pruning spares it. */
-export const faultsKey = (project: string): string => `${ROOT}/faults/${toName(project)}`;
+export const faultsKey = (project: string): string => `faults/${toName(project)}`;

@@ -1,6 +1,6 @@
 // S3 cannot append, so a log is a row of parts. All but the last are full, and only the last is ever rewritten.
 import { runId } from '../protocol/names.js';
-import { toName, workflowFolder } from './keys.js';
+import { inFormat1, toName, workflowFolder } from './keys.js';
 import type { Store } from './store.js';
 
 const PART_BYTES = 256 * 1024;
@@ -22,10 +22,17 @@ function partKey({ dagId, logicalDate, taskId, item, rerun, attempt }: LogRef, p
 }
 
 /** The text after `cursor`, and the cursor to go on from. A log that does not exist is empty. */
-export async function readLog(store: Store, ref: LogRef, cursor = 0): Promise<{ text: string; cursor: number }> {
+export const readLog = (store: Store, ref: LogRef, cursor = 0) =>
+  readParts(store, (part) => partKey(ref, part), cursor);
+
+/** The same, for what a worker of format 1 wrote. An attempt that outlived that worker goes on in `readLog`. */
+export const readFormat1Log = (store: Store, ref: LogRef, cursor = 0) =>
+  readParts(store, (part) => inFormat1(partKey(ref, part)), cursor);
+
+async function readParts(store: Store, keyOf: (part: number) => string, cursor: number) {
   const pieces: Buffer[] = [];
   for (let part = Math.floor(cursor / PART_BYTES); ; part++) {
-    const data = await store.get(partKey(ref, part));
+    const data = await store.get(keyOf(part));
     if (data) pieces.push(data.subarray(Math.max(0, cursor - part * PART_BYTES)));
     if (data?.length !== PART_BYTES) break;
   }

@@ -10,6 +10,7 @@ import type { ClientContext } from '../client/context.js';
 import type { ClientOptions } from '../client/types.js';
 import { TempodagError } from '../errors.js';
 import { findProject } from '../project.js';
+import { namespaceStore } from '../store/namespace-store.js';
 import { openStore } from '../store/open.js';
 import { dataConverter } from './codec.js';
 import { GRPC, translateFailure, unknownNamespace } from './failures.js';
@@ -82,27 +83,37 @@ function createConnection(settings: Settings): Connection {
   }
 }
 
+/** A name such as `default` is on many servers, but an id is not. */
+async function idOfNamespace(connection: Connection, namespace: string): Promise<string> {
+  const { namespaceInfo } = await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
+    connection.workflowService.describeNamespace({ namespace }),
+  );
+  if (namespaceInfo?.id) return namespaceInfo.id;
+  const fix = 'If there is a proxy, have it pass on all of the answer to DescribeNamespace.';
+  throw new TempodagError('unreachable', `Temporal gave no id for the namespace "${namespace}". ${fix}`);
+}
+
 /** Connects, and checks that the namespace exists. `from` is a path inside the project. */
 export async function openContext(
   options: ClientOptions,
   from = process.cwd(),
 ): Promise<ClientContext & { close(): Promise<void> }> {
   const project = findProject(from);
-  const store = openStore(options.store, project.root);
+  const wholeStore = openStore(options.store, project.root);
   const settings = loadSettings(options);
   const { namespace } = settings;
   const server = { address: settings.connection.address, namespace };
   const connection = createConnection(settings);
+  let namespaceId: string;
   try {
-    await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
-      connection.workflowService.describeNamespace({ namespace }),
-    );
+    namespaceId = await idOfNamespace(connection, namespace);
   } catch (error) {
     await connection.close();
     throw isGrpcServiceError(error) && error.code === GRPC.notFound
       ? unknownNamespace(server, error)
       : translateFailure(error, { ...server, connection: settings.connection });
   }
+  const store = namespaceStore(wholeStore, namespaceId);
   return {
     ...server,
     temporal: new Client({ connection, namespace, dataConverter: dataConverter(store) }),

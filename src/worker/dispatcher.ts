@@ -12,6 +12,8 @@ export type Result = Extract<Ending, { type: 'done' | 'threw' | 'unknown' | 'los
 export interface Tenure {
   signal: AbortSignal;
   lease: Lease;
+  /** A child starts before the worker has connected, so each job names the namespace whose store it uses. */
+  namespaceId: string;
 }
 
 /** Sees requests through child processes, starting again what another task's fault interrupted. */
@@ -85,13 +87,14 @@ export class Dispatcher {
     }
   }
 
-  private async place(request: WorkRequest, placement: Placement, listener: JobListener, { signal, lease }: Tenure) {
+  private async place(request: WorkRequest, placement: Placement, listener: JobListener, tenure: Tenure) {
+    const { signal, lease, namespaceId } = tenure;
     const dagId = dagIdOf(request);
     if (this.closed || !this.current?.dagIds.has(dagId)) {
       return { type: 'unknown', message: `This worker has not loaded DAG "${dagId}".` } satisfies Ending;
     }
     if (signal.aborted) return { type: 'declined' } satisfies Ending;
-    const job = new Job(request, placement, listener, lease);
+    const job = new Job(request, placement, listener, lease, namespaceId);
     const cancel = () => job.cancel();
     signal.addEventListener('abort', cancel);
     this.current.pool.submit(job);

@@ -56,6 +56,7 @@ export class Job {
     public placement: Placement,
     readonly listener: JobListener,
     private readonly lease: Lease,
+    private readonly namespaceId: string,
   ) {
     this.ending = new Promise((resolve) => (this.resolve = resolve));
     this.code = `${dagIdOf(request)}/${request.type}/${'taskId' in request ? request.taskId : ''}`;
@@ -64,7 +65,8 @@ export class Job {
   start(send: (command: Command) => void, startBy: number): void {
     this.send = send;
     this.startBy = startBy;
-    send({ type: 'run', job: this.id, request: this.request, startBy, leaseUntil: this.lease.until });
+    const { id: job, request, namespaceId } = this;
+    send({ type: 'run', job, request, namespaceId, startBy, leaseUntil: this.lease.until });
   }
 
   cancel(): void {

@@ -27,7 +27,7 @@ export interface Catalog {
 
 export type Command =
   /** After `startBy` the child must decline, since the worker may have placed the request elsewhere. */
-  | { type: 'run'; job: number; request: WorkRequest; startBy: number; leaseUntil: number }
+  | { type: 'run'; job: number; request: WorkRequest; namespaceId: string; startBy: number; leaseUntil: number }
   /** The answer to `lapsed`. It may have lapsed too. */
   | { type: 'lease'; job: number; until: number }
   | { type: 'timeout'; job: number; position: number; error: TaskError }

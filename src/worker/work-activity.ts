@@ -4,7 +4,7 @@ import type { WorkResult } from '../../activities/work.js';
 import { FORMAT, fromInput } from '../protocol/release.js';
 import type { TaskError } from '../protocol/report.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult, type WorkRequest } from '../protocol/work.js';
-import type { Store } from '../store/store.js';
+import type { NamespaceStore } from '../store/namespace-store.js';
 import { AttemptProgress } from './attempt-progress.js';
 import type { Dispatcher, Result, Tenure } from './dispatcher.js';
 import { Lease } from './lease.js';
@@ -14,7 +14,7 @@ export const HEARTBEAT_EVERY_MS = 1000;
 
 interface Options {
   dispatcher: Dispatcher;
-  store: Store;
+  store: NamespaceStore;
   concurrency: number;
   notify(message: string): void;
   /** Unlike the SDK's heartbeat, it settles with Temporal's answer. */
@@ -63,7 +63,7 @@ export class WorkActivity {
     const heart = setInterval(() => context.heartbeat(progress?.heartbeat()), HEARTBEAT_EVERY_MS);
     const { currentAttemptScheduledTimestampMs: scheduledAt, taskToken } = context.info;
     const lease = new Lease(scheduledAt, () => heartbeatNow(taskToken, progress?.heartbeat()));
-    const tenure = { signal: controller.signal, lease };
+    const tenure = { signal: controller.signal, lease, namespaceId: store.namespaceId };
     const work =
       request.type === 'attempt'
         ? this.attempt(request, progress!, context, tenure)

@@ -76,6 +76,7 @@ describe.concurrent('run', () => {
     expect(stdout.match(/trying \d/g)).toEqual(['trying 1', 'trying 2']);
     expect(stdout).toMatch(/fails\.ts:4:.*the schema is gone/s);
     expect(stdout).toMatch(/^below +upstream_failed/m);
+    expect(readdirSync(env.TEMPODAG_STORE)).toEqual([]);
   });
 
   test('runs one task on given inputs', async () => {

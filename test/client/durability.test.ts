@@ -6,7 +6,7 @@ import { describe, test } from 'vitest';
 import { connect } from '../../src/client/index.js';
 import { workflowFolder } from '../../src/store/keys.js';
 import { testServer } from '../support/server.js';
-import { temporalOf } from '../support/temporal.js';
+import { storeOf, temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
 const server = await testServer();
@@ -95,7 +95,7 @@ describe.concurrent('a DAG outlives', () => {
     }
     await expect.poll(() => states('heavy')).toEqual(['running', 'queued', 'queued', 'queued']);
     await server.temporal('workflow', 'terminate', '--workflow-id', 'heavy/keeper');
-    const folder = join(project.store, workflowFolder('heavy/keeper', 'payloads'));
+    const folder = join((await storeOf(project)).ownLocation, workflowFolder('heavy/keeper', 'payloads'));
     for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
 
     expect(await states('heavy')).toEqual(['running', 'queued', 'queued', 'queued']);

@@ -74,6 +74,6 @@ describe.concurrent("the services' commands, as processes", () => {
     expect(project.records()).toMatchObject([{ worker: busy.pid }, { length: 3_000_000 }]);
     const log = await ask(ui, 'dags/orders/runs/2024-01-01/tasks/make/logs');
     expect(await log.text()).toContain('the password has 17 characters');
-    expect([readdirSync(volumes.store), readdirSync(project.dir).includes('.tempodag')]).toEqual([['v1'], false]);
+    expect([readdirSync(volumes.store), readdirSync(project.dir).includes('.tempodag')]).toEqual([['v2'], false]);
   });
 });

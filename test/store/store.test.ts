@@ -4,8 +4,9 @@ import { existsSync, readdirSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { appendLog, readLog } from '../../src/store/logs.js';
+import { appendLog, readFormat1Log, readLog } from '../../src/store/logs.js';
 import { memoryStore } from '../../src/store/memory-store.js';
+import { namespaceStore } from '../../src/store/namespace-store.js';
 import { openStore } from '../../src/store/open.js';
 import { removeDag } from '../../src/store/remove.js';
 import type { Store } from '../../src/store/store.js';
@@ -100,7 +101,7 @@ describe.each([
     ];
     for (const [index, each] of refs.entries()) await appendLog(store, each, () => `log ${index}`);
     for (const [index, each] of refs.entries()) expect((await readLog(store, each)).text).toBe(`log ${index}`);
-    const keys = await keysIn(store, 'v1/dags/etl');
+    const keys = await keysIn(store, 'dags/etl');
     expect(new Set(keys.map((key) => key.toLowerCase())).size).toBe(refs.length);
   });
 
@@ -124,7 +125,25 @@ describe.each([
     await appendLog(store, ref, () => 'gone');
     await appendLog(store, { ...ref, dagId: 'etl2' }, () => 'kept');
     await removeDag(store, 'etl');
-    expect(await keysIn(store)).toEqual([expect.stringContaining('/etl2/')]);
+    expect(await keysIn(store, 'dags')).toEqual([expect.stringContaining('/etl2/')]);
+  });
+
+  test("lets a namespace read what format 1 wrote, and remove it only once it is in the namespace's folder", async () => {
+    const whole = open();
+    const [mine, theirs] = ['mine', 'theirs'].map((id) => namespaceStore(whole, id));
+    const key = 'v1/dags/etl/1970-01-01!t00%3a00%3a00.000!z/logs/load/0-1-0.log';
+    await whole.put(key, 'began\n');
+    await appendLog(mine, ref, () => 'went on\n');
+    expect([(await readFormat1Log(mine, ref)).text, (await readLog(mine, ref)).text]).toEqual(['began\n', 'went on\n']);
+    expect([await removeDag(theirs, 'etl'), await removeDag(mine, 'etl'), await mine.countUnowned()]).toEqual([
+      0, 1, 1,
+    ]);
+
+    await whole.put(`v2/mine/${key}`, await whole.get(key));
+    await whole.delete([key]);
+    expect([String(await mine.get(key)), await theirs.get(key)]).toEqual(['began\n', undefined]);
+    expect([await removeDag(theirs, 'etl'), await removeDag(mine, 'etl')]).toEqual([0, 1]);
+    await expect(mine.put('../theirs/a', 'x')).rejects.toMatchObject({ code: 'bad_input' });
   });
 });
 

@@ -3,10 +3,18 @@ import { readKeeper } from '../../src/temporal/keeper.js';
 import { cleanUpLater } from './cleanup.js';
 import type { TestProject } from './project.js';
 
-/** Temporal's own client, for what tempodag's does not show. */
-export async function temporalOf(project: TestProject) {
+async function contextOf(project: TestProject) {
   const context = await openContext(project.clientOptions, project.dir);
   cleanUpLater(() => context.close());
+  return context;
+}
+
+/** The part of the project's store that is its namespace's. */
+export const storeOf = async (project: TestProject) => (await contextOf(project)).store;
+
+/** Temporal's own client, for what tempodag's does not show. */
+export async function temporalOf(project: TestProject) {
+  const context = await contextOf(project);
   const { workflow } = context.temporal;
 
   return {

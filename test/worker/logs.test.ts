@@ -135,7 +135,7 @@ describe.concurrent('a log', () => {
 
   test('is not written for a task that prints nothing', async ({ expect }) => {
     expect((await finished('silent')).state).toBe('success');
-    expect(existsSync(join(project.store, 'v1/dags/silent'))).toBe(false);
+    expect(existsSync(join(project.context.store.ownLocation, 'dags/silent'))).toBe(false);
   });
 
   test("has no secret of another DAG's either", async ({ expect }) => {
@@ -152,7 +152,10 @@ describe.concurrent('a log', () => {
     expect(history).toContain('denied: ***');
     expect(hook.requests).toMatchObject([{ url: '/hook-9d2f', body: { event: 'failure' } }]);
 
-    const entries = readdirSync(join(project.store, 'v1/dags/leaky'), { recursive: true, withFileTypes: true });
+    const entries = readdirSync(join(project.context.store.ownLocation, 'dags/leaky'), {
+      recursive: true,
+      withFileTypes: true,
+    });
     const files = entries
       .filter((entry) => entry.isFile())
       .map(({ parentPath, name }) => readFileSync(join(parentPath, name)));

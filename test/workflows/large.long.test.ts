@@ -3,10 +3,10 @@ import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { LIMITS } from '../../src/plan/limits.js';
 import { runId } from '../../src/protocol/names.js';
-import { openStore } from '../../src/store/open.js';
 import { saveDocument } from '../../src/store/values.js';
 import { day, stage } from '../client/stage.js';
 import { testServer } from '../support/server.js';
+import { storeOf } from '../support/temporal.js';
 
 const { project, client, deploy, ran } = await stage(
   await testServer(),
@@ -89,14 +89,14 @@ describe.concurrent('past its limit', () => {
 
 test('pruning removes what no workflow has, and spares all that a rerun needs', async ({ expect }) => {
   await run('kept');
-  await saveDocument(openStore(project.store, project.dir), runId('kept', Date.parse(day(2))), '"orphan"');
+  await saveDocument(await storeOf(project), runId('kept', Date.parse(day(2))), '"orphan"');
   const entries = readdirSync(project.store, { recursive: true, withFileTypes: true }).filter((one) => one.isFile());
   for (const { parentPath, name } of entries) utimesSync(join(parentPath, name), 1, 1);
   for (const kind of ['logs', 'outputs', 'payloads']) {
     expect(entries.filter(({ parentPath }) => parentPath.match(`/dags/kept/[^/]+/${kind}`))).not.toEqual([]);
   }
   // An entry that names no workflow could never be pruned.
-  expect(entries.filter(({ parentPath }) => parentPath.includes('/v1/other/'))).toEqual([]);
+  expect(entries.filter(({ parentPath }) => parentPath.includes('/other/'))).toEqual([]);
 
   expect(await client.pruneStore({ olderThan: '1 day' })).toMatchObject({ removed: 1, bytes: '"orphan"'.length });
   await client.rerun('kept', date, { tasks: ['count', 'small_count'] });

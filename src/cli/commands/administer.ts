@@ -72,8 +72,12 @@ async function remove(client: TempodagClient, flags: Globals & { yes?: boolean }
 
 async function prune(client: TempodagClient, flags: Globals & { olderThan: string; dryRun?: boolean }): Promise<void> {
   const result = await client.pruneStore({ olderThan: flags.olderThan, dryRun: flags.dryRun });
-  report(flags, result, ({ dryRun, removed, bytes, spared }) => {
+  report(flags, result, ({ dryRun, removed, bytes, spared, folder, unowned }) => {
     const kept = spared > 0 ? ` Spared ${count(spared, 'file')} of runs that Temporal still has.` : '';
-    return `${dryRun ? 'Would remove' : 'Removed'} ${count(removed, 'file')} (${(bytes / 1e6).toFixed(1)} MB).${kept}`;
+    const amount = `${count(removed, 'file')} (${(bytes / 1e6).toFixed(1)} MB)`;
+    const left =
+      `\nLeft ${count(unowned, 'file')} in the store's v1, where version 0.1 kept those of every namespace. ` +
+      'If only this namespace used it, move v1 into the folder above.';
+    return `${dryRun ? 'Would remove' : 'Removed'} ${amount} from ${folder}.${kept}${unowned > 0 ? left : ''}`;
   });
 }

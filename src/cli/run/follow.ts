@@ -27,7 +27,7 @@ export async function followRun(
   const { workflowId } = options;
   const live = createLive(flags);
   const progress = showProgress(live);
-  const tail = await tailTasks(context, start, live);
+  const tail = tailTasks(context, start, live);
   const approvals = answerApprovals(context, start.plan, live, flags);
 
   const handle = await context.temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, args: toInput(start) });

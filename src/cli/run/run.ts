@@ -23,7 +23,8 @@ export async function run(flags: Globals & RunRequest & { approve?: boolean }, p
   ]);
 
   const stop = stopSignal();
-  const options = { project, store: flags.store ?? (process.env.TEMPODAG_STORE?.trim() || temporaryStore()) };
+  // Not TEMPODAG_STORE: this namespace ends with the command, and nothing could prune its folder there.
+  const options = { project, store: flags.store ?? temporaryStore() };
   const [worker, context] = await Promise.all([
     startWorker({ ...options, path, queues: 'all', onMessage: note }),
     openContext(options, path),

@@ -3,9 +3,7 @@ import { reportTask } from '../../client/run-detail.js';
 import { runId } from '../../protocol/names.js';
 import type { InstanceReport, TaskReport } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
-import { workflowFolder } from '../../store/keys.js';
 import { readLog, type LogRef } from '../../store/logs.js';
-import type { Store } from '../../store/store.js';
 import { colors, plain, plainLines } from '../format/text.js';
 import type { Live } from '../live.js';
 
@@ -14,16 +12,15 @@ const ITEMS_FOLLOWED = 200;
 const FAILURES_SHOWN = 10;
 
 /** Gives a function that prints what a task has logged since it was last asked. */
-export async function tailTasks(context: ClientContext, { run: identity }: RunStart, live: Live) {
+export function tailTasks(context: ClientContext, { run: identity }: RunStart, live: Live) {
   const workflowId = runId(identity.dagId, identity.logicalDate);
-  const before = await storeAsOfNow(context.store, workflowFolder(workflowId, 'logs'));
   const logs = new Map<string, { cursor: number; rest: string; ended: boolean }>();
   const finished = new Set<string>();
 
   async function printAttempt(ref: LogRef, ended: boolean): Promise<void> {
     const name = ref.item === undefined ? ref.taskId : `${ref.taskId}[${ref.item}]`;
     const key = `${ref.attempt} ${name}`;
-    const log = logs.get(key) ?? { cursor: (await readLog(before, ref)).cursor, rest: '', ended: false };
+    const log = logs.get(key) ?? { cursor: 0, rest: '', ended: false };
     if (log.ended) return;
     const { text, cursor } = await readLog(context.store, ref, log.cursor);
     const lines = (log.rest + text).split('\n');
@@ -53,15 +50,5 @@ export async function tailTasks(context: ClientContext, { run: identity }: RunSt
     for (const instance of task.itemCounts ? await itemsOf(taskId, task) : [task])
       await printInstance(taskId, instance);
     if (task.endedAt) finished.add(taskId);
-  };
-}
-
-/** A store that outlives the run may hold the logs of an earlier one for the same date. */
-async function storeAsOfNow(store: Store, folder: string): Promise<Store> {
-  const sizes = new Map<string, number>();
-  for await (const { key, bytes } of store.list(folder)) sizes.set(key, bytes);
-  return {
-    ...store,
-    get: async (key) => (sizes.has(key) ? (await store.get(key))?.subarray(0, sizes.get(key)) : undefined),
   };
 }

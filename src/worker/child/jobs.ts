@@ -3,8 +3,9 @@ import type { Execution } from '../../../activities/execution.js';
 import { Rejection } from '../../../activities/rejection.js';
 import { performWork, UnknownWork, WorkFailure, type WorkHost } from '../../../activities/work.js';
 import { LIMITS } from '../../plan/limits.js';
-import type { WorkRequest } from '../../protocol/work.js';
 import type { Dag } from '../../spec/dag.js';
+import { namespaceStore } from '../../store/namespace-store.js';
+import type { Store } from '../../store/store.js';
 import { dagIdOf, steadyNow, type Command } from '../messages.js';
 import { reportSwitches, runAs } from './attribution.js';
 import { report, reportSoon } from './report.js';
@@ -28,11 +29,14 @@ async function awaitLease(job: number, state: RunningJob): Promise<void> {
 /** Carries out the worker's commands. The worker keeps the time, because code in here can hold up every timer. */
 export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'store' | 'root' | 'initial'>) {
   const jobs = new Map<number, RunningJob>();
+  // One for all jobs, which share the documents that it has read.
+  let store: Store | undefined;
 
-  function hostFor(job: number, state: RunningJob): WorkHost {
+  function hostFor(job: number, state: RunningJob, namespaceId: string): WorkHost {
     let logged = 0;
     return {
       ...place,
+      store: (store ??= namespaceStore(place.store, namespaceId)),
       signal: state.controller.signal,
       log(position, text) {
         // The worker makes the cut, and needs only to see that there is more.
@@ -58,14 +62,14 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
     };
   }
 
-  async function run(job: number, request: WorkRequest, leaseUntil: number): Promise<void> {
+  async function run({ job, request, namespaceId, leaseUntil }: Extract<Command, { type: 'run' }>): Promise<void> {
     const state: RunningJob = { controller: new AbortController(), leaseUntil };
     state.controller.signal.addEventListener('abort', () => state.wake?.());
     reportSwitches(jobs.set(job, state).size > 1);
     try {
       const dag = dags.get(dagIdOf(request));
       if (!dag) throw new UnknownWork(`This worker has not loaded DAG "${dagIdOf(request)}".`);
-      const result = await performWork(dag, request, hostFor(job, state));
+      const result = await performWork(dag, request, hostFor(job, state, namespaceId));
       report({ type: 'done', job, result: request.type === 'attempt' ? undefined : result });
     } catch (error) {
       const { name, message } = error as Error;
@@ -83,7 +87,7 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
         // In this order: a worker that has seen no acceptance by `startBy` can be sure that the job will not run.
         report({ type: 'accepted', job: command.job });
         if (steadyNow() > command.startBy) return report({ type: 'declined', job: command.job });
-        return void run(command.job, command.request, command.leaseUntil);
+        return void run(command);
       case 'lease': {
         const state = jobs.get(command.job);
         if (state) state.leaseUntil = command.until;
