@@ -1,7 +1,7 @@
 import type { AttemptRequest, AttemptResult } from '../src/protocol/work.js';
 import type { Context } from '../src/spec/context.js';
+import type { Task } from '../src/spec/handles.js';
 import { isNonRetryable, isSkip } from '../src/spec/outcomes.js';
-import type { Task } from '../src/spec/task.js';
 import { contextMaker } from './context.js';
 import { Execution } from './execution.js';
 import { UnknownWork, type WorkHost } from './host.js';

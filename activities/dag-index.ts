@@ -1,6 +1,6 @@
 import type { Dag } from '../src/spec/dag.js';
 import { collectTasks } from '../src/spec/graph.js';
-import type { Task } from '../src/spec/task.js';
+import type { Task } from '../src/spec/handles.js';
 import { UnknownWork } from './host.js';
 
 const indexes = new WeakMap<Dag, Map<string, Task>>();

@@ -1,8 +1,8 @@
 import type { AttemptRequest, Input, Instance } from '../src/protocol/work.js';
 import { inputsOf } from '../src/spec/graph.js';
+import type { Task } from '../src/spec/handles.js';
 import { isSecret } from '../src/spec/resources.js';
 import { isParams } from '../src/spec/sources.js';
-import type { Task } from '../src/spec/task.js';
 import type { Store } from '../src/store/store.js';
 import { resolveInput } from '../src/store/values.js';
 import { parseWith } from './schema.js';

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { parseJson, type Json } from '../src/plan/json.js';
 import { LIMITS } from '../src/plan/limits.js';
 import type { Context } from '../src/spec/context.js';
-import type { Task } from '../src/spec/task.js';
+import type { Task } from '../src/spec/handles.js';
 import type { Execution } from './execution.js';
 import { MaskedStream } from './mask.js';
 import { tooLarge } from './output.js';

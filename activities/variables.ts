@@ -1,7 +1,7 @@
 import type { Context } from '../src/spec/context.js';
 import { inputsOf } from '../src/spec/graph.js';
+import type { Task } from '../src/spec/handles.js';
 import { isSecret } from '../src/spec/resources.js';
-import type { Task } from '../src/spec/task.js';
 import type { Execution } from './execution.js';
 import { Rejection } from './rejection.js';
 import type { Secrets } from './secrets.js';

@@ -1,6 +1,7 @@
 export { dag, type Dag, type DagOptions } from './spec/dag.js';
-export { approval, sensor, shell, task, waitFor, type MappedTask, type Task } from './spec/task.js';
-export { each, params, when, type Each, type Params, type When } from './spec/sources.js';
+export type { Each, MappedTask, Params, Task, When } from './spec/handles.js';
+export { approval, sensor, shell, task, waitFor } from './spec/task.js';
+export { each, params, when } from './spec/sources.js';
 export { asset, pool, secret, webhook } from './spec/resources.js';
 export type { Asset, Callback, Pool, Secret, Webhook, WebhookOptions } from './spec/resources.js';
 export { at, cron, every, onAssets, type DurationInput, type Schedule } from './spec/schedules.js';

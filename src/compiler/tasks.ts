@@ -1,8 +1,8 @@
 import { TRIGGER_RULES, type PlanTask, type TaskKind } from '../plan/plan.js';
 import { isDag } from '../spec/dag.js';
 import { eachSourcesOf } from '../spec/graph.js';
+import type { Task } from '../spec/handles.js';
 import { isSecret } from '../spec/resources.js';
-import type { Task } from '../spec/task.js';
 import { MINUTE } from '../timetable/units.js';
 import type { EdgeReader } from './edges.js';
 import type { Options } from './options.js';

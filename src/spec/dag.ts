@@ -1,8 +1,8 @@
 import { guard, type Branded } from './brand.js';
+import type { Task } from './handles.js';
 import type { PolicyOptions } from './options.js';
 import type { Callback } from './resources.js';
 import type { DurationInput, Schedule } from './schedules.js';
-import type { Task } from './task.js';
 
 export interface DagOptions {
   /** Letters, digits, `_`, `-` and `.`; unique in a Temporal namespace. */

@@ -1,7 +1,8 @@
 // Reads the edges of a spec. It passes over whatever is malformed, which the compiler reports.
 import type { Dag } from './dag.js';
-import { isEach, isWhen, type Each } from './sources.js';
-import { isTask, type Task } from './task.js';
+import type { Each, Task } from './handles.js';
+import { isEach, isWhen } from './sources.js';
+import { isTask } from './task.js';
 
 function listed(list: unknown): unknown[] {
   if (!Array.isArray(list)) return [];

@@ -1,12 +1,9 @@
 // How types flow along the edges of a DAG. Nothing here exists at run time.
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { TriggerRule } from '../plan/plan.js';
+import type { Dependency, Each, MappedTask, Params, Task } from './handles.js';
 import type { Secret } from './resources.js';
-import type { Dependency, Each, Params, Source } from './sources.js';
-import type { MappedTask, Task } from './task.js';
 
-export type Awaitable<Value> = Value | PromiseLike<Value>;
-export type Sources = Readonly<Record<string, Source>>;
 export type NoSources = Record<never, never>;
 export type MaybeSchema = StandardSchemaV1 | undefined;
 

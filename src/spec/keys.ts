@@ -1,4 +1,4 @@
-import type { Each } from './sources.js';
+import type { Each } from './handles.js';
 
 /** Names every element of `list` by the source's `key`. Throws if a name is missing, or is given twice. */
 export function keysOf(each: Each, list: readonly unknown[]): string[] {

@@ -1,11 +1,10 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { TriggerRule } from '../plan/plan.js';
+import type { Branded } from './brand.js';
 import type { Context } from './context.js';
-import type { Dag } from './dag.js';
-import type { Awaitable, Sources } from './inference.js';
 import type { Asset, Callback, Pool, Secret } from './resources.js';
 import type { DurationInput } from './schedules.js';
-import type { Dependency } from './sources.js';
+
+export type Awaitable<Value> = Value | PromiseLike<Value>;
 
 /** What a DAG's `defaults` can set for all its tasks. */
 export interface PolicyOptions {
@@ -27,11 +26,7 @@ export interface PolicyOptions {
 }
 
 /** What every kind of task takes. */
-export interface NodeOptions<
-  After extends Dependency = Dependency,
-  Rule extends TriggerRule = TriggerRule,
-  Teardown extends boolean = boolean,
-> {
+export interface NodeOptions<After, Rule extends TriggerRule, Teardown extends boolean> {
   /** Letters, digits, `_`, `-` and `.`. A dot groups tasks in the UI. */
   id: string;
   /** Parents that pass no value: tasks, task ids, `each(task)` or `when(task, value)`. */
@@ -51,7 +46,7 @@ export interface NodeOptions<
 }
 
 /** What the kinds that run code take as well. */
-export interface CodeOptions<Inputs = Sources, Schema = StandardSchemaV1> extends PolicyOptions {
+export interface CodeOptions<Inputs, Schema> extends PolicyOptions {
   /** Named sources: a task, an array of tasks, `each(source)`, `params(schema)` or `secret(name)`. */
   inputs?: Inputs;
   /** Any Standard Schema. A result that breaks it fails this task, and no consumer sees it. */
@@ -91,13 +86,7 @@ export interface PollOptions extends WaitOptions {
 
 export interface UpstreamOptions extends WaitOptions {
   /** The DAG to wait for, or its id. */
-  dag: string | Dag;
+  dag: string | (Branded<'dag'> & { readonly id: string });
   /** Wait for just this task of it. */
   task?: string;
-}
-
-/** The options of any kind of task, with their types erased, as the compiler and the worker read them. */
-export interface AnyTaskOptions
-  extends NodeOptions, CodeOptions, BatchOptions, Partial<ProgramOptions>, PollOptions, Partial<UpstreamOptions> {
-  run?: (context: Context) => unknown;
 }

@@ -1,31 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Json } from '../plan/json.js';
-import { guard, type Branded } from './brand.js';
-import type { Secret } from './resources.js';
-import type { MappedTask, Task } from './task.js';
-
-/** `Chained` is true if the source is itself mapped, so that one item can end without a value. */
-export interface Each<Item = unknown, Chained extends boolean = boolean> extends Branded<'each'> {
-  readonly source: Task | readonly unknown[];
-  readonly options: { readonly key?: string | ((item: never, index: number) => string | number) };
-  /** For the type checker only. */
-  readonly $types?: { item: Item; chained: Chained };
-}
-
-export interface When extends Branded<'when'> {
-  readonly task: Task;
-  readonly value: Json;
-}
-
-export interface Params<Value = unknown> extends Branded<'params'> {
-  readonly schema: StandardSchemaV1<unknown, Value>;
-}
-
-/** What `inputs` may name. */
-export type Source = Task | readonly Task[] | Each | Params | Secret;
-
-/** What `after` may list. A string is a task's id. */
-export type Dependency = Task | readonly Task[] | string | Each | When;
+import { guard } from './brand.js';
+import type { Each, MappedTask, Params, Task, When } from './handles.js';
 
 type KeyProperty<Item> = Item extends object
   ? { [Name in keyof Item & string]: Item[Name] extends string | number ? Name : never }[keyof Item & string]

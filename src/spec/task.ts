@@ -1,18 +1,10 @@
 import type { TaskKind, TriggerRule } from '../plan/plan.js';
 import { guard, type Branded } from './brand.js';
 import type { Context } from './context.js';
+import type { AnyTaskOptions, Dependency, Sources, Task } from './handles.js';
+import type { Accepted, InputValues, MaybeSchema, NoSources, Produced, TaskOf } from './inference.js';
 import type {
-  Accepted,
   Awaitable,
-  InputValues,
-  MaybeSchema,
-  NoSources,
-  Produced,
-  Sources,
-  TaskOf,
-} from './inference.js';
-import type {
-  AnyTaskOptions,
   BatchOptions,
   CodeOptions,
   NodeOptions,
@@ -21,22 +13,6 @@ import type {
   UpstreamOptions,
   WaitOptions,
 } from './options.js';
-import type { Dependency } from './sources.js';
-
-/** A step of a DAG, and the handle by which other tasks name it and read its output. */
-export interface Task<Output = unknown> extends Branded<'task'> {
-  readonly kind: TaskKind;
-  readonly id: string;
-  readonly options: AnyTaskOptions;
-  /** For the type checker only. */
-  readonly $output?: { value: Output };
-}
-
-/** A task that runs once for each item of a list. */
-export interface MappedTask<Item = unknown> extends Task<Item[]> {
-  /** For the type checker only. */
-  readonly $item: { value: Item };
-}
 
 export const isTask = guard<Task>('task');
 
@@ -96,7 +72,7 @@ export function sensor<
   return define('sensor', options);
 }
 
-type UnmappedOptions = Omit<NodeOptions<Exclude<Dependency, Branded<'each'>>>, 'teardown'>;
+type UnmappedOptions = Omit<NodeOptions<Exclude<Dependency, Branded<'each'>>, TriggerRule, boolean>, 'teardown'>;
 
 /**
  * Waits until another DAG's successes cover all of this run's interval.

@@ -4,9 +4,8 @@ import { TempodagError } from '../errors.js';
 import type { Context } from '../spec/context.js';
 import { dag, type Dag } from '../spec/dag.js';
 import { collectTasks, inputsOf } from '../spec/graph.js';
+import type { Source, Task } from '../spec/handles.js';
 import { isSecret } from '../spec/resources.js';
-import type { Source } from '../spec/sources.js';
-import type { Task } from '../spec/task.js';
 
 export interface MockContext extends Context {
   /** The virtual clock, in the DAG's zone. */
