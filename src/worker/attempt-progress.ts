@@ -3,6 +3,7 @@ import type { AttemptRequest, AttemptResult, InstanceOutcome } from '../protocol
 import type { Store } from '../store/store.js';
 import type { JobListener } from './job.js';
 import { LogWriter } from './log-writer.js';
+import type { WorkEnding } from './work-activity.js';
 
 /** A heartbeat is sent every second, and Temporal keeps the last one in the workflow's state. */
 const HEARTBEAT_BYTES = 256 * 1024;
@@ -11,7 +12,7 @@ const HEARTBEAT_BYTES = 256 * 1024;
 export class AttemptProgress {
   readonly logs: LogWriter;
   private readonly outcomes: (InstanceOutcome | undefined)[];
-  private readonly beat = { count: 0, bytes: 0 };
+  private readonly sent = { count: 0, bytes: 0 };
 
   constructor(
     private readonly request: AttemptRequest,
@@ -58,16 +59,23 @@ export class AttemptProgress {
     return { outcomes: this.outcomes.slice(0, end) as InstanceOutcome[] };
   }
 
+  /** Once it is complete. A lone instance's failure is the activity's, so that Temporal's UI shows it. */
+  ending(): WorkEnding {
+    const [first] = this.outcomes;
+    if (this.outcomes.length === 1 && first?.state === 'failed') return { type: 'failed', error: first.error };
+    return { type: 'done', result: this.result() };
+  }
+
   /** As much of the result as is small enough to send every second. */
   heartbeat(): AttemptResult {
-    const { beat, outcomes } = this;
-    while (outcomes[beat.count]) {
-      const bytes = beat.bytes + JSON.stringify(outcomes[beat.count]).length;
+    const { sent, outcomes } = this;
+    while (outcomes[sent.count]) {
+      const bytes = sent.bytes + JSON.stringify(outcomes[sent.count]).length;
       if (bytes > HEARTBEAT_BYTES) break;
-      beat.bytes = bytes;
-      beat.count++;
+      sent.bytes = bytes;
+      sent.count++;
     }
-    return { outcomes: outcomes.slice(0, beat.count) as InstanceOutcome[] };
+    return { outcomes: outcomes.slice(0, sent.count) as InstanceOutcome[] };
   }
 
   private record(position: number, outcome: InstanceOutcome): void {

@@ -1,17 +1,15 @@
 import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
 import type { AttemptProgress } from './attempt-progress.js';
 import { Job, type Ending, type JobListener, type Placement } from './job.js';
-import type { Lease } from './lease.js';
+import type { StartPermit } from './start-permit.js';
 import { dagIdOf, type Catalog, type ChildConfig } from './messages.js';
 import { RunnerPool } from './runner-pool.js';
+import type { WorkEnding } from './work-activity.js';
 
-/** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
-export type Result = Extract<Ending, { type: 'done' | 'threw' | 'unknown' | 'lost' }> | { type: 'stopped' };
-
-/** A worker's right to a request. `signal` ends it. */
-export interface Tenure {
+/** What every job of one request shares. `signal` stops them. */
+export interface WorkScope {
   signal: AbortSignal;
-  lease: Lease;
+  permit: StartPermit;
   /** A child starts before the worker has connected, so each job names the namespace whose store it uses. */
   namespaceId: string;
 }
@@ -53,14 +51,14 @@ export class Dispatcher {
     await Promise.all([...this.pools].map((pool) => pool.retire()));
   }
 
-  async attempt({ isolate }: AttemptRequest, progress: AttemptProgress, tenure: Tenure): Promise<Result> {
-    const { signal } = tenure;
+  async attempt({ isolate }: AttemptRequest, progress: AttemptProgress, scope: WorkScope): Promise<WorkEnding> {
+    const { signal } = scope;
     let placement: Placement = isolate ? 'fresh' : 'shared';
     let interruptions = 0;
     while (!progress.complete) {
       if (signal.aborted) return { type: 'stopped' };
       const { request, listener } = progress.remainder();
-      const ending = await this.place(request, placement, listener, tenure);
+      const ending = await this.place(request, placement, listener, scope);
       if (progress.complete || signal.aborted) continue;
       if (ending.type === 'faulted') {
         const { position, startedAt, error } = ending;
@@ -76,25 +74,25 @@ export class Dispatcher {
   }
 
   /** For keys, params and callbacks, which have no log. */
-  async call(request: WorkRequest, tenure: Tenure): Promise<Result> {
+  async call(request: WorkRequest, scope: WorkScope): Promise<WorkEnding> {
     const listener: JobListener = { onLog: (_, text) => this.notify(text) };
     for (let placement: Placement = 'shared'; ;) {
-      const ending = await this.place(request, placement, listener, tenure);
-      if (tenure.signal.aborted) return { type: 'stopped' };
+      const ending = await this.place(request, placement, listener, scope);
+      if (scope.signal.aborted) return { type: 'stopped' };
       if (ending.type === 'interrupted') placement = 'fresh';
       else if (ending.type === 'faulted') return { type: 'threw', error: ending.error };
       else if (ending.type !== 'declined') return ending;
     }
   }
 
-  private async place(request: WorkRequest, placement: Placement, listener: JobListener, tenure: Tenure) {
-    const { signal, lease, namespaceId } = tenure;
+  private async place(request: WorkRequest, placement: Placement, listener: JobListener, scope: WorkScope) {
+    const { signal, permit, namespaceId } = scope;
     const dagId = dagIdOf(request);
     if (this.closed || !this.current?.dagIds.has(dagId)) {
       return { type: 'unknown', message: `This worker has not loaded DAG "${dagId}".` } satisfies Ending;
     }
     if (signal.aborted) return { type: 'declined' } satisfies Ending;
-    const job = new Job(request, placement, listener, lease, namespaceId);
+    const job = new Job(request, placement, listener, permit, namespaceId);
     const cancel = () => job.cancel();
     signal.addEventListener('abort', cancel);
     this.current.pool.submit(job);

@@ -2,7 +2,7 @@ import { timeoutError } from '../../activities/execution.js';
 import type { WorkResult } from '../../activities/work.js';
 import type { TaskError } from '../protocol/report.js';
 import type { InstanceOutcome, WorkRequest } from '../protocol/work.js';
-import type { Lease } from './lease.js';
+import type { StartPermit } from './start-permit.js';
 import { dagIdOf, steadyNow, type Command, type JobReport } from './messages.js';
 
 /** `alone` is a warm process with nothing else running in it, and `fresh` one that runs nothing before or after. */
@@ -28,7 +28,7 @@ export interface JobListener {
 
 let lastId = 0;
 
-/** One request's stay in one child process, as the worker sees it. */
+/** One request in one child process, as the worker sees it. */
 export class Job {
   readonly id = ++lastId;
   readonly queuedAt = steadyNow();
@@ -48,14 +48,14 @@ export class Job {
   private startedAt = Date.now();
   /** How long the current instance has run, not counting time for which another job held up the process. */
   private clock?: { elapsed: number; since: number };
-  private verdict?: TaskError;
+  private stopReason?: TaskError;
   private readonly timedOut = new Map<number, TaskError>();
 
   constructor(
     readonly request: WorkRequest,
     public placement: Placement,
     readonly listener: JobListener,
-    private readonly lease: Lease,
+    private readonly permit: StartPermit,
     private readonly namespaceId: string,
   ) {
     this.ending = new Promise((resolve) => (this.resolve = resolve));
@@ -66,7 +66,7 @@ export class Job {
     this.send = send;
     this.startBy = startBy;
     const { id: job, request, namespaceId } = this;
-    send({ type: 'run', job, request, namespaceId, startBy, leaseUntil: this.lease.until });
+    send({ type: 'run', job, request, namespaceId, startBy, permitUntil: this.permit.until });
   }
 
   cancel(): void {
@@ -83,12 +83,12 @@ export class Job {
 
   /** Ends it with a process that it has brought down, or that was killed to stop it. */
   fault(error: TaskError): void {
-    this.end({ type: 'faulted', position: this.position, startedAt: this.startedAt, error: this.verdict ?? error });
+    this.end({ type: 'faulted', position: this.position, startedAt: this.startedAt, error: this.stopReason ?? error });
   }
 
   /** Ends it with a process that was killed to stop some job, which may be this one. */
   interrupt(): void {
-    if (this.verdict) this.fault(this.verdict);
+    if (this.stopReason) this.fault(this.stopReason);
     else this.end({ type: 'interrupted', suspect: false });
   }
 
@@ -100,7 +100,7 @@ export class Job {
     this.clock.elapsed += Math.min(passed, steadyNow() - this.clock.since);
     if (this.clock.elapsed < timeout) return;
     const error = timeoutError(timeout);
-    this.condemn(error);
+    this.stopWith(error);
     this.timedOut.set(this.position, error);
     this.send!({ type: 'timeout', job: this.id, position: this.position, error });
   }
@@ -110,8 +110,10 @@ export class Job {
       case 'accepted':
         this.startBy = undefined;
         return;
-      case 'lapsed':
-        return void this.lease.renew().then(() => this.send!({ type: 'lease', job: this.id, until: this.lease.until }));
+      case 'expired':
+        return void this.permit
+          .renew()
+          .then(() => this.send!({ type: 'permit', job: this.id, until: this.permit.until }));
       case 'started':
         this.position = report.position;
         this.startedAt = Date.now();
@@ -122,9 +124,9 @@ export class Job {
       case 'log':
         return this.listener.onLog(report.position, report.text);
       case 'crashed':
-        return this.condemn(report.error);
+        return this.stopWith(report.error);
       case 'ended':
-        this.clock = this.verdict = undefined;
+        this.clock = this.stopReason = undefined;
         if (!this.cancelled) this.overdue = undefined;
         return;
       case 'outcome': {
@@ -142,8 +144,8 @@ export class Job {
     }
   }
 
-  private condemn(error: TaskError): void {
-    this.verdict ??= error;
+  private stopWith(error: TaskError): void {
+    this.stopReason ??= error;
     this.overdue ??= 0;
   }
 }

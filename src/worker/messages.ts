@@ -27,9 +27,9 @@ export interface Catalog {
 
 export type Command =
   /** After `startBy` the child must decline, since the worker may have placed the request elsewhere. */
-  | { type: 'run'; job: number; request: WorkRequest; namespaceId: string; startBy: number; leaseUntil: number }
-  /** The answer to `lapsed`. It may have lapsed too. */
-  | { type: 'lease'; job: number; until: number }
+  | { type: 'run'; job: number; request: WorkRequest; namespaceId: string; startBy: number; permitUntil: number }
+  /** The answer to `expired`. It may have expired too. */
+  | { type: 'permit'; job: number; until: number }
   | { type: 'timeout'; job: number; position: number; error: TaskError }
   | { type: 'cancel'; job: number }
   | { type: 'ping' };
@@ -37,8 +37,8 @@ export type Command =
 export type JobReport = { job: number } & (
   | { type: 'accepted' }
   | { type: 'declined' }
-  /** Its lease has run out, and it begins no code until it has a new one. */
-  | { type: 'lapsed' }
+  /** Its permit has run out, and it begins no code until it has a new one. */
+  | { type: 'expired' }
   | { type: 'started'; position: number }
   /** The job's code has the event loop. Sent only while a child has several jobs. */
   | { type: 'resumed' }
@@ -59,7 +59,7 @@ export type Report =
   /** Output or an error that belongs to no running task. */
   | { type: 'stray'; text: string }
   /** The process may be in a bad state, and should take no more work. */
-  | { type: 'tainted' }
+  | { type: 'unsafe' }
   | { type: 'pong' };
 
 export const dagIdOf = (request: WorkRequest): string =>

@@ -16,6 +16,7 @@ import { readPoolUsage } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
+import { workStarter } from './start-work.js';
 import { HEARTBEAT_EVERY_MS, WorkActivity } from './work-activity.js';
 
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
@@ -63,7 +64,7 @@ export async function connectPolling(options: PollingOptions) {
   const metrics = options.metricsPort === undefined ? undefined : new Metrics(Runtime.instance().metricMeter, project);
   const closed = new AbortController();
   void metrics?.watchPools(() => readPoolUsage(context.temporal, project), closed.signal);
-  const activity = new WorkActivity({
+  const startWork = workStarter({
     dispatcher,
     store,
     concurrency,
@@ -71,6 +72,7 @@ export async function connectPolling(options: PollingOptions) {
     heartbeatNow: (taskToken, detail) => context.temporal.activity.heartbeat(taskToken, detail),
     onQueueDelay: (request, queue, delay) => metrics?.queueDelay(request.run.dagId, queue, delay),
   });
+  const activity = new WorkActivity(startWork);
   const sinks: InjectedSinks<ObserverSinks> = {
     observer: {
       warn: { fn: (_, dagId, message) => options.onWarning?.(dagId, message) },

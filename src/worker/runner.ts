@@ -178,7 +178,7 @@ export class Runner {
         return this.kill();
       case 'stray':
         return this.owner.onStray(report.text, this);
-      case 'tainted':
+      case 'unsafe':
         // Its replacement would load the same files, and do the same.
         return this.used ? this.retire() : undefined;
       case 'pong':

@@ -1,27 +1,34 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from '@temporalio/common';
-import type { WorkResult } from '../../activities/work.js';
 import { FORMAT, fromInput } from '../protocol/release.js';
 import type { TaskError } from '../protocol/report.js';
-import { WORK_FAILURES, type AttemptRequest, type AttemptResult, type WorkRequest } from '../protocol/work.js';
-import type { NamespaceStore } from '../store/namespace-store.js';
-import { AttemptProgress } from './attempt-progress.js';
-import type { Dispatcher, Result, Tenure } from './dispatcher.js';
-import { Lease } from './lease.js';
-import { Slots } from './slots.js';
+import { WORK_FAILURES, type AttemptResult, type WorkRequest } from '../protocol/work.js';
 
 export const HEARTBEAT_EVERY_MS = 1000;
 
-interface Options {
-  dispatcher: Dispatcher;
-  store: NamespaceStore;
-  concurrency: number;
-  notify(message: string): void;
-  /** Unlike the SDK's heartbeat, it settles with Temporal's answer. */
-  heartbeatNow(taskToken: Uint8Array, detail: unknown): Promise<void>;
-  /** Told how long an attempt waited between being scheduled and getting a slot. */
-  onQueueDelay(request: AttemptRequest, taskQueue: string, milliseconds: number): void;
+/** How Temporal gave a request to this worker. `signal` aborts when the work must stop. */
+export interface Assignment {
+  signal: AbortSignal;
+  taskQueue: string;
+  /** By Temporal's clock. */
+  scheduledAt: number;
+  taskToken: Uint8Array;
 }
+
+/** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
+export type WorkEnding =
+  | { type: 'done'; result?: unknown }
+  | { type: 'failed' | 'threw'; error: TaskError }
+  | { type: 'unknown' | 'lost'; message: string }
+  | { type: 'stopped' };
+
+/** A request that the worker has taken on. Only an attempt has `progress`. */
+export interface StartedWork {
+  ending: Promise<WorkEnding>;
+  progress?: { heartbeat(): AttemptResult; result(): AttemptResult };
+}
+
+export type StartWork = (request: WorkRequest, assignment: Assignment) => StartedWork;
 
 /** None of these is trouble in the worker, and the SDK logs no warning for a benign failure. */
 function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, detail: AttemptResult) {
@@ -40,39 +47,49 @@ function requestIn(input: unknown[]): WorkRequest {
   throw failure(WORK_FAILURES.unknownTask, { message }, { outcomes: [] });
 }
 
+/** Throws what the workflow expects for anything but a result. */
+function resultOf(ending: WorkEnding, detail: AttemptResult, cancelled: boolean): unknown {
+  switch (ending.type) {
+    case 'done':
+      return ending.result;
+    case 'failed':
+      throw failure(WORK_FAILURES.failed, ending.error, detail);
+    case 'threw':
+      throw failure(ending.error.name, ending.error, detail);
+    case 'unknown':
+      throw failure(WORK_FAILURES.unknownTask, ending, detail);
+    case 'lost':
+      throw failure(WORK_FAILURES.lost, ending, detail);
+    case 'stopped':
+      if (cancelled) throw new CancelledFailure('The task was cancelled.', [detail]);
+      throw failure(WORK_FAILURES.draining, { message: 'The worker is shutting down.' }, detail);
+  }
+}
+
 /** The activity that stands for all user code. It heartbeats for the child process that runs it. */
 export class WorkActivity {
-  private readonly slots: Slots;
   private readonly inFlight = new Map<AbortController, Promise<unknown>>();
   private handingBack = false;
 
-  constructor(private readonly options: Options) {
-    this.slots = new Slots(options.concurrency);
-  }
+  constructor(private readonly start: StartWork) {}
 
-  readonly run = async (...input: unknown[]): Promise<WorkResult> => {
+  readonly run = async (...input: unknown[]): Promise<unknown> => {
     const request = requestIn(input);
     const context = Context.current();
-    const { store, notify, heartbeatNow } = this.options;
+    const { cancellationSignal } = context;
     const controller = new AbortController();
     // Temporal cancels for a cancelled run, and also when it no longer knows the activity.
-    context.cancellationSignal.addEventListener('abort', () => controller.abort());
-    if (this.handingBack || context.cancellationSignal.aborted) controller.abort();
+    cancellationSignal.addEventListener('abort', () => controller.abort());
+    if (this.handingBack || cancellationSignal.aborted) controller.abort();
 
-    const progress = request.type === 'attempt' ? new AttemptProgress(request, store, notify) : undefined;
-    const heart = setInterval(() => context.heartbeat(progress?.heartbeat()), HEARTBEAT_EVERY_MS);
-    const { currentAttemptScheduledTimestampMs: scheduledAt, taskToken } = context.info;
-    const lease = new Lease(scheduledAt, () => heartbeatNow(taskToken, progress?.heartbeat()));
-    const tenure = { signal: controller.signal, lease, namespaceId: store.namespaceId };
-    const work =
-      request.type === 'attempt'
-        ? this.attempt(request, progress!, context, tenure)
-        : this.call(request, context, tenure);
-    this.inFlight.set(controller, work);
+    const { currentAttemptScheduledTimestampMs: scheduledAt, taskQueue, taskToken } = context.info;
+    const { ending, progress } = this.start(request, { signal: controller.signal, taskQueue, scheduledAt, taskToken });
+    const heartbeats = setInterval(() => context.heartbeat(progress?.heartbeat()), HEARTBEAT_EVERY_MS);
+    this.inFlight.set(controller, ending);
     try {
-      return await work;
+      return resultOf(await ending, progress?.result() ?? { outcomes: [] }, cancellationSignal.aborted);
     } finally {
-      clearInterval(heart);
+      clearInterval(heartbeats);
       this.inFlight.delete(controller);
     }
   };
@@ -82,46 +99,5 @@ export class WorkActivity {
     this.handingBack = true;
     for (const controller of this.inFlight.keys()) controller.abort();
     await Promise.allSettled(this.inFlight.values());
-  }
-
-  private async attempt(request: AttemptRequest, progress: AttemptProgress, context: Context, tenure: Tenure) {
-    const { info } = context;
-    let result = { type: 'stopped' } as Result;
-    await this.slots.use(tenure.signal, async () => {
-      this.options.onQueueDelay(request, info.taskQueue, Date.now() - info.currentAttemptScheduledTimestampMs);
-      result = await this.options.dispatcher.attempt(request, progress, tenure);
-      if (result.type === 'lost') progress.note(result.message);
-    });
-    await progress.logs.flush();
-
-    const detail = progress.result();
-    this.check(result, context, detail);
-    const [only] = detail.outcomes;
-    if (request.instances.length === 1 && only?.state === 'failed')
-      throw failure(WORK_FAILURES.failed, only.error, detail);
-    return detail;
-  }
-
-  private async call(request: WorkRequest, context: Context, tenure: Tenure): Promise<WorkResult> {
-    const result = await this.options.dispatcher.call(request, tenure);
-    if (result.type === 'threw' && request.type === 'keys') return { error: result.error };
-    return this.check(result, context, { outcomes: [] });
-  }
-
-  /** Throws what the workflow expects for anything but a result. */
-  private check(result: Result, { cancellationSignal }: Context, detail: AttemptResult): WorkResult {
-    switch (result.type) {
-      case 'done':
-        return result.result;
-      case 'threw':
-        throw failure(result.error.name, result.error, detail);
-      case 'unknown':
-        throw failure(WORK_FAILURES.unknownTask, result, detail);
-      case 'lost':
-        throw failure(WORK_FAILURES.lost, result, detail);
-      case 'stopped':
-        if (cancellationSignal.aborted) throw new CancelledFailure('The task was cancelled.', [detail]);
-        throw failure(WORK_FAILURES.draining, { message: 'The worker is shutting down.' }, detail);
-    }
   }
 }

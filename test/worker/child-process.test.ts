@@ -45,7 +45,7 @@ test('raw output comes before the end of its task, even if the worker stalls bet
   const earlierInTheRound = stat(project.dir);
   const request = { type: 'attempt', run: RUN, taskId: 'raw', inputs: {}, parents: {}, instances: [{ attempt: 1 }] };
   const later = steadyNow() + 60_000;
-  child.send({ type: 'run', job: 1, request, namespaceId: 'any', startBy: later, leaseUntil: later });
+  child.send({ type: 'run', job: 1, request, namespaceId: 'any', startBy: later, permitUntil: later });
   stallUntil('begun');
   await earlierInTheRound;
   project.open('go');

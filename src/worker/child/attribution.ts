@@ -65,7 +65,7 @@ export function captureOutput(secrets: () => Secrets): void {
 export function containCrashes(secrets: () => Secrets): void {
   function blame(error: Error): void {
     const origin = origins.getStore();
-    report({ type: 'tainted' });
+    report({ type: 'unsafe' });
     if (origin && !origin.ended) {
       report({ type: 'crashed', job: origin.job, error: origin.execution.stop(error) });
     } else {

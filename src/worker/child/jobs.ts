@@ -13,14 +13,14 @@ import { report, reportSoon } from './report.js';
 interface RunningJob {
   controller: AbortController;
   execution?: Execution;
-  leaseUntil: number;
-  /** Ends its wait for a lease. */
+  permitUntil: number;
+  /** Ends its wait for a permit. */
   wake?: () => void;
 }
 
-async function awaitLease(job: number, state: RunningJob): Promise<void> {
-  while (steadyNow() > state.leaseUntil) {
-    report({ type: 'lapsed', job });
+async function awaitPermit(job: number, state: RunningJob): Promise<void> {
+  while (steadyNow() > state.permitUntil) {
+    report({ type: 'expired', job });
     await new Promise<void>((resolve) => (state.wake = resolve));
     state.controller.signal.throwIfAborted();
   }
@@ -46,7 +46,7 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
       },
       onOutcome: (position, outcome) => reportSoon({ type: 'outcome', job, position, outcome }),
       async supervise(execution, code) {
-        await awaitLease(job, state);
+        await awaitPermit(job, state);
         const origin = { job, execution, ended: false };
         state.execution = execution;
         logged = 0;
@@ -62,8 +62,8 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
     };
   }
 
-  async function run({ job, request, namespaceId, leaseUntil }: Extract<Command, { type: 'run' }>): Promise<void> {
-    const state: RunningJob = { controller: new AbortController(), leaseUntil };
+  async function run({ job, request, namespaceId, permitUntil }: Extract<Command, { type: 'run' }>): Promise<void> {
+    const state: RunningJob = { controller: new AbortController(), permitUntil };
     state.controller.signal.addEventListener('abort', () => state.wake?.());
     reportSwitches(jobs.set(job, state).size > 1);
     try {
@@ -88,9 +88,9 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
         report({ type: 'accepted', job: command.job });
         if (steadyNow() > command.startBy) return report({ type: 'declined', job: command.job });
         return void run(command);
-      case 'lease': {
+      case 'permit': {
         const state = jobs.get(command.job);
-        if (state) state.leaseUntil = command.until;
+        if (state) state.permitUntil = command.until;
         return state?.wake?.();
       }
       case 'timeout': {

@@ -3,14 +3,14 @@ import { HEARTBEAT_TIMEOUT_MS } from '../protocol/work.js';
 import { steadyNow } from './messages.js';
 
 /** What is left of the heartbeat timeout allows for clocks that differ. */
-const LEASE_MS = HEARTBEAT_TIMEOUT_MS - 2000;
+const PERMIT_MS = HEARTBEAT_TIMEOUT_MS - 2000;
 const RETRY_MS = 500;
 
 /**
  * Until when Temporal cannot have given an activity's work to another worker. User code begins only within it, so that
  * a worker that was frozen or cut off does not start what has since been done elsewhere.
  */
-export class Lease {
+export class StartPermit {
   /** On the steady clock. */
   until: number;
 
@@ -19,7 +19,7 @@ export class Lease {
     scheduledAt: number,
     private readonly confirm: () => Promise<void>,
   ) {
-    this.until = steadyNow() + LEASE_MS - Math.max(0, Date.now() - scheduledAt);
+    this.until = steadyNow() + PERMIT_MS - Math.max(0, Date.now() - scheduledAt);
   }
 
   /** Tries once. If the activity is gone, its next ordinary heartbeat cancels it. */
@@ -27,7 +27,7 @@ export class Lease {
     const askedAt = steadyNow();
     try {
       await this.confirm();
-      this.until = askedAt + LEASE_MS;
+      this.until = askedAt + PERMIT_MS;
     } catch {
       await sleep(RETRY_MS);
     }

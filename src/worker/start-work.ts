@@ -1,0 +1,61 @@
+import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
+import type { NamespaceStore } from '../store/namespace-store.js';
+import { AttemptProgress } from './attempt-progress.js';
+import type { Dispatcher, WorkScope } from './dispatcher.js';
+import { Slots } from './slots.js';
+import { StartPermit } from './start-permit.js';
+import type { StartWork, WorkEnding } from './work-activity.js';
+
+interface Options {
+  dispatcher: Dispatcher;
+  store: NamespaceStore;
+  /** Attempts at once across all of a worker's queues. Temporal's own cap is for each queue. */
+  concurrency: number;
+  notify(message: string): void;
+  /** Unlike the SDK's heartbeat, it settles with Temporal's answer. */
+  heartbeatNow(taskToken: Uint8Array, detail: unknown): Promise<void>;
+  /** Told how long an attempt waited between being scheduled and getting its turn. */
+  onQueueDelay(request: AttemptRequest, taskQueue: string, milliseconds: number): void;
+}
+
+/** The worker's side of the work activity. */
+export function workStarter({
+  dispatcher,
+  store,
+  concurrency,
+  notify,
+  heartbeatNow,
+  onQueueDelay,
+}: Options): StartWork {
+  const attempts = new Slots(concurrency);
+
+  async function attempt(request: AttemptRequest, progress: AttemptProgress, scope: WorkScope, onTurn: () => void) {
+    let ending = { type: 'stopped' } as WorkEnding;
+    await attempts.use(scope.signal, async () => {
+      onTurn();
+      ending = await dispatcher.attempt(request, progress, scope);
+    });
+    if (ending.type === 'lost') progress.note(ending.message);
+    await progress.logs.flush();
+    return ending.type === 'done' ? progress.ending() : ending;
+  }
+
+  async function call(request: WorkRequest, scope: WorkScope): Promise<WorkEnding> {
+    const ending = await dispatcher.call(request, scope);
+    return ending.type === 'threw' && request.type === 'keys'
+      ? { type: 'done', result: { error: ending.error } }
+      : ending;
+  }
+
+  return (request, { signal, taskQueue, scheduledAt, taskToken }) => {
+    const scopeOf = (progress?: AttemptProgress): WorkScope => ({
+      signal,
+      permit: new StartPermit(scheduledAt, () => heartbeatNow(taskToken, progress?.heartbeat())),
+      namespaceId: store.namespaceId,
+    });
+    if (request.type !== 'attempt') return { ending: call(request, scopeOf()) };
+    const progress = new AttemptProgress(request, store, notify);
+    const onTurn = () => onQueueDelay(request, taskQueue, Date.now() - scheduledAt);
+    return { progress, ending: attempt(request, progress, scopeOf(progress), onTurn) };
+  };
+}
