@@ -1,7 +1,6 @@
 import { condition, setDefaultSignalHandler, upsertMemo } from '@temporalio/workflow';
-import { announce, ASSET_SIGNALS, type AssetStart, delivered, nextDelivery, subscribe } from '../src/asset/asset.js';
+import { type AssetStart, delivered, nextDelivery, takeSignal } from '../src/asset/asset.js';
 import { migrateAsset } from '../src/asset/migrate.js';
-import type { AssetEvent } from '../src/protocol/report.js';
 import { MEMO_KEY } from '../src/protocol/run.js';
 import type { Handover } from './handover.js';
 import { historyIsLong, tellKeeper } from './system.js';
@@ -21,10 +20,7 @@ export async function tempodagAsset(handover: Handover, start: AssetStart): Prom
     changed = false;
     // A delivery that continuing as new cuts short is made again, and its keeper knows a repeat.
     if (handover.tryBegin()) return handover.continueAsNew(memo, { ...asset, backlog: inbox } satisfies AssetStart);
-    for (const { name, payload } of inbox.splice(0)) {
-      if (name === ASSET_SIGNALS.announce) announce(asset, payload as AssetEvent);
-      if (name === ASSET_SIGNALS.subscribe) subscribe(state, payload as string);
-    }
+    for (const signal of inbox.splice(0)) takeSignal(asset, signal);
     if (historyIsLong()) return handover.continueAsNew(memo, asset satisfies AssetStart);
     upsertMemo(memo);
 

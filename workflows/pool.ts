@@ -9,8 +9,8 @@ import {
 import { nextAudit, suspectsOf, takeAudit } from '../src/pool/audit.js';
 import { memoOf } from '../src/pool/memo.js';
 import { migratePool } from '../src/pool/migrate.js';
-import { grant, takeClaims, undeliverable, type Notice, type Pool, type PoolStart } from '../src/pool/pool.js';
-import { GRANTED_SIGNAL, POOL_SIGNALS, type ClaimsMessage } from '../src/protocol/pool.js';
+import { grant, takeSignal, undeliverable, type Notice, type Pool, type PoolStart } from '../src/pool/pool.js';
+import { GRANTED_SIGNAL } from '../src/protocol/pool.js';
 import { MEMO_KEY } from '../src/protocol/run.js';
 import type { Signal } from '../src/protocol/standing.js';
 import type { Handover } from './handover.js';
@@ -51,10 +51,9 @@ export async function tempodagPool(handover: Handover, start: PoolStart): Promis
   let auditing = false;
   root.cancelRequested.catch(loop.nudge);
 
-  function take({ name, payload }: Signal): void {
-    if (handover.tryBegin()) backlog.push({ name, payload });
-    else if (name === POOL_SIGNALS.claims) repeats.push(...takeClaims(pool, payload as ClaimsMessage, Date.now()));
-    else if (name === POOL_SIGNALS.resize) pool.slots = payload as number;
+  function take(signal: Signal): void {
+    if (handover.tryBegin()) backlog.push(signal);
+    else repeats.push(...takeSignal(pool, signal, Date.now()));
     loop.nudge();
   }
   start.backlog?.forEach(take);
@@ -70,10 +69,11 @@ export async function tempodagPool(handover: Handover, start: PoolStart): Promis
           loop.track(audit(pool).then(() => (auditing = false)));
         }
         if (!auditing) loop.wakeBy(nextAudit(pool));
-        publish(pool);
       } else if (loop.errands === 0) {
         return handover.continueAsNew({ [MEMO_KEY]: memoOf(pool) }, { pool, backlog } satisfies PoolStart);
       }
+      // Also while it waits: a revived pool is not given again the signals that this one has read.
+      publish(pool);
       await loop.next();
     }
     throw new CancelledFailure('The pool was cancelled.');

@@ -1,18 +1,18 @@
 import type { Client } from '@temporalio/client';
-import type { Suspect } from '../../src/pool/audit.js';
+import { isGone, type LatestPass, type Suspect } from '../../src/pool/audit.js';
 import { POOL_SIGNALS, type ClaimsMessage } from '../../src/protocol/pool.js';
-import { HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import { describeIfAny } from '../../src/temporal/describe.js';
 import { signalPool, type PoolSpec } from '../../src/temporal/pools.js';
 
-/** A terminated run's tasks work on until a heartbeat tells them, so its slots are not free at once. */
-async function isGone(temporal: Client, { runId, chain }: Suspect): Promise<boolean> {
+async function describeLatest(temporal: Client, { runId, chain }: Suspect): Promise<LatestPass | undefined> {
   const latest = await describeIfAny(temporal, runId);
-  if (!latest) return true;
-  const replaced = (latest.raw.workflowExecutionInfo?.firstRunId || chain) !== chain;
-  // A pass that another has replaced closed before that one started.
-  const closedBy = replaced ? latest.startTime : latest.closeTime;
-  return closedBy !== undefined && Date.now() - closedBy.getTime() >= HEARTBEAT_TIMEOUT_MS;
+  return (
+    latest && {
+      chain: latest.raw.workflowExecutionInfo?.firstRunId || chain,
+      startedAt: latest.startTime.getTime(),
+      closedAt: latest.closeTime?.getTime(),
+    }
+  );
 }
 
 export function poolActivities(temporal: Client) {
@@ -23,8 +23,10 @@ export function poolActivities(temporal: Client) {
 
     /** The chains of those runs that can no longer be using a slot. */
     async findGoneRuns(suspects: Suspect[]): Promise<string[]> {
-      const gone = await Promise.all(suspects.map((suspect) => isGone(temporal, suspect)));
-      return suspects.filter((_, position) => gone[position]).map(({ chain }) => chain);
+      const latest = await Promise.all(suspects.map((suspect) => describeLatest(temporal, suspect)));
+      return suspects
+        .filter((suspect, position) => isGone(suspect, latest[position], Date.now()))
+        .map(({ chain }) => chain);
     },
   };
 }

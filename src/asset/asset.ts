@@ -55,6 +55,11 @@ export function subscribe(state: AssetState, dagId: string): void {
   if (!state.consumers.some((consumer) => consumer.dagId === dagId)) state.consumers.push({ dagId, seq: state.seq });
 }
 
+export function takeSignal(asset: AssetStart, { name, payload }: Signal): void {
+  if (name === ASSET_SIGNALS.announce) announce(asset, payload as AssetEvent);
+  if (name === ASSET_SIGNALS.subscribe) subscribe(asset.state, payload as string);
+}
+
 export function nextDelivery(state: AssetState, dagId: string): EventsRequest | undefined {
   const given = state.consumers.find((consumer) => consumer.dagId === dagId)?.seq ?? Infinity;
   const events = state.outbox.filter(({ seq }) => seq > given).slice(0, EVENTS_AT_ONCE);

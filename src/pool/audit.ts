@@ -1,4 +1,5 @@
 // A terminated run says nothing, so a pool asks after the runs that have been silent.
+import { HEARTBEAT_TIMEOUT_MS } from '../protocol/work.js';
 import { memoOf } from './memo.js';
 import { holdersOf, lineOf, type Pool } from './pool.js';
 
@@ -27,6 +28,21 @@ export const nextAudit = (pool: Pool): number =>
 
 export const suspectsOf = (pool: Pool, now: number): Suspect[] =>
   duesOf(pool).flatMap(({ runId, chain, at }) => (at <= now ? { runId, chain } : []));
+
+/** The latest pass under a suspect's workflow id. */
+export interface LatestPass {
+  chain: string;
+  startedAt: number;
+  closedAt?: number;
+}
+
+/** A terminated run's tasks work on until a heartbeat tells them, so its slots are not free at once. */
+export function isGone({ chain }: Suspect, latest: LatestPass | undefined, now: number): boolean {
+  if (!latest) return true;
+  // A pass that another has replaced closed before that one started.
+  const closedBy = latest.chain === chain ? latest.closedAt : latest.startedAt;
+  return closedBy !== undefined && now - closedBy >= HEARTBEAT_TIMEOUT_MS;
+}
 
 /** Frees the slots of the `gone` chains, and leaves the other suspects in peace for a while. */
 export function takeAudit(pool: Pool, suspects: Suspect[], gone: string[], now: number): void {

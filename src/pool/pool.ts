@@ -1,7 +1,7 @@
 // One pool's decisions, as pure functions that update it in place. Times are epoch milliseconds.
-import type { Claim, ClaimsMessage, Grant } from '../protocol/pool.js';
+import { type Claim, type ClaimsMessage, type Grant, POOL_SIGNALS } from '../protocol/pool.js';
 import { FORMAT } from '../protocol/release.js';
-import type { Revival } from '../protocol/standing.js';
+import type { Revival, Signal } from '../protocol/standing.js';
 
 export interface Pool {
   format: number;
@@ -76,6 +76,12 @@ export function takeClaims(pool: Pool, message: ClaimsMessage, now: number): Not
   else delete pool.borrowers[sender.chain];
   const unheard = claims.filter((claim, position) => reminder && isHeld(claim) && !listed[position]!.held);
   return unheard.length > 0 ? [noticeOf(pool, borrower, unheard)] : [];
+}
+
+/** Gives the notices that a reminder asks for. */
+export function takeSignal(pool: Pool, { name, payload }: Signal, now: number): Notice[] {
+  if (name === POOL_SIGNALS.resize) pool.slots = payload as number;
+  return name === POOL_SIGNALS.claims ? takeClaims(pool, payload as ClaimsMessage, now) : [];
 }
 
 /** Fills the free slots, with one notice for each run. */
