@@ -23,6 +23,10 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
   switch (command.type) {
     case 'check_schedule':
       return { type: 'schedule_checked', status: await activities.checkSchedule(dagId) };
+    case 'read_requests': {
+      const patient = system(project, { startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
+      return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };
+    }
     case 'start': {
       const results = await activities.startPasses({ project, plan, tracked, bornAt, passes: command.passes });
       return { type: 'started', results };

@@ -1,8 +1,9 @@
 import { defineSearchAttributeKey } from '@temporalio/common';
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
+import { classifyFiring, type Firing } from '../src/ledger/firing.js';
 import type { Deployment } from '../src/ledger/header.js';
 import { migrateDeployment } from '../src/ledger/migrate.js';
-import { classifyFiring, type Firing } from '../src/ledger/ticks.js';
+import { unfinishedWarning } from '../src/ledger/patches.js';
 import type { Handover } from './handover.js';
 import { tellKeeper } from './system.js';
 
@@ -15,8 +16,7 @@ export async function tempodagTick(_: Handover, deployment: Deployment): Promise
   const time = typedSearchAttributes.get(SCHEDULED_TIME) ?? startTime;
   const cause = classifyFiring(plan.schedule, time.getTime(), startTime.getTime());
   if (cause === 'future') {
-    const message = `A backfill of "${plan.id}" named intervals that have not finished, and those were refused.`;
-    await tellKeeper(project, plan.id, { type: 'warn', message });
+    await tellKeeper(project, plan.id, { type: 'warn', message: unfinishedWarning(plan.id) });
     throw ApplicationFailure.nonRetryable(`The interval that ends at ${time.toISOString()} has not finished.`);
   }
   if (cause !== 'extra') await tellKeeper(project, plan.id, { type: 'tick', cause, time: time.getTime() });

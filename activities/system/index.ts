@@ -5,6 +5,7 @@ import { inspectionActivities } from './inspection.js';
 import { messageActivities } from './messages.js';
 import { passActivities } from './passes.js';
 import { poolActivities } from './pools.js';
+import { scheduleRequestActivities } from './schedule-requests.js';
 
 /** The activities through which our workflows call Temporal. They run no user code. */
 function systemActivities(temporal: Client) {
@@ -13,6 +14,7 @@ function systemActivities(temporal: Client) {
     ...messageActivities(temporal),
     ...passActivities(temporal),
     ...poolActivities(temporal),
+    ...scheduleRequestActivities(temporal),
   };
 }
 

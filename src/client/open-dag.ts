@@ -32,7 +32,9 @@ export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDa
   const ledger = keeper?.state ?? replaceLostLedger(deployment, Date.now());
   // This also brings back a terminated keeper, and spares a resumed one the wait for its next check.
   const resumed = !paused && ledger.schedule.pausedSince !== undefined;
-  if (!keeper?.open || resumed) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  // Temporal can drop every firing of a request, and then only its count shows that there was one.
+  const unheard = !keeper?.behind && schedule.dropped !== ledger.schedule.requests.skipped;
+  if (!keeper?.open || resumed || unheard) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
   // With no worker, the keeper has yet to hear of the latest requests and deploy.
   if (keeper?.behind) await takeInWaiting(temporal, ledger, keeper.execution, keeper.behind.since);
   if (deployment.deployedAt > ledger.deployedAt) deploy(ledger, deployment, Date.now());

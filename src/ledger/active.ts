@@ -120,6 +120,7 @@ function leave(ledger: Ledger, active: ActiveRun, run: Run, outcome: RunOutcome,
 export function forgetInFlight(ledger: Ledger): void {
   ledger.busy = {};
   ledger.schedule.checkedAt = 0;
+  ledger.schedule.readAt = 0;
   for (const active of ledger.active) {
     if (active.phase === 'starting') active.phase = 'due';
     if (active.stop) active.stop.sent = false;

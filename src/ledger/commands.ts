@@ -1,10 +1,12 @@
 import type { Json } from '../plan/json.js';
 import type { AssetEvent, RunSummary } from '../protocol/report.js';
 import type { RunIdentity, RunOrder, Unwatch } from '../protocol/run.js';
+import type { HistoryPosition } from './state.js';
 
 /** What a keeper does to the world. Each command may be carried out twice without harm. */
 export type Command =
   | { type: 'check_schedule' }
+  | { type: 'read_requests'; after: HistoryPosition }
   | { type: 'start'; passes: Pass[] }
   | { type: 'send_orders'; date: number; orders: RunOrder[] }
   | { type: 'cancel'; date: number }

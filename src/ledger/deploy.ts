@@ -5,6 +5,7 @@ import { ALL_DATES, type Dates, intervalOf, isAt, lastSlot, slice } from './entr
 import { type DagHeader, type Deployment, headerOf } from './header.js';
 import { record, replace } from './record.js';
 import { same } from './same.js';
+import { noRequests, requestsAfter } from './schedule-requests.js';
 import type { Entry, Ledger } from './state.js';
 import { bounds, finishedBefore, latestFinished, slotHolding } from './timeline.js';
 import { track } from './watches.js';
@@ -23,7 +24,7 @@ export function createLedger({ project, plan, deployedAt }: Deployment): Ledger 
     schedule: {
       checkedAt: 0,
       interrupted: true,
-      dropped: 0,
+      requests: noRequests(),
       missed: 0,
       firingSince: deployedAt,
       liveTicks: [],
@@ -49,6 +50,7 @@ export function replaceLostLedger(deployment: Deployment, now: number): Ledger {
   const ledger = createLedger({ ...deployment, deployedAt: now });
   const { id, schedule } = ledger.dag;
   if (schedule) passOver(ledger, now);
+  ledger.schedule.requests = { ...requestsAfter(now), lost: true };
   const message =
     `The ledger of "${id}" was lost with its keeper, so earlier dates show as gaps and are not caught up. ` +
     `Record those that ran with \`tempodag mark ${id} --from DATE --to DATE --as success\`, and backfill the rest.`;

@@ -11,6 +11,7 @@ import { deploy } from './deploy.js';
 import { cancel, mark, rerun, trigger } from './operator.js';
 import { doubtSchedule, recheckIfAsked } from './pause.js';
 import type { Answer, Request } from './requests.js';
+import { readRequestsBy, readRequestsIfDue, type RequestReading, requestsRead } from './schedule-requests.js';
 import type { Ledger } from './state.js';
 import { scheduleChecked, type ScheduleStatus, tick } from './ticks.js';
 import { warn } from './warnings.js';
@@ -22,6 +23,7 @@ export type News =
   | { type: 'watch'; watch: Watch }
   | { type: 'unwatch'; watch: Unwatch }
   | { type: 'schedule_checked'; status: ScheduleStatus }
+  | { type: 'requests_read'; reading?: RequestReading }
   | { type: 'started'; results: StartResult[] }
   | { type: 'inspected'; ended: RunProgress[] }
   | { type: 'looked_up'; task: string; found: LookedUp[] };
@@ -52,6 +54,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
     case 'cancel_backfill':
       return cancelBackfill(ledger, event.backfillId, now);
     case 'warn':
+      // A tick in the future sends only this, and Temporal may have dropped another request's firings beside it.
+      readRequestsBy(ledger, now);
       return warn(ledger, { message: event.message, at: now });
     case 'tick':
       return tick(ledger, event, now);
@@ -65,6 +69,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
       return unwatch(ledger, event.watch);
     case 'schedule_checked':
       return scheduleChecked(ledger, event.status, now);
+    case 'requests_read':
+      return requestsRead(ledger, event.reading, now);
     case 'started':
       return event.results.forEach((result) => started(ledger, result, now));
     case 'inspected':
@@ -78,6 +84,7 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
 export function decide(ledger: Ledger, now: number): Turn {
   const turn = new Turn(now);
   recheckIfAsked(ledger, turn);
+  readRequestsIfDue(ledger, turn);
   followSchedule(ledger, turn);
   consumeEvents(ledger, turn);
   // Before admission, so that a run whose past has come takes its place back first.

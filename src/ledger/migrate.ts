@@ -4,14 +4,31 @@ import { migrate } from '../protocol/release.js';
 import type { Deployment } from './header.js';
 import type { PackedLedger } from './memo.js';
 import type { Envelope, Request } from './requests.js';
+import { requestsAfter } from './schedule-requests.js';
+import type { ScheduleKnowledge } from './state.js';
 
 export function migrateLedger(ledger: PackedLedger): PackedLedger {
   return migrate('The ledger of this DAG', ledger, {
     1: (old) => {
       const { format, ...dag } = old.dag as PackedLedger['dag'] & { format: 1 };
-      return { ...old, dag };
+      return { ...old, dag, schedule: scheduleOfFormat1(old) };
     },
   });
+}
+
+type DroppedTicks = Record<'dropped' | 'droppedSeenAt' | 'backfilledTick', number>;
+
+/** Release 1 ran ticks as they came. It had dealt with the requests sent before it was last seen at work. */
+function scheduleOfFormat1({ schedule: old, backfills, warnings, deployedAt }: PackedLedger): ScheduleKnowledge {
+  const { dropped, droppedSeenAt, backfilledTick, ...schedule } = old as ScheduleKnowledge & DroppedTicks;
+  const seenAtWork = Math.max(
+    deployedAt,
+    schedule.unbroken?.until ?? 0,
+    ...schedule.liveTicks,
+    ...backfills.map(({ createdAt, lastTickAt }) => lastTickAt ?? createdAt),
+    ...warnings.map(({ at }) => at),
+  );
+  return { ...schedule, readAt: 0, requests: requestsAfter(seenAtWork, dropped) };
 }
 
 export function migrateDeployment(stored: Deployment): Deployment {

@@ -15,10 +15,6 @@ export function isUnpaused(ledger: Ledger, turn: Turn): boolean {
   return false;
 }
 
-export function recheckBy({ schedule }: Ledger, time: number): void {
-  schedule.recheckAt = Math.min(schedule.recheckAt ?? Infinity, time);
-}
-
 export function recheckIfAsked(ledger: Ledger, turn: Turn): void {
   const { recheckAt } = ledger.schedule;
   if (recheckAt !== undefined && turn.reached(recheckAt)) check(ledger, turn);

@@ -36,7 +36,7 @@ export interface Ledger {
   seq: number;
   warnings: Warning[];
   /** The activities in flight that belong to no one run. */
-  busy: { checkingSince?: number; inspecting?: true; lookingUp?: true };
+  busy: { checkingSince?: number; inspecting?: true; lookingUp?: true; readingRequests?: true };
 }
 
 /** A stretch of time whose logical dates are `from` and each tick of its rule before `to`. */
@@ -119,7 +119,7 @@ export interface Backfill {
   cancelled?: true;
   createdAt: number;
   endedAt?: number;
-  /** Only for one made of ticks from Temporal's CLI: when the latest came. */
+  /** Only for one made of ticks that Temporal sent one by one: when the latest came. */
   lastTickAt?: number;
 }
 
@@ -131,22 +131,87 @@ export interface ScheduleKnowledge {
   recheckAt?: number;
   /** A deploy or pause has come since the cursor last moved, so `catchup` applies. */
   interrupted: boolean;
-  /** Temporal's count of ticks dropped by an overlap policy. */
-  dropped: number;
-  /** When a higher count was first seen, while the warning for it waits for `backfilledTick`. */
-  droppedSeenAt?: number;
+  /** Read the Schedule's requests at this time. */
+  readAt?: number;
+  requests: ScheduleRequests;
   /** Temporal's count of ticks that a server outage swallowed. */
   missed: number;
   /** Each tick after this time has fired live and is in `liveTicks`, or has yet to. */
   firingSince: number;
   /** So has each tick in this stretch, which a check found unbroken. It outlasts a later pause, change or outage. */
   unbroken?: { after: number; until: number };
-  /** The latest tick of a backfill from Temporal's CLI, which the dropped ones follow, until they are counted. */
-  backfilledTick?: number;
   /** The latest few live ticks. A second firing for one of them is a person's. */
   liveTicks: number[];
   /** Punctual ticks that came during a pause: a person's, unless the next check finds the pause over. */
   doubtfulTicks: number[];
+}
+
+/** How far the keeper has got with the backfills and triggers that people sent to the Schedule. */
+export interface ScheduleRequests {
+  /** The Schedule's history has been read up to here. */
+  position: HistoryPosition;
+  /** Requests until this time were handled without that history, or by another ledger. */
+  handledUntil?: number;
+  /** That other ledger was lost. It took up each backfill whole, so one is left to do only if its first tick comes. */
+  lost?: true;
+  /** The latest trigger among those. One up to then still runs if its firing comes. */
+  earlierTriggersUntil?: number;
+  /** The latest few backfills in the history, oldest first. */
+  ranges: KnownRange[];
+  /** Firings that wait for the next read. */
+  heard: Firings;
+  /** Firings from before the read that is under way, which it therefore explains. */
+  due: Firings;
+  lastReadAt?: number;
+  /** Since when reads have found a tick's workflow open. */
+  openSince?: number;
+  /** Temporal's count of firings dropped by an overlap policy, if it is known. */
+  skipped?: number;
+  /** When the latest firing that a read has shown was started. */
+  startedUntil: number;
+  /** Without the history: the latest backfill whose range was found by counting. */
+  counted?: CountedRange;
+  /** Without the history: how long a lone tick waits for others. */
+  loneUntil?: number;
+}
+
+/** An event of the workflow that runs the Schedule, or before any has been read, only a time. */
+export interface HistoryPosition {
+  time: number;
+  execution?: string;
+  event?: number;
+}
+
+/** Both ends are included. */
+export interface TickRange {
+  first: number;
+  last: number;
+}
+
+export interface KnownRange extends TickRange {
+  /** When it was sent. */
+  at: number;
+  /**
+   * Present if it was sent before `handledUntil`. A tick inside it then asks for itself (`each`), for all that follow
+   * it too (`rest`), or only if it is the first, for everything (`whole`).
+   */
+  owed?: 'each' | 'rest' | 'whole';
+}
+
+export interface CountedRange extends TickRange {
+  backfillId?: string;
+  /** When the first tick of its latest batch was started, and whether that workflow may still be open. */
+  startedAt: number;
+  open: boolean;
+  /** When it last grew. */
+  at: number;
+}
+
+export interface Firings {
+  ticks: TickRange[];
+  triggers: number[];
+  /** There were more than can be kept. */
+  overflowed?: true;
 }
 
 export interface Warning {

@@ -109,13 +109,15 @@ describe.concurrent('on a real server', () => {
     expect(summariesIn(project.data)).toEqual(SUMMARIES);
   });
 
-  test('ticks that Temporal drops for want of --overlap-policy bring a warning', async ({ expect }) => {
-    const project = example('daily_demo', { "id: 'daily_demo'": "id: 'dropped'" });
+  test('a backfill that names no interval brings a warning', async ({ expect }) => {
+    const project = example('daily_demo', { "id: 'daily_demo'": "id: 'early'", "'2024-10-01'": "'2024-11-01'" });
     const [worker] = await Promise.all([project.worker([project.path]), project.json('deploy', project.path)]);
-    await backfill('dropped');
-    const warning = /^warning: dropped: .*(--overlap-policy AllowAll|tempodag backfill)/ms;
+    await backfill('early');
+    // Temporal fires nothing for such a range, so the keeper learns of it with the next firing.
+    await server.temporal('schedule', 'trigger', '--schedule-id', 'early');
+    const warning = /^warning: early: .*ran nothing/ms;
     await expect.poll(() => worker.output.stderr).toMatch(warning);
-    for (const command of [['dags'], ['runs', 'dropped'], ['deploy', project.path]]) {
+    for (const command of [['dags'], ['runs', 'early'], ['deploy', project.path]]) {
       expect((await project.cli(...command, '--json')).stderr).toMatch(warning);
     }
   });

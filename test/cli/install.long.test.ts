@@ -1,34 +1,20 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/package-path.js';
 import { devPackageRange, DEV_PACKAGES } from '../../src/cli/starter.js';
 import { scratchFolder, writeFiles } from '../support/folder.js';
-import { runProcess, startProcess } from '../support/process.js';
+import { startProcess } from '../support/process.js';
 import { devPorts } from './dev-ports.js';
+import { installPacked, succeed } from './packed.js';
 
 // One install serves both projects, which lie below it and differ in their package.json.
 const root = scratchFolder({ 'package.json': '{}' }, 'tempodag install ');
 const bin = (name: string) => join(root, 'node_modules', '.bin', name);
 
-async function succeed(cwd: string, program: string, ...args: string[]) {
-  const env = program === 'npm' ? { NODE_EXTRA_CA_CERTS: process.env.REGISTRY_CA_CERTS } : {};
-  const { code, stdout, all } = await runProcess(program, args, { cwd, env });
-  expect(code, all).toBe(0);
-  return stdout;
-}
-
-/** The tarball of what is built, or with `npm run test:install` the last commit, which npm takes minutes to build. */
-async function source() {
-  if (process.env.INSTALL_FROM === 'git') return `git+${pathToFileURL(packagePath())}`;
-  const pack = ['pack', '--ignore-scripts', '--silent', '--pack-destination', root];
-  return `./${(await succeed(packagePath(), 'npm', ...pack)).trim().split('\n').at(-1)}`;
-}
-
 beforeAll(async () => {
   const tools = DEV_PACKAGES.map((name) => `${name}@${devPackageRange(name)}`);
-  await succeed(root, 'npm', 'install', '--prefer-offline', '--no-audit', '--no-fund', await source(), ...tools);
+  await installPacked(root, tools);
 }, 900_000);
 
 describe.each(['module', 'commonjs'])('the installed package, in a project of type %s', (type) => {

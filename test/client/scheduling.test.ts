@@ -13,7 +13,6 @@ const { project, client, ran, days, states, deploy } = await stage(
     dag({ id: 'toggled', ...ticking, catchup: true, tasks: [step('a')] }),
     dag({ id: 'latest_only', ...ticking, tasks: [step('a')] }),
     dag({ id: 'week', ...january, maxActiveRuns: 1, tasks: [step('a')] }),
-    dag({ id: 'dropped', ...january, tasks: [step('a')] }),
     dag({ id: 'nudged', schedule: '@yearly', start: '2020-01-01', tasks: [step('a')] }),
     dag({ id: 'by_hand', tasks: [step('a')] }),
     dag({ id: 'gap', schedule: '30 2 * * *', ...newYork }),
@@ -28,8 +27,9 @@ await deploy();
 await project.worker();
 const temporal = await temporalOf(project);
 
-const temporalBackfill = (id, from, to, policy = ['--overlap-policy', 'AllowAll']) =>
-  server.temporal('schedule', 'backfill', '--schedule-id', id, '--start-time', from, '--end-time', to, ...policy);
+const AGAIN = ['--overlap-policy', 'AllowAll'];
+const temporalBackfill = (id, from, to) =>
+  server.temporal('schedule', 'backfill', '--schedule-id', id, '--start-time', from, '--end-time', to, ...AGAIN);
 const toggle = (id, flag) => server.temporal('schedule', 'toggle', '--schedule-id', id, flag);
 /** When the keeper learnt of the pause. Until then it may start runs, which count as gaps until they succeed. */
 async function heldSince(id, expect) {
@@ -100,15 +100,6 @@ describe.concurrent("a DAG's Temporal Schedule", () => {
         [day(1), 1],
         [day(2), 1],
       ]);
-  });
-
-  test('ticks dropped for want of an overlap policy bring a warning whose command runs them', async ({ expect }) => {
-    await temporalBackfill('dropped', midnight(2), midnight(8), []);
-    await expect.poll(async () => (await client.dag('dropped')).warnings).toHaveLength(1);
-    const [, command] = (await client.dag('dropped')).warnings[0].split('To run them: temporal ');
-    await server.temporal(...command.split(' '));
-    await expect.poll(() => days('dropped').sort()).toEqual([1, 2, 3, 4, 5, 6, 7].map(day));
-    expect((await client.dag('dropped')).warnings).toEqual([]);
   });
 
   test("a trigger from Temporal's CLI runs the latest interval again, and future ticks are refused", async ({

@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { cron } from '../../src/index.js';
-import { firesAt } from '../../src/timetable/firings.js';
 import { at, daily, DAY, HOUR, World } from './world.js';
 
-describe("firings of Temporal's Schedule", () => {
+/** A backfill's lone tick runs only a date that has not succeeded, so failures show what is taken for one. */
+const failing = { auto: () => 'failed' };
+
+describe("firings of Temporal's Schedule, where its history cannot be read", () => {
   test('a live tick never runs a date again, and a trigger does not move the schedule on', () => {
-    const world = new World('2024-01-02T23:00', daily);
+    const world = new World('2024-01-02T23:00', daily, failing);
     world.jump('2024-01-03T00:00:01');
     expect(world.fire(at('2024-01-03'))).toBe('live');
     world.until('2024-01-03T10:00:07');
@@ -16,7 +17,7 @@ describe("firings of Temporal's Schedule", () => {
   });
 
   test("a live tick that Temporal was slow to start runs nothing again, but a person's repeat of it does", () => {
-    const world = new World('2024-01-02T23:00', daily);
+    const world = new World('2024-01-02T23:00', daily, failing);
     world.until('2024-01-03T00:02');
     world.fire(at('2024-01-03'));
     world.until('2024-01-03T00:03');
@@ -32,7 +33,7 @@ describe("firings of Temporal's Schedule", () => {
     { news: 'a missed tick', comes: (world) => (world.missed++, world.tell({ type: 'nudge' })) },
     { news: 'a changed schedule', comes: (world) => world.deploy({ schedule: '0 0,12 * * *' }) },
   ])('nor does a slow live tick that $news overtakes', ({ comes }) => {
-    const world = new World('2024-01-02T23:00', daily);
+    const world = new World('2024-01-02T23:00', daily, failing);
     world.until('2024-01-03T00:01');
     comes(world);
     world.until('2024-01-03T00:02');
@@ -46,7 +47,7 @@ describe("firings of Temporal's Schedule", () => {
     { cause: 'a pause', before: (world) => world.setPaused(true), after: (world) => world.setPaused(false) },
     { cause: 'a server outage', before: (world) => world.missed++, after() {} },
   ])('a tick that never fired, through $cause, is a backfill the first time', ({ from, before, after }) => {
-    const world = new World(from ?? '2024-01-02T23:00', daily);
+    const world = new World(from ?? '2024-01-02T23:00', daily, failing);
     before(world);
     world.jump('2024-01-03T00:10');
     after(world);
@@ -66,6 +67,7 @@ describe("firings of Temporal's Schedule", () => {
     const away = new World('2024-01-01T00:00:30', { ...daily, schedule: '* * * * *' });
     away.jump(minute(5));
     expect([world.fire(minute(10)), away.fire(minute(2))]).toEqual(['late', 'late']);
+    for (const each of [world, away]) each.until(each.now + 10_000);
     expect([world, away].map(({ ledger }) => ledger.backfills[0]?.first)).toEqual([minute(9), minute(1)]);
   });
 
@@ -100,70 +102,5 @@ describe("firings of Temporal's Schedule", () => {
     for (const day of ['04', '05']) world.tell({ type: 'tick', cause: 'live', time: at(`2024-01-${day}`) });
     world.until('2024-01-05T12:10');
     expect(world.days).toEqual(['2024-01-01']);
-  });
-
-  test.each([
-    {
-      options: { schedule: cron('@daily', { except: ['2024-01-05', '2024-01-09'] }) },
-      fired: ['2024-01-02', '2024-01-09'],
-      command: '--start-time 2024-01-03T00:00:00Z --end-time 2024-01-08T00:00:00Z',
-    },
-    {
-      options: { schedule: '30 2 * * *', timezone: 'America/New_York' },
-      fired: ['2024-03-05T07:30', '2024-03-16T06:30'],
-      command: '--start-time 2024-03-06T07:30:00Z --end-time 2024-03-16T06:30:00Z',
-    },
-  ])("the Schedule's extra firings do not stretch the command: $command", ({ options, fired, command }) => {
-    const world = new World('2024-06-01T01:00', { ...daily, ...options });
-    const [first, last] = fired.map(at);
-    for (let time = last; time > first; time -= HOUR) if (firesAt(world.ledger.dag.schedule, time)) world.dropped++;
-    world.fire(first);
-    world.until(world.now + HOUR);
-    expect(world.ledger.warnings[0].message).toContain(command);
-  });
-
-  test('there is no warning if only an extra firing was dropped', () => {
-    const world = new World('2024-02-01T01:00', { ...daily, schedule: cron('@daily', { except: ['2024-01-05'] }) });
-    world.dropped = 1;
-    world.fire(at('2024-01-04'));
-    world.until(world.now + HOUR);
-    expect(world.ledger.warnings).toEqual([]);
-  });
-
-  test('dropped ticks bring a warning with the command that runs them, which that command clears', () => {
-    const world = new World('2024-02-01T01:00', daily);
-    world.dropped = 6;
-    world.fire(at('2024-01-02'));
-    world.until(world.now + HOUR);
-    expect(world.ledger.warnings[0].message).toContain(
-      '--start-time 2024-01-03T00:00:00Z --end-time 2024-01-08T00:00:00Z --overlap-policy AllowAll',
-    );
-    world.fire(at('2024-01-08'));
-    expect(world.ledger.warnings).toEqual([]);
-  });
-
-  test.for([{ ticks: [] }, { ticks: ['2024-01-20'] }])(
-    'so they do if their count overtakes the first tick, after the ticks $ticks',
-    ({ ticks }) => {
-      const world = new World('2024-02-01T01:00', daily);
-      for (const earlier of ticks) world.fire(at(earlier));
-      world.until(world.now + 5_000);
-      world.dropped = 6;
-      world.tell({ type: 'nudge' });
-      world.until(world.now + 5_000);
-      world.fire(at('2024-01-02'));
-      world.until(world.now + 1_000);
-      expect(world.ledger.warnings.map(({ message }) => message)).toEqual([
-        expect.stringContaining('--start-time 2024-01-03T00:00:00Z --end-time 2024-01-08T00:00:00Z'),
-      ]);
-    },
-  );
-
-  test('dropped ticks that follow no tick still bring a warning, within a minute', () => {
-    const world = new World('2024-02-01T01:00', daily);
-    world.dropped = 6;
-    world.tell({ type: 'nudge' });
-    world.until(world.now + 60_000);
-    expect(world.ledger.warnings).toMatchObject([{ message: expect.stringMatching(/6 ticks.*Repeat the command/) }]);
   });
 });

@@ -5,10 +5,10 @@ import { readTiming } from '../../src/compiler/timing.js';
 import { dag, task } from '../../src/index.js';
 import { createLedger } from '../../src/ledger/deploy.js';
 import { ALL_DATES, slotsOf } from '../../src/ledger/entry.js';
+import { classifyFiring } from '../../src/ledger/firing.js';
 import { apply, decide } from '../../src/ledger/keeper.js';
 import { pack, unpack } from '../../src/ledger/memo.js';
 import { summaryOf } from '../../src/ledger/summary.js';
-import { classifyFiring } from '../../src/ledger/ticks.js';
 import { finished, runsIn } from '../../src/ledger/timeline.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { parseDuration } from '../../src/timetable/duration.js';
@@ -34,7 +34,7 @@ const base = await planOf(
 );
 
 /** Compiling is asynchronous, so only the timing, which is all that a keeper reads, is compiled each time. */
-function deploymentOf(
+export function deploymentOf(
   { maxActiveRuns = 16, catchup = false, delay = '0s', dependsOnPast, deadline, ...timing },
   deployedAt,
 ) {
@@ -59,7 +59,8 @@ function deploymentOf(
 /** A keeper on a virtual clock. Its Schedule answers at once, and its runs end when the test says, or by `auto`. */
 export class World {
   paused = false;
-  dropped = 0;
+  /** Without one, the Schedule shows no history and has dropped nothing. */
+  scheduler;
   missed = 0;
   /** Every pass started, in order. */
   passes = [];
@@ -100,7 +101,11 @@ export class World {
   carryOut(command) {
     const hear = (news) => apply(this.ledger, news, this.now);
     if (command.type === 'check_schedule') {
-      hear({ type: 'schedule_checked', status: { paused: this.paused, dropped: this.dropped, missed: this.missed } });
+      const status = { paused: this.paused, dropped: this.scheduler?.skipped ?? 0, missed: this.missed };
+      hear({ type: 'schedule_checked', status });
+    } else if (command.type === 'read_requests') {
+      const reading = this.scheduler?.read(command.after) ?? { recent: [], skipped: 0, open: false, changedAt: 0 };
+      hear({ type: 'requests_read', reading });
     } else if (command.type === 'inspect') {
       hear({ type: 'inspected', ended: [] });
     } else if (command.type === 'start') {

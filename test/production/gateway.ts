@@ -10,6 +10,8 @@ interface GatewayOptions {
   /** Demands a client certificate from this authority. */
   clientsOf?: Certificate;
   apiKey?: string;
+  /** More methods that it refuses. */
+  denied?: RegExp;
 }
 
 /** What Temporal keeps for an operator or an administrator. */
@@ -22,7 +24,8 @@ function refuse(stream: ServerHttp2Stream, status: number, message: string) {
 }
 
 /** TLS and authentication on loopback, in front of a real server, as a managed cluster has. It notes each call. */
-export async function startGateway(target: { address: string }, { identity, clientsOf, apiKey }: GatewayOptions) {
+export async function startGateway(target: { address: string }, options: GatewayOptions) {
+  const { identity, clientsOf, apiKey, denied } = options;
   const calls: { method: string; privileged: boolean; headers: Record<string, unknown> }[] = [];
   const mutual = clientsOf && { ca: clientsOf.cert, requestCert: true, rejectUnauthorized: true };
   const server = createSecureServer({ cert: identity.cert, key: identity.key, ...mutual });
@@ -37,7 +40,7 @@ export async function startGateway(target: { address: string }, { identity, clie
       // Some gateways quote what they were given.
       return refuse(stream, GRPC.unauthenticated, `not a valid key: ${headers.authorization ?? 'none'}`);
     }
-    if (privileged) return refuse(stream, GRPC.permissionDenied, 'for operators only');
+    if (privileged || denied?.test(path)) return refuse(stream, GRPC.permissionDenied, 'for operators only');
 
     const forwarded = upstream.request({ ...headers, ':scheme': 'http' });
     let trailers = {};
