@@ -1,0 +1,70 @@
+import {
+  ASSET_SIGNALS,
+  type AssetStart,
+  createAsset,
+  delivered,
+  nextDelivery,
+  seenAfter,
+  takeSignal,
+} from '../../asset/asset.js';
+import { assetId } from '../../protocol/names.js';
+import type { AssetEvent } from '../../protocol/report.js';
+import type { Signal } from '../../protocol/standing.js';
+import { tellKeeper } from './requests.js';
+import { PROJECT, type Server, throughJson } from './server.js';
+import { Workflow } from './workflow.js';
+
+/** Stands where `tempodagAsset` does. */
+class AssetWorkflow extends Workflow {
+  private readonly asset: AssetStart;
+  private readonly handled: Signal[] = [];
+  private readonly delivering = new Set<string>();
+
+  constructor(
+    server: Server,
+    private readonly argument: AssetStart,
+  ) {
+    super(server, assetId(PROJECT, argument.state.name), argument.backlog);
+    this.asset = { state: argument.state, seen: [...argument.seen] };
+  }
+
+  /** What can be read from its memo and its history. */
+  readLastState(): AssetStart {
+    return { state: throughJson(this.asset.state), seen: seenAfter(this.argument, this.handled), backlog: this.unread };
+  }
+
+  protected read(signal: Signal): void {
+    this.handled.push(signal);
+    takeSignal(this.asset, signal);
+  }
+
+  protected decide(): void {
+    const { asset, server, delivering } = this;
+    if (this.historyIsLong) return this.continueAsNew(asset, (next) => new AssetWorkflow(server, next));
+    for (const { dagId } of asset.state.consumers) {
+      const delivery = delivering.has(dagId) ? undefined : nextDelivery(asset.state, dagId);
+      if (!delivery) continue;
+      delivering.add(dagId);
+      tellKeeper(this, dagId, delivery, (exists) => {
+        delivered(asset.state, dagId, delivery, exists);
+        delivering.delete(dagId);
+      });
+    }
+  }
+}
+
+export const findAsset = (server: Server, name: string) =>
+  server.workflows.get(assetId(PROJECT, name)) as AssetWorkflow | undefined;
+
+/** Starts or revives the asset if it is not open. */
+export function signalAsset(server: Server, name: string, signal: Signal): true {
+  let workflow = findAsset(server, name);
+  if (!workflow?.isOpen) {
+    if (workflow) server.emit({ type: 'revived', id: workflow.id });
+    const start = workflow?.readLastState() ?? { state: createAsset(PROJECT, name, server.newId()), seen: [] };
+    workflow = new AssetWorkflow(server, start);
+  }
+  if (signal.name === ASSET_SIGNALS.announce) server.emit({ type: 'announced', event: signal.payload as AssetEvent });
+  workflow.accept(signal);
+  return true;
+}

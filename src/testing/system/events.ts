@@ -1,0 +1,34 @@
+// What can be seen of a simulated system from outside its cores.
+import type { RunRecord, Settlement, Work } from '../../engine/index.js';
+import type { Answer, Request } from '../../ledger/requests.js';
+import type { Plan } from '../../plan/plan.js';
+import type { Observation } from '../../protocol/observation.js';
+import type { AssetEvent } from '../../protocol/report.js';
+import type { RunStart } from '../../protocol/run.js';
+import type { Signal } from '../../protocol/standing.js';
+import type { Mishap } from './conditions.js';
+import type { WorkerEnd } from './workers.js';
+
+/** `chain` names one pass of a run, through every continue-as-new. */
+interface OfPass {
+  runId: string;
+  chain: string;
+}
+
+export type SystemEvent =
+  | { type: 'deployed'; plan: Plan }
+  | { type: 'paused'; dagId: string; paused: boolean }
+  /** Temporal has accepted a person's request, and later the keeper reads it. */
+  | { type: 'requested'; dagId: string; id: string; request: Request }
+  | { type: 'answered'; dagId: string; id: string; request: Request; answer: Answer }
+  | { type: 'announced'; event: AssetEvent }
+  | ({ type: 'pass_started'; start: RunStart; keeps: boolean } & OfPass)
+  | ({ type: 'pass_closed'; record: RunRecord; terminated: boolean } & OfPass)
+  | ({ type: 'observed'; observation: Observation } & OfPass)
+  /** The run asks for work, user code begins and stops, and the run takes in how it ended. */
+  | ({ type: 'work_sent' | 'work_began' | 'work_stopped'; work: Work } & OfPass)
+  | ({ type: 'work_settled'; work: Work; settlement: Settlement } & OfPass)
+  | { type: 'signalled' | 'signal_dropped'; id: string; signal: Signal }
+  | { type: 'continued' | 'terminated' | 'revived' | 'cancel_requested'; id: string }
+  | { type: 'workers_stopped'; downFor: number; how: WorkerEnd }
+  | { type: 'mishap'; id: string; mishap: Mishap };

@@ -1,0 +1,82 @@
+// Stands where the keeper's messages and activities do.
+import { lastReportOf, outcomeOfTask } from '../../engine/inspection.js';
+import type { StartResult } from '../../ledger/active.js';
+import type { Command, Pass } from '../../ledger/commands.js';
+import type { Keeper } from '../../ledger/inbox.js';
+import { apply, type News } from '../../ledger/keeper.js';
+import { type Batch, batchOf, hasExpired, judgeStart, startOf } from '../../ledger/passes.js';
+import { runId } from '../../protocol/names.js';
+import { type OrdersMessage, RUN_SIGNALS } from '../../protocol/run.js';
+import { callActivity, reach, sendSignal } from './calls.js';
+import { findRun, RunWorkflow } from './run.js';
+import { type Server, throughJson } from './server.js';
+import type { Workflow } from './workflow.js';
+
+export function carryOut(from: Workflow, keeper: Keeper, command: Command): void {
+  const { server } = from;
+  const { tracked, dag } = keeper.ledger;
+  const idOf = (date: number) => runId(dag.id, date);
+  const hear = (news: News | undefined) => news && apply(keeper.ledger, news, server.now);
+  const call = (perform: () => News) => callActivity(from, { perform, done: hear });
+
+  switch (command.type) {
+    case 'check_schedule':
+      return call(() => {
+        const paused = server.schedules.get(dag.id)?.paused ?? true;
+        return { type: 'schedule_checked', status: { paused, dropped: 0, missed: 0 } };
+      });
+    case 'start': {
+      const batch = batchOf(keeper, throughJson(command.passes));
+      return call(() => ({ type: 'started', results: batch.passes.map((pass) => tryToStart(server, batch, pass)) }));
+    }
+    case 'inspect':
+      return call(() => {
+        const ended = command.runs.flatMap((asked) => {
+          const run = findRun(server, idOf(asked.date));
+          if (run?.isOpen) return [];
+          const record = run?.status === 'closed' ? run.readRecord() : undefined;
+          return lastReportOf({ ...asked, rerun: run?.memo.rerun }, record, tracked);
+        });
+        return { type: 'inspected', ended };
+      });
+    case 'look_up':
+      return call(() => {
+        const { task, dates } = command;
+        const found = dates.map((date) => {
+          const record = findRun(server, idOf(date))?.readRecord();
+          return { date, outcome: record && outcomeOfTask(record, task) };
+        });
+        return { type: 'looked_up', task, found };
+      });
+    case 'send_orders': {
+      const { orders, date } = command;
+      const plan = orders.some(({ type }) => type !== 'track') ? keeper.deployment.plan : undefined;
+      return sendSignal(from, idOf(date), { name: RUN_SIGNALS.orders, payload: { orders, plan } satisfies OrdersMessage });
+    }
+    case 'cancel':
+      return reach(from, idOf(command.date), (run) => (run as RunWorkflow).cancel());
+    case 'release':
+      return sendSignal(from, command.watch.runId, { name: RUN_SIGNALS.released, payload: command.watch.token });
+    case 'alert_deadline':
+      return;
+  }
+}
+
+function tryToStart(server: Server, batch: Batch, pass: Pass): StartResult {
+  const { dagId, logicalDate: date, rerun } = pass.run;
+  const id = runId(dagId, date);
+  const fails = () => server.draw('start_failed', id);
+  const result = fails() ? 'busy' : startPass(server, id, batch, pass);
+  return { date, pass: rerun, result: fails() ? 'busy' : result };
+}
+
+function startPass(server: Server, id: string, batch: Batch, pass: Pass): StartResult['result'] {
+  const latest = findRun(server, id);
+  const described = latest && { open: latest.isOpen, startedAt: latest.passStartedAt, memo: latest.memo };
+  const verdict = judgeStart(batch, pass, described);
+  if (typeof verdict === 'string') return verdict;
+  const earlier = verdict.needsEarlier ? latest?.readRecord() : undefined;
+  if (hasExpired(pass, earlier)) return 'expired';
+  RunWorkflow.start(server, startOf(batch, pass, earlier), pass.keep ? earlier : undefined);
+  return 'started';
+}

@@ -1,0 +1,72 @@
+import { ASSET_SIGNALS } from '../../asset/asset.js';
+import { ClaimOutbox } from '../../engine/claim-outbox.js';
+import type { Command } from '../../engine/index.js';
+import { keeperId, poolId } from '../../protocol/names.js';
+import { POOL_SIGNALS } from '../../protocol/pool.js';
+import { KEEPER_SIGNALS } from '../../protocol/run.js';
+import { signalAsset } from './asset.js';
+import { callActivity, sendSignal } from './calls.js';
+import { signalPool } from './pool.js';
+import { PROJECT } from './server.js';
+import type { Workflow } from './workflow.js';
+
+const PROGRESS_ATTEMPTS = 8;
+
+/** A run's messages, by the routes that the real ones take: a signal, and an activity if that fails. */
+export class Messenger {
+  private readonly claims: ClaimOutbox;
+
+  constructor(
+    private readonly run: Workflow & { chain: string },
+    private readonly dagId: string,
+  ) {
+    this.claims = new ClaimOutbox({ dagId, runId: run.id, chain: run.chain });
+  }
+
+  send(message: Exclude<Command, { type: 'abort' | 'observe' }>): void {
+    const { run } = this;
+    const { server } = run;
+    switch (message.type) {
+      case 'progress': {
+        const signal = { name: KEEPER_SIGNALS.progress, payload: message.progress };
+        const call = { perform: () => server.signalKeeper(this.dagId, signal), attempts: PROGRESS_ATTEMPTS };
+        return sendSignal(run, keeperId(this.dagId), signal, (found) => found || callActivity(run, call));
+      }
+      case 'watch': {
+        const signal = { name: KEEPER_SIGNALS.watch, payload: message.watch };
+        const call = { perform: () => server.signalKeeper(message.dagId, signal) || undefined, unawaited: true } as const;
+        return sendSignal(run, keeperId(message.dagId), signal, (found) => found || callActivity(run, call));
+      }
+      case 'unwatch': {
+        const payload = { runId: run.id, token: message.token };
+        return sendSignal(run, keeperId(message.dagId), { name: KEEPER_SIGNALS.unwatch, payload });
+      }
+      case 'announce': {
+        const signal = { name: ASSET_SIGNALS.announce, payload: message.event };
+        return callActivity(run, { perform: () => signalAsset(server, message.event.asset, signal) });
+      }
+      case 'claim':
+        this.claims.put(message);
+        return this.sendClaims(message.pool);
+    }
+  }
+
+  /** Sends the reminders that are due, and gives the time of the next. */
+  remind(): number {
+    for (const pool of this.claims.remind(this.run.server.now)) this.sendClaims(pool);
+    return this.claims.nextReminder;
+  }
+
+  private sendClaims(name: string): void {
+    const { run, claims } = this;
+    const next = claims.take(name, run.server.now);
+    if (!next) return;
+    const signal = { name: POOL_SIGNALS.claims, payload: next.message };
+    const done = () => {
+      claims.delivered(name, run.server.now);
+      this.sendClaims(name);
+    };
+    const perform = () => signalPool(run.server, { name, slots: next.slots }, signal);
+    sendSignal(run, poolId(PROJECT, name), signal, (found) => (found ? done() : callActivity(run, { perform, done })));
+  }
+}

@@ -1,0 +1,140 @@
+import { planOfPass } from '../../engine/begin.js';
+import * as engine from '../../engine/index.js';
+import type { Continued, Run, RunEvent, RunRecord, Work } from '../../engine/index.js';
+import { answer } from '../../engine/questions.js';
+import { asTerminated } from '../../engine/record.js';
+import { Renewal } from '../../engine/renewal.js';
+import { eventOf } from '../../engine/signals.js';
+import { runId } from '../../protocol/names.js';
+import type { Decision } from '../../protocol/report.js';
+import type { RunMemo, RunStart } from '../../protocol/run.js';
+import type { Signal } from '../../protocol/standing.js';
+import { Job } from './job.js';
+import { Messenger } from './messenger.js';
+import { type Server, throughJson } from './server.js';
+import { Workflow } from './workflow.js';
+
+/** Enough for a small run to think continuing as new worth its cost. */
+const LONG_HISTORY = 4_000;
+
+/** Stands where `tempodagRun` does. */
+export class RunWorkflow extends Workflow {
+  private readonly run: Run;
+  private readonly renewal: Renewal;
+  private readonly messenger: Messenger;
+  private readonly jobs = new Map<number, Job>();
+
+  static start(server: Server, start: RunStart, earlier?: RunRecord): void {
+    const [id, chain] = [runId(start.run.dagId, start.run.logicalDate), server.newId()];
+    const planned = { ...start, plan: planOfPass(start, earlier) };
+    server.emit({ type: 'pass_started', runId: id, chain, start: planned, keeps: earlier !== undefined });
+    new RunWorkflow(server, id, chain, server.now, throughJson(start), earlier);
+  }
+
+  private constructor(
+    server: Server,
+    id: string,
+    readonly chain: string,
+    readonly passStartedAt: number,
+    start: RunStart | Continued,
+    earlier?: RunRecord,
+  ) {
+    super(server, id);
+    this.run = engine.runFromInput(start, earlier, server.now);
+    this.renewal = new Renewal(this.run);
+    this.messenger = new Messenger(this, this.run.pass.run.dagId);
+  }
+
+  get memo(): RunMemo {
+    const { pass, run, plan } = this.run.pass;
+    return { pass, rerun: run.rerun, version: plan.version };
+  }
+
+  /** A copy of its record, as a client reads it. */
+  readRecord(): RunRecord {
+    const record = throughJson(engine.recordOf(this.run));
+    return this.closedAt === undefined ? record : asTerminated(record, this.closedAt);
+  }
+
+  cancel(): void {
+    this.server.emit({ type: 'cancel_requested', id: this.id });
+    this.resume(() => this.feed({ type: 'cancelled' }));
+  }
+
+  approve(task: string, decision: Decision): void {
+    this.resume(() => {
+      const reply = answer(this.run, { topic: 'approvable', started: {}, detail: task });
+      if ('answer' in reply) this.feed({ type: 'decided', task, decision });
+    });
+  }
+
+  override terminate(): void {
+    super.terminate();
+    for (const job of this.jobs.values()) job.abort();
+    this.noteEnd();
+  }
+
+  protected read(signal: Signal): void {
+    const event = eventOf(signal, this.chain);
+    if (event) this.feed(event);
+  }
+
+  protected decide(): void {
+    const { run, renewal, server, historyIsLong } = this;
+    const isIdle = () => this.jobs.size + this.pendingCalls === 0;
+    if ((engine.nextWake(run) ?? Infinity) <= server.now) this.feed({ type: 'woke' });
+    const historyLength = historyIsLong ? LONG_HISTORY : 0;
+    renewal.review({ historyLength, historySize: 0, continueAsNewSuggested: historyIsLong }, server.now);
+    if (run.pass.outcome) this.carryOut();
+    if (!renewal.isDue || !isIdle()) {
+      for (let work; (work = engine.nextWork(run, server.now, (kind) => renewal.accepts(kind))); ) this.start(work);
+    }
+    this.carryOut();
+    if (isIdle() && (renewal.isDue || engine.isOver(run))) return this.leave();
+    const times = [engine.nextWake(run), renewal.drainsUntil, this.messenger.remind()];
+    if (!engine.isOver(run)) this.wakeBy(Math.min(...times.map((time) => time ?? Infinity)));
+  }
+
+  private feed(event: RunEvent): void {
+    engine.apply(this.run, event, this.server.now);
+  }
+
+  private start(work: Work): void {
+    const { server, id: runId, chain } = this;
+    const job = new Job(this, work, (settlement) =>
+      this.resume(() => {
+        this.jobs.delete(work.id);
+        server.emit({ type: 'work_settled', runId, chain, work, settlement });
+        this.feed({ type: 'settled', id: work.id, ...settlement });
+      }),
+    );
+    this.jobs.set(work.id, job);
+  }
+
+  private carryOut(): void {
+    const { server, id: runId, chain } = this;
+    for (const command of engine.takeCommands(this.run)) {
+      if (command.type === 'abort') this.jobs.get(command.id)?.abort();
+      else if (command.type !== 'observe') this.messenger.send(command);
+      else server.emit({ type: 'observed', runId, chain, observation: command.observation });
+    }
+  }
+
+  private leave(): void {
+    const { run, server, id, chain, passStartedAt } = this;
+    if (!run.pass.outcome) {
+      const continued = engine.recordOf(run);
+      return this.continueAsNew({ continued }, (next) => new RunWorkflow(server, id, chain, passStartedAt, next));
+    }
+    this.close('closed');
+    this.noteEnd();
+  }
+
+  private noteEnd(): void {
+    const { server, id: runId, chain, status } = this;
+    server.emit({ type: 'pass_closed', runId, chain, record: this.readRecord(), terminated: status === 'terminated' });
+  }
+}
+
+/** The latest pass of a run. */
+export const findRun = (server: Server, id: string) => server.workflows.get(id) as RunWorkflow | undefined;

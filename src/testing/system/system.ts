@@ -1,0 +1,87 @@
+import { ASSET_SIGNALS } from '../../asset/asset.js';
+import { createLedger } from '../../ledger/deploy.js';
+import type { Deployment } from '../../ledger/header.js';
+import { pack, unpack } from '../../ledger/memo.js';
+import type { Request } from '../../ledger/requests.js';
+import type { Ledger } from '../../ledger/state.js';
+import type { Plan } from '../../plan/plan.js';
+import { POOL_SIGNALS } from '../../protocol/pool.js';
+import { FORMAT } from '../../protocol/release.js';
+import type { AssetEvent } from '../../protocol/report.js';
+import type { Signal } from '../../protocol/standing.js';
+import { signalAsset } from './asset.js';
+import { findKeeper, KeeperWorkflow, signalKeeper } from './keeper.js';
+import { signalPool } from './pool.js';
+import { requestSignal } from './requests.js';
+import { PROJECT, Server } from './server.js';
+import type { WorkerEnd } from './workers.js';
+
+/** A whole project in one process, with what a client or an operator can do to it. `clock.step()` moves it on. */
+export class System extends Server {
+  signalKeeper(dagId: string, signal: Signal): boolean {
+    return signalKeeper(this, dagId, signal);
+  }
+
+  /** A copy of the ledger that the keeper last published. */
+  readLedger(dagId: string): Ledger | undefined {
+    const memo = findKeeper(this, dagId)?.readMemo();
+    return memo && unpack(memo);
+  }
+
+  /** In the order of a real deploy. */
+  deploy(plans: Plan[]): void {
+    for (const pool of plans.flatMap(({ pools }) => pools)) {
+      signalPool(this, pool, { name: POOL_SIGNALS.resize, payload: pool.slots });
+    }
+    for (const plan of plans) this.deployDag(plan);
+    for (const { waitFor } of plans.flatMap(({ tasks }) => tasks)) {
+      if (waitFor?.task !== undefined) this.tell(waitFor.dag, { type: 'track', tasks: [waitFor.task] });
+    }
+  }
+
+  /** A person's request. False if there is no such DAG. */
+  request(dagId: string, request: Request): boolean {
+    const id = this.newId();
+    const accepted = this.signalKeeper(dagId, requestSignal(request, id));
+    if (accepted) this.emit({ type: 'requested', dagId, id, request });
+    return accepted;
+  }
+
+  /** Through Temporal's own CLI, the keeper is not `told`. */
+  setPaused(dagId: string, paused: boolean, told = true): void {
+    const schedule = this.schedules.get(dagId);
+    if (!schedule) return;
+    schedule.paused = paused;
+    this.emit({ type: 'paused', dagId, paused });
+    if (told) this.tell(dagId, { type: 'nudge' });
+  }
+
+  announce(event: AssetEvent): void {
+    signalAsset(this, event.asset, { name: ASSET_SIGNALS.announce, payload: event });
+  }
+
+  /** Ends the running jobs, and leaves no worker for that many milliseconds. */
+  stopWorkers(downFor: number, how: WorkerEnd): void {
+    this.emit({ type: 'workers_stopped', downFor, how });
+    this.workers.stop(downFor, how);
+  }
+
+  private deployDag(plan: Plan): void {
+    const old = this.schedules.get(plan.id);
+    const deployment: Deployment =
+      old?.deployment.plan.version === plan.version
+        ? old.deployment
+        : { format: FORMAT, project: PROJECT, plan, deployedAt: this.now };
+    if (deployment !== old?.deployment) this.emit({ type: 'deployed', plan });
+    if (old) this.tell(plan.id, { type: 'deploy', deployment });
+    else new KeeperWorkflow(this, { deployment, ledger: pack(createLedger(deployment)), answers: [] });
+    for (const asset of plan.onAssets?.assets ?? []) {
+      signalAsset(this, asset, { name: ASSET_SIGNALS.subscribe, payload: plan.id });
+    }
+    this.schedules.set(plan.id, { deployment, paused: old?.paused ?? false });
+  }
+
+  private tell(dagId: string, request: Request): void {
+    this.signalKeeper(dagId, requestSignal(request, this.newId()));
+  }
+}

@@ -1,0 +1,68 @@
+// What goes wrong in a world. Each seed has its own mix, since one fault at full strength hides the others.
+import type { Conditions, Mishap } from '../../../src/testing/system/conditions.js';
+import type { Random } from './random.js';
+import { MINUTE, SECOND } from './timings.js';
+import type { Action } from './people.js';
+
+export class RandomConditions implements Conditions {
+  /** From then on nothing goes wrong, and tasks succeed. */
+  calm = false;
+  private readonly rates: Record<Mishap | 'slow' | 'failure', number>;
+  private outputs = 0;
+
+  constructor(private readonly random: Random) {
+    const rate = (most: number) => random.pick([0, 0, most / 4, most]);
+    this.rates = {
+      signal_repeated: rate(0.1),
+      activity_lost: rate(0.1),
+      result_lost: rate(0.1),
+      activity_late: rate(0.05),
+      start_failed: rate(0.2),
+      history_long: rate(0.2),
+      slow: rate(0.15),
+      failure: rate(0.4),
+    };
+  }
+
+  delay(): number {
+    const { random } = this;
+    return this.happens('slow') ? random.between(100, random.pick([2, 8, 25]) * SECOND) : random.between(1, 40);
+  }
+
+  happens(mishap: keyof typeof this.rates): boolean {
+    return !this.calm && this.random.chance(this.rates[mishap]);
+  }
+
+  perform(request, now: number) {
+    const { random } = this;
+    const duration = random.between(50, this.calm ? 500 : random.pick([1, 3, 12]) * SECOND);
+    const error = { name: 'Broken', message: 'The task threw.' };
+    if (request.type !== 'attempt') return { duration, settlement: this.happens('failure') ? { stopped: error } : {} };
+    const times = { startedAt: now, endedAt: now + duration };
+    const outcomes = request.instances.map(() => {
+      if (this.happens('failure')) return { ...times, state: 'failed', error, retryable: true };
+      if (this.happens('failure') && random.chance(0.2)) return { ...times, state: 'skipped', reason: 'No data.' };
+      if (this.isSensor(request) && !this.calm && random.chance(0.5)) return { ...times, state: 'not_yet' };
+      // No two outputs are alike, so an input shows which attempt made it.
+      return { ...times, state: 'success', output: { json: [++this.outputs, 0] } };
+    });
+    return { duration, settlement: { result: { outcomes } } };
+  }
+
+  /** The world knows the Plans. */
+  isSensor: (request) => boolean = () => false;
+}
+
+const terminate =
+  (isWanted: (id: string) => boolean): Action =>
+  ({ system, random }) =>
+    random.pick([...system.workflows.values()].filter(({ id, isOpen }) => isOpen && isWanted(id)))?.terminate();
+
+export const FAULTS: Record<string, Action> = {
+  killWorker: ({ system, random }) => system.stopWorkers(random.pick([0, 0, 5 * SECOND, 40 * SECOND]), 'lost'),
+  restartWorker: ({ system, random }) => system.stopWorkers(random.between(0, 5 * SECOND), 'draining'),
+  outage: ({ system, random }) => random.chance(0.3) && system.stopWorkers(random.between(MINUTE, 12 * MINUTE), 'lost'),
+  terminateKeeper: terminate((id) => id.endsWith('/keeper')),
+  terminatePoolOrAsset: terminate((id) => id.includes('/:')),
+  terminateRun: terminate((id) => id.endsWith('Z')),
+};

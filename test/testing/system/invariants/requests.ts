@@ -1,0 +1,55 @@
+import { runId } from '../../../../src/protocol/names.js';
+import type { RunProgress } from '../../../../src/protocol/run.js';
+import { isTaken, type PastPass, type PastRun, stopsRun } from '../history.js';
+import { broken, type Invariant } from './invariant.js';
+
+export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
+  /** When the keeper was first sent a pass's outcome. A request before that may join the pass. */
+  const reported = new Map<PastPass, number>();
+
+  function expectRun(run: PastRun): void {
+    const stops = history.about(run, stopsRun);
+    for (const { request, order } of history.about(run, ({ type }) => ['trigger', 'backfill', 'rerun'].includes(type))) {
+      const later = run.passes.filter((pass) => (reported.get(pass) ?? Infinity) > order);
+      if (stops.some((stop) => stop.order > order) || later.some(({ terminated }) => terminated)) continue;
+      if (request.type === 'rerun') {
+        // A range names the dates that had a run by then.
+        if (run.passes[0].order > order || request.selection.failed) continue;
+        const { tasks } = request.selection;
+        const named = tasks.length > 0 ? tasks : history.plansOf(run.dagId)[0].tasks.map(({ id }) => id);
+        const endedSince = (id: string) => run.endings.some((one) => one.taskId === id && one.order > order);
+        const left = named.find((id) => history.always(run.dagId, id) && !endedSince(id));
+        if (left) broken(run.id, `was to rerun ${left}, and did not`);
+      } else if (later.length === 0 && (request.type !== 'backfill' || request.reprocess === 'all')) {
+        broken(run.id, `did not run for a ${request.type}`);
+      }
+    }
+  }
+
+  return {
+    signalled({ id, signal }) {
+      const progress = signal.payload as RunProgress;
+      if (signal.name !== 'progress' || !progress.outcome) return;
+      const { passes } = history.runs.get(runId(id.split('/')[0], progress.logicalDate));
+      const pass = passes.find(({ start }) => start.run.rerun === progress.pass);
+      if (!reported.has(pass)) reported.set(pass, history.order);
+    },
+    atRest() {
+      for (const [id, past] of history.requests) {
+        const { dagId, request, answer } = past;
+        if (!answer) broken(dagId, `never answered the request ${id}`);
+        if (!isTaken(past) || (request.type !== 'trigger' && request.type !== 'backfill')) continue;
+        const date = request.type === 'trigger' ? answer.date : request.dates.from;
+        const isMet = history.runs.has(runId(dagId, date)) || history.about({ dagId, date }, stopsRun).length > 0;
+        if (!isMet) broken(dagId, `never ran ${runId(dagId, date)} for the request ${id}`);
+      }
+      for (const run of history.runs.values()) expectRun(run);
+      for (const dagId of system.schedules.keys()) {
+        for (const { id, total, ended } of system.readLedger(dagId).backfills) {
+          const count = ended.success + ended.failed + ended.cancelled;
+          if (count !== total) broken(dagId, `counts ${count} of ${total} runs as ended in the backfill ${id}`);
+        }
+      }
+    },
+  };
+};

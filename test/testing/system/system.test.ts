@@ -1,0 +1,84 @@
+import { afterEach, describe, expect, test, vi } from 'vitest';
+import * as asset from '../../../src/asset/asset.js';
+import * as engine from '../../../src/engine/index.js';
+import * as keeper from '../../../src/ledger/keeper.js';
+import * as pool from '../../../src/pool/pool.js';
+import * as audit from '../../../src/pool/audit.js';
+import { play } from './play.js';
+import { traceOf } from './trace.js';
+
+async function firstFailure(seeds: number) {
+  for (let seed = 1; seed <= seeds; seed++) {
+    const { failure } = await play(seed);
+    if (failure) return failure;
+  }
+}
+
+test('every promise holds, and everything comes to rest', async () => {
+  expect(await firstFailure(500)).toBeUndefined();
+});
+
+test('a seed gives the same world again, whatever ran before it', async () => {
+  const trace = async (seed) => traceOf((await play(seed)).world.log);
+  const first = await trace(7);
+  expect(await trace(8)).not.toEqual(first);
+  expect(await trace(7)).toEqual(first);
+});
+
+/** Replaces a core's function for one test. The fault is given the real one, and then its arguments. */
+function plant(module, name: string, fault) {
+  const real = module[name];
+  vi.spyOn(module, name).mockImplementation((...args) => fault(real, ...args));
+}
+
+describe('it catches a planted fault', () => {
+  afterEach(() => vi.restoreAllMocks());
+
+  const expectCaught = async (cause: RegExp) => {
+    const [first, ...trace] = (await firstFailure(300))?.split('\n') ?? [];
+    expect(first).toMatch(/^Seed \d+: /);
+    expect(first).toMatch(cause);
+    expect(trace.length).toBeGreaterThan(1);
+  };
+
+  test('a lost release', async () => {
+    plant(engine, 'apply', (apply, run, event, now) => event.type === 'released' || apply(run, event, now));
+    await expectCaught(/never came to rest: \S+ is open/);
+  });
+
+  test('a slot that is never returned, when its run is terminated', async () => {
+    plant(audit, 'isGone', () => false);
+    await expectCaught(/never came to rest: .*has a slot out/);
+  });
+
+  test('a slot too many', async () => {
+    plant(pool, 'grant', (grant, state, now) => grant({ ...state, slots: state.slots + 1 }, now));
+    await expectCaught(/has \d tasks running/);
+  });
+
+  test('a recorded task that runs again, after its run continues as new', async () => {
+    plant(engine, 'runFromInput', (runFromInput, start, ...rest) => {
+      if (start.continued?.tasks[0].output) start.continued.tasks[0] = { state: 'pending' };
+      return runFromInput(start, ...rest);
+    });
+    await expectCaught(/again, which has a recorded result/);
+  });
+
+  test('a doubled interval, by a keeper that takes a failed date for one that is still owed', async () => {
+    plant(keeper, 'decide', (decide, ledger, now) => {
+      const failed = ledger.intervals.find(({ run }) => run?.outcome === 'failed' && run.rerun === 0 && !run.demand);
+      if (failed) failed.run = { ...failed.run, demand: { scheduled: true } };
+      return decide(ledger, now);
+    });
+    await expectCaught(/ran again, and nobody had asked for that/);
+  });
+
+  test('a lost asset event, by an asset that takes a delivery for made once it is sent', async () => {
+    plant(asset, 'nextDelivery', (nextDelivery, state, dagId) => {
+      const delivery = nextDelivery(state, dagId);
+      if (delivery) asset.delivered(state, dagId, delivery, true);
+      return delivery;
+    });
+    await expectCaught(/consumer never ran on/);
+  });
+});
