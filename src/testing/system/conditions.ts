@@ -17,7 +17,9 @@ export type Mishap =
   /** Temporal fails the call that starts one pass, before or after starting it. */
   | 'start_failed'
   /** The workflow's history has grown long, so it continues as new when it can. */
-  | 'history_long';
+  | 'history_long'
+  /** Someone terminates the workflow while its messages or activities are on their way. */
+  | 'cut_short';
 
 export interface Conditions {
   /** In milliseconds. Each message has its own, so one can overtake another. */

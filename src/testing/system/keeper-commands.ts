@@ -51,7 +51,10 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
     case 'send_orders': {
       const { orders, date } = command;
       const plan = orders.some(({ type }) => type !== 'track') ? keeper.deployment.plan : undefined;
-      return sendSignal(from, idOf(date), { name: RUN_SIGNALS.orders, payload: { orders, plan } satisfies OrdersMessage });
+      return sendSignal(from, idOf(date), {
+        name: RUN_SIGNALS.orders,
+        payload: { orders, plan } satisfies OrdersMessage,
+      });
     }
     case 'cancel':
       return reach(from, idOf(command.date), (run) => (run as RunWorkflow).cancel());

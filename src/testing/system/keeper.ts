@@ -73,4 +73,3 @@ export function signalKeeper(server: Server, dagId: string, signal: Signal): boo
   workflow.accept(throughJson(signal));
   return true;
 }
-

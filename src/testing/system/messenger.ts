@@ -34,7 +34,10 @@ export class Messenger {
       }
       case 'watch': {
         const signal = { name: KEEPER_SIGNALS.watch, payload: message.watch };
-        const call = { perform: () => server.signalKeeper(message.dagId, signal) || undefined, unawaited: true } as const;
+        const call = {
+          perform: () => server.signalKeeper(message.dagId, signal) || undefined,
+          unawaited: true,
+        } as const;
         return sendSignal(run, keeperId(message.dagId), signal, (found) => found || callActivity(run, call));
       }
       case 'unwatch': {

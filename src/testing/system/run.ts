@@ -87,7 +87,7 @@ export class RunWorkflow extends Workflow {
     renewal.review({ historyLength, historySize: 0, continueAsNewSuggested: historyIsLong }, server.now);
     if (run.pass.outcome) this.carryOut();
     if (!renewal.isDue || !isIdle()) {
-      for (let work; (work = engine.nextWork(run, server.now, (kind) => renewal.accepts(kind))); ) this.start(work);
+      for (let work; (work = engine.nextWork(run, server.now, (kind) => renewal.accepts(kind)));) this.start(work);
     }
     this.carryOut();
     if (isIdle() && (renewal.isDue || engine.isOver(run))) return this.leave();

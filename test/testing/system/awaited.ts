@@ -31,7 +31,9 @@ export function mustEnd(history: History, run: PastRun, task: PlanTask, kind: 'p
     if (previous) return standsAsSuccess(history, previous, task.id);
     return run.date === history.plansOf(run.dagId)[0].start;
   }
-  const awaited = history.runsOf(task.waitFor.dag).filter((other) => standsAsSuccess(history, other, task.waitFor.task));
+  const awaited = history
+    .runsOf(task.waitFor.dag)
+    .filter((other) => standsAsSuccess(history, other, task.waitFor.task));
   return covers(
     awaited.map(({ interval }) => interval),
     run.interval,

@@ -19,6 +19,7 @@ export class RandomConditions implements Conditions {
       activity_late: rate(0.05),
       start_failed: rate(0.2),
       history_long: rate(0.2),
+      cut_short: rate(0.06),
       slow: rate(0.15),
       failure: rate(0.4),
     };

@@ -114,4 +114,5 @@ export const isTaken = ({ answer }: PastRequest) => answer !== undefined && answ
 export const asksToRun = ({ type }) => type === 'trigger' || type === 'backfill' || type === 'rerun';
 export const isMark = ({ type }) => type === 'mark';
 export const marksRun = ({ type, tasks }) => type === 'mark' && tasks.length === 0;
-export const stopsRun = (request) => request.type === 'cancel' || request.type === 'cancel_backfill' || marksRun(request);
+export const stopsRun = (request) =>
+  request.type === 'cancel' || request.type === 'cancel_backfill' || marksRun(request);

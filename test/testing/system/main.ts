@@ -28,5 +28,7 @@ for (let seed = from; seed < from + seeds; seed++) {
 }
 const { user, system } = process.cpuUsage();
 const each = ((user + system) / 1000 / seeds).toFixed(1);
-console.log(`${failures} of ${seeds} seeds failed. They had ${events} events, and took ${each} ms of processor time each.`);
+console.log(
+  `${failures} of ${seeds} seeds failed. They had ${events} events, and took ${each} ms of processor time each.`,
+);
 process.exitCode = failures > 0 ? 1 : 0;

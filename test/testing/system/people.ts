@@ -16,7 +16,11 @@ export interface Scene {
 
 export type Action = (scene: Scene) => unknown;
 
-export const decision = <Kind>({ now }: System, action: Kind) => ({ action, by: 'ops', at: new Date(now).toISOString() });
+export const decision = <Kind>({ now }: System, action: Kind) => ({
+  action,
+  by: 'ops',
+  at: new Date(now).toISOString(),
+});
 
 /** An action on one DAG, which gives the request to send, if there is one. */
 function asking(choose): Action {
@@ -42,7 +46,9 @@ function asking(choose): Action {
 
 export function approveAll({ system, history }: Scene, action: 'approved' | 'rejected'): void {
   for (const { run, start } of history.open) {
-    const ids = history.plansOf(start.run.dagId).flatMap(({ tasks }) => tasks.filter(({ kind }) => kind === 'approval'));
+    const ids = history
+      .plansOf(start.run.dagId)
+      .flatMap(({ tasks }) => tasks.filter(({ kind }) => kind === 'approval'));
     for (const { id } of ids) findRun(system, run.id).approve(id, decision(system, action));
   }
 }

@@ -1,7 +1,17 @@
 // A world's events as lines that a person can follow.
 import type { SystemEvent } from '../../../src/testing/system/events.js';
 
-const UNSHOWN = new Set(['format', 'decision', 'plan', 'policies', 'interval', 'timezone', 'project', 'moment', 'chain']);
+const UNSHOWN = new Set([
+  'format',
+  'decision',
+  'plan',
+  'policies',
+  'interval',
+  'timezone',
+  'project',
+  'moment',
+  'chain',
+]);
 const TIME = /\b17\d{11}\b/g;
 
 const iso = (time: number) => new Date(time).toISOString();
@@ -51,4 +61,6 @@ const withPolicy = (plan) => (task) => {
 };
 
 export const traceOf = (log: { at: number; event: SystemEvent }[]): string[] =>
-  log.map(({ at, event }) => `${iso(at).slice(11, -1)} ${event.type} ${describe(event)}`.replaceAll(/2024-|:00\.000Z/g, ''));
+  log.map(({ at, event }) =>
+    `${iso(at).slice(11, -1)} ${event.type} ${describe(event)}`.replaceAll(/2024-|:00\.000Z/g, ''),
+  );

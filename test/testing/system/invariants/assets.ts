@@ -42,7 +42,9 @@ export const anEventReachesOneRun: Invariant = ({ history, system }) => {
       for (const [dagId, { deployment }] of system.schedules) {
         const { assets, when } = deployment.plan.onAssets ?? {};
         // A run that is called off while it is queued takes its events with it.
-        const calledOff = [...history.requests.values()].some((past) => past.dagId === dagId && isTaken(past) && stopsRun(past.request));
+        const calledOff = [...history.requests.values()].some(
+          (past) => past.dagId === dagId && isTaken(past) && stopsRun(past.request),
+        );
         if (!assets || calledOff) continue;
         const left = [...announced.values()].filter((event) => !takenBy.has(`${dagId} ${nameOf(event)}`));
         const isDue = assets[when === 'all' ? 'every' : 'some']((name) => left.some(({ asset }) => asset === name));

@@ -20,7 +20,8 @@ export const aDateHasOneRun: Invariant = ({ history }) => ({
     const asked = history.about(run, (request) => asksToRun(request) || (isMark(request) && !marksRun(request)));
     const unasked = ['scheduled', 'asset'].includes(run.passes[0].start.run.kind) ? 1 : 0;
     if (run.passes.length > asked.length + unasked) broken(runId, 'ran again, and nobody had asked for that');
-    if (interval.start !== run.interval.start || interval.end !== run.interval.end) broken(runId, 'changed its interval');
+    if (interval.start !== run.interval.start || interval.end !== run.interval.end)
+      broken(runId, 'changed its interval');
     if (!start.plan.schedule) return;
     for (const other of history.runsOf(run.dagId)) {
       const overlaps = other.interval.start < interval.end && interval.start < other.interval.end;
@@ -35,7 +36,11 @@ export const noIntervalIsLost: Invariant = ({ history, system, dags }) => ({
       const { id: dagId, catchup, schedule } = plan;
       if (history.plansOf(dagId).some((version) => version.schedule !== schedule)) {
         // A changed schedule can bring in time before the first run, which only a backfill fills.
-        const first = Math.min(...history.runsOf(dagId).map(({ date, passes }) => (passes[0].start.run.kind === 'scheduled' ? date : Infinity)));
+        const first = Math.min(
+          ...history
+            .runsOf(dagId)
+            .map(({ date, passes }) => (passes[0].start.run.kind === 'scheduled' ? date : Infinity)),
+        );
         const runs = listRuns(system, dagId).filter(({ logicalDate }) => Date.parse(logicalDate) >= first);
         const afterGap = runs.slice(1).find(({ interval }, before) => interval.start !== runs[before].interval.end);
         if (catchup && afterGap) broken(dagId, `has no run for the time before ${afterGap.logicalDate}`);
@@ -47,10 +52,12 @@ export const noIntervalIsLost: Invariant = ({ history, system, dags }) => ({
       const isFresh = system.now - ticks[finished.length] < SECOND;
       for (const date of finished.slice(catchup ? 0 : -1, isFresh ? -1 : undefined)) {
         const id = runId(dagId, date);
-        if (!history.runs.has(id) && history.about({ dagId, date }, stopsRun).length === 0) broken(dagId, `never ran ${id}`);
+        if (!history.runs.has(id) && history.about({ dagId, date }, stopsRun).length === 0)
+          broken(dagId, `never ran ${id}`);
       }
       for (const { id, date, interval } of history.runsOf(dagId)) {
-        if (!finished.includes(date) || interval.end !== ticks[ticks.indexOf(date) + 1]) broken(id, 'is no finished interval');
+        if (!finished.includes(date) || interval.end !== ticks[ticks.indexOf(date) + 1])
+          broken(id, 'is no finished interval');
       }
     }
   },
@@ -65,7 +72,8 @@ export const theLedgerHasEachOutcome: Invariant = ({ history, system }) => ({
         const stops = history.about({ dagId, date: Date.parse(logicalDate) }, stopsRun);
         const possible = stops.map(({ request }) => (request.type === 'mark' ? request.mark.as : 'cancelled'));
         possible.push(last?.outcome, last?.terminated ? 'cancelled' : undefined);
-        if (!possible.includes(state as never)) broken(runId, `is listed as ${state}, but its last pass was ${last?.outcome}`);
+        if (!possible.includes(state as never))
+          broken(runId, `is listed as ${state}, but its last pass was ${last?.outcome}`);
       }
       const missing = history.runsOf(dagId).find(({ id }) => !listed.some(({ runId }) => runId === id));
       if (missing) broken(missing.id, 'ran, and is not listed');

@@ -9,7 +9,9 @@ export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
 
   function expectRun(run: PastRun): void {
     const stops = history.about(run, stopsRun);
-    for (const { request, order } of history.about(run, ({ type }) => ['trigger', 'backfill', 'rerun'].includes(type))) {
+    for (const { request, order } of history.about(run, ({ type }) =>
+      ['trigger', 'backfill', 'rerun'].includes(type),
+    )) {
       const later = run.passes.filter((pass) => (reported.get(pass) ?? Infinity) > order);
       if (stops.some((stop) => stop.order > order) || later.some(({ terminated }) => terminated)) continue;
       if (request.type === 'rerun') {

@@ -4,7 +4,9 @@ import { asksToRun, type History, isMark, type PastRun } from '../history.js';
 import { broken, type Invariant } from './invariant.js';
 
 const namesIn = ({ runId, work: { request } }): string[] =>
-  request.type === 'attempt' ? request.instances.map(({ item }) => `${runId} ${request.taskId}[${item?.key ?? ''}]`) : [];
+  request.type === 'attempt'
+    ? request.instances.map(({ item }) => `${runId} ${request.taskId}[${item?.key ?? ''}]`)
+    : [];
 
 const outcomesOf = ({ result }) => result?.outcomes ?? [];
 
@@ -23,7 +25,8 @@ function timesAsked(history: History, run: PastRun, taskId: string): number {
   const [plan, ...edits] = history.plansOf(run.dagId);
   const reaches = ({ tasks, ancestors }) =>
     edits.length > 0 || ancestors || tasks.length === 0 || tasks.some((top) => isBelow(plan.tasks, taskId, top));
-  return history.about(run, (request) => asksToRun(request) && (!request.selection || reaches(request.selection))).length;
+  return history.about(run, (request) => asksToRun(request) && (!request.selection || reaches(request.selection)))
+    .length;
 }
 
 export const aRecordedTaskDoesNotRunAgain: Invariant = ({ history }) => {
@@ -31,7 +34,9 @@ export const aRecordedTaskDoesNotRunAgain: Invariant = ({ history }) => {
   return {
     work_settled(event) {
       const names = namesIn(event);
-      outcomesOf(event.settlement).forEach(({ state }, position) => state === 'success' && successes.add(names[position]));
+      outcomesOf(event.settlement).forEach(
+        ({ state }, position) => state === 'success' && successes.add(names[position]),
+      );
     },
     work_sent(event) {
       for (const name of namesIn(event).filter(successes.of)) {
@@ -90,12 +95,14 @@ export const aTaskGetsItsParentsResults: Invariant = ({ history }) => {
   const origins = new Map<number, { runId: string; taskId: string; inputs }>();
   const numberOf = (value): number | undefined => value?.json?.[0];
   /** People can keep a result on purpose while its parent changes. */
-  const keepsOld = (request) => isMark(request) || request.selection?.descendants === false || request.selection?.ancestors;
+  const keepsOld = (request) =>
+    isMark(request) || request.selection?.descendants === false || request.selection?.ancestors;
   return {
     work_settled({ runId, work: { request }, settlement }) {
       if (request.type !== 'attempt') return;
       const { taskId, inputs } = request;
-      for (const { output } of outcomesOf(settlement)) if (output) origins.set(numberOf(output), { runId, taskId, inputs });
+      for (const { output } of outcomesOf(settlement))
+        if (output) origins.set(numberOf(output), { runId, taskId, inputs });
     },
     work_sent({ runId, work: { request } }) {
       if (request.type !== 'attempt') return;
@@ -107,12 +114,14 @@ export const aTaskGetsItsParentsResults: Invariant = ({ history }) => {
         const { kind, each } = plan.tasks.find(({ id }) => id === name);
         if (each || kind === 'approval' || kind === 'waitFor') continue;
         const origin = origins.get(numberOf(value));
-        if (origin?.runId !== runId || origin.taskId !== name) broken(runId, `starts ${task.id} with no result of ${name}`);
+        if (origin?.runId !== runId || origin.taskId !== name)
+          broken(runId, `starts ${task.id} with no result of ${name}`);
       }
     },
     pass_closed({ runId, record: { plan, tasks, outcome } }) {
       const run = history.runs.get(runId);
-      if (outcome !== 'success' || history.plansOf(run.dagId).length > 1 || history.about(run, keepsOld).length > 0) return;
+      if (outcome !== 'success' || history.plansOf(run.dagId).length > 1 || history.about(run, keepsOld).length > 0)
+        return;
       plan.tasks.forEach(({ id, rule, inputs = [] }, position) => {
         const origin = origins.get(numberOf(tasks[position].output));
         if (!origin || rule) return;

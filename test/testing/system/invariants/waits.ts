@@ -37,7 +37,9 @@ export const aWaitNeedsItsWholeInterval: Invariant = ({ history }) => ({
     const succeeded = history
       .runsOf(waitFor.dag)
       .filter((other) =>
-        waitFor.task ? hasEndedAs(other, waitFor.task, 'success') : other.passes.some(({ outcome }) => outcome === 'success'),
+        waitFor.task
+          ? hasEndedAs(other, waitFor.task, 'success')
+          : other.passes.some(({ outcome }) => outcome === 'success'),
       );
     const spans = [...succeeded.map(({ interval }) => interval), ...markedTime(history, waitFor.dag)];
     if (!covers(spans, run.interval)) broken(runId, `stopped waiting before "${waitFor.dag}" had covered its interval`);
