@@ -1,7 +1,7 @@
 // Reads from runs what they did not, or could not, tell their keeper.
 import type { Client } from '@temporalio/client';
 import { describeRun, readRun } from '../../src/client/run-reader.js';
-import { progressOf } from '../../src/engine/record.js';
+import { lastReportOf, outcomeOfTask } from '../../src/engine/inspection.js';
 import type { LookedUp } from '../../src/ledger/watches.js';
 import { runId } from '../../src/protocol/names.js';
 import type { RunProgress } from '../../src/protocol/run.js';
@@ -13,20 +13,12 @@ export function inspectionActivities(temporal: Client) {
     const run = await describeRun(temporal, id);
     if (run?.open) return [];
     const record = run && run.status !== 'TERMINATED' ? await readRun(temporal, id) : undefined;
-    const report = record && progressOf(record, tracked);
-    if (report?.outcome) return [{ ...report, pass }];
-    // Whoever terminated it meant its orders to end too.
-    const applied = Number.MAX_SAFE_INTEGER;
-    const rerun = run?.memo.rerun ?? pass;
-    return [{ logicalDate: date, pass, serial: 0, rerun, applied, tasks: {}, stalled: false, outcome: 'cancelled' }];
+    return [lastReportOf({ date, pass, rerun: run?.memo.rerun }, record, tracked)];
   }
 
   async function lookUp(dagId: string, date: number, task: string): Promise<LookedUp> {
     const record = await readRun(temporal, runId(dagId, date));
-    if (!record) return { date };
-    const { tasks, outcome } = progressOf(record, [task]);
-    // A run that ended without this task was made before the task was.
-    return { date, outcome: Object.hasOwn(tasks, task) ? tasks[task] : outcome ? 'skipped' : 'failed' };
+    return { date, outcome: record && outcomeOfTask(record, task) };
   }
 
   return {
