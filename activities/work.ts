@@ -6,6 +6,7 @@ import type {
   CallbackRequest,
   KeysRequest,
   KeysResult,
+  OutputResult,
   ParamsRequest,
   ParamsResult,
   WorkRequest,
@@ -19,6 +20,7 @@ import { callBack, findCallback } from './callback.js';
 import { findTask } from './dag-index.js';
 import { Execution } from './execution.js';
 import { UnknownWork, type WorkHost } from './host.js';
+import { checkMarkedOutput } from './marked-output.js';
 import { Rejection } from './rejection.js';
 import { Secrets } from './secrets.js';
 import { toTaskError, WorkFailure } from './task-error.js';
@@ -26,7 +28,7 @@ import { toTaskError, WorkFailure } from './task-error.js';
 export { UnknownWork, type WorkHost } from './host.js';
 export { WorkFailure } from './task-error.js';
 
-export type WorkResult = AttemptResult | KeysResult | ParamsResult | undefined;
+export type WorkResult = AttemptResult | KeysResult | ParamsResult | OutputResult | undefined;
 
 async function findKeys(dag: Dag, request: KeysRequest, host: WorkHost, secrets: Secrets): Promise<KeysResult> {
   const source = eachSourcesOf(findTask(dag, request.taskId))[request.source];
@@ -72,6 +74,10 @@ export async function performWork(dag: Dag, request: WorkRequest, host: WorkHost
     case 'params': {
       const faults = await execute(() => checkParams(dag, request.params));
       return { faults: faults.map((fault) => secrets.mask().apply(fault)) };
+    }
+    case 'output': {
+      const task = findTask(dag, request.taskId);
+      return execute(() => checkMarkedOutput(task, request, host.store, secrets));
     }
     case 'callback': {
       const callback = findCallback(dag, request);

@@ -11,8 +11,8 @@ import type { Signal } from '../src/protocol/standing.js';
 export function eventOf({ name, payload }: Signal): RunEvent | undefined {
   switch (name) {
     case RUN_SIGNALS.orders: {
-      const { orders, plan } = payload as OrdersMessage;
-      return { type: name, orders, plan: plan && migratePlan(plan) };
+      const { orders, plan, ahead } = payload as OrdersMessage;
+      return { type: name, orders, ahead, plan: plan && migratePlan(plan) };
     }
     case RUN_SIGNALS.released:
     case RUN_SIGNALS.forsaken:

@@ -165,7 +165,10 @@ export async function tempodagRun(
   setDefaultSignalHandler((name, payload) => shell.receive({ name, payload }));
   setRunHandlers(run, shell.feed);
   const root = CancellationScope.current();
-  root.cancelRequested.catch(() => shell.feed({ type: 'cancelled' }));
+  const cancel = () => shell.feed({ type: 'cancelled' });
+  // The promise would settle only after the first work had gone out.
+  if (root.consideredCancelled) cancel();
+  root.cancelRequested.catch(cancel);
   await CancellationScope.nonCancellable(() => shell.drive());
   if (run.pass.outcome === 'cancelled' && !root.consideredCancelled) {
     await CancellationScope.nonCancellable(() => repeatCancel(run.pass.project, root));

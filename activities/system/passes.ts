@@ -42,8 +42,8 @@ export function passActivities(temporal: Client) {
 
 async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<StartResult['result']> {
   const { project, plan, tracked, bornAt } = batch;
-  const { run, orders, keep, params, assetEvents } = pass;
-  const start: RunStart = { format: FORMAT, project, plan, run, params, assetEvents, tracked, orders };
+  const { run, orders, keep, cancelled, params, assetEvents } = pass;
+  const start: RunStart = { format: FORMAT, project, plan, run, params, assetEvents, tracked, orders, cancelled };
   const workflowId = runId(run.dagId, run.logicalDate);
 
   const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', kept?: RunRecord) => {

@@ -34,12 +34,21 @@ export async function backfill(client: TempodagClient, flags: Waits & BackfillOp
   report(flags, result, () => formatBackfill(result, timezone) + hint);
 }
 
+function describePassedOver(dagId: string, runs: { logicalDate: string }[], timezone: string): string {
+  const dates = runs.map(({ logicalDate }) => showDate(logicalDate, timezone));
+  return (
+    `Passed over ${count(dates.length, 'date')} with no results to keep, marked or cancelled without running: ` +
+    `${some(dates)}. Run those whole, without --task, as in: tempodag rerun ${dagId} "${dates[0]}"`
+  );
+}
+
 export async function rerun(client: TempodagClient, flags: Waits & Picks & RerunOptions, dagId: string, date?: string) {
   const { task: tasks, failed, only, upstream, dryRun } = flags;
   const dates = dateOrRange(date, flags);
   const { timezone } = await client.dag(dagId);
   const result = await client.rerun(dagId, dates, { tasks, failed, only, upstream, dryRun });
-  const { runs } = result;
+  const { runs, passedOver } = result;
+  if (passedOver) note(describePassedOver(dagId, passedOver, timezone));
   const nothing = `There is nothing to run again.${failed ? ' Without --failed, tasks that have not failed run too.' : ''}`;
   if (!dryRun && runs.length > 0) await warnIfNoWorker(client);
   if (flags.wait && !dryRun) {
@@ -57,7 +66,11 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
 }
 
 export async function mark(client: TempodagClient, flags: Globals & Picks & MarkOptions, dagId: string, date?: string) {
-  const result = await client.mark(dagId, dateOrRange(date, flags), { as: flags.as, tasks: flags.task });
+  const result = await client.mark(dagId, dateOrRange(date, flags), {
+    as: flags.as,
+    tasks: flags.task,
+    output: flags.output,
+  });
   const tasks = flags.task ? `${some(flags.task)} in ` : '';
   report(flags, result, () => plain(`Marked ${tasks}${count(result.count, 'run')} of ${dagId} as ${flags.as}.`));
 }

@@ -11,6 +11,7 @@ import { countPollers } from '../temporal/pollers.js';
 import type { ClientContext } from './context.js';
 import { needingWorker, Unanswered, unanswered } from './needing-worker.js';
 import { unknownDag } from './open-dag.js';
+import { stopAhead } from './stop-ahead.js';
 
 const HANDOVER_PAUSE_MS = 100;
 
@@ -28,8 +29,9 @@ export async function ask(ctx: ClientContext, ledger: Ledger, request: Request):
   if (!(await signalKeeper(ctx.temporal, dagId, requestSignal(request, id)))) throw await unknownDag(ctx, dagId);
   if (!outstanding.has(ctx)) outstanding.set(ctx, new Map());
   outstanding.get(ctx)?.set(dagId, id);
+  const answer = await lastAnswer(ctx, ledger, () => stopAhead(ctx.temporal, ledger, request));
   // A keeper forgets its oldest answers, which can be this one if many requests were waiting.
-  return { ...expected, ...(await lastAnswer(ctx, ledger)) };
+  return { ...expected, ...answer };
 }
 
 /** Whether the published ledger takes in everything that this client has asked of the DAG. */
@@ -42,11 +44,16 @@ export async function workerTrouble(ctx: ClientContext, ledger: Ledger): Promise
   return queryAnswer(ctx, ledger, '').then(() => undefined, unanswered);
 }
 
-async function lastAnswer(ctx: ClientContext, ledger: Ledger): Promise<Answer | undefined> {
+async function lastAnswer(
+  ctx: ClientContext,
+  ledger: Ledger,
+  ifUnanswered?: () => Promise<void>,
+): Promise<Answer | undefined> {
   const ids = outstanding.get(ctx);
   const id = ids?.get(ledger.dag.id);
   const answer = id === undefined ? {} : await queryAnswer(ctx, ledger, id).catch(unanswered);
   if (answer instanceof Unanswered) {
+    await ifUnanswered?.();
     if (answer.reason !== 'stuck') return undefined;
     throw new TempodagError('no_worker', `${answer.message} The request is kept until that is mended.`);
   }

@@ -215,12 +215,16 @@ export interface RerunReport {
   dryRun: boolean;
   /** Each run that is redone, with the tasks and items that are. */
   runs: { runId: string; logicalDate: string; tasks: string[] }[];
+  /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
+  passedOver?: { runId: string; logicalDate: string }[];
 }
 
 export interface MarkOptions {
   as: 'success' | 'failed';
   /** With none, the whole run. */
   tasks?: string[];
+  /** The output of the one task or item that is marked as a success. Over several runs, it replaces none. */
+  output?: Json;
   /** Default: the operating system's user. */
   by?: string;
 }

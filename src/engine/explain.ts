@@ -3,8 +3,10 @@ import type { Explanation, WhyCause } from '../protocol/report.js';
 import { formatDate } from '../timetable/date.js';
 import { formatDuration } from '../timetable/duration.js';
 import { haltCause } from './halt.js';
+import { openHolders } from './holds.js';
 import { poolOf, queueOf } from './lanes.js';
 import { listNames } from './names.js';
+import { consumerOf } from './needs.js';
 import { firstWith } from './notices.js';
 import { describeFailure, failedTasks, firstLine } from './outcome.js';
 import type { Started } from './report.js';
@@ -69,7 +71,7 @@ function whyEnded(run: Run, place: Place, name: string): Reason {
 
 function whyPending(run: Run, { node, item }: Place): Reason {
   const paired = item === WHOLE ? [] : pairedSources(node);
-  const open = node.parents
+  const open = [...new Set([...node.parents, ...openHolders(node)])]
     .map((parent) => ({ node: parent, item: paired.includes(parent) ? item : WHOLE }))
     .filter((parent) => !hasEnded(instanceAt(parent.node, parent.item).state))
     .map((parent) => nameAt(parent.node, parent.item));
@@ -81,7 +83,8 @@ function whyWaiting(run: Run, { node, item }: Place, name: string): Reason {
   const { spec } = node;
   const { watch, wakeAt, deadline } = instanceAt(node, item);
   const until = deadline === undefined ? '' : `, until ${timeOf(run, deadline)}`;
-  const override = `to go on without it, use ${command(run, 'mark', '--task', name, '--as', 'success')}`;
+  const output = consumerOf(run, node) ? ['--output', 'JSON'] : [];
+  const override = `to go on without it, use ${command(run, 'mark', '--task', name, '--as', 'success', ...output)}`;
   if (watch?.kind === 'past') {
     const next = 'rerun it there, or mark it there as a success';
     return ['past', `has dependsOnPast, and has not succeeded in the previous interval; if it failed, ${next}`];

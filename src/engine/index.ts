@@ -46,6 +46,7 @@ export function startRun(start: RunStart, earlier: RunRecord | undefined, now: n
   restore(run);
   noteRun(run);
   applyOrders(run, { orders: start.orders, plan: start.plan });
+  if (start.cancelled) halt(run, 'cancelled');
   return catchUp(run);
 }
 

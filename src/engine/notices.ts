@@ -44,9 +44,9 @@ export function noteTaskEnd(run: Run, node: Node): void {
   if (state === 'success') announce(run, node);
   const isNews = !record.items || record.newFailure;
   record.newFailure = undefined;
-  if (isNews && reallyFailed(record) && spec.callbacks?.includes('onFailure')) {
-    call(run, { name: 'onFailure', taskId: spec.id }, aboutFailure(node));
-  }
+  if (!isNews || !reallyFailed(record)) return;
+  if (!spec.allowFailure) run.pass.newFailure = true;
+  if (spec.callbacks?.includes('onFailure')) call(run, { name: 'onFailure', taskId: spec.id }, aboutFailure(node));
 }
 
 function announce({ pass, now, commands }: Run, { spec }: Node): void {

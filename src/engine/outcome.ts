@@ -4,6 +4,7 @@ import { haltCause } from './halt.js';
 import { listNames } from './names.js';
 import { aboutFailure, call, noteRun } from './notices.js';
 import type { Node, Run } from './run.js';
+import { reallyFailed } from './state.js';
 
 export const sentence = (text: string): string => `${text[0]!.toUpperCase()}${text.slice(1)}.`;
 
@@ -20,10 +21,12 @@ function isLeftOver({ record, tally }: Node): boolean {
 }
 
 function outcomeOf(run: Run): { outcome: RunOutcome; error?: string } {
-  const { halt, marked } = run.pass;
+  const { halt, marked, alerted: before, newFailure } = run.pass;
   if (halt === 'cancelled') return { outcome: 'cancelled' };
   if (halt) return { outcome: 'failed', error: sentence(haltCause(run.pass)) };
   if (marked) return { outcome: marked.as };
+  const unfinished = run.nodes.some(({ record, itemCounts }) => record.state === 'cancelled' || itemCounts.cancelled);
+  if (before === 'cancelled' && unfinished && !newFailure) return { outcome: 'cancelled' };
   if (failedTasks(run).length > 0) return { outcome: 'failed' };
   const left = run.nodes.filter(isLeftOver).map(({ spec }) => spec.id);
   if (left.length === 0) return { outcome: 'success' };
@@ -41,6 +44,16 @@ export function describeFailure(run: Run): string {
 
 export const firstLine = (message = ''): string => message.trim().split('\n', 1)[0]!.slice(0, 300);
 
+/** The person who cancelled or marked a run or a task needs no alert. What a mark lets run is news like any other. */
+function isNews(run: Run): boolean {
+  const { outcome, marked, halt, alerted: before, newFailure, attempted } = run.pass;
+  if (outcome === 'cancelled' || marked) return false;
+  if (outcome === 'success') return before === undefined || (before !== 'success' && attempted === true);
+  if (halt ?? newFailure) return true;
+  const failed = failedTasks(run).map(({ record }) => record.items?.some(reallyFailed) ?? reallyFailed(record));
+  return before === undefined && (failed.length === 0 || failed.includes(true));
+}
+
 /** Ends the run if nothing is left of it but callbacks. */
 export function concludeIfDone(run: Run): void {
   const { pass } = run;
@@ -48,8 +61,7 @@ export function concludeIfDone(run: Run): void {
   const { outcome } = Object.assign(pass, outcomeOf(run), { endedAt: run.now });
   run.progressed = true;
   noteRun(run, outcome === 'failed' ? describeFailure(run) : undefined);
-  // The person who cancelled or marked a run needs no alert.
-  if (outcome === 'cancelled' || pass.marked || outcome === pass.alerted) return;
+  if (!isNews(run)) return;
   const name = outcome === 'success' ? 'onSuccess' : 'onFailure';
   const [first] = failedTasks(run);
   if (pass.plan.callbacks.includes(name)) call(run, { name }, first && aboutFailure(first));

@@ -3,12 +3,14 @@ import type { Plan } from '../plan/plan.js';
 import { FORMAT } from '../protocol/release.js';
 import type { RunProgress, Selection, TrackedOutcome } from '../protocol/run.js';
 import { firstPass } from './begin.js';
+import { admit, targetsOf } from './marks.js';
 import { findPlace, splitName } from './names.js';
+import { consumerOf } from './needs.js';
 import { pack, unpack, type RunRecord } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
 import { nameAt, runOf, type Run } from './run.js';
 import { reopenedByRerun } from './selection.js';
-import { hasEnded, type Pass } from './state.js';
+import { hasEnded, WHOLE, type Pass } from './state.js';
 
 export type { RunRecord };
 
@@ -40,18 +42,43 @@ export function asTerminated(record: RunRecord, endedAt: number): RunRecord {
 
 const NO_RUN = { logicalDate: 0, interval: { start: 0, end: 0 }, timezone: 'UTC', kind: 'manual', rerun: 0 } as const;
 
+/** A copy of the run for trying things on. With no record, it has yet to begin. */
+function trialRun(plan: Plan, record: RunRecord | undefined): Run {
+  if (record) return runOf({ ...unpack(record), jobs: {} });
+  const start = { format: FORMAT, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [], orders: [] };
+  return runOf(firstPass(start, undefined, 0));
+}
+
+export interface MarkPreview {
+  /** For each task, the first instance that would have no output for a `consumer` that needs one. */
+  lacking: { name: string; consumer: string; isList: boolean }[];
+  /** How many items the first that is named has, if it is a whole task with some. */
+  itemCount?: number;
+}
+
+/** What marking these as a success would leave out. Throws as `previewRerun` does. `plan` is the latest deploy's. */
+export function previewMark(plan: Plan, record: RunRecord | undefined, tasks: string[]): MarkPreview {
+  const run = trialRun(plan, record);
+  admit(run, tasks, plan);
+  const places = tasks.map((name) => findPlace(run, record ? name : splitName(name).id));
+  const spared = new Set(places.flatMap(({ node, item }) => (item === WHOLE ? node : [])));
+  const names = places.map(({ node, item }) => nameAt(node, item));
+  const bare = targetsOf(run, { type: 'mark', tasks: names, as: 'success' }).filter(({ output }) => !output);
+  const lacking = [...new Map(bare.toReversed().map(({ node, item }) => [node, item]))].flatMap(([node, item]) => {
+    const consumer = consumerOf(run, node, spared)?.spec.id;
+    const isList = item === WHOLE && (node.spec.each !== undefined || node.followers.length > 0);
+    return consumer === undefined ? [] : { name: nameAt(node, item), consumer, isList };
+  });
+  const [first] = places;
+  return { lacking, itemCount: (first?.item === WHOLE && first.node.record.items?.length) || undefined };
+}
+
 /**
  * The tasks and items that a rerun on `plan` would redo, parents first. With no record, that is every task.
  * Throws `TempodagError('not_found')` for a task or item that does not exist.
  */
 export function previewRerun(plan: Plan, record: RunRecord | undefined, selection: Selection): string[] {
-  const fresh = () =>
-    firstPass(
-      { format: FORMAT, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [], orders: [] },
-      undefined,
-      0,
-    );
-  const run = runOf(record ? { ...unpack(record), jobs: {} } : fresh());
+  const run = trialRun(plan, record);
   const known = new Set(record?.plan.tasks.map(({ id }) => id));
   adoptPlan(run, plan);
   for (const name of selection.tasks) findPlace(run, record ? name : splitName(name).id);

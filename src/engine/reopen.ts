@@ -33,12 +33,13 @@ function reopenWhole(run: Run, node: Node): void {
 }
 
 function reopenItems(run: Run, { record }: Node, part: Iterable<number>, all: boolean): void {
-  const { items, keys, itemAttempts, queuedAt, outdated, beganAt, newFailure } = record;
+  const { items, keys, itemAttempts, queuedAt, outdated, beganAt, newFailure, underOldApproval } = record;
   unwatch(run, record);
   for (const item of part) items![item] = { state: 'pending', past: retire(run, items![item]!, item) };
   const startedAt = all || hasEnded(record.state) ? undefined : record.startedAt;
   const times = { queuedAt: startedAt === undefined ? run.now : queuedAt, startedAt };
-  rewrite(record, { state: 'pending', items, keys, itemAttempts, outdated, beganAt, newFailure, ...times });
+  const flags = { outdated, newFailure, underOldApproval };
+  rewrite(record, { state: 'pending', items, keys, itemAttempts, beganAt, ...flags, ...times });
 }
 
 /** Takes back what has not been sent yet, so that it is judged again under the new Plan and parents. */
@@ -52,7 +53,7 @@ export function unqueue(run: Run): void {
   }
 }
 
-export function reopen(run: Run, { parts, relisted, kept }: Reopening): void {
+export function reopen(run: Run, { parts, relisted, kept, lapsed = [], underOldApproval = [] }: Reopening): void {
   for (const node of relisted) if (!parts.has(node) && node.record.items) node.record.outdated = true;
   for (const [node, part] of parts) {
     const { items, cleared } = node.record;
@@ -61,6 +62,8 @@ export function reopen(run: Run, { parts, relisted, kept }: Reopening): void {
     // A mark starts none of the task's items again, so the rest need not wait for the past a second time.
     if (kept.has(node)) node.record.cleared = cleared;
   }
+  for (const { record } of lapsed) record.lapsed = true;
+  for (const { record } of underOldApproval) record.underOldApproval = true;
 }
 
 /** What must stay the same for a task to go on, or to have one item redone, under another Plan. */

@@ -6,6 +6,7 @@ import type { TaskState } from '../protocol/report.js';
 import type { Input } from '../protocol/work.js';
 import type { Command, LaneKind } from './driver.js';
 import { Heap } from './heap.js';
+import { linkHolds } from './holds.js';
 import { emptyTally, standingOf, type Standing, type Tally } from './rules.js';
 import { hasEnded, WHOLE, type Call, type Instance, type Job, type Pass, type TaskRecord } from './state.js';
 
@@ -18,6 +19,11 @@ export interface Node {
   /** The tasks that it maps over, and the children that map over it. */
   sources: Node[];
   followers: Node[];
+  /** Further up than its parents: tasks that must end first, and approvals that must be given. See `holds.ts`. */
+  awaited?: Node[];
+  approvals?: Node[];
+  /** The tasks that have it among those. */
+  held?: Node[];
   /** A `when` reads its output. */
   decides: boolean;
   tally: Tally;
@@ -33,6 +39,7 @@ export interface Node {
   /** Worked out once it has ended. */
   output?: Input;
   choices?: Set<string>;
+  markedBare?: Place | false;
   firstItems?: Partial<Record<TaskState, number>>;
 }
 
@@ -144,6 +151,7 @@ function nodesOf({ plan, tasks }: Pass): Node[] {
     }
     nodes.push(node);
   });
+  linkHolds(nodes);
   return nodes;
 }
 

@@ -1,9 +1,10 @@
 // Works out what a rerun or a mark reopens. Nothing here changes the run.
 import type { Selection } from '../protocol/run.js';
+import { isUnbegun, withApprovals } from './approvals.js';
 import { needsKeys } from './mapping.js';
 import { lookUp } from './names.js';
 import { instanceAt, type Node, type Place, type Run } from './run.js';
-import { hasEnded, isBroken, WHOLE, type Instance } from './state.js';
+import { hasEnded, isBroken, reallyFailed, WHOLE, type Instance } from './state.js';
 import { readsWhole } from './verdict.js';
 
 /** A whole task, or some of its items. */
@@ -16,6 +17,10 @@ export interface Reopening {
   relisted: Set<Node>;
   /** What is reopened only to be marked. */
   kept: Parts;
+  /** Approvals that stay given, but are no longer for what is above them. */
+  lapsed?: Node[];
+  /** Tasks that began under an approval that is now reopened. */
+  underOldApproval?: Node[];
 }
 
 function include(parts: Parts, node: Node, part: Part | undefined): void {
@@ -62,9 +67,17 @@ const isNamedBy = (run: Run, { spec, record }: Node, source: Node): boolean =>
 
 /**
  * Spreads `seeds` down the graph, as far as `follows` lets them, and adds `others`, which do not spread.
- * The tasks in `kept` keep their outputs and items. Parents come before their children, so one pass is enough.
+ * The tasks in `kept` keep their items, and their outputs unless they are `rewritten`.
+ * Parents come before their children, so one pass is enough.
  */
-function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: Parts = new Map()): Reopening {
+function spread(
+  run: Run,
+  seeds: Parts,
+  others: Parts,
+  follows: Follows,
+  kept: Parts = new Map(),
+  rewritten = new Set<Node>(),
+): Reopening {
   const below: Parts = new Map(seeds);
   const reopening: Reopening = { parts: new Map(), relisted: new Set(), kept };
   const { parts, relisted } = reopening;
@@ -79,7 +92,7 @@ function spread(run: Run, seeds: Parts, others: Parts, follows: Follows, kept: P
     if (kept.has(node)) continue;
     const changes = (source: Node) =>
       parts.has(source) &&
-      !kept.has(source) &&
+      (!kept.has(source) || rewritten.has(source)) &&
       (!source.record.items || relisted.has(source) || isNamedBy(run, node, source));
     if (!node.sources.some(changes) && !outdated && !(parts.has(node) && items?.length === 0)) continue;
     relisted.add(node);
@@ -111,12 +124,31 @@ export function reopenedByRerun(run: Run, { tasks, failed, descendants, ancestor
     else if (tasks.length === 0) seeds.set(node, 'all');
   }
   const above = ancestors ? ancestorsOf(run, seeds) : new Map();
-  return spread(run, seeds, above, (_node, part) => (descendants ? part : undefined));
+  const follows: Follows = (_node, part) => (descendants ? part : undefined);
+  // A task that a deploy has added runs too.
+  return withApprovals(run, spread(run, seeds, above, follows), isUnbegun);
 }
 
-/** The marked instances themselves, and those below them that were passed over and so must be judged again. */
-export function reopenedByMark(run: Run, marked: Parts, as: 'success' | 'failed'): Reopening {
-  const neverRan = ({ passedOver, state, tried }: Instance) =>
-    passedOver !== undefined || (as === 'success' && state === 'cancelled' && !tried);
-  return spread(run, marked, new Map(), (node, part) => partWhere(node, part, neverRan), marked);
+/** The marked instances themselves, and those below them that ended without running and so must be judged again. */
+export function reopenedByMark(run: Run, marked: Parts, as: 'success' | 'failed', rewritten: Set<Node>): Reopening {
+  const neverRan = (instance: Instance) =>
+    instance.passedOver !== undefined ||
+    (as === 'success' && !instance.tried && (instance.state === 'cancelled' || reallyFailed(instance)));
+  const follows: Follows = (node, part) => partWhere(node, part, neverRan);
+  return withApprovals(run, spread(run, marked, new Map(), follows, marked, rewritten), (node) => rewritten.has(node));
+}
+
+/** The teardowns that have begun somewhere below `resumed`, apart from those that are `marked`. */
+export function teardownsAfter(run: Run, resumed: Parts, marked: Parts): Reopening {
+  const below: Parts = new Map(resumed);
+  const teardowns: Parts = new Map();
+  const hasBegun = ({ state }: Instance) => state !== 'pending';
+  for (const node of run.nodes) {
+    for (const parent of node.parents) {
+      const part = across(run, below.get(parent), parent, node);
+      include(below, node, part);
+      if (node.spec.teardown && !marked.has(node)) include(teardowns, node, partWhere(node, part, hasBegun));
+    }
+  }
+  return spread(run, new Map(), teardowns, () => undefined);
 }

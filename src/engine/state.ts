@@ -5,7 +5,7 @@ import type { RunStart } from '../protocol/run.js';
 import type { Value } from '../protocol/work.js';
 
 /** One pass of a run, with the reruns and marks that reached it while it was open. */
-export interface Pass<Item = Instance> extends Omit<RunStart, 'orders' | 'only'> {
+export interface Pass<Item = Instance> extends Omit<RunStart, 'orders' | 'only' | 'cancelled'> {
   /** The `rerun` that it started with. */
   pass: number;
   /** Earlier reruns began under format 1, which kept logs elsewhere. */
@@ -20,8 +20,11 @@ export interface Pass<Item = Instance> extends Omit<RunStart, 'orders' | 'only'>
   endedAt?: number;
   /** Why it did not succeed, when no task failed. */
   error?: string;
-  /** The earlier pass's outcome, if this one only marks tasks: the same outcome is not alerted twice. */
+  /** The earlier pass's outcome, if this one only marks tasks. */
   alerted?: RunOutcome;
+  /** In this pass, an attempt has begun, and a task that fails the run has failed other than by a mark. */
+  attempted?: true;
+  newFailure?: true;
   /** Inputs given by hand, in place of parents' outputs. */
   given?: Record<string, Value>;
   /** Nothing but its past holds it up. */
@@ -86,6 +89,10 @@ export interface TaskRecord<Item = Instance> extends Instance {
   former?: [string, Attempt[]][];
   /** Its list or definition has changed since it ran, so no item can be redone alone. */
   outdated?: true;
+  /** An approval: a task above it has changed since it was given. */
+  lapsed?: true;
+  /** It began before an approval above it was reopened, so its children wait for that approval themselves. */
+  underOldApproval?: true;
   /** `dependsOnPast` has let it through. */
   cleared?: true;
   /** When observers heard of its start, until they hear of its end. */

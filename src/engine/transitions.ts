@@ -49,7 +49,7 @@ export function beginAttempt(run: Run, node: Node, item: number, state: 'running
   const instance = move(run, node, item, state);
   noteTaskStart(run, node);
   if (!instance.tried) instance.rerun = run.pass.run.rerun;
-  instance.tried = true;
+  instance.tried = run.pass.attempted = true;
   instance.queuedAt ??= run.now;
   instance.startedAt ??= run.now;
   if (item !== WHOLE) {
@@ -94,6 +94,7 @@ export function finish(run: Run, node: Node, item: number, ending: Ending): void
     for (const standing of standings) child.tally[standing]++;
     run.agenda.push({ node: child, item: WHOLE });
   }
+  for (const held of node.held ?? []) run.agenda.push({ node: held, item: WHOLE });
   noteTaskEnd(run, node);
 }
 

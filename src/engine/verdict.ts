@@ -1,6 +1,8 @@
 // Whether a task or item may start, from its branches and its rule. Nothing here changes the run.
 import type { Json } from '../plan/json.js';
 import type { TaskState } from '../protocol/report.js';
+import { openHolders } from './holds.js';
+import { missingFrom, missingOutput } from './needs.js';
 import { canonical, outputOf, quote } from './outputs.js';
 import { evaluateRule, standingOf, type Standing, type Tally } from './rules.js';
 import { instanceAt, nameAt, standingsOf, type Node, type Place, type Run } from './run.js';
@@ -33,13 +35,27 @@ function choicesOf(branch: Node): Set<string> {
   return (branch.choices ??= new Set([json, ...(Array.isArray(json) ? json : [])].map(canonical)));
 }
 
+/** What tasks further up than its parents mean for it. */
+function judgeHolds(node: Node): Judgement {
+  if (!node.awaited && !node.approvals) return 'start';
+  if (openHolders(node).length > 0) return 'wait';
+  const refused = node.approvals?.find(({ record }) => record.state !== 'success');
+  if (!refused) return 'start';
+  const reason = `${describeEnd({ node: refused, item: WHOLE })}, and its parents ran under an earlier answer to that approval`;
+  return { state: refused.record.state === 'skipped' ? 'skipped' : 'upstream_failed', passedOver: 'rule', reason };
+}
+
+/** What decides for the whole task, whatever its rule. */
 export function judgeBranches(run: Run, node: Node): Judgement {
-  let judgement: Judgement = 'start';
+  let judgement = judgeHolds(node);
+  if (judgement !== 'start') return judgement;
   for (const { task, value } of node.spec.when ?? []) {
     const branch = run.nodes[task]!;
     const { state, output } = branch.record;
     if (!hasEnded(state)) judgement = 'wait';
     if (state !== 'success') continue;
+    const missing = missingFrom(branch);
+    if (missing) return missing;
     if (output && 'ref' in output && output.length !== undefined) {
       const fix = 'Choose the branch in a task of its own, with a small output.';
       return failure('BranchError', `The list from "${branch.spec.id}" is too large for when() to read. ${fix}`);
@@ -90,6 +106,7 @@ export function judge(run: Run, node: Node, item: number): Judgement {
   if (item !== WHOLE) for (const source of pairedSources(node)) tally[standingOf(instanceAt(source, item).state)]++;
   const rule = ruleOf(node);
   const verdict = evaluateRule(rule, tally);
+  if (verdict.decision === 'start') return missingOutput(run, node, item) ?? 'start';
   if (!('blame' in verdict)) return verdict.decision;
   const reason = `${describeEnd(parentWith(node, item, verdict.blame)!)}, and the rule ${rule} needs ${verdict.needs}`;
   return { state: verdict.decision, passedOver: 'rule', reason };

@@ -31,7 +31,7 @@ export function tendActive(ledger: Ledger, turn: Turn): void {
   inspect(ledger, turn);
 }
 
-function passOf(ledger: Ledger, { slot, pass }: ActiveRun): Pass {
+function passOf(ledger: Ledger, { slot, pass, stop, orders: since }: ActiveRun): Pass {
   const { kind = 'manual', backfillId, demand = {} } = slot.run ?? {};
   const { id: dagId, timezone } = ledger.dag;
   const keep = !isWhole(demand) && pass > 0;
@@ -40,7 +40,9 @@ function passOf(ledger: Ledger, { slot, pass }: ActiveRun): Pass {
   );
   const interval = intervalOf(ledger, slot);
   const run = { dagId, logicalDate: slot.from, interval, timezone, kind, backfillId, rerun: pass };
-  return { run, orders, keep, params: demand.params, assetEvents: demand.assetEvents };
+  const { params, assetEvents } = demand;
+  // What was asked since it got its place goes with it. Sent afterwards, it would come after the first tasks had begun.
+  return { run, orders: [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };
 }
 
 function instruct(ledger: Ledger, active: ActiveRun, turn: Turn): void {

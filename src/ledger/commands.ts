@@ -20,6 +20,7 @@ export interface Pass {
   orders: RunOrder[];
   /** Go on from the earlier pass's results and params. */
   keep: boolean;
+  cancelled?: true;
   params?: Json;
   assetEvents?: AssetEvent[];
 }

@@ -46,7 +46,7 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
     case 'rerun':
       return rerun(ledger, event.dates, event.selection);
     case 'mark':
-      return mark(ledger, event.dates, event.tasks, event.mark, now);
+      return mark(ledger, event, now);
     case 'cancel':
       return cancel(ledger, event.date, now);
     case 'backfill':

@@ -1,6 +1,7 @@
 // What a person asks for single runs. None of it moves the cursor.
 import { TempodagError } from '../errors.js';
 import { LIMITS } from '../plan/limits.js';
+import type { MarkOrder } from '../protocol/mark.js';
 import type { RunOutcome } from '../protocol/report.js';
 import type { RunOrder, Selection } from '../protocol/run.js';
 import { credit, describeSpan } from './backfill.js';
@@ -8,7 +9,7 @@ import { activeIn, ask } from './demand.js';
 import { countDates, type Dates, onlyDate } from './entry.js';
 import { record } from './record.js';
 import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
-import type { TriggerRequest } from './requests.js';
+import type { MarkRequest, TriggerRequest } from './requests.js';
 import type { Entry, Ledger, Mark } from './state.js';
 import { bounds, latestFinished, runsIn, slotOn } from './timeline.js';
 
@@ -80,8 +81,17 @@ function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
   }
 }
 
-export function mark(ledger: Ledger, ranges: Dates[], tasks: string[], verdict: Mark, now: number): void {
-  if (tasks.length > 0) return order(ledger, ranges, { type: 'mark', seq: ledger.seq + 1, tasks, ...verdict });
+/** What a request to mark tasks asks of each run. */
+export const markOrderOf = ({ tasks, mark: verdict, output, fills }: MarkRequest): MarkOrder => ({
+  type: 'mark',
+  tasks,
+  ...verdict,
+  ...(output && { output, fills }),
+});
+
+export function mark(ledger: Ledger, request: MarkRequest, now: number): void {
+  const { dates: ranges, tasks, mark: verdict } = request;
+  if (tasks.length > 0) return order(ledger, ranges, { ...markOrderOf(request), seq: ledger.seq + 1 });
   for (const entry of ranges.flatMap((dates) => markable(ledger, dates, now))) end(ledger, entry, verdict, now);
 }
 

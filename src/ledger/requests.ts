@@ -1,4 +1,5 @@
 import type { Json } from '../plan/json.js';
+import type { MarkOrder } from '../protocol/mark.js';
 import type { AssetEvent } from '../protocol/report.js';
 import type { Selection } from '../protocol/run.js';
 import type { Revival } from '../protocol/standing.js';
@@ -13,6 +14,12 @@ export interface TriggerRequest {
   date?: number;
   moment: number;
   params?: Json;
+}
+
+export interface MarkRequest extends Pick<MarkOrder, 'tasks' | 'output' | 'fills'> {
+  type: 'mark';
+  dates: Dates[];
+  mark: Mark;
 }
 
 export interface BackfillRequest {
@@ -47,7 +54,7 @@ export type Request =
   | { type: 'track'; tasks: string[] }
   | TriggerRequest
   | { type: 'rerun'; dates: Dates[]; selection: Selection }
-  | { type: 'mark'; dates: Dates[]; tasks: string[]; mark: Mark }
+  | MarkRequest
   | { type: 'cancel'; date: number }
   | { type: 'cancel_backfill'; backfillId: string }
   | { type: 'warn'; message: string }

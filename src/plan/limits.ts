@@ -4,6 +4,8 @@ export const LIMITS = {
   itemsPerMap: 200_000,
   outputBytes: 64 * 1024 * 1024,
   paramsBytes: 256 * 1024,
+  /** It travels in the keeper's memo. */
+  markedOutputBytes: 16 * 1024,
   logBytesPerAttempt: 16 * 1024 * 1024,
   intervalsPerRequest: 1_000_000,
   /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */

@@ -2,7 +2,8 @@
 import type { Json } from '../plan/json.js';
 import type { Plan } from '../plan/plan.js';
 import type { Interval } from '../timetable/types.js';
-import type { AssetEvent, Decision, RunKind, RunOutcome } from './report.js';
+import type { MarkOrder } from './mark.js';
+import type { AssetEvent, RunKind, RunOutcome } from './report.js';
 
 export interface RunIdentity {
   dagId: string;
@@ -28,6 +29,8 @@ export interface RunStart {
   tracked: string[];
   /** Applied to the earlier pass's results, or to a fresh run if none come with them, before anything starts. */
   orders: RunOrder[];
+  /** It was cancelled on its way here, so only teardowns start. */
+  cancelled?: true;
   /** There is no keeper, as under `tempodag run`: nothing is reported or announced, and no other run is awaited. */
   standalone?: true;
   /** Run just this task, on these inputs. */
@@ -45,9 +48,7 @@ export interface Selection {
 
 /** `seq` rises over a keeper's life. A run applies each once, and none after it has reported its end. */
 export type RunOrder = { seq: number } & (
-  | { type: 'rerun'; rerun: number; selection: Selection }
-  | { type: 'mark'; tasks: string[]; as: 'success' | 'failed'; decision: Decision }
-  | { type: 'track'; tasks: string[] }
+  { type: 'rerun'; rerun: number; selection: Selection } | MarkOrder | { type: 'track'; tasks: string[] }
 );
 
 export const isWholeSelection = ({ tasks, failed }: Selection): boolean => tasks.length === 0 && !failed;
@@ -57,6 +58,8 @@ export const isWholeRerun = (order: RunOrder): boolean => order.type === 'rerun'
 export interface OrdersMessage {
   orders: RunOrder[];
   plan?: Plan;
+  /** From a client, ahead of the keeper's order for the same mark, which then finds nothing to change. */
+  ahead?: MarkOrder;
 }
 
 /** `failed` stands for every end other than success and skipping. */

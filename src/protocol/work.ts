@@ -21,7 +21,7 @@ export interface StoredValue {
 /** `list` gathers the outputs of several tasks or items. */
 export type Input = Value | { list: Input[] };
 
-export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | ParamsRequest;
+export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | ParamsRequest | OutputRequest;
 
 /** One attempt of a task, one check of a sensor, or one attempt each of several items of a mapped task. */
 export interface AttemptRequest {
@@ -114,3 +114,15 @@ export interface ParamsRequest {
 export interface ParamsResult {
   faults: string[];
 }
+
+/** Checks the output that a person gave with a mark, as the task's own would be. */
+export interface OutputRequest {
+  type: 'output';
+  dagId: string;
+  taskId: string;
+  output: Value;
+  /** It is a list of the outputs of the task's items. */
+  perItem: boolean;
+}
+/** The output as the task's schema leaves it. */
+export type OutputResult = { output: { json?: Json } } | { fault: string };

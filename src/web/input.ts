@@ -62,6 +62,7 @@ export const Rerun = z.strictObject({
 export const Mark = z.strictObject({
   dates,
   as: z.enum(['success', 'failed']),
+  output: z.json().optional(),
   tasks: tasks.optional(),
   by: name.optional(),
 });

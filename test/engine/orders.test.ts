@@ -240,13 +240,18 @@ describe('a mark', () => {
 
   test('of one item lets its chain go on', async () => {
     const first = (await drive([total])).finish({ ...mapped(['A', 'B']), 'step1[B]': fails() });
-    expect(first.nextPass(mark(['step1[B]'], 'success')).finish().started).toEqual(['step2[B]', 'total']);
+    expect(first.nextPass({ ...mark(['step1[B]'], 'success'), output: { json: 1 } }).finish().started).toEqual([
+      'step2[B]',
+      'total',
+    ]);
   });
 
   test('of one item lets every item go on that needs the whole map', async () => {
     const fetch = step('fetch', { inputs: { x: each([1, 2]) } });
     const first = await drive([step('share', { inputs: { x: each(fetch), all: fetch } })]);
-    const second = first.finish({ 'fetch[1]': fails() }).nextPass(mark(['fetch[1]'], 'success'));
+    const second = first
+      .finish({ 'fetch[1]': fails() })
+      .nextPass({ ...mark(['fetch[1]'], 'success'), output: { json: 1 } });
     expect(second.finish().started.toSorted()).toEqual(['share[0]', 'share[1]']);
   });
 

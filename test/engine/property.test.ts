@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { isOver, nextWake } from '../../src/engine/index.js';
-import { each, pool } from '../../src/index.js';
+import { approval, each, pool } from '../../src/index.js';
 import { TRIGGER_RULES } from '../../src/plan/plan.js';
-import { Driver, fails, mark, ok, plan, selection, skips, step } from './driver.js';
+import { decision, Driver, fails, mark, ok, plan, selection, skips, step } from './driver.js';
 
 const broken = (state) => state === 'failed' || state === 'upstream_failed';
 const ended = (state) => broken(state) || state === 'success' || state === 'skipped';
@@ -48,7 +48,10 @@ function tasksOf(shapes, mapping) {
     const map = mapping &&
       maps &&
       after[0] && { inputs: { x: each(after.shift(), batch ? { key: String } : {}) }, batch };
-    tasks.push(step(`t${tasks.length}`, { ...options, ...map, after, pool: pooled ? db : undefined }));
+    const kind = mapping ? tasks.length % 5 : 0;
+    if (kind === 2 && !map) tasks.push(approval({ id: `t${tasks.length}`, after, timeout: '1h', rule: options.rule }));
+    else if (kind === 4) tasks.push(step(`t${tasks.length}`, { ...map, after, teardown: true }));
+    else tasks.push(step(`t${tasks.length}`, { ...options, ...map, after, pool: pooled ? db : undefined }));
   }
   return tasks;
 }
@@ -67,6 +70,10 @@ function stir(driver, roll, leases, outcomeOf) {
     moves.push(
       () => leases.add(waiter.token) && driver.apply({ type: 'granted', pool: 'db', slots: 2, tokens: [waiter.token] }),
     );
+  for (const { spec, record } of driver.run.nodes) {
+    const approved = { type: 'decided', task: spec.id, decision: { ...decision, action: 'approved' } };
+    if (spec.kind === 'approval' && record.state === 'waiting') moves.push(() => driver.apply(approved));
+  }
   if (nextWake(driver.run) !== undefined) moves.push(() => driver.sleep());
   if (moves.length === 0) return false;
   if (works.length === 0 && roll(2) === 0) driver.renew();
@@ -108,7 +115,7 @@ test('every run ends, no task starts against its rule or twice, and the limits h
   await fc.assert(property, { seed: 20241001, numRuns: 300 });
 });
 
-test('with maps, reruns, marks, new Plans and cancels, every run still ends and can be explained', async () => {
+test('with maps, approvals, teardowns, reruns, marks, new Plans and cancels, every run still ends and can be explained', async () => {
   const property = fc.asyncProperty(nodes, nodes, limit, dice, async (shapes, others, maxParallel, rolls) => {
     const roll = (sides) => rolls.next().value % sides;
     const edited = shapes.map((shape, n) => (n % 3 === 2 && others[n]) || shape).slice(0, 10);
@@ -116,7 +123,7 @@ test('with maps, reruns, marks, new Plans and cancels, every run still ends and 
     const outcomeOf = () => [fails(), skips, ok([]), ok(['b', 'a'])][roll(16)] ?? ok(['a', 'b', 'c']);
     const someOrder = () => {
       const tasks = roll(6) === 0 ? [] : [`t${roll(shapes.length)}${['', '', '[1]', '[a]'][roll(4)]}`];
-      if (roll(3) === 0) return mark(tasks, ['success', 'failed'][roll(2)]);
+      if (roll(3) === 0) return { ...mark(tasks, ['success', 'failed'][roll(2)]), output: [{ json: ['a'] }][roll(2)] };
       const more = { failed: roll(4) === 0, descendants: roll(3) > 0, ancestors: roll(4) === 0 };
       return { type: 'rerun', rerun: 1, selection: selection(tasks, more) };
     };

@@ -18,6 +18,7 @@ export async function temporalOf(project: TestProject) {
   const { workflow } = context.temporal;
 
   return {
+    client: context.temporal,
     ledger: async (dagId: string) => (await readKeeper(context.temporal, dagId))?.state,
     describe: (workflowId: string) => workflow.getHandle(workflowId).describe(),
     terminate: (workflowId: string) => workflow.getHandle(workflowId).terminate(),

@@ -125,6 +125,12 @@ describe('acting', () => {
     await expect.poll(async () => (await call('/dags/plain/runs/2024-10-03')).body.marked?.by).toBe('Ada');
   });
 
+  test('a mark takes an output', async () => {
+    await site.run('plain', '2024-10-09');
+    await call('/dags/plain/mark', { dates: '2024-10-09', tasks: ['echo'], as: 'success', output: { rows: 3 } });
+    expect((await site.client.wait('plain', '2024-10-09')).tasks.echo!.output).toEqual({ rows: 3 });
+  });
+
   test('a grid that has been read before shows a task that was marked since', async () => {
     const states = async () => (await call('/dags/plain/grid?date=2024-10-04')).body[0].tasks;
     await site.run('plain', '2024-10-04');

@@ -68,10 +68,12 @@ export function addOperations(program: Command): void {
     .description('Gives runs or tasks a state by hand, and records who did so and when.')
     .option('--task <ID>', `${TASK_HELP}; repeat it for more (default: the whole run)`, repeated)
     .addOption(choice('--as <STATE>', 'the state to give', ['success', 'failed']).makeOptionMandatory())
+    .option('--output <JSON>', 'the output of that task, for those that read it', json)
     .addHelpText(
       'after',
       examples(
         'mark orders latest --task check --as success',
+        `mark orders latest --task count --as success --output '{"rows": 0}'`,
         'mark orders --from 2020-01-01 --to 2023-12-31 --as success',
       ),
     )

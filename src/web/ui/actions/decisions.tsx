@@ -6,6 +6,7 @@ import { isOpen, plural } from '../data/states.js';
 import type { BackfillReport, RunSummary, TaskState } from '../data/types.js';
 import { LogicalDate } from '../parts/time.js';
 import { ChoiceField, Dialog, Opener, useDecider } from './dialog.js';
+import { JsonField, parseField } from './json-field.js';
 
 interface Subject {
   run: RunSummary;
@@ -32,15 +33,19 @@ export const Mark = (props: Subject & { state: TaskState }) => (
 
 function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState; onClose: () => void }) {
   const [as, setAs] = useState<'success' | 'failed'>(state === 'success' ? 'failed' : 'success');
+  const [text, setText] = useState('');
   const [by, nameField] = useDecider();
+  const takesOutput = task !== undefined && as === 'success';
+  const mark = async () => {
+    const output = takesOutput ? parseField(text, 'The output is not JSON') : undefined;
+    await post(`${dagPath(run.dagId)}/mark`, { dates: run.logicalDate, tasks: task && [task], as, output, by });
+  };
   return (
-    <Dialog
-      title={<About verb="Mark" run={run} task={task} />}
-      confirm={`Mark as ${as}`}
-      act={() => post(`${dagPath(run.dagId)}/mark`, { dates: run.logicalDate, tasks: task && [task], as, by })}
-      onClose={onClose}
-    >
+    <Dialog title={<About verb="Mark" run={run} task={task} />} confirm={`Mark as ${as}`} act={mark} onClose={onClose}>
       <ChoiceField label="As" choices={{ success: 'Success', failed: 'Failed' }} value={as} onChange={setAs} />
+      {takesOutput && (
+        <JsonField label="Its output, as JSON, if a task reads it" rows={3} value={text} onChange={setText} />
+      )}
       {nameField}
       <p className="muted">The {task ? 'task' : 'run'} gets this state without running.</p>
     </Dialog>

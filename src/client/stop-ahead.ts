@@ -1,0 +1,72 @@
+// A keeper passes a cancel or mark on to its runs, but a worker that starts later takes up what was already due at the
+// same time. So when no worker answers, the client goes to the runs itself, and takes back the work that is waiting.
+import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
+import { splitName } from '../engine/names.js';
+import type { StartResult } from '../ledger/active.js';
+import { markOrderOf } from '../ledger/operator.js';
+import type { Request } from '../ledger/requests.js';
+import type { ActiveRun, Ledger } from '../ledger/state.js';
+import type { MarkOrder } from '../protocol/mark.js';
+import { keeperId, runId, systemActivity } from '../protocol/names.js';
+import { FORMAT } from '../protocol/release.js';
+import { type OrdersMessage, RUN_SIGNALS } from '../protocol/run.js';
+import type { AttemptResult } from '../protocol/work.js';
+import { describeIfAny } from '../temporal/describe.js';
+import { ifFound } from '../temporal/standing.js';
+import { inBatches } from './in-batches.js';
+import { isOpen, memoOf } from './run-source.js';
+
+/** An activity is named for its task, or else is one of these, which must still be called. */
+const CALLBACKS = new Set(['onFailure', 'onSuccess', 'onRetry']);
+
+type Activity = NonNullable<WorkflowExecutionDescription['raw']['pendingActivities']>[number];
+
+const nameOf = ({ activityType }: Activity): string => activityType?.name ?? '';
+
+/** Ends the chosen activities with `result`, in place of a worker. */
+async function takeBack(
+  temporal: Client,
+  { workflowId, runId: execution, raw }: WorkflowExecutionDescription,
+  isChosen: (activity: Activity) => boolean,
+  result: unknown,
+): Promise<void> {
+  await inBatches((raw.pendingActivities ?? []).filter(isChosen), ({ activityId }) =>
+    temporal.activity
+      .complete({ workflowId, runId: execution, activityId: activityId! }, result)
+      .catch((error: unknown) => {
+        if (!(error instanceof ActivityNotFoundError)) throw error;
+      }),
+  );
+}
+
+/** With no `mark`, cancels the run. False if its pass has not begun. */
+async function tellRun(temporal: Client, dagId: string, { slot, pass }: ActiveRun, mark?: MarkOrder): Promise<boolean> {
+  const id = runId(dagId, slot.from);
+  const execution = await describeIfAny(temporal, id);
+  if (!execution || memoOf(execution).pass !== pass) return false;
+  if (!isOpen(execution)) return true;
+  const handle = temporal.workflow.getHandle(id, execution.runId);
+  if (mark) await ifFound(handle.signal(RUN_SIGNALS.orders, { orders: [], ahead: mark } satisfies OrdersMessage));
+  else await ifFound(handle.cancel().then(() => undefined));
+
+  const marked = new Set(mark?.tasks.map((name) => splitName(name).id));
+  const isUnwanted = (activity: Activity) =>
+    !activity.lastStartedTime && (mark ? marked.has(nameOf(activity)) : !CALLBACKS.has(nameOf(activity)));
+  // With no outcomes, the run judges that work again, free of charge.
+  await takeBack(temporal, execution, isUnwanted, { outcomes: [] } satisfies AttemptResult);
+  return true;
+}
+
+/** `ledger` is the client's copy, which has taken in the request. */
+export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
+  if (request.type !== 'cancel' && request.type !== 'cancel_backfill' && request.type !== 'mark') return;
+  const mark = request.type === 'mark' && request.tasks.length > 0 ? markOrderOf(request) : undefined;
+  const isMarked = ({ stop, orders }: ActiveRun) => !stop && orders.some(({ seq }) => seq === ledger.seq);
+  const affected = ledger.active.filter((active) => (mark ? isMarked(active) : active.stop));
+  const begun = await inBatches(affected, (active) => tellRun(temporal, ledger.dag.id, active, mark));
+  const keeper = begun.includes(false) && (await describeIfAny(temporal, keeperId(ledger.dag.id)));
+  if (!keeper) return;
+  // The keeper then starts those passes anew, knowing of the request.
+  const results = ledger.active.map(({ slot, pass }): StartResult => ({ date: slot.from, pass, result: 'busy' }));
+  await takeBack(temporal, keeper, (activity) => nameOf(activity) === systemActivity('startPasses', FORMAT), results);
+}
