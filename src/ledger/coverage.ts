@@ -2,9 +2,10 @@
 import type { TrackedOutcome, Watch } from '../protocol/run.js';
 import type { Interval } from '../timetable/types.js';
 import { activeIn } from './demand.js';
-import { slice, slotAt } from './entry.js';
+import { lastSlot, slice, slotAt } from './entry.js';
+import { seek } from './record.js';
 import type { Entry, Ledger } from './state.js';
-import { latestFinished, overlapping, slotHolding } from './timeline.js';
+import { latestFinished, overlapping } from './timeline.js';
 
 export interface Shortfall {
   /** The time that has no success yet, in order. Empty once the wait is over. */
@@ -14,18 +15,13 @@ export interface Shortfall {
 }
 
 export function shortfall(ledger: Ledger, awaits: Watch['awaits']): Shortfall {
+  if (awaits.kind === 'past') return shortfallOfPast(ledger, awaits.logicalDate, awaits.task);
   const result: Shortfall = { missing: [], unknown: [] };
   const isMet = (entry: Entry): boolean => {
     const outcome = outcomeOf(ledger, entry, awaits.task);
     if (outcome === 'unknown') result.unknown.push(entry);
-    return outcome === 'success' || (outcome === 'skipped' && awaits.kind === 'past');
+    return outcome === 'success';
   };
-
-  if (awaits.kind === 'past') {
-    const previous = slotHolding(ledger, awaits.logicalDate - 1);
-    if (previous?.run && !isMet(previous)) result.missing.push({ start: previous.from, end: previous.to });
-    return result;
-  }
 
   const { start, end } = needed(ledger, awaits.interval);
   let covered = start;
@@ -38,6 +34,28 @@ export function shortfall(ledger: Ledger, awaits: Watch['awaits']): Shortfall {
   return result;
 }
 
+/** The latest earlier run in which the task was not skipped must be a success. */
+function shortfallOfPast(ledger: Ledger, logicalDate: number, task: string): Shortfall {
+  for (let position = seek(ledger.intervals, logicalDate); position >= 0; position--) {
+    const whole = ledger.intervals[position];
+    const earlier = whole?.run && slice(ledger, whole, { from: whole.from, to: logicalDate });
+    if (!earlier) continue;
+    for (const entry of singly(ledger, earlier).sort((a, b) => b.from - a.from)) {
+      const outcome = outcomeOf(ledger, entry, task);
+      if (outcome === 'skipped') continue;
+      if (outcome === 'success') return { missing: [], unknown: [] };
+      const { from: start, to: end } = lastSlot(ledger, entry);
+      return { missing: [{ start, end }], unknown: outcome === 'unknown' ? [entry] : [] };
+    }
+  }
+  return { missing: [], unknown: [] };
+}
+
+/** Runs that are going come singly, since each has its own tasks. */
+function singly(ledger: Ledger, entry: Entry): Entry[] {
+  return entry.run?.running ? activeIn(ledger, entry).map(({ slot }) => ({ ...slot, run: entry.run })) : [entry];
+}
+
 /** An empty interval needs the latest interval that had finished by then, or with no such one, a run of that moment. */
 function needed(ledger: Ledger, interval: Interval): Interval {
   if (interval.end > interval.start) return interval;
@@ -45,13 +63,12 @@ function needed(ledger: Ledger, interval: Interval): Interval {
   return { start, end: start + 1 };
 }
 
-/** The runs that cover any of this time, by their start. Running ones come singly, since each has its own tasks. */
+/** The runs that cover any of this time, by their start. */
 function pieces(ledger: Ledger, { start, end }: Interval): { entry: Entry; time: Interval }[] {
   const scheduled = overlapping(ledger, { from: start, to: end }).flatMap((whole) => {
     const from = slotAt(ledger, whole, Math.max(start, whole.from)).from;
     const entry = slice(ledger, whole, { from, to: end });
-    if (!entry?.run) return [];
-    return entry.run.running ? activeIn(ledger, entry).map(({ slot }) => ({ ...slot, run: entry.run })) : [entry];
+    return entry?.run ? singly(ledger, entry) : [];
   });
   return [...scheduled, ...ledger.instants]
     .map((entry) => ({ entry, time: timeOf(entry) }))

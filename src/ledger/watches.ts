@@ -56,7 +56,8 @@ export function releaseWatches(ledger: Ledger, turn: Turn): void {
       turn.commands.push({ type: 'release', watch: { runId: held.runId, token: held.token } });
     } else if (unknown.length > 0 && awaits.task !== undefined && !ledger.busy.lookingUp) {
       const dates: number[] = [];
-      for (const { from } of slotsOf(ledger, unknown)) if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
+      const newestFirst = awaits.kind === 'past';
+      for (const { from } of slotsOf(ledger, unknown, newestFirst)) if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
       ledger.busy.lookingUp = true;
       turn.commands.push({ type: 'look_up', task: awaits.task, dates });
     }

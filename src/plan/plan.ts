@@ -28,7 +28,7 @@ export interface Plan {
   deadline?: number;
   /** Which callbacks the DAG defines. */
   callbacks: DagCallback[];
-  /** Present if a task reads `params`. `defaults` is what the schemas make of `{}`, where that is JSON. */
+  /** Present if a task reads `params`. If it needs none, `defaults` are params that do the same as none. */
   params?: { defaults?: Json };
   /** The pools that tasks name, with their sizes. */
   pools: { name: string; slots: number }[];

@@ -37,7 +37,7 @@ export interface NodeOptions<After, Rule extends TriggerRule, Teardown extends b
   allowFailure?: boolean;
   /** Runs once its parents have ended, however they did, and also when the run is cancelled or times out. */
   teardown?: Teardown;
-  /** Waits until this task has succeeded or been skipped in the previous interval, if that has a run. */
+  /** Waits until this task has succeeded in the latest earlier run that did not skip it, if there is one. */
   dependsOnPast?: boolean;
   /** The assets that its success updates. */
   produces?: readonly Asset[];

@@ -1,4 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { shortfall } from '../../src/ledger/coverage.js';
+import { describeMissing } from '../../src/ledger/explain.js';
 import { asset, onAssets } from '../../src/index.js';
 import { explainWait } from '../../src/ledger/explain.js';
 import { slotOn } from '../../src/ledger/timeline.js';
@@ -241,7 +243,40 @@ describe('waiting on another run', () => {
     expect([released(world), world.active]).toEqual([[date(2)], [date(2)]]);
   });
 
-  test('there is no past to wait for where the interval before has no run', () => {
+  test.each(['skipped', 'skipped in a run that is going', 'never run'])('it looks past a day that was %s', (second) => {
+    const world = new World(NOW, { ...daily, ...past }, hold);
+    for (const day of second === 'never run' ? [1, 3] : [1, 2, 3]) world.trigger(date(day));
+    world.report(date(1), { outcome: 'failed', tasks: { t: 'failed' } });
+    if (second !== 'never run') {
+      world.report(date(2), { outcome: second === 'skipped' ? 'success' : undefined, tasks: { t: 'skipped' } });
+    }
+    awaitPast(world, 3);
+    expect(released(world)).toEqual([]);
+    const short = shortfall(world.ledger, world.ledger.watches[0].awaits);
+    expect(describeMissing(world.ledger, short)).toBe(`${date(1)} (UTC)`);
+    world.trigger(date(1));
+    world.report(date(1), { outcome: 'success', tasks: { t: 'success' } });
+    expect(released(world)).toEqual([date(3)]);
+  });
+
+  test.each([
+    { found: 'failed', goes: false },
+    { found: 'success', goes: true },
+  ])('it looks up days from before it was tracked, back to one where it was $found', ({ found, goes }) => {
+    const world = new World(NOW, daily, hold);
+    for (const day of [1, 2, 3, 4]) world.trigger(date(day));
+    for (const day of [1, 2, 3]) world.report(date(day), { outcome: day === 1 ? 'failed' : 'success' });
+    awaitPast(world, 4);
+    expect(world.commands('look_up')[0].dates).toEqual([at(date(3)), at(date(2))]);
+    const outcomes = [
+      { date: at(date(3)), outcome: 'skipped' },
+      { date: at(date(2)), outcome: found },
+    ];
+    world.tell({ type: 'looked_up', task: 't', found: outcomes });
+    expect(released(world)).toEqual(goes ? [date(4)] : []);
+  });
+
+  test('there is no past to wait for where no earlier interval has a run', () => {
     const world = new World(NOW, { ...daily, ...past }, hold);
     world.trigger(date(5));
     awaitPast(world, 5);
