@@ -42,16 +42,21 @@ export const LogsQuery = z.strictObject({
   follow: z.stringbool().optional(),
 });
 
+/** The pass that the caller saw. */
+const rerun = z.int().min(0).optional();
+
 export const Nothing = z.strictObject({});
 export const SignIn = z.strictObject({ token: text });
 export const Trigger = z.strictObject({ date: text.optional(), params: z.json().optional() });
-export const Approve = z.strictObject({ reject: z.boolean().optional(), by: name.optional() });
+export const Cancel = z.strictObject({ rerun });
+export const Approve = z.strictObject({ reject: z.boolean().optional(), by: name.optional(), rerun });
 export const Emit = z.strictObject({ id: text.optional(), data: z.json().optional() });
 
 const dates = z.union([text, z.strictObject({ from: text, to: text })], 'Expected a date, or { "from", "to" }');
 
 export const Rerun = z.strictObject({
   dates,
+  rerun,
   tasks: tasks.optional(),
   failed: z.boolean().optional(),
   only: z.boolean().optional(),
@@ -61,6 +66,7 @@ export const Rerun = z.strictObject({
 
 export const Mark = z.strictObject({
   dates,
+  rerun,
   as: z.enum(['success', 'failed']),
   output: z.json().optional(),
   tasks: tasks.optional(),

@@ -47,6 +47,11 @@ export const archive = dag({ id: 'archive', ...past, tasks: [copy] });
 const signOff = approval({ id: 'sign_off' });
 const ship = task({ id: 'ship', after: [signOff], inputs: { given: params(z.object({ to: z.string().default('staging') })) }, run: ({ inputs }) => inputs.given.to });
 export const release = dag({ id: 'release', tasks: [ship] });
+
+const signed = (id) => dag({ id, tasks: [task({ id: 'hold', run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('never', signal) : undefined }), approval({ id: 'sign', after: ['hold'] })] });
+export const signing = ['approve', 'cancel', 'again'].map(signed);
+const cents = z.object({ amount: z.number().default(5).transform((n) => n * 100) });
+export const charge = dag({ id: 'charge', tasks: [task({ id: 'pay', inputs: { given: params(cents) }, run: ({ inputs }) => inputs.given.amount })] });
 `;
 
 let site: Awaited<ReturnType<typeof testSite>>;
@@ -164,6 +169,48 @@ test.concurrent('a run is triggered with params, and its task approved', async (
     sign_off: { decision: { action: 'approved', by: 'Ada' } },
     ship: { output: 'production' },
   });
+});
+
+test.concurrent('params that are confirmed as the dialog opens are transformed once', async (context) => {
+  const { press, link, dialog } = await open(`${url}/dags/charge`, context);
+  await press('Trigger');
+  expect(JSON.parse(await dialog.getByLabel('Params').inputValue())).toEqual({ amount: 5 });
+  await press('Trigger', dialog);
+  await link('pay: success').waitFor();
+  expect((await site.client.status('charge', 'latest')).tasks.pay.output).toBe(500);
+});
+
+test.concurrent.for([
+  { id: 'approve', button: 'Approve', confirm: 'Approve', ends: 'success' },
+  { id: 'cancel', button: 'Cancel', confirm: 'Cancel the run', ends: 'cancelled' },
+])('the $button dialog keeps its run when a newer one starts', async ({ id, button, confirm, ends }, context) => {
+  await site.client.trigger(id, { date: '2024-10-01' });
+  const { page, press, dialog } = await open(`${url}/dags/${id}/runs/latest`, context);
+  await shows(page, 'is waiting for a person');
+  await press(button);
+  await site.client.trigger(id, { date: '2024-10-02' });
+  await shows(page.locator('h1'), '2024-10-02');
+  expect(await dialog.getByRole('heading').allTextContents()).toEqual([expect.stringContaining('2024-10-01')]);
+  await press(confirm, dialog);
+  expect((await site.client.wait(id, '2024-10-01')).state).toBe(ends);
+  expect((await site.client.status(id, '2024-10-02')).state).toBe('running');
+  await site.client.cancel(id, '2024-10-02');
+});
+
+test.concurrent('no dialog acts on a later pass than the one that it opened on', async (context) => {
+  await site.client.trigger('again', { date: '2024-10-01' });
+  const { page, press, dialog } = await open(`${url}/dags/again/runs/latest`, context);
+  const dialogs = { Approve: 'Approve', Cancel: 'Cancel the run', Mark: 'Mark as success', Rerun: 'Rerun' };
+  for (const [pass, [button, confirm]] of Object.entries(dialogs).entries()) {
+    await press(button);
+    if (button === 'Rerun') await shows(dialog, 'will be redone');
+    await site.client.rerun('again', '2024-10-01', {});
+    await page.locator('option', { hasText: `Rerun ${pass + 1} (latest)` }).waitFor({ state: 'attached' });
+    await press(confirm, dialog);
+    await shows(dialog.getByRole('alert'), 'has been run again');
+    await press('Close', dialog);
+  }
+  expect(await site.client.status('again', '2024-10-01')).toMatchObject({ state: 'running', rerun: 4 });
 });
 
 test('markup in a log, an error, an output and an item’s key stays text', async (context) => {

@@ -38,7 +38,14 @@ function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState;
   const takesOutput = task !== undefined && as === 'success';
   const mark = async () => {
     const output = takesOutput ? parseField(text, 'The output is not JSON') : undefined;
-    await post(`${dagPath(run.dagId)}/mark`, { dates: run.logicalDate, tasks: task && [task], as, output, by });
+    await post(`${dagPath(run.dagId)}/mark`, {
+      dates: run.logicalDate,
+      rerun: run.rerun,
+      tasks: task && [task],
+      as,
+      output,
+      by,
+    });
   };
   return (
     <Dialog title={<About verb="Mark" run={run} task={task} />} confirm={`Mark as ${as}`} act={mark} onClose={onClose}>
@@ -53,7 +60,6 @@ function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState;
 }
 
 export function Approve({ run, task, offered }: Required<Subject> & { offered: boolean }) {
-  const [by, nameField] = useDecider();
   return (['Approve', 'Reject'] as const).map((verb) => {
     const reject = verb === 'Reject';
     return (
@@ -67,21 +73,27 @@ export function Approve({ run, task, offered }: Required<Subject> & { offered: b
           </>
         }
       >
-        {(close) => (
-          <Dialog
-            title={<About verb={verb} run={run} task={task} />}
-            confirm={verb}
-            danger={reject}
-            act={() => post(`${taskPath(run, task)}/approve`, { reject, by })}
-            onClose={close}
-          >
-            {nameField}
-            <p className="muted">{reject ? 'The task fails.' : 'The task succeeds, and the run goes on.'}</p>
-          </Dialog>
-        )}
+        {(close) => <ApproveDialog run={run} task={task} verb={verb} onClose={close} />}
       </Opener>
     );
   });
+}
+
+function ApproveDialog({ run, task, verb, onClose }: Required<Subject> & { verb: string; onClose: () => void }) {
+  const [by, nameField] = useDecider();
+  const reject = verb === 'Reject';
+  return (
+    <Dialog
+      title={<About verb={verb} run={run} task={task} />}
+      confirm={verb}
+      danger={reject}
+      act={() => post(`${taskPath(run, task)}/approve`, { reject, by, rerun: run.rerun })}
+      onClose={onClose}
+    >
+      {nameField}
+      <p className="muted">{reject ? 'The task fails.' : 'The task succeeds, and the run goes on.'}</p>
+    </Dialog>
+  );
 }
 
 const cancelLabel = (
@@ -97,7 +109,7 @@ export const CancelRun = ({ run }: Subject) => (
         danger
         title={<About verb="Cancel" run={run} />}
         confirm="Cancel the run"
-        act={() => post(`${runPath(run)}/cancel`)}
+        act={() => post(`${runPath(run)}/cancel`, { rerun: run.rerun })}
         onClose={close}
       >
         <p>Its running tasks are stopped, and no others start except teardowns.</p>

@@ -1,29 +1,38 @@
-import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
+import { createContext, type ReactNode, use, useEffect, useId, useRef, useState } from 'react';
 import { useAction, useInfo } from '../data/api.js';
 import { usePreference } from '../data/preferences.js';
 import { Notice } from '../parts/status.js';
+
+const ShowDialog = createContext<(dialog: ReactNode) => void>(() => {});
+
+/** Holds a page's open dialog as it was made, so that it keeps its subject while the page behind it moves on. */
+export function DialogHost({ children }: { children: ReactNode }) {
+  const [dialog, show] = useState<ReactNode>();
+  return (
+    <ShowDialog value={show}>
+      {children}
+      {dialog}
+    </ShowDialog>
+  );
+}
 
 interface OpenerProps {
   label: ReactNode;
   primary?: boolean;
   /** Whether the action makes sense now. A dialog that is already open stays so. */
   offered?: boolean;
+  /** Called once, at the press. State that the dialog shows must be in a component that this returns. */
   children: (close: () => void) => ReactNode;
 }
 
 /** The button for an action, and its dialog once pressed. A read-only UI shows neither. */
 export function Opener({ label, primary, offered = true, children }: OpenerProps) {
-  const [open, setOpen] = useState(false);
-  if (useInfo()?.readOnly ?? true) return null;
+  const show = use(ShowDialog);
+  if ((useInfo()?.readOnly ?? true) || !offered) return null;
   return (
-    <>
-      {offered && (
-        <button className={primary ? 'primary' : undefined} onClick={() => setOpen(true)}>
-          {label}
-        </button>
-      )}
-      {open && children(() => setOpen(false))}
-    </>
+    <button className={primary ? 'primary' : undefined} onClick={() => show(children(() => show(undefined)))}>
+      {label}
+    </button>
   );
 }
 

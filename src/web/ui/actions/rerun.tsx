@@ -36,7 +36,7 @@ function RerunDialog({ run, task, failures = [], onClose }: RerunProps & { onClo
 
   const path = `${dagPath(run.dagId)}/rerun`;
   const chosen = task ? { tasks: failed ? failures : [task] } : failed && { failed };
-  const body = { dates: run.logicalDate, ...(chosen && { ...chosen, only: !downstream, upstream }) };
+  const body = { dates: run.logicalDate, rerun: run.rerun, ...(chosen && { ...chosen, only: !downstream, upstream }) };
   const preview = usePreview<RerunReport>(path, body);
 
   return (

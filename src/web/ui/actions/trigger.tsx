@@ -22,9 +22,12 @@ export const Trigger = ({ dag }: { dag: DagDetail }) => (
 
 function TriggerDialog({ dag, onClose }: { dag: DagDetail; onClose: () => void }) {
   const [date, setDate] = useState('');
-  const [params, setParams] = useState(dag.params ? JSON.stringify(dag.params.defaults ?? {}, null, 2) : '');
+  const defaults = dag.params ? JSON.stringify(dag.params.defaults ?? {}, null, 2) : '';
+  const [params, setParams] = useState(defaults);
   const trigger = async () => {
-    const body = { date: date.trim() || undefined, params: parseField(params, 'The params are not JSON') };
+    // Defaults that were left alone are the schema's to give: one such as today's date has changed since the deploy.
+    const given = dag.params && params === defaults ? {} : parseField(params, 'The params are not JSON');
+    const body = { date: date.trim() || undefined, params: given };
     navigate(runPath(await post<RunSummary>(`${dagPath(dag.dagId)}/trigger`, body)));
   };
 

@@ -2,6 +2,7 @@ import { Component, type ReactNode, useEffect } from 'react';
 import { BackfillsPage } from '../across/backfills.js';
 import { PoolsPage } from '../across/pools.js';
 import { SystemPage } from '../across/system.js';
+import { DialogHost } from '../actions/dialog.js';
 import { DagPage } from '../dag/dag-page.js';
 import { InfoContext, PACE, useApi } from '../data/api.js';
 import { useSegments } from '../data/location.js';
@@ -25,7 +26,9 @@ export function App() {
       </a>
       <TopBar section={segments[0] ?? 'dags'} />
       <main id="main" tabIndex={-1}>
-        <Guarded key={segments.slice(0, 4).join('/')}>{pageAt(segments)}</Guarded>
+        <Guarded key={segments.slice(0, 4).join('/')}>
+          <DialogHost>{pageAt(segments)}</DialogHost>
+        </Guarded>
       </main>
     </InfoContext>
   );
