@@ -5,6 +5,7 @@ import { isNonRetryable, isSkip } from '../src/spec/outcomes.js';
 import { contextMaker } from './context.js';
 import { Execution } from './execution.js';
 import { UnknownWork, type WorkHost } from './host.js';
+import { keyMaker } from './idempotency.js';
 import { inputReader } from './inputs.js';
 import { Outcomes } from './outcomes.js';
 import { toOutput, type Output } from './output.js';
@@ -32,7 +33,7 @@ export async function performAttempt(
     throw new UnknownWork(`In this worker's copy of DAG "${request.run.dagId}", task "${task.id}" has no code to run.`);
   }
   const inputsFor = inputReader(task, request, host.store, secrets);
-  const contextFor = contextMaker(request);
+  const contextFor = contextMaker(request, await keyMaker(request, host.store));
   const outcomes = new Outcomes(request, host);
 
   for (const [position, instance] of request.instances.entries()) {

@@ -14,25 +14,30 @@ function logOf(execution: Execution): Log {
 }
 
 /** Makes the function that gives each instance of a request its context. */
-export function contextMaker({ run, taskId, parents, assetEvents }: AttemptRequest) {
+export function contextMaker(
+  { run, taskId, parents, assetEvents }: AttemptRequest,
+  keyOf: (instance: Instance) => string,
+) {
   const inZone = (time: number) => DateTime.fromMillis(time, { zone: run.timezone }) as DateTime<true>;
   const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
   const id = runId(run.dagId, run.logicalDate);
 
-  return ({ attempt, item }: Instance, inputs: Context['inputs'], execution: Execution): Context => ({
+  return (instance: Instance, inputs: Context['inputs'], execution: Execution): Context => ({
     inputs,
     interval: { start, end },
     logicalDate,
     dagId: run.dagId,
     runId: id,
     taskId,
-    attempt,
+    attempt: instance.attempt,
     rerun: run.rerun,
-    index: item?.index,
-    parents: { ...parents, ...item?.parents },
+    index: instance.item?.index,
+    parents: { ...parents, ...instance.item?.parents },
     assetEvents: assetEvents ? structuredClone(assetEvents) : [],
     log: logOf(execution),
     signal: execution.signal,
-    idempotencyKey: `${id}/${taskId}${item ? `[${item.key}]` : ''}`,
+    get idempotencyKey() {
+      return keyOf(instance);
+    },
   });
 }

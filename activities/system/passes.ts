@@ -66,8 +66,11 @@ async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<St
   if (ours && latest.memo.pass >= run.rerun) return 'started';
   if (latest?.open) return 'busy';
 
-  const earlier = ours && (keep || run.kind === 'asset') ? await readRun(temporal, workflowId) : undefined;
+  // Even a pass that starts from nothing has the run's events, and its items' idempotency keys.
+  const inherits = run.kind === 'asset' || plan.tasks.some(({ each }) => each);
+  const earlier = ours && (keep || inherits) ? await readRun(temporal, workflowId) : undefined;
   if (keep && !earlier && !orders.some(isWholeRerun)) return 'expired';
   start.assetEvents ??= earlier?.assetEvents;
+  if (!keep) start.positioned = earlier?.positioned;
   return begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', keep ? earlier : undefined);
 }

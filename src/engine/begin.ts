@@ -52,6 +52,7 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
     run,
     params: start.params ?? earlier?.params,
     assetEvents: start.assetEvents ?? earlier?.assetEvents,
+    positioned: start.positioned ?? earlier?.positioned,
     tracked,
     standalone,
     given,

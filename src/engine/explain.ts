@@ -87,7 +87,10 @@ function whyWaiting(run: Run, { node, item }: Place, name: string): Reason {
   const override = `to go on without it, use ${command(run, 'mark', '--task', name, '--as', 'success', ...output)}`;
   if (watch?.kind === 'past') {
     const next = 'rerun it there, or mark it there as a success';
-    return ['past', `has dependsOnPast, and has not succeeded in the previous interval; if it failed, ${next}`];
+    return [
+      'past',
+      `has dependsOnPast, and has not succeeded in the latest earlier run that did not skip it; if it failed, ${next}`,
+    ];
   }
   if (spec.waitFor) {
     const { dag, task } = spec.waitFor;

@@ -1,6 +1,7 @@
 // Turns a mapped task's lists into items.
 import { LIMITS } from '../plan/limits.js';
 import type { EachSource } from '../plan/plan.js';
+import { keepLists } from './identities.js';
 import { lengthOf, quote, valueOf } from './outputs.js';
 import { countItems, type Node, type Run } from './run.js';
 import { hasEnded, WHOLE, type Instance } from './state.js';
@@ -103,6 +104,7 @@ export function expand(run: Run, node: Node, evaluated?: string[]): void {
     return past ? { state: 'pending', past } : { state: 'pending' };
   });
   Object.assign(record, { items, keys, former: undefined, handBacks: undefined, queuedAt: run.now });
+  keepLists(run, node);
   countItems(node);
   if (length === 0) return finish(run, node, WHOLE, { state: 'success' });
   for (const next of [node, ...node.followers]) run.agenda.push({ node: next, item: WHOLE });

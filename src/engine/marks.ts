@@ -1,4 +1,5 @@
 // Gives tasks, or a whole run, the state that a person asked for.
+import { canonical } from '../plan/json.js';
 import type { Plan } from '../plan/plan.js';
 import type { MarkOrder } from '../protocol/mark.js';
 import type { Decision } from '../protocol/report.js';
@@ -6,7 +7,7 @@ import type { Value } from '../protocol/work.js';
 import { workThroughAgenda } from './agenda.js';
 import { halt } from './halt.js';
 import { splitName } from './names.js';
-import { canonical, elementOf } from './outputs.js';
+import { elementOf } from './outputs.js';
 import { adoptPlan, reopen, unqueue } from './reopen.js';
 import { restore } from './restore.js';
 import { instanceAt, type Node, type Place, type Run } from './run.js';

@@ -2,6 +2,7 @@
 import { migratePlan } from '../plan/migrate.js';
 import { migrate, type Steps } from '../protocol/release.js';
 import type { RunStart } from '../protocol/run.js';
+import { withPositions } from './identities.js';
 import type { RunRecord } from './packing.js';
 
 // A Plan has a format of its own: a run may have taken one from another release.
@@ -25,7 +26,7 @@ function withLapses({ plan, tasks }: RunRecord): RunRecord['tasks'] {
 }
 
 const RECORD_STEPS: Steps<RunRecord> = {
-  1: (record) => ({ ...record, tasks: withLapses(record), firstFormat2Rerun: record.run.rerun + 1 }),
+  1: (record) => withPositions({ ...record, tasks: withLapses(record), firstFormat2Rerun: record.run.rerun + 1 }),
 };
 
 export const migrateRecord = (record: RunRecord): RunRecord =>

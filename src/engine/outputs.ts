@@ -17,7 +17,9 @@ export function inlineLimitOf(run: Run, node: Node): number {
   if (node.record.items) return share(Math.max(node.record.items.length, run.nodes.length));
   const limit = share(run.nodes.length);
   if (node.decides) return INLINE_BYTES * READ_FACTOR;
-  return node.followers.length > 0 ? limit * READ_FACTOR : limit;
+  // Zipped with a list in the store, this one would travel with every item, for its idempotency key.
+  const zipped = node.followers.some(({ spec }) => spec.each!.length > 1);
+  return node.followers.length > 0 && !zipped ? limit * READ_FACTOR : limit;
 }
 
 export const valueOf = ({ state, output }: Instance): Value => (state === 'success' && output) || {};
@@ -41,15 +43,6 @@ export function lengthOf(value: Value = {}): number | undefined {
 export function elementOf(list: Value = {}, index: number): Value {
   if (!('ref' in list)) return { json: (list.json as Json[] | undefined)?.[index] };
   return { ref: list.ref, path: [...(list.path ?? []), index], bytes: Math.ceil(list.bytes / (list.length ?? 1)) };
-}
-
-/** The same text for equal values, in whatever order their keys were written. */
-export function canonical(json: Json | undefined): string {
-  const sorted = (_key: string, value: unknown) =>
-    value && typeof value === 'object' && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value;
-  return JSON.stringify(json, sorted) ?? 'nothing';
 }
 
 /** A value as a message may quote it. */

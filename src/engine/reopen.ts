@@ -33,13 +33,13 @@ function reopenWhole(run: Run, node: Node): void {
 }
 
 function reopenItems(run: Run, { record }: Node, part: Iterable<number>, all: boolean): void {
-  const { items, keys, itemAttempts, queuedAt, outdated, beganAt, newFailure, underOldApproval } = record;
+  const { items, keys, lists, itemAttempts, queuedAt, outdated, beganAt, newFailure, underOldApproval } = record;
   unwatch(run, record);
   for (const item of part) items![item] = { state: 'pending', past: retire(run, items![item]!, item) };
   const startedAt = all || hasEnded(record.state) ? undefined : record.startedAt;
   const times = { queuedAt: startedAt === undefined ? run.now : queuedAt, startedAt };
   const flags = { outdated, newFailure, underOldApproval };
-  rewrite(record, { state: 'pending', items, keys, itemAttempts, beganAt, ...flags, ...times });
+  rewrite(record, { state: 'pending', items, keys, lists, itemAttempts, beganAt, ...flags, ...times });
 }
 
 /** Takes back what has not been sent yet, so that it is judged again under the new Plan and parents. */

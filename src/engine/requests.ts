@@ -2,6 +2,7 @@
 import type { TaskState } from '../protocol/report.js';
 import type { AttemptRequest, Input, Instance as RequestedInstance } from '../protocol/work.js';
 import type { Work } from './driver.js';
+import { namingOf } from './identities.js';
 import { queueOf } from './lanes.js';
 import { elementOf, inlineLimitOf, outputOf, valueOf } from './outputs.js';
 import { instanceAt, keyAt, nameAt, type Node, type Run } from './run.js';
@@ -35,6 +36,7 @@ const statesOf = (parents: Node[], stateOf: (parent: Node) => TaskState): Record
 function attemptRequest(run: Run, node: Node, members: number[]): AttemptRequest {
   const { spec, policy } = node;
   const paired = pairedSources(node);
+  const { identify, basis } = namingOf(run, node);
   const instances = members.map((index): RequestedInstance => {
     const instance = instanceAt(node, index);
     const counts = {
@@ -43,7 +45,8 @@ function attemptRequest(run: Run, node: Node, members: number[]): AttemptRequest
     };
     if (index === WHOLE) return counts;
     const parents = paired.length > 0 ? statesOf(paired, (source) => instanceAt(source, index).state) : undefined;
-    return { ...counts, item: { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents } };
+    const item = { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents };
+    return { ...counts, item: { ...item, identity: identify?.(item) } };
   });
   return {
     type: 'attempt',
@@ -54,6 +57,7 @@ function attemptRequest(run: Run, node: Node, members: number[]): AttemptRequest
     params: run.pass.params,
     assetEvents: run.pass.assetEvents,
     instances,
+    basis,
     // A sensor's timeout is its whole wait, which the engine ends.
     timeout: spec.kind === 'sensor' ? undefined : policy.timeout,
     inlineLimit: inlineLimitOf(run, node),

@@ -1,9 +1,10 @@
 // Whether a task or item may start, from its branches and its rule. Nothing here changes the run.
+import { canonical } from '../plan/json.js';
 import type { Json } from '../plan/json.js';
 import type { TaskState } from '../protocol/report.js';
 import { openHolders } from './holds.js';
 import { missingFrom, missingOutput } from './needs.js';
-import { canonical, outputOf, quote } from './outputs.js';
+import { outputOf, quote } from './outputs.js';
 import { evaluateRule, standingOf, type Standing, type Tally } from './rules.js';
 import { instanceAt, nameAt, standingsOf, type Node, type Place, type Run } from './run.js';
 import { hasEnded, WHOLE } from './state.js';

@@ -13,3 +13,12 @@ export function parseJson(text: string): Json {
   }
   return value;
 }
+
+/** The same text for equal values, in whatever order their keys were written. */
+export function canonical(json: Json | undefined): string {
+  const sorted = (_key: string, value: unknown) =>
+    value && typeof value === 'object' && !Array.isArray(value)
+      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : value;
+  return JSON.stringify(json, sorted) ?? 'nothing';
+}

@@ -34,6 +34,8 @@ export interface AttemptRequest {
   params?: Json;
   assetEvents?: AssetEvent[];
   instances: Instance[];
+  /** What gives the items their identities, if some of it is in the store. */
+  basis?: Basis;
   /** Milliseconds, for each instance. The worker enforces it. */
   timeout?: number;
   /** An output whose JSON is longer than this many bytes goes to the store. */
@@ -49,12 +51,30 @@ export interface Instance {
   item?: {
     index: number;
     key: string;
+    /** With neither this nor the request's `basis`, its idempotency key follows `key`. */
+    identity?: Identity;
     /** The elements from `each`. */
     inputs: Record<string, Input>;
     /** The states of parents that are judged item by item. */
     parents?: Record<string, TaskState>;
   };
 }
+
+/** What gives a task's items their identities. Several lists are zipped. */
+export interface Basis<List = Value> {
+  lists: List[];
+  /** The lists whose elements have their positions as keys. */
+  positioned?: List[];
+  /** The task has got a `key` since then. */
+  keyed?: boolean;
+}
+
+/** What an item's idempotency key follows, or why it has none. */
+export type Identity =
+  /** `repeat` counts the equal items before it. */
+  | { elements: (string | number)[]; repeat: number }
+  | { position: number }
+  | { lacking: 'plain_element' | 'key' | 'earlier_list' };
 
 export type InstanceOutcome = { startedAt: number; endedAt: number } & (
   | { state: 'success'; output: Value }

@@ -31,6 +31,9 @@ export interface Context<Inputs = Record<string, unknown>> {
   log: Log;
   /** Aborted when the attempt is cancelled or times out. */
   signal: AbortSignal;
-  /** The same for every attempt and rerun of this task or item in this run. */
-  idempotencyKey: string;
+  /**
+   * The same for every attempt and rerun of this task or item in this run. An item's follows its `key`, or else its
+   * element. With no `key`, reading it throws unless the element is a string or a number.
+   */
+  readonly idempotencyKey: string;
 }

@@ -47,12 +47,14 @@ function standIn(task: Task, mock: Mock, clock: Clock): Task {
     if (mock instanceof Error) throw mock;
     if (typeof mock !== 'function') return mock;
     const { now, elapsed } = clock();
-    return mock({
-      ...context,
-      inputs: { ...context.inputs, ...Object.fromEntries(placeholders) },
-      now: DateTime.fromMillis(now, { zone: context.logicalDate.zone }) as DateTime<true>,
-      elapsed,
-    });
+    // A copy would read `idempotencyKey`, which not every item has.
+    return mock(
+      Object.assign(context, {
+        inputs: { ...context.inputs, ...Object.fromEntries(placeholders) },
+        now: DateTime.fromMillis(now, { zone: context.logicalDate.zone }) as DateTime<true>,
+        elapsed,
+      }),
+    );
   }
   return { ...task, kind: task.kind === 'sensor' ? 'sensor' : 'task', options: { ...task.options, inputs, run } };
 }

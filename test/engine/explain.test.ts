@@ -39,7 +39,7 @@ test.each([
     'checks every 30s, next at 2024-10-02 00:00:30',
   ],
   ['approval', [approval({ id: 'x' })], same, '`tempodag approve demo 2024-10-01 x`'],
-  ['past', [step('x', { dependsOnPast: true })], same, 'has not succeeded in the previous interval'],
+  ['past', [step('x', { dependsOnPast: true })], same, 'has not succeeded in the latest earlier run'],
   ['wait_for', [waitFor({ id: 'x', dag: 'hourly' })], same, 'the DAG "hourly" to succeed'],
   ['pool', [step('x', { pool: pool('db', 1) })], same, 'a slot in the pool "db"'],
   ['unknown_task', [step('x')], (d) => d.stop('x', 'unknown_task'), 'no worker on the queue "default" has loaded it'],
