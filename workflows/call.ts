@@ -1,4 +1,15 @@
-import { rootCause, scheduleActivity } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  CancellationScope,
+  proxySinks,
+  scheduleActivity,
+  sleep,
+  startChild,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { afterTry, newsOf, type Redelivery } from '../src/engine/redelivery.js';
+import { DEFAULT_QUEUE, WORKFLOW_TYPES } from '../src/protocol/names.js';
+import type { ObserverSinks } from '../src/protocol/observation.js';
 import { toInput } from '../src/protocol/release.js';
 import {
   type CallbackRequest,
@@ -7,27 +18,57 @@ import {
   type ParamsRequest,
 } from '../src/protocol/work.js';
 import type { Handover } from './handover.js';
+import { perform } from './run-work.js';
 import { tellKeeper } from './system.js';
+
+const { observer } = proxySinks<ObserverSinks>();
 
 export interface CallStart {
   project: string;
   request: CallbackRequest | ParamsRequest | OutputRequest;
+  /** The run's own try, for an alert that it could not deliver. */
+  tried?: Redelivery;
 }
 
-/** Calls user code that belongs to no open run: `onDeadline`, or the check of a trigger's params or a mark's output. */
-export async function tempodagCall(_: Handover, { project, request }: CallStart): Promise<unknown> {
-  const label = request.type === 'callback' ? request.callback.name : request.type;
-  try {
-    return await scheduleActivity(label, toInput(request), {
-      startToCloseTimeout: '1m',
-      heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
-      retry: { initialInterval: '1s', maximumAttempts: request.type === 'callback' ? 6 : 3 },
-    });
-  } catch (error) {
-    if (request.type === 'callback') {
-      const message = `${label} of ${request.alert.runId} failed: ${rootCause(error)}`;
-      await tellKeeper(project, request.alert.dagId, { type: 'warn', message });
+/** The call outlives the workflow that starts it. */
+export const startCall = (workflowId: string, start: CallStart): Promise<unknown> =>
+  startChild(WORKFLOW_TYPES.call, { workflowId, args: toInput(start), parentClosePolicy: 'ABANDON' });
+
+/** Calls user code that belongs to no open run: an alert's callback, or the check of a trigger's params or a mark's output. */
+export function tempodagCall(_: Handover, { project, request, tried }: CallStart): Promise<unknown> {
+  if (request.type === 'callback') return deliver(project, request, tried);
+  return scheduleActivity(request.type, toInput(request), {
+    startToCloseTimeout: '1m',
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+    retry: { initialInterval: '1s', maximumAttempts: 3 },
+  });
+}
+
+/** Tries until the alert is delivered or given up, and keeps its DAG's keeper told. */
+async function deliver(project: string, request: CallbackRequest, tried: Redelivery | undefined): Promise<void> {
+  const { callback, alert } = request;
+  const tell = (state?: Redelivery) =>
+    CancellationScope.nonCancellable(() =>
+      tellKeeper(project, alert.dagId, newsOf(workflowInfo().workflowId, request, state)),
+    );
+  const work = { id: 1, label: callback.name, queue: DEFAULT_QUEUE, request };
+  const scope = CancellationScope.current();
+
+  for (let state = tried; ;) {
+    if (state) {
+      if (scope.consideredCancelled) state.retryAt = undefined;
+      // The DAG has been deleted.
+      if (!(await tell(state))) return;
+      if (state.retryAt === undefined) {
+        const message = `The alert ${callback.name} of ${alert.runId} was given up: ${state.error}`;
+        observer.warn(alert.dagId, message);
+        throw ApplicationFailure.nonRetryable(message);
+      }
+      await sleep(Math.max(1, state.retryAt - Date.now())).catch(() => {});
+      if (scope.consideredCancelled) continue;
     }
-    throw error;
+    const settlement = await CancellationScope.nonCancellable(() => perform(project, work));
+    if (settlement.stopped === undefined) return void (state && (await tell()));
+    state = afterTry(state, settlement.stopped, Date.now());
   }
 }

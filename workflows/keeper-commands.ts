@@ -1,17 +1,21 @@
-import { getExternalWorkflowHandle, isCancellation, startChild } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
 import type { Command } from '../src/ledger/commands.js';
 import type { News } from '../src/ledger/keeper.js';
 import type { Ledger } from '../src/ledger/state.js';
 import type { Plan } from '../src/plan/plan.js';
-import { runId, WORKFLOW_TYPES } from '../src/protocol/names.js';
-import { toInput } from '../src/protocol/release.js';
-import { type OrdersMessage, RUN_SIGNALS } from '../src/protocol/run.js';
-import type { CallStart } from './call.js';
+import { runId } from '../src/protocol/names.js';
+import { type OrdersMessage, RUN_SIGNALS, type WaitFailed } from '../src/protocol/run.js';
+import type { CallbackRequest } from '../src/protocol/work.js';
+import { startCall } from './call.js';
 import { system } from './system.js';
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
 export const isMessage = ({ type }: Command): boolean =>
-  type === 'send_orders' || type === 'cancel' || type === 'release' || type === 'alert_deadline';
+  type === 'send_orders' ||
+  type === 'cancel' ||
+  type === 'release' ||
+  type === 'fail_wait' ||
+  type === 'alert_deadline';
 
 /** Carries out one of the keeper's commands, and gives its result if it has one. */
 export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Promise<News | void> {
@@ -48,19 +52,16 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
       return unlessGone(
         getExternalWorkflowHandle(command.watch.runId).signal(RUN_SIGNALS.released, command.watch.token),
       );
+    case 'fail_wait': {
+      const { watch, reason } = command;
+      const message: WaitFailed = { token: watch.token, reason };
+      return unlessGone(getExternalWorkflowHandle(watch.runId).signal(RUN_SIGNALS.waitFailed, message));
+    }
     case 'alert_deadline': {
       const { run, text } = command;
       const alert = { ...run, tasks: {}, event: 'deadline' as const, text, owner: plan.owner };
-      return unlessGone(
-        startChild(WORKFLOW_TYPES.call, {
-          workflowId: `${dagId}/deadline-${run.logicalDate}`,
-          args: toInput<[CallStart]>({
-            project,
-            request: { type: 'callback', callback: { name: 'onDeadline' }, alert },
-          }),
-          parentClosePolicy: 'ABANDON',
-        }),
-      );
+      const request: CallbackRequest = { type: 'callback', callback: { name: 'onDeadline' }, alert };
+      return unlessGone(startCall(`${dagId}/deadline-${run.logicalDate}`, { project, request }));
     }
   }
 }

@@ -5,7 +5,7 @@ import { answer, type Question, type Reply } from '../src/engine/questions.js';
 import { migratePlan } from '../src/plan/migrate.js';
 import { GRANTED_SIGNAL, type Grant } from '../src/protocol/pool.js';
 import type { Decision } from '../src/protocol/report.js';
-import { RUN_SIGNALS, type OrdersMessage } from '../src/protocol/run.js';
+import { RUN_SIGNALS, type OrdersMessage, type WaitFailed } from '../src/protocol/run.js';
 import type { Signal } from '../src/protocol/standing.js';
 
 export function eventOf({ name, payload }: Signal): RunEvent | undefined {
@@ -17,6 +17,8 @@ export function eventOf({ name, payload }: Signal): RunEvent | undefined {
     case RUN_SIGNALS.released:
     case RUN_SIGNALS.forsaken:
       return { type: name, token: payload as string };
+    case RUN_SIGNALS.waitFailed:
+      return { type: 'wait_failed', ...(payload as WaitFailed) };
     case GRANTED_SIGNAL: {
       const { chain, ...grant } = payload as Grant;
       return chain === workflowInfo().firstExecutionRunId ? { type: name, ...grant } : undefined;

@@ -1,12 +1,15 @@
 // A run's messages to keepers, assets and pools. A direct signal is cheapest, and an activity stands in if it fails.
-import { getExternalWorkflowHandle, workflowInfo, type RetryPolicy } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, uuid4, workflowInfo, type RetryPolicy } from '@temporalio/workflow';
 import { ClaimOutbox } from '../src/engine/claim-outbox.js';
 import type { Command } from '../src/engine/index.js';
+import { newsOf } from '../src/engine/redelivery.js';
+import { REQUEST_SIGNAL } from '../src/ledger/requests.js';
 import { keeperId, poolId } from '../src/protocol/names.js';
 import { POOL_SIGNALS } from '../src/protocol/pool.js';
 import { KEEPER_SIGNALS, type Unwatch } from '../src/protocol/run.js';
+import { startCall } from './call.js';
 import type { Loop } from './loop.js';
-import { system } from './system.js';
+import { envelopeOf, system } from './system.js';
 
 export type Message = Exclude<Command, { type: 'abort' | 'observe' }>;
 
@@ -65,6 +68,13 @@ export class Messenger {
       case 'unwatch': {
         const unwatch: Unwatch = { runId: workflowInfo().workflowId, token: message.token };
         return signal(keeperId(message.dagId), KEEPER_SIGNALS.unwatch, unwatch);
+      }
+      case 'redeliver': {
+        const { request, tried } = message;
+        const id = `${this.dagId}/alert-${uuid4()}`;
+        // The call tells the keeper too. This is so that whoever sees the run closed also sees the alert.
+        await signal(keeperId(this.dagId), REQUEST_SIGNAL, envelopeOf(newsOf(id, request, tried))).catch(ignore);
+        return startCall(id, { project: this.project, request, tried });
       }
       case 'announce':
         return this.system().announceAsset({ project: this.project, event: message.event });

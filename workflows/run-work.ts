@@ -7,6 +7,7 @@ import {
   TimeoutFailure,
 } from '@temporalio/workflow';
 import type { Settlement, Work } from '../src/engine/index.js';
+import type { Json } from '../src/plan/json.js';
 import { taskQueue } from '../src/protocol/names.js';
 import { toInput } from '../src/protocol/release.js';
 import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../src/protocol/work.js';
@@ -32,7 +33,8 @@ function settlementOf(error: unknown): Settlement {
   }
   const { name, message, stack } = cause as Error;
   if (!(cause instanceof ApplicationFailure)) return { stopped: { name, message } };
-  const stopped = HAND_BACKS.get(cause.type) ?? { name: cause.type ?? name, message, stack };
+  const details = cause.details?.[1] as Json | undefined;
+  const stopped = HAND_BACKS.get(cause.type) ?? { name: cause.type ?? name, message, stack, details };
   return { stopped, result: resultIn(cause.details?.[0]) };
 }
 

@@ -6,7 +6,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { SystemActivities } from '../activities/system/index.js';
-import { type Request, REQUEST_SIGNAL } from '../src/ledger/requests.js';
+import { type Envelope, type Request, REQUEST_SIGNAL } from '../src/ledger/requests.js';
 import { keeperId, systemActivity, systemQueue } from '../src/protocol/names.js';
 import { FORMAT } from '../src/protocol/release.js';
 
@@ -25,9 +25,11 @@ export function system(project: string, overrides?: ActivityOptions): SystemActi
   return new Proxy({} as SystemActivities, { get: (_, name: string) => activity(name) });
 }
 
+export const envelopeOf = (request: Request): Envelope => ({ format: FORMAT, id: uuid4(), request });
+
 /** Revives the keeper if it was terminated. False if the DAG has been deleted. */
 export async function tellKeeper(project: string, dagId: string, request: Request): Promise<boolean> {
-  const envelope = { format: FORMAT, id: uuid4(), request };
+  const envelope = envelopeOf(request);
   try {
     await getExternalWorkflowHandle(keeperId(dagId)).signal(REQUEST_SIGNAL, envelope);
     return true;

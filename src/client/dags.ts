@@ -1,8 +1,9 @@
+import { describeUndelivered, failuresOfDag } from '../ledger/alerts.js';
 import { upcoming } from '../ledger/catchup.js';
 import { queuedEntries } from '../ledger/demand.js';
 import { ALL_DATES, countAll, eligibleAt, intervalOf, slotsOf } from '../ledger/entry.js';
 import type { DagHeader } from '../ledger/header.js';
-import type { Ledger } from '../ledger/state.js';
+import { isRetired, type Ledger } from '../ledger/state.js';
 import { summaryOf } from '../ledger/summary.js';
 import { runsIn } from '../ledger/timeline.js';
 import { currentWarnings } from '../ledger/warnings.js';
@@ -49,7 +50,8 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
 
 function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
   const { id, version, description, owner, tags, timezone, waitsFor, onAssets, produces } = ledger.dag;
-  const next = upcoming(ledger, Date.now());
+  const retired = isRetired(ledger);
+  const next = retired ? undefined : upcoming(ledger, Date.now());
   return {
     dagId: id,
     project: ledger.project,
@@ -60,6 +62,7 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     schedule: describeSchedule(ledger.dag),
     timezone,
     paused,
+    retired,
     activeRuns: ledger.active.length,
     queuedRuns: countAll(ledger, queuedEntries(ledger)),
     lastRun: newest(ledger, 1, true)[0],
@@ -72,7 +75,8 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     waitsFor,
     consumes: onAssets?.assets ?? [],
     produces: [...new Set(produces.map(({ asset }) => asset))],
-    warnings: currentWarnings(ledger, Date.now()),
+    callbackFailures: failuresOfDag(ledger, Date.now()),
+    warnings: [...currentWarnings(ledger, Date.now()), ...describeUndelivered(ledger, Date.now())],
   };
 }
 

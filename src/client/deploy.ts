@@ -3,7 +3,8 @@ import { owed } from '../ledger/catchup.js';
 import { createLedger, deploy as deployTo, replaceLostLedger } from '../ledger/deploy.js';
 import { countAll } from '../ledger/entry.js';
 import type { Deployment } from '../ledger/header.js';
-import type { Ledger } from '../ledger/state.js';
+import { refuse } from '../ledger/refusals.js';
+import { isRetired, type Ledger } from '../ledger/state.js';
 import { loadDags } from '../loader/load.js';
 import type { Plan } from '../plan/plan.js';
 import { FORMAT } from '../protocol/release.js';
@@ -14,14 +15,19 @@ import { changesBetween } from './changes.js';
 import type { ClientContext } from './context.js';
 import { saveFaults } from './faults.js';
 import { inBatches } from './in-batches.js';
-import { awaitListing, deleteDag } from './lifecycle.js';
+import { awaitListing } from './lifecycle.js';
 import { resizePool } from './pools.js';
+import { momentAfter, retire } from './retire.js';
 import type { DeployedDag, DeployOptions, DeployReport, Fault } from './types.js';
 
 export async function deploy(ctx: ClientContext, path: string, options: DeployOptions): Promise<DeployReport> {
   const { dryRun = false, prune = false } = options;
   const { temporal, project } = ctx;
   const loaded = await loadDags(path);
+  if (loaded.dags.length + loaded.faults.length === 0) {
+    const fix = prune ? ' To stop the last DAG of a project, use `tempodag pause` or `tempodag delete`.' : '';
+    refuse(`${path} holds no DAG, so nothing was changed. Name a DAG file, or the folder that has them.${fix}`);
+  }
   const inPath = new Set(loaded.dags.map(({ plan }) => plan.id));
   const ids = [...new Set([...inPath, ...(await listSchedules(temporal)).keys()])];
   const schedules = new Map(await inBatches(ids, async (id) => [id, await readSchedule(temporal, id)] as const));
@@ -29,7 +35,7 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
 
   // A file that did not load may hold any DAG, so nothing is pruned beside one.
   const pruned = prune && loaded.faults.length === 0 ? others.filter((other) => other.project === project) : [];
-  const staying = others.filter((other) => !pruned.includes(other));
+  const staying = others.filter((other) => other.retired ?? !pruned.includes(other));
   const plans = loaded.dags.map(({ plan }) => plan);
   const fileOf = new Map(loaded.dags.map(({ file, plan }) => [plan.id, file]));
   const seen = (deployments: Deployment[]) => deployments.map((other) => asSeenFrom(project, other));
@@ -44,13 +50,15 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
   const faults = [...loaded.faults, ...clashes.map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }))];
 
   const steps = await inBatches(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id)));
-  const removed = faults.length === 0 ? pruned.map(({ plan }) => plan) : [];
+  const absent = faults.length === 0 ? pruned : [];
+  const retiring = absent.flatMap(({ plan, retired }) => (retired ? [] : plan));
   if (!dryRun) {
     await carryOut(ctx, steps, staying);
-    await inBatches(removed, ({ id }) => deleteDag(ctx, id));
+    await inBatches(absent, (old) => retire(ctx, old));
+    if (retiring.length > 0) await awaitListing(ctx, (listed) => retiring.every(({ id }) => listed.get(id)?.retired));
     await saveFaults(ctx, faults);
   }
-  const gone = removed.map(({ id, version }): DeployedDag => ({
+  const gone = retiring.map(({ id, version }): DeployedDag => ({
     dagId: id,
     action: 'pruned',
     version,
@@ -74,13 +82,15 @@ function ownershipFault({ id }: Plan, schedule: DagSchedule | undefined, project
   ];
 }
 
-/** Another project's DAGs can be waited for, but its pools and assets are its own. */
-function asSeenFrom(project: string, { plan, project: owner }: Deployment): Plan {
-  if (owner === project) return plan;
-  return { ...plan, pools: [], onAssets: undefined, tasks: plan.tasks.map(({ produces, ...task }) => task) };
+/** Another project's DAGs can be waited for, but its pools and assets are its own. A retired DAG needs nothing of others. */
+function asSeenFrom(project: string, { plan, project: owner, retired }: Deployment): Plan {
+  if (owner === project && !retired) return plan;
+  const tasks = plan.tasks.map(({ produces, waitFor, ...task }) => (retired ? task : { ...task, waitFor }));
+  return { ...plan, pools: [], onAssets: undefined, tasks };
 }
 
 interface Step {
+  old?: Deployment;
   deployment: Deployment;
   keeperIsCurrent: boolean;
   scheduleIsCurrent: boolean;
@@ -91,22 +101,25 @@ async function planStep({ temporal, project }: ClientContext, plan: Plan, schedu
   const now = Date.now();
   const old = schedule?.deployment;
   const deployment: Deployment =
-    old?.plan.version === plan.version ? old : { format: FORMAT, project, plan, deployedAt: now };
+    old?.plan.version === plan.version && !old.retired
+      ? old
+      : { format: FORMAT, project, plan, deployedAt: momentAfter(old) };
   const keeper = await readKeeper(temporal, plan.id);
   const kept = old || keeper?.open ? keeper?.state : undefined;
-  const keeperIsCurrent = deployment === old && keeper?.open === true && kept?.dag.version === plan.version;
+  const keeperIsCurrent =
+    deployment === old && keeper?.open === true && kept?.dag.version === plan.version && !isRetired(kept);
 
   const ledger: Ledger = kept ?? (old ? replaceLostLedger(old, now) : createLedger(deployment));
   deployTo(ledger, deployment, now);
-  const due = schedule?.paused ? [] : owed(ledger, now).filter(({ run }) => !run);
+  const due = schedule?.paused && !old?.retired ? [] : owed(ledger, now).filter(({ run }) => !run);
   const report: DeployedDag = {
     dagId: plan.id,
     action: !old ? 'created' : deployment === old ? 'unchanged' : 'updated',
     version: plan.version,
-    changes: old ? changesBetween(old.plan, plan) : [],
+    changes: old ? [...(old.retired ? ['no longer retired'] : []), ...changesBetween(old.plan, plan)] : [],
     runsDue: countAll(ledger, due),
   };
-  return { deployment, keeperIsCurrent, scheduleIsCurrent: deployment === old && !schedule?.outdated, report };
+  return { old, deployment, keeperIsCurrent, scheduleIsCurrent: deployment === old && !schedule?.outdated, report };
 }
 
 /** In an order that lets no run start before what it relies on is in place. Any step can be repeated. */
@@ -124,12 +137,12 @@ async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]
 
   await trackAwaitedTasks(ctx, [...plans, ...staying.map(({ plan }) => plan)]);
 
-  await inBatches(steps, async ({ deployment, scheduleIsCurrent, report: { dagId, action } }) => {
-    if (!scheduleIsCurrent) await writeSchedule(temporal, deployment, action !== 'created');
-    // Until now, a new keeper has found no Schedule, and taken that for a pause.
-    if (action === 'created') await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  await inBatches(steps, async ({ old, deployment, scheduleIsCurrent, report: { dagId } }) => {
+    if (!scheduleIsCurrent) await writeSchedule(temporal, deployment, old);
+    // Until now, a new keeper has found no Schedule, and taken that for a pause. A retired one's was paused.
+    if (!old || old.retired) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
   });
-  await awaitListing(ctx, (listed) => plans.every(({ id }) => listed.has(id)));
+  await awaitListing(ctx, (listed) => plans.every(({ id }) => listed.get(id)?.retired === false));
 }
 
 /** Has keepers record the tasks that others wait for, so that those outlive Temporal's retention. */

@@ -5,13 +5,13 @@ import { keeperId, runId } from '../protocol/names.js';
 import { RUN_SIGNALS } from '../protocol/run.js';
 import { removeDag } from '../store/remove.js';
 import { readKeeper, requestSignal, signalKeeper } from '../temporal/keeper.js';
-import { listSchedules, readSchedule } from '../temporal/schedule.js';
+import { listSchedules, readSchedule, type ScheduleListing } from '../temporal/schedule.js';
 import { ifFound } from '../temporal/standing.js';
 import { ask } from './ask.js';
 import type { ClientContext } from './context.js';
 import { resolveRun } from './dates.js';
 import { inBatches } from './in-batches.js';
-import { openDag, unknownDag } from './open-dag.js';
+import { openDag, openUnlessRetired, unknownDag } from './open-dag.js';
 import { describeRun } from './run-reader.js';
 import type { DateInput } from './types.js';
 
@@ -24,16 +24,16 @@ async function within(ms: number, holds: () => Promise<boolean>): Promise<void> 
 }
 
 /** Waits for Temporal's list to show a change, so that the next command sees it. */
-export function awaitListing(ctx: ClientContext, shows: (paused: Map<string, boolean>) => boolean): Promise<void> {
+export function awaitListing(ctx: ClientContext, shows: (listed: ScheduleListing) => boolean): Promise<void> {
   return within(LISTING_MS, async () => shows(await listSchedules(ctx.temporal)));
 }
 
 export async function setPaused(ctx: ClientContext, dagId: string, paused: boolean): Promise<void> {
-  await openDag(ctx, dagId);
+  await openUnlessRetired(ctx, dagId);
   const schedule = ctx.temporal.schedule.getHandle(dagId);
   await (paused ? schedule.pause('Paused with tempodag') : schedule.unpause('Resumed with tempodag'));
   await signalKeeper(ctx.temporal, dagId, requestSignal({ type: 'nudge' }));
-  await awaitListing(ctx, (listed) => listed.get(dagId) === paused);
+  await awaitListing(ctx, (listed) => listed.get(dagId)?.paused === paused);
 }
 
 export async function cancel(ctx: ClientContext, dagId: string, date: DateInput): Promise<void> {

@@ -13,7 +13,7 @@ import { isRange, resolveDate, resolveRange } from './dates.js';
 import { inBatches } from './in-batches.js';
 import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-results.js';
 import { checkOutputOption, outputOfMark } from './mark-output.js';
-import { type OpenDag, openDag } from './open-dag.js';
+import { type OpenDag, openUnlessRetired } from './open-dag.js';
 import { checkTasks } from './task-names.js';
 import type { DateInput, DateRange, MarkOptions } from './types.js';
 
@@ -57,7 +57,7 @@ export async function mark(ctx: ClientContext, dagId: string, dates: DateInput |
   const { as, tasks = [], by = userInfo().username } = options;
   if (as !== 'success' && as !== 'failed')
     refuse(`A run or task can be marked success or failed, not "${String(as)}".`);
-  const dag = await openDag(ctx, dagId);
+  const dag = await openUnlessRetired(ctx, dagId);
   checkTasks(dag.plan, tasks);
   checkOutputOption(dag, options);
   const { entries, ...scope } =

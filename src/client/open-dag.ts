@@ -4,7 +4,8 @@ import { deploy, replaceLostLedger } from '../ledger/deploy.js';
 import type { DagHeader } from '../ledger/header.js';
 import { type PackedLedger, unpack } from '../ledger/memo.js';
 import { migrateLedger } from '../ledger/migrate.js';
-import type { Ledger } from '../ledger/state.js';
+import { refuseIfRetired } from '../ledger/retirement.js';
+import { isRetired, type Ledger } from '../ledger/state.js';
 import type { Plan } from '../plan/plan.js';
 import { WORKFLOW_TYPES } from '../protocol/names.js';
 import { MEMO_KEY } from '../protocol/run.js';
@@ -41,6 +42,13 @@ export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDa
   return { plan: deployment.plan, ledger, paused };
 }
 
+/** For a request that a retired DAG refuses, which is then said before anything else about it is judged. */
+export async function openUnlessRetired(ctx: ClientContext, dagId: string): Promise<OpenDag> {
+  const dag = await openDag(ctx, dagId);
+  refuseIfRetired(dag.ledger);
+  return dag;
+}
+
 /** The ledger alone, for polling a DAG that has been opened. */
 export async function readLedger(ctx: ClientContext, dagId: string): Promise<Ledger> {
   const keeper = await readKeeper(ctx.temporal, dagId);
@@ -59,15 +67,20 @@ export async function unknownDag({ temporal, address }: ClientContext, dagId: st
 export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
   const [schedules, ledgers] = await Promise.all([listSchedules(ctx.temporal), listLedgers(ctx)]);
   const listed: ListedDag[] = [];
-  for (const [dagId, paused] of [...schedules].sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const ledger = ledgers.get(dagId) ?? (await openIfDeployed(ctx, dagId))?.ledger;
+  for (const [dagId, { paused, retired }] of [...schedules].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    // With no worker, the keeper has yet to hear that the DAG was retired or brought back.
+    const published = ledgers.get(dagId);
+    const ledger =
+      published && isRetired(published) === retired ? published : (await openIfDeployed(ctx, dagId))?.ledger;
     if (ledger) listed.push({ ledger, paused });
   }
   return listed;
 }
 
 export async function projectDags(ctx: ClientContext): Promise<DagHeader[]> {
-  return (await listDags(ctx)).flatMap(({ ledger }) => (ledger.project === ctx.project ? ledger.dag : []));
+  return (await listDags(ctx)).flatMap(({ ledger }) =>
+    ledger.project === ctx.project && !isRetired(ledger) ? ledger.dag : [],
+  );
 }
 
 export function openIfDeployed(ctx: ClientContext, dagId: string): Promise<OpenDag | undefined> {

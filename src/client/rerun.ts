@@ -10,7 +10,7 @@ import type { ClientContext } from './context.js';
 import { isRange } from './dates.js';
 import { inBatches } from './in-batches.js';
 import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-results.js';
-import { type OpenDag, openDag } from './open-dag.js';
+import { type OpenDag, openUnlessRetired } from './open-dag.js';
 import { checkTasks } from './task-names.js';
 import type { DateInput, DateRange, RerunOptions, RerunReport } from './types.js';
 
@@ -25,7 +25,7 @@ export async function rerun(
   dates: DateInput | DateRange,
   { tasks = [], failed = false, only = false, upstream = false, dryRun = false }: RerunOptions,
 ): Promise<RerunReport> {
-  const dag = await openDag(ctx, dagId);
+  const dag = await openUnlessRetired(ctx, dagId);
   const { ledger, plan } = dag;
   checkTasks(plan, tasks);
   const selection: Selection = { tasks, failed, descendants: !only, ancestors: upstream };

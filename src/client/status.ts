@@ -1,6 +1,7 @@
 // One run: the ledger's word on its state, and its own record of its tasks.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TempodagError } from '../errors.js';
+import { failuresOfRun } from '../ledger/alerts.js';
 import { refuse, showDate } from '../ledger/refusals.js';
 import type { Entry, Ledger } from '../ledger/state.js';
 import { stateOf, summaryOf } from '../ledger/summary.js';
@@ -24,6 +25,12 @@ export async function status(ctx: ClientContext, dagId: string, date: DateInput,
 }
 
 async function report(ctx: ClientContext, ledger: Ledger, slot: Entry, options: StatusOptions): Promise<RunReport> {
+  const run = await reportPass(ctx, ledger, slot, options);
+  const callbackFailures = [...failuresOfRun(ledger, slot.from, Date.now()), ...(run.callbackFailures ?? [])];
+  return callbackFailures.length > 0 ? { ...run, callbackFailures } : run;
+}
+
+async function reportPass(ctx: ClientContext, ledger: Ledger, slot: Entry, options: StatusOptions): Promise<RunReport> {
   const [summary] = (await summarize(ctx, ledger, [slot])) as [RunSummary];
   const { rerun = summary.rerun } = options;
   if (rerun > summary.rerun) refuse(`${summary.runId} has no rerun ${rerun}. Its latest is ${summary.rerun}.`);
@@ -73,7 +80,8 @@ export async function wait(ctx: ClientContext, dagId: string, date: DateInput, o
     const { state, runId: id } = summaryOf(ledger, slot);
     // Its callbacks come after its end, and are worth waiting for.
     const over = state !== 'queued' && state !== 'running' && !(await describeRun(ctx.temporal, id))?.open;
-    if (over) return report(ctx, ledger, slot, {});
+    // The ledger may by now show one of those as undelivered.
+    if (over) return report(ctx, { ...ledger, alerts: (await readLedger(ctx, dagId)).alerts }, slot, {});
     if (onProgress) await report(ctx, ledger, slot, { detail: 'brief' }).then(onProgress, unanswered);
     await sleep(POLL_MS, undefined, { signal });
   }

@@ -11,12 +11,12 @@ import { parseDate } from '../timetable/date.js';
 import { ask } from './ask.js';
 import type { ClientContext } from './context.js';
 import { resolveBound, resolveDate } from './dates.js';
-import { type OpenDag, openDag, readLedger } from './open-dag.js';
+import { type OpenDag, openUnlessRetired, readLedger } from './open-dag.js';
 import type { DateInput, TriggerOptions } from './types.js';
 import { callWorker } from './worker-call.js';
 
 export async function trigger(ctx: ClientContext, dagId: string, options: TriggerOptions): Promise<RunSummary> {
-  const dag = await openDag(ctx, dagId);
+  const dag = await openUnlessRetired(ctx, dagId);
   const { ledger } = dag;
   const { params } = options;
   const date = dateToRun(ledger, options.date ?? 'latest');

@@ -2,6 +2,7 @@ import type { Json } from '../plan/json.js';
 import type { TaskKind, TriggerRule } from '../plan/plan.js';
 import type {
   AssetEvent,
+  CallbackFailure,
   Explanation,
   IsoInterval,
   RunReport,
@@ -88,7 +89,7 @@ export interface TempodagClient {
 
 export interface DeployOptions {
   dryRun?: boolean;
-  /** Also delete this project's DAGs that are no longer in the path. */
+  /** Also retire this project's DAGs that are no longer in the path. They keep their records and files. */
   prune?: boolean;
 }
 
@@ -109,6 +110,7 @@ export interface DeployReport {
 
 export interface DeployedDag {
   dagId: string;
+  /** A DAG that is `pruned` has been retired. */
   action: 'created' | 'updated' | 'unchanged' | 'pruned';
   version: string;
   /** One phrase for each difference from the deploy before. */
@@ -128,6 +130,8 @@ export interface DagSummary {
   schedule: string;
   timezone: string;
   paused: boolean;
+  /** `deploy --prune` did not find it. It starts nothing until it is deployed again. */
+  retired: boolean;
   activeRuns: number;
   queuedRuns: number;
   lastRun?: RunSummary;
@@ -137,6 +141,8 @@ export interface DagSummary {
   waitsFor: { dag: string; task?: string }[];
   consumes: string[];
   produces: string[];
+  /** The newest alerts that have not been delivered, oldest first. `warnings` sums them up. */
+  callbackFailures: (CallbackFailure & { logicalDate: string })[];
   /** What an operator should know, each with the command that repairs it. */
   warnings: string[];
 }

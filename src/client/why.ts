@@ -1,7 +1,7 @@
 import { upcoming } from '../ledger/catchup.js';
 import { shortfall } from '../ledger/coverage.js';
 import { ALL_DATES, intervalOf } from '../ledger/entry.js';
-import { describeMissing, explainAssets, explainWait } from '../ledger/explain.js';
+import { describeMissing, explainAssets, explainRetired, explainWait } from '../ledger/explain.js';
 import { showDate } from '../ledger/refusals.js';
 import type { Entry, Ledger } from '../ledger/state.js';
 import { summaryOf } from '../ledger/summary.js';
@@ -27,7 +27,7 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
       reason === 'absent' ? `No worker is polling the queue ${queue}; start one with \`tempodag worker\`.` : message,
   });
   if (runsIn(ledger, ALL_DATES).length === 0 && parseDate(date, plan.timezone).kind === 'latest') {
-    const awaited = explainAssets(ledger, paused);
+    const awaited = explainRetired(ledger) ?? explainAssets(ledger, paused);
     if (awaited) return awaited;
     const next = upcoming(ledger, Date.now());
     if (next) return why(ctx, dagId, new Date(next.from), task);
@@ -45,7 +45,9 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
   if (state !== 'queued' && state !== 'running') {
     const how = marked ? `was marked ${state} by ${marked.by} at ${marked.at}` : `has ended as ${state}`;
     const again = `\`tempodag trigger ${dagId} --date "${showDate(ledger, slot.from)}"\``;
-    return { cause: 'ended', message: `The run ${how}; to run it again, use ${again}.` };
+    const retired = explainRetired(ledger);
+    const next = retired ? `. ${retired.message}` : `; to run it again, use ${again}.`;
+    return { cause: 'ended', message: `The run ${how}${next}` };
   }
   const held = state === 'queued' ? explainWait(ledger, slot, paused, Date.now()) : undefined;
   if (held) return held;

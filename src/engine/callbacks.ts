@@ -1,16 +1,20 @@
-// Calls callbacks, and tries again when they fail. Nothing here can change how a run ends.
+// Calls callbacks, and hands on those that fail. Nothing here can change how a run ends.
 import { DEFAULT_QUEUE } from '../protocol/names.js';
 import type { Alert } from '../protocol/report.js';
+import type { CallbackRequest } from '../protocol/work.js';
 import { formatDuration } from '../timetable/duration.js';
 import { formatDate } from '../timetable/date.js';
 import type { Settlement, Work } from './driver.js';
 import { describeFailure, firstLine } from './outcome.js';
+import { afterTry, errorOf } from './redelivery.js';
 import { reportOf } from './report.js';
 import type { Run } from './run.js';
 import type { Call } from './state.js';
 
-/** The pauses between a callback's tries. They are short, because a rerun has to wait for the run to close. */
-const RETRY_DELAYS_MS = [1000, 3000, 9000];
+/** A standalone run has no server that outlives it, so it tries again by itself, while a person waits. */
+const STANDALONE_PAUSES_MS = [1000, 3000, 9000];
+/** Each is a workflow for hours, and a mapped task can call `onRetry` for every item. The run's own alert is not counted. */
+const MOST_REDELIVERIES = 100;
 /** Past this many tasks and items, an alert leaves out outputs and items, and a task's alert the other tasks. */
 const FULL_ALERT = 1000;
 
@@ -44,34 +48,42 @@ function alertOf(run: Run, call: Call): Omit<Alert, 'link'> {
   };
 }
 
+const requestOf = (run: Run, call: Call): CallbackRequest => ({
+  type: 'callback',
+  callback: call.callback,
+  alert: alertOf(run, call),
+});
+
 /** Callbacks run on the default queue, which has a worker whenever a run can make progress. */
 export function nextCall(run: Run): Work | undefined {
   const call = run.dueCalls.shift();
   if (!call) return undefined;
   run.calling.add(call.id);
-  const request = { type: 'callback', callback: call.callback, alert: alertOf(run, call) } as const;
   return {
     id: call.id,
     label: call.callback.name,
     summary: call.about?.task.slice(0, 80),
     queue: DEFAULT_QUEUE,
-    request,
+    request: requestOf(run, call),
   };
 }
 
-const STOPPED = {
-  lost: 'Its process was lost.',
-  unheard: 'Its worker stopped answering.',
-  unknown_task: 'The worker has not loaded this callback.',
-};
-
 export function settleCall(run: Run, call: Call, { stopped }: Settlement): void {
+  const { pass } = run;
   run.calling.delete(call.id);
-  if (stopped === undefined) return void delete run.pass.calls[call.id];
+  if (stopped === undefined) return void delete pass.calls[call.id];
   if (stopped === 'draining' || stopped === 'aborted') return void run.dueCalls.push(call);
-  const delay = RETRY_DELAYS_MS[call.failures ?? 0];
+
+  const redeliveries = (pass.redeliveries ?? 0) + ('taskId' in call.callback ? 1 : 0);
+  if (!pass.standalone && redeliveries <= MOST_REDELIVERIES) {
+    pass.redeliveries = redeliveries;
+    delete pass.calls[call.id];
+    const tried = afterTry(undefined, stopped, run.now);
+    return void run.commands.push({ type: 'redeliver', request: requestOf(run, call), tried });
+  }
+  const pause = pass.standalone ? STANDALONE_PAUSES_MS[call.failures ?? 0] : undefined;
   call.failures = (call.failures ?? 0) + 1;
-  call.failure = typeof stopped === 'object' ? stopped.message : STOPPED[stopped];
-  call.dueAt = delay === undefined ? undefined : run.now + delay;
+  call.failure = errorOf(stopped);
+  call.dueAt = pause === undefined ? undefined : run.now + pause;
   if (call.dueAt !== undefined) run.alarms.push({ at: call.dueAt, call });
 }

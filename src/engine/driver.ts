@@ -2,8 +2,9 @@
 import type { Observation } from '../protocol/observation.js';
 import type { Claim } from '../protocol/pool.js';
 import type { AssetEvent, Decision, TaskError } from '../protocol/report.js';
-import type { OrdersMessage, RunProgress, Watch } from '../protocol/run.js';
-import type { AttemptResult, KeysResult, WorkRequest } from '../protocol/work.js';
+import type { OrdersMessage, RunProgress, WaitFailed, Watch } from '../protocol/run.js';
+import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../protocol/work.js';
+import type { Redelivery } from './redelivery.js';
 
 /** One activity to run. Each must be answered by one `settled` event, also after an `abort`. */
 export interface Work {
@@ -35,6 +36,7 @@ export type RunEvent =
   | { type: 'released'; token: string }
   /** The DAG that held this watch was deleted, and may be deployed again. */
   | { type: 'forsaken'; token: string }
+  | ({ type: 'wait_failed' } & WaitFailed)
   | { type: 'granted'; pool: string; slots: number; tokens: number[] }
   | ({ type: 'orders' } & OrdersMessage);
 
@@ -45,6 +47,8 @@ export type Command =
   | { type: 'progress'; progress: RunProgress }
   | { type: 'watch'; dagId: string; watch: Watch }
   | { type: 'unwatch'; dagId: string; token: string }
+  /** An alert that was not delivered is retried outside the run. */
+  | { type: 'redeliver'; request: CallbackRequest; tried: Redelivery }
   | { type: 'announce'; event: AssetEvent }
   /** All that the run now holds and asks of a pool. */
   | { type: 'claim'; pool: string; slots: number; claims: Claim[]; more: number };

@@ -24,7 +24,7 @@ import { progressOf } from './record.js';
 import { restore } from './restore.js';
 import { runOf, type Run } from './run.js';
 import { settleJob } from './settle.js';
-import { decide, release, wake, watchAgain } from './waits.js';
+import { decide, failWait, release, wake, watchAgain } from './waits.js';
 
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
 export { reportOf } from './report.js';
@@ -83,6 +83,8 @@ function take(run: Run, event: RunEvent): void {
       return release(run, event.token);
     case 'forsaken':
       return watchAgain(run, event.token);
+    case 'wait_failed':
+      return failWait(run, event.token, event.reason);
     case 'granted':
       run.poolSlots.set(event.pool, event.slots);
       return takeSlots(run, event.pool, event.tokens);

@@ -130,9 +130,16 @@ export function reportOf(run: Run, { detail = 'full', started }: ReportOptions =
     node.spec.id,
     taskReport(run, { node, item: WHOLE }, detail === 'history', detail === 'full', started),
   ]);
-  const callbackFailures = Object.values(pass.calls).flatMap(({ callback, about, failures = 0, failure }) => {
+  const callbackFailures = Object.values(pass.calls).flatMap(({ callback, about, failures = 0, failure, dueAt }) => {
     const task = 'taskId' in callback ? about?.task : undefined;
-    return failure === undefined ? [] : defined({ callback: callback.name, task, attempts: failures, error: failure });
+    if (failure === undefined) return [];
+    return defined({
+      callback: callback.name,
+      task,
+      attempts: failures,
+      error: failure,
+      retrying: dueAt !== undefined,
+    });
   });
   return defined({
     dagId,

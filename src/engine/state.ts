@@ -37,6 +37,8 @@ export interface Pass<Item = Instance> extends Omit<RunStart, 'orders' | 'only' 
   tasks: TaskRecord<Item>[];
   jobs: Record<number, Job>;
   calls: Record<number, Call>;
+  /** How many of its tasks' alerts it has handed on to be retried. */
+  redeliveries?: number;
 }
 
 /** A task, or one item of a mapped task. */

@@ -58,6 +58,11 @@ export function release(run: Run, token: string): void {
   else clearPast(run, node);
 }
 
+export function failWait(run: Run, token: string, reason: string): void {
+  const place = run.watches.get(token);
+  if (place) finish(run, place.node, place.item, failure('RetiredError', reason));
+}
+
 export function watchAgain(run: Run, token: string): void {
   const place = run.watches.get(token);
   if (place && instanceAt(place.node, place.item).watch?.kind === 'cover') watch(run, place.node, place.item);

@@ -5,7 +5,7 @@ import { ask, queuedEntries } from './demand.js';
 import { freeInstant } from './operator.js';
 import { isUnpaused } from './pause.js';
 import type { EventsRequest } from './requests.js';
-import type { Ledger } from './state.js';
+import { type Ledger, wasRetiredAt } from './state.js';
 import { bounds } from './timeline.js';
 
 export function receiveEvents(ledger: Ledger, { asset, source, events }: EventsRequest): void {
@@ -17,7 +17,7 @@ export function receiveEvents(ledger: Ledger, { asset, source, events }: EventsR
   const { from, to } = bounds(ledger);
   for (const { seq, event } of events) {
     const at = Date.parse(event.at);
-    if (seq > seen && at >= from && at < to) ledger.events.push(event);
+    if (seq > seen && at >= from && at < to && !wasRetiredAt(ledger, at)) ledger.events.push(event);
   }
 }
 

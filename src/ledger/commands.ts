@@ -13,6 +13,7 @@ export type Command =
   | { type: 'inspect'; runs: { date: number; pass: number }[] }
   | { type: 'look_up'; task: string; dates: number[] }
   | { type: 'release'; watch: Unwatch }
+  | { type: 'fail_wait'; watch: Unwatch; reason: string }
   | { type: 'alert_deadline'; run: RunSummary; text: string };
 
 export interface Pass {

@@ -6,12 +6,12 @@ import { type DagHeader, type Deployment, headerOf } from './header.js';
 import { record, replace } from './record.js';
 import { same } from './same.js';
 import { noRequests, requestsAfter } from './schedule-requests.js';
-import type { Entry, Ledger } from './state.js';
+import { type Entry, isRetired, type Ledger } from './state.js';
 import { bounds, finishedBefore, latestFinished, slotHolding } from './timeline.js';
 import { track } from './watches.js';
-import { warn } from './warnings.js';
+import { describeRetired, warn } from './warnings.js';
 
-export function createLedger({ project, plan, deployedAt }: Deployment): Ledger {
+export function createLedger({ project, plan, deployedAt, retired }: Deployment): Ledger {
   const dag = headerOf(plan);
   const ledger: Ledger = {
     format: FORMAT,
@@ -42,6 +42,7 @@ export function createLedger({ project, plan, deployedAt }: Deployment): Ledger 
   };
   beginSchedule(ledger, deployedAt);
   keepDeadlines(ledger, deployedAt);
+  if (retired) retire(ledger, deployedAt);
   return ledger;
 }
 
@@ -58,7 +59,29 @@ export function replaceLostLedger(deployment: Deployment, now: number): Ledger {
   return ledger;
 }
 
-export function deploy(ledger: Ledger, { plan, deployedAt }: Deployment, now: number): void {
+export function deploy(ledger: Ledger, deployment: Deployment, now: number): void {
+  const { deployedAt, retired = false } = deployment;
+  changePlan(ledger, deployment, now);
+  if (retired === isRetired(ledger)) return;
+  ledger.deployedAt = deployedAt;
+  (retired ? retire : bringBack)(ledger, Math.min(deployedAt, now));
+}
+
+function retire(ledger: Ledger, at: number): void {
+  ledger.retirement = { since: at };
+  keepDeadlines(ledger, at);
+}
+
+/** As after a pause, `catchup` decides what runs of the time between. */
+function bringBack(ledger: Ledger, at: number): void {
+  ledger.retirement &&= { ...ledger.retirement, until: at };
+  ledger.schedule.interrupted = true;
+  ledger.schedule.firingSince = at;
+  ledger.warnings = ledger.warnings.filter(({ message }) => message !== describeRetired(ledger));
+  keepDeadlines(ledger, at);
+}
+
+function changePlan(ledger: Ledger, { plan, deployedAt }: Deployment, now: number): void {
   const [old, dag] = [ledger.dag, headerOf(plan)];
   if (old.version === dag.version) return;
   // The request may have waited for a worker, but it cannot change an interval that has a run by now.
@@ -133,6 +156,6 @@ function unschedule(ledger: Ledger, dates: Dates): Entry[] {
 /** A new deadline applies from the latest finished interval on, so that a catchup of years pages nobody. */
 function keepDeadlines(ledger: Ledger, at: number): void {
   const { deadline, schedule } = ledger.dag;
-  if (deadline === undefined || !schedule) delete ledger.deadlines;
+  if (deadline === undefined || !schedule || isRetired(ledger)) delete ledger.deadlines;
   else ledger.deadlines ??= { cursor: latestFinished(ledger, at)?.from ?? finishedBefore(ledger, at), since: at };
 }

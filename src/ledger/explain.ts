@@ -8,13 +8,18 @@ import type { Shortfall } from './coverage.js';
 import { isReopened } from './demand.js';
 import { countAll, eligibleAt, intervalOf, slotsOf } from './entry.js';
 import { showDate } from './refusals.js';
-import type { Backfill, Entry, Ledger } from './state.js';
+import { type Backfill, type Entry, isRetired, type Ledger } from './state.js';
 import { slotHolding, timeline } from './timeline.js';
+import { describeRetired } from './warnings.js';
 
 const showTime = ({ dag }: Ledger, time: number) => `${formatDate(time, dag.timezone)} (${dag.timezone})`;
 
+export const explainRetired = (ledger: Ledger): Explanation | undefined =>
+  isRetired(ledger) ? { cause: 'retired', message: describeRetired(ledger) } : undefined;
+
 /** For a slot that is queued or has no run. Undefined if nothing holds it back. */
 export function explainWait(ledger: Ledger, slot: Entry, paused: boolean, now: number): Explanation | undefined {
+  if (isRetired(ledger)) return explainRetired(ledger);
   const { id, delay, maxActiveRuns } = ledger.dag;
   const date = `"${showDate(ledger, slot.from)}"`;
   const trigger = `\`tempodag trigger ${id} --date ${date}\``;

@@ -6,6 +6,8 @@ export interface Deployment {
   project: string;
   plan: Plan;
   deployedAt: number;
+  /** `deploy --prune` did not find the DAG, and `plan` is its last. */
+  retired?: true;
 }
 
 /** A Plan without its tasks, small enough to publish with every change to the ledger. */

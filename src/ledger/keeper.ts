@@ -2,6 +2,7 @@
 import type { RunProgress, Unwatch, Watch } from '../protocol/run.js';
 import { progressed, started, type StartResult, tendActive } from './active.js';
 import { admit } from './admission.js';
+import { noteAlert } from './alerts.js';
 import { consumeEvents, receiveEvents } from './assets.js';
 import { cancelBackfill, startBackfill } from './backfill.js';
 import { followSchedule } from './catchup.js';
@@ -12,7 +13,8 @@ import { cancel, mark, rerun, trigger } from './operator.js';
 import { doubtSchedule, recheckIfAsked } from './pause.js';
 import type { Answer, Request } from './requests.js';
 import { readRequestsBy, readRequestsIfDue, type RequestReading, requestsRead } from './schedule-requests.js';
-import type { Ledger } from './state.js';
+import { asksForRuns, failHopelessWaits, refuseIfRetired } from './retirement.js';
+import { isRetired, type Ledger } from './state.js';
 import { scheduleChecked, type ScheduleStatus, tick } from './ticks.js';
 import { warn } from './warnings.js';
 import { type LookedUp, lookedUp, releaseWatches, track, unwatch, watch } from './watches.js';
@@ -30,6 +32,7 @@ export type News =
 
 /** Throws a `TempodagError` for a request that it refuses, and then has changed nothing. */
 export function apply(ledger: Ledger, event: Request | News, now: number): Answer {
+  if (asksForRuns(event)) refuseIfRetired(ledger);
   if (event.type === 'trigger') return { date: trigger(ledger, event, now) };
   absorb(ledger, event, now);
   return {};
@@ -57,6 +60,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
       // A tick in the future sends only this, and Temporal may have dropped another request's firings beside it.
       readRequestsBy(ledger, now);
       return warn(ledger, { message: event.message, at: now });
+    case 'alert':
+      return noteAlert(ledger, event, now);
     case 'tick':
       return tick(ledger, event, now);
     case 'events':
@@ -85,6 +90,12 @@ export function decide(ledger: Ledger, now: number): Turn {
   const turn = new Turn(now);
   recheckIfAsked(ledger, turn);
   readRequestsIfDue(ledger, turn);
+  if (isRetired(ledger)) {
+    releaseWatches(ledger, turn);
+    failHopelessWaits(ledger, turn);
+    tendActive(ledger, turn);
+    return turn;
+  }
   followSchedule(ledger, turn);
   consumeEvents(ledger, turn);
   // Before admission, so that a run whose past has come takes its place back first.

@@ -5,9 +5,17 @@ import { ticksOf } from '../timetable/ticks.js';
 import { extendBackfill } from './backfill.js';
 import { countAll } from './entry.js';
 import { trigger } from './operator.js';
-import type { Firings, HistoryPosition, KnownRange, Ledger, Reprocess, TickRange } from './state.js';
+import {
+  type Firings,
+  type HistoryPosition,
+  type KnownRange,
+  type Ledger,
+  type Reprocess,
+  type TickRange,
+  wasRetiredAt,
+} from './state.js';
 import { addTemporalBackfill, backfillTicks, includes, namedBy, timesIn } from './tick-ranges.js';
-import { warn } from './warnings.js';
+import { describeRetired, warn } from './warnings.js';
 
 const RANGES_KEPT = 10;
 
@@ -36,6 +44,10 @@ const asksForAll = ({ overlap }: BackfillPatch) => overlap === 'ALLOW_ALL' || ov
 export function takePatches(ledger: Ledger, { patches, position, more }: Patches, now: number): void {
   const { requests } = ledger.schedule;
   for (const patch of patches) {
+    if (wasRetiredAt(ledger, patch.at)) {
+      warn(ledger, { message: describeRetired(ledger), at: now });
+      continue;
+    }
     // Only a backfill of some interval leaves a time that shows it was handled. What follows one that was not, was not.
     if (patch.type === 'backfill' && patch.at > (requests.handledUntil ?? Infinity)) {
       if (namedBy(ledger, patch, patch.at).length > 0) delete requests.handledUntil;

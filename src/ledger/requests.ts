@@ -6,7 +6,7 @@ import type { Revival } from '../protocol/standing.js';
 import type { Dates } from './entry.js';
 import type { Deployment } from './header.js';
 import type { PackedLedger } from './memo.js';
-import type { Mark, Reprocess } from './state.js';
+import type { Mark, Reprocess, UndeliveredAlert } from './state.js';
 
 export interface TriggerRequest {
   type: 'trigger';
@@ -46,6 +46,13 @@ export interface EventsRequest {
   events: { seq: number; event: AssetEvent }[];
 }
 
+/** From the workflow `id`, which retries an alert. With no `undelivered`, it has been delivered. */
+export interface AlertNews {
+  type: 'alert';
+  id: string;
+  undelivered?: Omit<UndeliveredAlert, 'id'>;
+}
+
 /** What people, ticks and assets ask of a keeper. */
 export type Request =
   | { type: 'deploy'; deployment: Deployment }
@@ -58,6 +65,7 @@ export type Request =
   | { type: 'cancel'; date: number }
   | { type: 'cancel_backfill'; backfillId: string }
   | { type: 'warn'; message: string }
+  | AlertNews
   | BackfillRequest
   | TickRequest
   | EventsRequest;

@@ -3,8 +3,9 @@ import { DAY } from '../timetable/units.js';
 import { patience, type Turn } from './commands.js';
 import { type Actions, inferRequests } from './inferred-requests.js';
 import { type Patches, takeEarlierFirings, takePatches } from './patches.js';
-import type { Firings, Ledger, ScheduleRequests } from './state.js';
+import { type Firings, isRetired, type Ledger, type ScheduleRequests } from './state.js';
 import { joinRanges, rangeOf } from './tick-ranges.js';
+import { describeRetired, warn } from './warnings.js';
 
 /** Temporal sends ten ticks a second, which one read can answer. */
 const BETWEEN_READS_MS = 1_000;
@@ -71,6 +72,9 @@ export function requestsRead(ledger: Ledger, reading: RequestReading | undefined
     takePatches(ledger, reading.history, now);
     if (reading.history.more) return readRequestsBy(ledger, now);
     takeEarlierFirings(ledger, requests.due, now);
+  } else if (isRetired(ledger)) {
+    const { ticks, triggers } = requests.due;
+    if (ticks.length + triggers.length > 0) warn(ledger, { message: describeRetired(ledger), at: now });
   } else if (reading) {
     const waitUntil = inferRequests(ledger, reading, now);
     if (waitUntil !== undefined) return readRequestsBy(ledger, waitUntil);

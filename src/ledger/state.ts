@@ -12,6 +12,8 @@ export interface Ledger {
   deployedAt: number;
   /** Runs that started earlier belong to a deleted DAG of the same id. Set when the keeper first wakes. */
   bornAt?: number;
+  /** The latest time for which it was retired, with no `until` while it still is. */
+  retirement?: { since: number; until?: number };
   /** Every schedule that has cut an entry. */
   rules: TickRule[];
   /** In order, never overlapping. Time that none of them holds is cut by today's schedule. */
@@ -35,9 +37,18 @@ export interface Ledger {
   /** The last `seq` given to an order. */
   seq: number;
   warnings: Warning[];
+  /** The newest few, oldest first. */
+  alerts?: UndeliveredAlert[];
   /** The activities in flight that belong to no one run. */
   busy: { checkingSince?: number; inspecting?: true; lookingUp?: true; readingRequests?: true };
 }
+
+export const isRetired = ({ retirement }: Ledger): boolean =>
+  retirement !== undefined && retirement.until === undefined;
+
+/** For what may have waited long for a worker, and is judged by its own time. */
+export const wasRetiredAt = ({ retirement }: Ledger, time: number): boolean =>
+  retirement !== undefined && time >= retirement.since && time < (retirement.until ?? Infinity);
 
 /** A stretch of time whose logical dates are `from` and each tick of its rule before `to`. */
 export interface Entry {
@@ -219,4 +230,19 @@ export interface Warning {
   at: number;
   /** A backfill that takes in this date answers it. */
   date?: number;
+}
+
+export interface UndeliveredAlert {
+  /** The workflow that retries it. */
+  id: string;
+  /** Its run's logical date. */
+  date: number;
+  callback: string;
+  task?: string;
+  /** When it first failed. */
+  since: number;
+  attempts: number;
+  error: string;
+  /** Absent once it has been given up. */
+  retryAt?: number;
 }

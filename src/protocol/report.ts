@@ -48,8 +48,17 @@ export interface RunReport extends RunSummary {
   error?: string;
   params?: Json;
   assetEvents?: AssetEvent[];
-  /** Callbacks that have failed so far. They never change the run's state. */
-  callbackFailures?: { callback: string; task?: string; attempts: number; error: string }[];
+  /** The alerts that have not been delivered, of every pass. They never change the run's state. */
+  callbackFailures?: CallbackFailure[];
+}
+
+export interface CallbackFailure {
+  callback: string;
+  task?: string;
+  attempts: number;
+  error: string;
+  /** False once it has been given up. */
+  retrying: boolean;
 }
 
 /** What a task and an item of a mapped task have in common. */
@@ -136,6 +145,7 @@ export type WhyCause =
   | 'not_over'
   | 'delay'
   | 'paused'
+  | 'retired'
   | 'max_active_runs'
   | 'not_scheduled'
   | 'assets'

@@ -103,6 +103,17 @@ export interface RunMemo {
   startedAt?: number;
 }
 
-export const RUN_SIGNALS = { orders: 'orders', released: 'released', forsaken: 'forsaken' } as const;
+/** The signal `waitFailed`, from the keeper of a retired DAG to a run that waits for what it will never have. */
+export interface WaitFailed {
+  token: string;
+  reason: string;
+}
+
+export const RUN_SIGNALS = {
+  waitFailed: 'waitFailed',
+  orders: 'orders',
+  released: 'released',
+  forsaken: 'forsaken',
+} as const;
 export const KEEPER_SIGNALS = { progress: 'progress', watch: 'watch', unwatch: 'unwatch' } as const;
 export const MEMO_KEY = 'tempodag';

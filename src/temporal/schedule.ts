@@ -31,13 +31,19 @@ export async function readSchedule(temporal: Client, dagId: string): Promise<Dag
   }
 }
 
-/** Whether each of our Schedules is paused, by DAG. Temporal's list can lag a change by a moment. */
-export async function listSchedules(temporal: Client): Promise<Map<string, boolean>> {
-  const paused = new Map<string, boolean>();
+/** A listing has no arguments, so this note is all that it shows of a retirement. */
+const RETIRED_NOTE = 'Retired by tempodag deploy --prune';
+
+export type ScheduleListing = Map<string, { paused: boolean; retired: boolean }>;
+
+/** Each of our Schedules, by DAG. Temporal's list can lag a change by a moment. */
+export async function listSchedules(temporal: Client): Promise<ScheduleListing> {
+  const listed: ScheduleListing = new Map();
   for await (const { scheduleId, action, state } of temporal.schedule.list()) {
-    if (action?.workflowType === WORKFLOW_TYPES.tick) paused.set(scheduleId, state.paused);
+    if (action?.workflowType !== WORKFLOW_TYPES.tick) continue;
+    listed.set(scheduleId, { paused: state.paused, retired: state.note === RETIRED_NOTE });
   }
-  return paused;
+  return listed;
 }
 
 /** Temporal deletes a Schedule a week after its last firing, so every one of ours has a firing left. */
@@ -45,7 +51,8 @@ const ALMOST_NEVER: ScheduleSpec = {
   calendars: [{ year: 2100, month: 'DECEMBER', dayOfMonth: 31, comment: 'Keeps the Schedule from expiring' }],
 };
 
-export async function writeSchedule(temporal: Client, deployment: Deployment, exists: boolean): Promise<void> {
+/** `old` is what the Schedule holds, if it exists. Retiring a DAG pauses it, and the next deploy resumes it. */
+export async function writeSchedule(temporal: Client, deployment: Deployment, old?: Deployment): Promise<void> {
   const { plan, project } = deployment;
   const options = {
     spec: plan.schedule ? { ...firingsOf(plan.schedule), startAt: new Date(plan.start ?? 0) } : ALMOST_NEVER,
@@ -59,6 +66,10 @@ export async function writeSchedule(temporal: Client, deployment: Deployment, ex
     // Ticks only ask; the keeper holds runs to `maxActiveRuns`.
     policies: { overlap: 'ALLOW_ALL' as const, catchupWindow: CATCHUP_WINDOW_MS },
   };
-  if (exists) await temporal.schedule.getHandle(plan.id).update(({ state }) => ({ ...options, state }));
+  const change = deployment.retired
+    ? { paused: true, note: RETIRED_NOTE }
+    : old?.retired && { paused: false, note: 'Deployed again with tempodag' };
+  if (old)
+    await temporal.schedule.getHandle(plan.id).update(({ state }) => ({ ...options, state: { ...state, ...change } }));
   else await temporal.schedule.create({ scheduleId: plan.id, ...options });
 }

@@ -3,7 +3,7 @@ import type { Command, Run, RunEvent } from '../engine/index.js';
 import type { Node } from '../engine/run.js';
 import { TempodagError } from '../errors.js';
 import { LIMITS } from '../plan/limits.js';
-import type { RunReport } from '../protocol/report.js';
+import type { CallbackFailure, RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../spec/dag.js';
 import { LONGEST_TIMER } from '../timetable/units.js';
@@ -20,6 +20,7 @@ export class Simulation {
   private readonly aborts = new Map<number, AbortController>();
   private readonly checks = new Map<string, number>();
   private readonly unasked: Set<Node>;
+  private readonly callbackFailures: CallbackFailure[] = [];
   private busy = 0;
   private failure?: { error: unknown };
   private resume = () => {};
@@ -44,13 +45,19 @@ export class Simulation {
         for (const command of engine.takeCommands(run)) this.carryOut(command);
         this.askForApprovals();
         if (this.events.length > 0) continue;
-        if (this.busy === 0 && engine.isOver(run)) return engine.reportOf(run);
+        if (this.busy === 0 && engine.isOver(run)) return this.report();
         await this.next();
         if (this.failure) throw this.failure.error;
       }
     } finally {
       for (const controller of this.aborts.values()) controller.abort();
     }
+  }
+
+  private report(): RunReport {
+    const report = engine.reportOf(this.run);
+    const callbackFailures = [...this.callbackFailures, ...(report.callbackFailures ?? [])];
+    return callbackFailures.length > 0 ? { ...report, callbackFailures } : report;
   }
 
   /** The clock jumps only while nothing runs. Otherwise a wait is real, so that a run's timeout still ends a task. */
@@ -106,6 +113,12 @@ export class Simulation {
 
   private carryOut(command: Command): void {
     if (command.type === 'abort') this.aborts.get(command.id)?.abort();
+    if (command.type === 'redeliver') {
+      const { callback, alert } = command.request;
+      const { attempts, error } = command.tried;
+      const task = 'taskId' in callback && { task: alert.task };
+      this.callbackFailures.push({ callback: callback.name, ...task, attempts, error, retrying: true });
+    }
     if (command.type !== 'watch') return;
     const released = { type: 'released', token: command.watch.token } as const;
     const node = this.run.watches.get(released.token)?.node;

@@ -1,6 +1,7 @@
 import { Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from '@temporalio/common';
 import { FORMAT, fromInput } from '../protocol/release.js';
+import type { Json } from '../plan/json.js';
 import type { TaskError } from '../protocol/report.js';
 import { WORK_FAILURES, type AttemptResult, type WorkRequest } from '../protocol/work.js';
 
@@ -31,9 +32,9 @@ export interface StartedWork {
 export type StartWork = (request: WorkRequest, assignment: Assignment) => StartedWork;
 
 /** None of these is trouble in the worker, and the SDK logs no warning for a benign failure. */
-function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, detail: AttemptResult) {
+function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, ...details: [AttemptResult, Json?]) {
   const category = ApplicationFailureCategory.BENIGN;
-  return Object.assign(ApplicationFailure.create({ type, message, details: [detail], category }), {
+  return Object.assign(ApplicationFailure.create({ type, message, details, category }), {
     stack: stack ?? '',
   });
 }
@@ -55,7 +56,7 @@ function resultOf(ending: WorkEnding, detail: AttemptResult, cancelled: boolean)
     case 'failed':
       throw failure(WORK_FAILURES.failed, ending.error, detail);
     case 'threw':
-      throw failure(ending.error.name, ending.error, detail);
+      throw failure(ending.error.name, ending.error, detail, ending.error.details);
     case 'unknown':
       throw failure(WORK_FAILURES.unknownTask, ending, detail);
     case 'lost':

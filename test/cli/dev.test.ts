@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { isPortFree } from '../../src/server/ports.js';
@@ -67,6 +67,15 @@ test('shows a broken edit, and goes on with the last good code until it is mende
 test('reloads when a missing JSON import is created', async () => {
   await edit({ 'dags/second.ts': `import './settings.json';\n${dagFile('second')}` }, /last good deploy/);
   expect(await edit({ 'dags/settings.json': '{}' }, /^reloaded/m)).toContain('settings.json');
+});
+
+test('retires a DAG whose file goes, and brings it back with the file', async () => {
+  const second = async () => (await (await fetch(`${url}/api/dags/second`)).json()).retired;
+  rmSync(join(project.dags, 'second.ts'));
+  expect(await edit({}, /^reloaded/m)).toContain('second: retired');
+  expect(await second()).toBe(true);
+  await edit({ 'dags/second.ts': dagFile('second') }, /^reloaded/m);
+  expect(await second()).toBe(false);
 });
 
 test('Ctrl-C leaves no process, and the runs are there after a restart', async () => {

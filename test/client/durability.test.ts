@@ -202,6 +202,7 @@ describe.concurrent('a DAG outlives', () => {
 
     edit(spare);
     expect(await deploy({ prune: true })).toMatchObject([{ action: 'unchanged' }, { dagId: 'idle', action: 'pruned' }]);
+    await client.delete('idle');
     await expect(client.dag('idle')).rejects.toMatchObject({ code: 'not_found' });
     edit(source + spare);
     await deploy();

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { isOver } from '../../src/engine/index.js';
 import { approval, asset, when } from '../../src/index.js';
 import { drive, Driver, fails, mark, ok, plan, skips, step, T0, valueOf } from './driver.js';
 
@@ -173,13 +174,32 @@ describe('callbacks', () => {
     expect(driver.alerts[2]).toMatchObject(fields);
   });
 
-  test('are retried and shown when they fail, and never change the state', async () => {
-    const driver = (await drive([step('a')], { onSuccess: noop })).end('a', skips);
-    const refuse = () => driver.stop('onSuccess', { name: 'Error', message: 'HTTP 500' });
+  const DOWN = { name: 'Error', message: 'HTTP 500' };
+
+  test('are handed on when they fail, so that the run is over, and never change the state', async () => {
+    const driver = (await drive([step('a')], { onSuccess: noop })).end('a', skips).stop('onSuccess', DOWN);
+    expect([isOver(driver.run), driver.report().state]).toEqual([true, 'success']);
+    expect(driver.sent('redeliver')).toMatchObject([
+      { request: driver.requests.at(-1), tried: { attempts: 1, error: 'HTTP 500' } },
+    ]);
+  });
+
+  test("of tasks are handed on up to a limit, past which they are shown as given up, but the run's own always is", async () => {
+    const driver = await drive([step('a', { retries: 101, retryDelay: '1s', onRetry: noop })], { onFailure: noop });
+    for (let retry = 0; retry < 101; retry++) driver.end('a', fails()).stop('onRetry', DOWN).renew().sleep();
+    driver.end('a', fails()).stop('onFailure', DOWN);
+    const handedOn = driver.sent('redeliver').map(({ request }) => request.callback.name);
+    expect(handedOn).toEqual([...Array(100).fill('onRetry'), 'onFailure']);
+    expect(driver.report().callbackFailures).toMatchObject([{ callback: 'onRetry', task: 'a', retrying: false }]);
+  });
+
+  test('of a standalone run are retried there, and shown when they fail', async () => {
+    const driver = (await drive([step('a')], { onSuccess: noop }, { standalone: true })).end('a', skips);
+    const refuse = () => driver.stop('onSuccess', DOWN);
     for (let retry = 0; retry < 3; retry++) refuse().sleep();
     expect(refuse().finish().report()).toMatchObject({
       state: 'success',
-      callbackFailures: [{ callback: 'onSuccess', attempts: 4, error: 'HTTP 500' }],
+      callbackFailures: [{ callback: 'onSuccess', attempts: 4, error: 'HTTP 500', retrying: false }],
     });
     expect(driver.alerts).toHaveLength(4);
   });

@@ -8,7 +8,7 @@ export async function startCollector(status = 200) {
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
     const body = JSON.parse(await text(request));
-    collector.requests.push({ method, url, headers, body, status: collector.status });
+    collector.requests.push({ at: Date.now(), method, url, headers, body, status: collector.status });
     if (collector.status) response.writeHead(collector.status, { location: '/elsewhere', ...collector.headers }).end();
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');

@@ -30,7 +30,7 @@ export function addServices(program: Command): void {
     .description('Creates or updates each DAG and its Schedule. A file with faults does not stop the others.')
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
     .option('--dry-run', 'only show what would change, and how many runs would start')
-    .option('--prune', "also delete this project's DAGs that are not in PATH")
+    .option('--prune', "also retire this project's DAGs that are not in PATH; nothing is erased")
     .addHelpText('after', examples('deploy --dry-run', 'deploy dags --prune --address temporal:7233'))
     .action(local(deploy));
 
@@ -64,7 +64,6 @@ function deploy(flags: Globals & DeployOptions, path: string): Promise<void> {
     failOn(deployed.faults);
     report(flags, deployed, formatDeploy);
     if (deployed.faults.length > 0 && flags.prune) warn('Nothing is pruned while there are faults.');
-    if (deployed.faults.length + deployed.dags.length === 0) warn(`${path} holds no DAG, so nothing was deployed.`);
     showWarnings((await client.dags()).filter((dag) => dag.project === client.project));
   });
 }

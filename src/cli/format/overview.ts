@@ -16,8 +16,8 @@ export function formatDags(dags: DagSummary[]): string {
       timezone,
       lastRun && runDate(lastRun),
       lastRun && stateCell(lastRun.state),
-      dag.paused
-        ? { text: 'paused', paint: colors.yellow }
+      dag.retired || dag.paused
+        ? { text: dag.retired ? 'retired' : 'paused', paint: colors.yellow }
         : nextRun && `${showDate(nextRun.logicalDate, timezone, nextRun.interval)} (${fromNow(nextRun.eligibleAt)})`,
       dag.activeRuns || undefined,
       dag.queuedRuns || undefined,
@@ -28,7 +28,8 @@ export function formatDags(dags: DagSummary[]): string {
 
 export function formatDeploy({ dags, dryRun }: DeployReport): string {
   const lines = dags.flatMap(({ dagId, action, changes, runsDue }) => {
-    const verb = dryRun && action !== 'unchanged' ? `would be ${action}` : action;
+    const done = action === 'pruned' ? 'retired, with its record and files kept' : action;
+    const verb = dryRun && action !== 'unchanged' ? `would be ${done}` : done;
     const due = runsDue > 0 ? `, ${count(runsDue, 'run')} ${dryRun ? 'would start' : 'due'}` : '';
     return [`${colors.bold(dagId)}: ${verb}${due}`, ...changes.map((change) => `  ${plain(change)}`)];
   });

@@ -91,9 +91,10 @@ export function formatRun(run: RunReport): string {
     run.expired && "Temporal's retention has removed this run, so only its state is known.",
     tasks.length > 0 && `\n${formatTasks(tasks)}`,
     ...longErrors(tasks),
-    ...(run.callbackFailures ?? []).map(({ callback, task, attempts, error }) =>
-      colors.yellow(plain(`${callback}${task ? ` of ${task}` : ''} failed (${count(attempts, 'attempt')}): ${error}`)),
-    ),
+    ...(run.callbackFailures ?? []).map(({ callback, task, attempts, error, retrying }) => {
+      const fate = `${count(attempts, 'attempt')}, ${retrying ? 'being retried' : 'given up'}`;
+      return colors.yellow(plain(`${callback}${task ? ` of ${task}` : ''} failed (${fate}): ${error}`));
+    }),
   ]
     .filter(Boolean)
     .join('\n');

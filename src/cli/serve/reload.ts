@@ -25,6 +25,7 @@ interface Reloading {
 /** Deploys now, and again whenever a DAG file or one that it imports changes. */
 export async function keepDeployed({ path, loaded, client, worker, stop, onFaults }: Reloading): Promise<void> {
   let serving = loaded;
+  const everServed = new Set<string>();
   let files = new Set(loaded.sources);
   let broken = loaded.faults.length > 0;
   const root = resolve(path);
@@ -38,8 +39,14 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
   stop.addEventListener('abort', () => void watcher.close());
   watcher.on('error', (error) => warn(`Edits may go unnoticed: ${(error as Error).message}`));
 
-  async function deploy(): Promise<void> {
-    const result = await client.deploy(path);
+  async function deploy({ dags, faults }: Loaded): Promise<void> {
+    if (dags.length + faults.length === 0) {
+      onFaults([]);
+      return warn(`${path} holds no DAG, so nothing was deployed or retired.`);
+    }
+    for (const { plan } of dags) everServed.add(plan.id);
+    // A DAG whose file has gone would go on starting runs that no worker can do.
+    const result = await client.deploy(path, { prune: everServed.size > dags.length });
     showFaults(result.faults);
     onFaults(result.faults);
     const changed = result.dags.filter(({ action }) => action !== 'unchanged');
@@ -60,10 +67,8 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
       return warn('The last good deploy stays in use until this is mended.');
     }
     await worker.reload();
-    await deploy();
+    await deploy(next);
     serving = next;
-    if (lost.length > 0)
-      warn(`No file defines ${some(lost)} any more. To remove a DAG from the server, use \`tempodag delete\`.`);
     print(
       plain(
         `reloaded: ${some(
@@ -74,7 +79,7 @@ export async function keepDeployed({ path, loaded, client, worker, stop, onFault
     );
   }
 
-  const first = once(watcher, 'ready').then(deploy);
+  const first = once(watcher, 'ready').then(() => deploy(loaded));
   let queue = first.catch(() => {});
   let timer: NodeJS.Timeout | undefined;
   const changed = new Set<string>();

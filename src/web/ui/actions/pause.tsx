@@ -10,11 +10,17 @@ export function PauseSwitch({ dag }: { dag: DagSummary }) {
       <button
         className="switch"
         role="switch"
-        aria-checked={!dag.paused}
+        aria-checked={!dag.paused && !dag.retired}
         aria-label={`Schedule of ${dag.dagId}`}
         aria-busy={toggle.isPending}
-        title={dag.paused ? 'Paused: no scheduled or asset runs start' : 'On'}
-        disabled={readOnly}
+        title={
+          dag.retired
+            ? 'Retired: deploy it to bring it back'
+            : dag.paused
+              ? 'Paused: no scheduled or asset runs start'
+              : 'On'
+        }
+        disabled={readOnly || dag.retired}
         onClick={() => toggle.isPending || toggle.mutate()}
       />
       {toggle.error && (

@@ -58,10 +58,12 @@ const DagHeader = ({ dag }: { dag: DagDetail }) => (
           {tag}
         </a>
       ))}
-      <div className="actions">
-        <Backfill dag={dag} />
-        <Trigger dag={dag} />
-      </div>
+      {!dag.retired && (
+        <div className="actions">
+          <Backfill dag={dag} />
+          <Trigger dag={dag} />
+        </div>
+      )}
     </div>
     {dag.description && <p className="muted description">{dag.description}</p>}
     <Facts
@@ -77,6 +79,11 @@ const DagHeader = ({ dag }: { dag: DagDetail }) => (
         Version: <code>{dag.version}</code>,
       }}
     />
+    {dag.retired && (
+      <Notice tone="info">
+        This DAG is retired, since a deploy with --prune did not find it. It starts nothing until it is deployed again.
+      </Notice>
+    )}
     {dag.warnings.map((warning) => (
       <Notice key={warning} tone="warning">
         {warning}

@@ -69,7 +69,9 @@ const DagNode = ({ id, dag }: { id: string; dag?: DagSummary }) => (
       {dag?.lastRun && <Glyph state={dag.lastRun.state} />}
       <span>
         <strong className="clipped">{id}</strong>
-        <small className="clipped">{!dag ? 'not deployed' : dag.paused ? 'paused' : dag.schedule}</small>
+        <small className="clipped">
+          {!dag ? 'not deployed' : dag.retired ? 'retired' : dag.paused ? 'paused' : dag.schedule}
+        </small>
       </span>
     </a>
   </div>

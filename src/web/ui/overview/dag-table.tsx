@@ -127,6 +127,7 @@ function RunStrip({ runs, zone }: { runs: RunSummary[]; zone: string }) {
 }
 
 export function NextRun({ dag }: { dag: DagSummary }) {
+  if (dag.retired) return <span className="muted">Retired</span>;
   if (dag.paused) return <span className="muted">Paused</span>;
   if (dag.nextRun) return <Relative time={dag.nextRun.eligibleAt} zone={dag.timezone} />;
   return <span className="muted">{dag.consumes.length > 0 ? 'On assets' : 'None'}</span>;

@@ -22,7 +22,7 @@ function filtersFor(runs: RunSummary[] | undefined) {
     { name: 'All', test: () => true },
     { id: 'failing', name: 'Failing', test: hasRun('failed') ?? ((dag) => lastOutcome(dag)?.state === 'failed') },
     { id: 'running', name: 'Running', test: hasRun('running') ?? ((dag) => dag.activeRuns > 0) },
-    { id: 'paused', name: 'Paused', test: (dag) => dag.paused },
+    { id: 'paused', name: 'Paused', test: (dag) => dag.paused && !dag.retired },
   ];
   return filters;
 }

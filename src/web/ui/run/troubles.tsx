@@ -48,9 +48,10 @@ export function Troubles({
           </div>
         </Notice>
       ))}
-      {run.callbackFailures?.slice(0, SHOWN).map(({ callback, task, error }, index) => (
+      {run.callbackFailures?.slice(-SHOWN).map(({ callback, task, error, retrying }, index) => (
         <Notice key={index} tone="warning">
-          The callback {callback} {task && `of ${task} `}failed: {error}
+          The callback {callback} {task && `of ${task} `}failed, and {retrying ? 'is being retried' : 'was given up'}:{' '}
+          {error}
         </Notice>
       ))}
       {isOpen(run.state) && approvals.length === 0 && <Why path={runPath(run)} live />}
