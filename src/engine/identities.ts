@@ -1,25 +1,11 @@
 // Keeps what the items of a map stand for, so that their idempotency keys outlast a change in its list.
 import type { Json } from '../plan/json.js';
 import type { Plan, PlanTask } from '../plan/plan.js';
-import { identifier, isPlain, type Identifier, type ItemList, type Positioned } from '../protocol/identity.js';
+import { identifier, isPlain, type Identifier, type ItemList } from '../protocol/identity.js';
 import type { Basis, Value } from '../protocol/work.js';
 import { lengthOf } from './outputs.js';
 import type { Node, Run } from './run.js';
 import type { Pass, TaskRecord } from './state.js';
-
-declare module '../protocol/run.js' {
-  interface RunStart {
-    /** Present if the run began under format 1. Every later pass carries it on. */
-    positioned?: Positioned[];
-  }
-}
-
-declare module './state.js' {
-  interface TaskRecord {
-    /** The lists that its items stand for, unless those can give no idempotency keys. */
-    lists?: ItemList[];
-  }
-}
 
 /** A follower's item stands for the same elements as the item that it follows, whatever that one returned. */
 function listsOf({ plan, tasks }: Pass<unknown>, { id, each = [] }: PlanTask): ItemList[] | undefined {

@@ -15,8 +15,8 @@ export function lastReportOf(
   return { logicalDate: date, pass, serial: 0, rerun, applied, tasks: {}, stalled: false, outcome: 'cancelled' };
 }
 
-export function outcomeOfTask(record: RunRecord, task: string): TrackedOutcome {
+export function outcomeOfTask(record: RunRecord, task: string): TrackedOutcome | 'absent' {
   const { tasks, outcome } = progressOf(record, [task]);
   // A run that ended without this task was made before the task was.
-  return Object.hasOwn(tasks, task) ? tasks[task]! : outcome ? 'skipped' : 'failed';
+  return Object.hasOwn(tasks, task) ? tasks[task]! : outcome ? 'absent' : 'failed';
 }

@@ -1,5 +1,6 @@
 // What is stored of a run. Times are epoch milliseconds. A field is left out when it is empty or false.
 import type { DagCallback, TaskCallback } from '../plan/plan.js';
+import type { ItemList } from '../protocol/identity.js';
 import type { Decision, RunOutcome, TaskError, TaskState } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Value } from '../protocol/work.js';
@@ -81,6 +82,8 @@ export interface TaskRecord<Item = Instance> extends Instance {
   items?: Item[];
   /** The items' names. Without them, items go by index. */
   keys?: string[];
+  /** The lists that its items stand for, unless those can give no idempotency keys. */
+  lists?: ItemList[];
   /** The most attempts that any item has had. */
   itemAttempts?: number;
   /** How many of its items' errors have been kept whole. */

@@ -1,10 +1,10 @@
 // Whether the ledger's successes are what a waiting run needs.
-import type { TrackedOutcome, Watch } from '../protocol/run.js';
+import type { Watch } from '../protocol/run.js';
 import type { Interval } from '../timetable/types.js';
 import { activeIn } from './demand.js';
 import { lastSlot, slice, slotAt } from './entry.js';
 import { seek } from './record.js';
-import type { Entry, Ledger } from './state.js';
+import type { Entry, Ledger, TaskOutcome } from './state.js';
 import { latestFinished, overlapping } from './timeline.js';
 
 export interface Shortfall {
@@ -34,7 +34,7 @@ export function shortfall(ledger: Ledger, awaits: Watch['awaits']): Shortfall {
   return result;
 }
 
-/** The latest earlier run in which the task was not skipped must be a success. */
+/** The latest earlier run in which the task was not skipped must be a success, or be from before the task was. */
 function shortfallOfPast(ledger: Ledger, logicalDate: number, task: string): Shortfall {
   for (let position = seek(ledger.intervals, logicalDate); position >= 0; position--) {
     const whole = ledger.intervals[position];
@@ -43,7 +43,7 @@ function shortfallOfPast(ledger: Ledger, logicalDate: number, task: string): Sho
     for (const entry of singly(ledger, earlier).sort((a, b) => b.from - a.from)) {
       const outcome = outcomeOf(ledger, entry, task);
       if (outcome === 'skipped') continue;
-      if (outcome === 'success') return { missing: [], unknown: [] };
+      if (outcome === 'success' || outcome === 'absent') return { missing: [], unknown: [] };
       const { from: start, to: end } = lastSlot(ledger, entry);
       return { missing: [{ start, end }], unknown: outcome === 'unknown' ? [entry] : [] };
     }
@@ -80,10 +80,10 @@ function timeOf({ from, to, interval }: Entry): Interval {
   return interval && interval.end > interval.start ? interval : { start: from, end: to };
 }
 
-function outcomeOf(ledger: Ledger, entry: Entry, task: string | undefined): TrackedOutcome | 'unknown' | 'open' {
+function outcomeOf(ledger: Ledger, entry: Entry, task: string | undefined): TaskOutcome | 'unknown' | 'open' {
   const { run } = entry;
   if (!run || run.demand) return 'open';
-  const ofTask = (tasks: Record<string, TrackedOutcome> = {}) =>
+  const ofTask = (tasks: Record<string, TaskOutcome> = {}) =>
     task !== undefined && Object.hasOwn(tasks, task) ? tasks[task] : undefined;
   if (run.running) {
     const [active] = activeIn(ledger, entry);

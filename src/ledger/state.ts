@@ -62,13 +62,16 @@ export interface Entry {
   run?: Run;
 }
 
+/** `absent`: the run was made without that task. */
+export type TaskOutcome = TrackedOutcome | 'absent';
+
 export interface Run {
   kind: RunKind;
   backfillId?: string;
   /** The count of the latest pass. Absent until one has started. */
   rerun?: number;
   outcome?: RunOutcome;
-  tasks?: Record<string, TrackedOutcome>;
+  tasks?: Record<string, TaskOutcome>;
   marked?: Decision;
   running?: true;
   /** Present while it is queued. */

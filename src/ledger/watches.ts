@@ -1,12 +1,12 @@
 // Runs that wait on this DAG: for `waitFor`, or for their own past.
 import { runId } from '../protocol/names.js';
-import type { TrackedOutcome, Unwatch, Watch } from '../protocol/run.js';
+import type { Unwatch, Watch } from '../protocol/run.js';
 import type { Turn } from './commands.js';
 import { shortfall } from './coverage.js';
 import { activeOn } from './demand.js';
 import { slotsOf } from './entry.js';
 import { record } from './record.js';
-import type { ActiveRun, Ledger } from './state.js';
+import type { ActiveRun, Ledger, TaskOutcome } from './state.js';
 import { slotOn } from './timeline.js';
 
 const LOOK_UPS_AT_ONCE = 50;
@@ -67,7 +67,7 @@ export function releaseWatches(ledger: Ledger, turn: Turn): void {
 /** `outcome` is absent where retention has removed the run. */
 export interface LookedUp {
   date: number;
-  outcome?: TrackedOutcome;
+  outcome?: TaskOutcome;
 }
 
 export function lookedUp(ledger: Ledger, task: string, found: LookedUp[]): void {

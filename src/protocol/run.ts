@@ -3,6 +3,7 @@ import type { Json } from '../plan/json.js';
 import type { Plan } from '../plan/plan.js';
 import type { Interval } from '../timetable/types.js';
 import type { MarkOrder } from './mark.js';
+import type { Positioned } from './identity.js';
 import type { AssetEvent, RunKind, RunOutcome } from './report.js';
 
 export interface RunIdentity {
@@ -25,6 +26,8 @@ export interface RunStart {
   /** As the person gave them. Each task's schema adds its defaults. */
   params?: Json;
   assetEvents?: AssetEvent[];
+  /** Present if the run began under format 1. Every later pass carries it on. */
+  positioned?: Positioned[];
   /** Tasks whose outcomes the keeper wants as soon as they are known. */
   tracked: string[];
   /** Applied to the earlier pass's results, or to a fresh run if none come with them, before anything starts. */

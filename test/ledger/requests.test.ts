@@ -262,6 +262,7 @@ describe('waiting on another run', () => {
   test.each([
     { found: 'failed', goes: false },
     { found: 'success', goes: true },
+    { found: 'absent', goes: true },
   ])('it looks up days from before it was tracked, back to one where it was $found', ({ found, goes }) => {
     const world = new World(NOW, daily, hold);
     for (const day of [1, 2, 3, 4]) world.trigger(date(day));
