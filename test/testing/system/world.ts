@@ -12,7 +12,7 @@ import { type Action, PEOPLE, type Scene } from './people.js';
 import { Random } from './random.js';
 import { MINUTE, SECOND, TICK } from './timings.js';
 
-const TROUBLE_MS = 80 * SECOND;
+const TROUBLE_MS = 60 * SECOND;
 /** The caretaker steps in once nothing has happened for this long. */
 const QUIET_MS = 6 * SECOND;
 /** Longer than an outage and the slowest reminder together. */
@@ -37,7 +37,7 @@ export class World implements Scene {
     this.seed = seed;
     this.dags = dags;
     this.random = random;
-    this.system = new System(TICK - random.between(5, 50) * SECOND, conditions, (event) => this.note(event));
+    this.system = new System(TICK - random.between(5, 40) * SECOND, conditions, (event) => this.note(event));
     this.system.deploy(dags.map(({ plan }) => plan));
     this.arrange(PEOPLE, random.between(0, 8));
     this.arrange(FAULTS, random.between(0, 5));
@@ -82,8 +82,13 @@ export class World implements Scene {
     const { random, system } = this;
     const kinds = Array.from({ length: random.between(2, 5) }, () => random.pick(Object.values(actions)));
     for (; count > 0; count--) {
-      const action = random.pick(kinds);
-      if (random.chance(0.5)) this.poised.push({ action, events: random.between(1, 120) });
+      const [first, second] = [random.pick(kinds), random.maybe(0.4, random.pick(Object.values(actions)))];
+      // A second on the heels of the first meets the messages that the first set off.
+      const action: Action = () => {
+        first(this);
+        if (second) system.clock.after(random.between(0, random.pick([50, 3 * SECOND])), () => this.act(second));
+      };
+      if (random.chance(0.5)) this.poised.push({ action, events: random.between(1, 80) });
       else system.clock.after(random.between(0, TROUBLE_MS - 1), () => this.act(action));
     }
   }

@@ -1,6 +1,7 @@
+import type { RunRecord } from '../../../../src/engine/index.js';
 import { runId } from '../../../../src/protocol/names.js';
 import type { RunProgress } from '../../../../src/protocol/run.js';
-import { isTaken, type PastPass, type PastRun, stopsRun } from '../history.js';
+import { asksToRun, isMark, isTaken, marksRun, type PastPass, type PastRun, stopsRun } from '../history.js';
 import { broken, type Invariant } from './invariant.js';
 
 export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
@@ -50,6 +51,29 @@ export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
         for (const { id, total, ended } of system.readLedger(dagId).backfills) {
           const count = ended.success + ended.failed + ended.cancelled;
           if (count !== total) broken(dagId, `counts ${count} of ${total} runs as ended in the backfill ${id}`);
+        }
+      }
+    },
+  };
+};
+
+/** An earlier cancel or mark may still be on its way, and must not undo what a person asked for after it. */
+export const theLastRequestStands: Invariant = ({ history }) => {
+  const records = new Map<string, RunRecord>();
+  return {
+    pass_closed: ({ runId, record }) => records.set(runId, record),
+    atRest() {
+      for (const run of history.runs.values()) {
+        const last = history.about(run, (request) => asksToRun(request) || stopsRun(request) || isMark(request)).at(-1);
+        if (!last || last.order < run.passes[0].order || run.passes.some(({ terminated }) => terminated)) continue;
+        const { request } = last;
+        const { outcome, plan, tasks } = records.get(run.id);
+        if (request.type === 'mark' && !marksRun(request)) {
+          const { state, decision } = tasks[plan.tasks.findIndex(({ id }) => id === request.tasks[0])] ?? {};
+          const isMarked = state === request.mark.as || (state === 'skipped' && !decision);
+          if (state && !isMarked) broken(run.id, `has ${request.tasks[0]} ${state}, though it was marked last`);
+        } else if (request.type === 'trigger' || request.type === 'rerun') {
+          if (outcome === 'cancelled') broken(run.id, `was cancelled, though a ${request.type} came last`);
         }
       }
     },
