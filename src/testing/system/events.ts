@@ -1,5 +1,6 @@
 // What can be seen of a simulated system from outside its cores.
 import type { RunRecord, Settlement, Work } from '../../engine/index.js';
+import type { Patch } from '../../ledger/patches.js';
 import type { Answer, Request } from '../../ledger/requests.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Observation } from '../../protocol/observation.js';
@@ -21,6 +22,7 @@ export type SystemEvent =
   /** Temporal has accepted a person's request, and later the keeper reads it. */
   | { type: 'requested'; dagId: string; id: string; request: Request }
   | { type: 'answered'; dagId: string; id: string; request: Request; answer: Answer }
+  | { type: 'patched'; dagId: string; patch: Patch }
   | { type: 'announced'; event: AssetEvent }
   | ({ type: 'pass_started'; start: RunStart; keeps: boolean } & OfPass)
   | ({ type: 'pass_closed'; record: RunRecord; terminated: boolean } & OfPass)

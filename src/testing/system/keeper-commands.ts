@@ -9,6 +9,7 @@ import { runId } from '../../protocol/names.js';
 import { type OrdersMessage, RUN_SIGNALS } from '../../protocol/run.js';
 import { callActivity, reach, sendSignal } from './calls.js';
 import { findRun, RunWorkflow } from './run.js';
+import { readRequests } from './schedule.js';
 import { type Server, throughJson } from './server.js';
 import type { Workflow } from './workflow.js';
 
@@ -22,8 +23,13 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
   switch (command.type) {
     case 'check_schedule':
       return call(() => {
-        const paused = server.schedules.get(dag.id)?.paused ?? true;
-        return { type: 'schedule_checked', status: { paused, dropped: 0, missed: 0 } };
+        const { paused = true, skipped: dropped = 0 } = server.schedules.get(dag.id) ?? {};
+        return { type: 'schedule_checked', status: { paused, dropped, missed: 0 } };
+      });
+    case 'read_requests':
+      return call(() => {
+        const schedule = server.schedules.get(dag.id);
+        return { type: 'requests_read', reading: schedule && readRequests(schedule, command.after) };
       });
     case 'start': {
       const batch = batchOf(keeper, throughJson(command.passes));

@@ -1,4 +1,5 @@
 import type { Deployment } from '../../ledger/header.js';
+import type { Patch } from '../../ledger/patches.js';
 import type { Signal } from '../../protocol/standing.js';
 import { Clock } from './clock.js';
 import type { Conditions, Delay, Mishap } from './conditions.js';
@@ -18,13 +19,21 @@ export interface Execution {
   terminate(): void;
 }
 
+export interface Schedule {
+  deployment: Deployment;
+  paused: boolean;
+  /** What people have sent it, and how many of their firings it has dropped. */
+  patches: Patch[];
+  skipped: number;
+}
+
 /** Stands where Temporal does: it holds the workflows and Schedules of one project, on a virtual clock. */
 export abstract class Server {
   readonly clock: Clock;
   readonly workers: Workers;
   /** The latest execution of each workflow id. */
   readonly workflows = new Map<string, Execution>();
-  readonly schedules = new Map<string, { deployment: Deployment; paused: boolean }>();
+  readonly schedules = new Map<string, Schedule>();
   private ids = 0;
 
   constructor(

@@ -13,6 +13,7 @@ import { signalAsset } from './asset.js';
 import { findKeeper, KeeperWorkflow, signalKeeper } from './keeper.js';
 import { signalPool } from './pool.js';
 import { requestSignal } from './requests.js';
+import { keepFiring } from './schedule.js';
 import { PROJECT, Server } from './server.js';
 import type { WorkerEnd } from './workers.js';
 
@@ -78,7 +79,10 @@ export class System extends Server {
     for (const asset of plan.onAssets?.assets ?? []) {
       signalAsset(this, asset, { name: ASSET_SIGNALS.subscribe, payload: plan.id });
     }
-    this.schedules.set(plan.id, { deployment, paused: old?.paused ?? false });
+    if (deployment === old?.deployment) return;
+    const schedule = Object.assign(old ?? { paused: false, patches: [], skipped: 0 }, { deployment });
+    this.schedules.set(plan.id, schedule);
+    keepFiring(this, schedule);
   }
 
   private tell(dagId: string, request: Request): void {

@@ -89,7 +89,7 @@ export abstract class Workflow implements Execution {
       this.historyIsLong ||= this.server.draw('history_long', this.id);
       for (const signal of this.unread.splice(0)) this.read(signal);
       for (const take of this.results.splice(0)) take();
-      this.decide();
+      if (this.isOpen) this.decide();
       if (this.isOpen && this.pendingCalls > 0 && this.server.draw('cut_short', this.id)) this.terminate();
     });
   }

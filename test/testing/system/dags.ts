@@ -17,6 +17,7 @@ export interface Versions {
   edits: Plan[];
   /** Its ticks, unless an edit changes them. */
   timing?: Timing;
+  changesSchedule: boolean;
 }
 
 const run = () => {};
@@ -97,11 +98,12 @@ async function randomVersions(random: Random, role: Role, slots: number, timing?
   const plan = { ...(await randomGraph(random, role, slots)), ...scheduling, ...randomLimits(random), version: 'v0' };
   const { tasks, policies, pools } = await randomGraph(random, role, slots);
   const changes: Partial<Plan>[] = [randomLimits(random), { tasks, policies, pools }];
-  if (timing && FREQUENT.includes(timing)) {
+  const changesSchedule = FREQUENT.includes(timing) && random.chance(0.4);
+  if (changesSchedule) {
     const { schedule, timezone } = await timingOf(random.pick(FREQUENT));
     changes.push({ schedule, timezone });
   }
-  return { plan, timing, edits: changes.map((change, index) => ({ ...plan, ...change, version: `v${index + 1}` })) };
+  return { plan, timing, changesSchedule, edits: changes.map((change, index) => ({ ...plan, ...change, version: `v${index + 1}` })) };
 }
 
 const SYSTEMS: Role[][] = [

@@ -29,6 +29,8 @@ export interface PastRequest {
   request: Request;
   order: number;
   answer?: Answer;
+  /** It went through the Schedule, so the keeper may read it after requests that were made later. */
+  isIndirect?: true;
 }
 
 export class History {
@@ -75,6 +77,12 @@ export class History {
     }
   }
 
+  /** A backfill from Temporal's CLI, which nobody answers. */
+  addIndirect(dagId: string, dates: { from: number; to: number }, reprocess: 'failed' | 'all'): void {
+    const request = { type: 'backfill', backfillId: `temporal-${this.requests.size}`, dates, reprocess, reverse: false } as const;
+    this.requests.set(request.backfillId, { dagId, request, order: this.order, answer: {}, isIndirect: true });
+  }
+
   /** Every version that has been deployed. */
   plansOf(dagId: string): Plan[] {
     return this.plans.get(dagId) ?? [];
@@ -103,7 +111,8 @@ export class History {
     if (request.type === 'cancel') return request.date === date;
     if (request.type === 'cancel_backfill') {
       const isIt = ({ request: other }) => other.type === 'backfill' && other.backfillId === request.backfillId;
-      return this.names([...this.requests.values()].find(isIt), date);
+      const all = [...this.requests.values()];
+      return all.some((past) => (isIt(past) || past.isIndirect) && this.names(past, date));
     }
     return 'dates' in request && [request.dates].flat().some(({ from, to }) => date >= from && date < to);
   }

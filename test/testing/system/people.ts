@@ -2,6 +2,7 @@
 import { ALL_DATES, slotsOf } from '../../../src/ledger/entry.js';
 import { finished, runsIn } from '../../../src/ledger/timeline.js';
 import { findRun } from '../../../src/testing/system/run.js';
+import { backfill } from '../../../src/testing/system/schedule.js';
 import type { System } from '../../../src/testing/system/system.js';
 import { ASSETS, type Versions } from './dags.js';
 import type { History } from './history.js';
@@ -70,6 +71,17 @@ export const PEOPLE: Record<string, Action> = {
         maxActive: random.maybe(0.2, 1),
       },
   ),
+  backfillInTemporal({ system, random, dags, history }) {
+    const { plan, timing, changesSchedule } = random.pick(dags);
+    if (!timing || changesSchedule) return;
+    const ticks = timing.ticks.filter((tick) => tick <= system.now);
+    const [from, first, ...rest] = ticks.slice(random.between(0, ticks.length - 2)).slice(0, random.between(2, 4));
+    const last = rest.at(-1) ?? first;
+    if (first === undefined) return;
+    const overlap = random.pick(['SKIP', 'ALLOW_ALL'] as const);
+    backfill(system, system.schedules.get(plan.id), { first, last }, overlap);
+    history.addIndirect(plan.id, { from, to: last }, overlap === 'SKIP' ? 'failed' : 'all');
+  },
   cancelBackfill: asking(({ ledger }) => {
     const going = ledger.backfills.find(({ endedAt }) => endedAt === undefined);
     return going && { type: 'cancel_backfill', backfillId: going.id };

@@ -64,7 +64,8 @@ export const theLastRequestStands: Invariant = ({ history }) => {
     pass_closed: ({ runId, record }) => records.set(runId, record),
     atRest() {
       for (const run of history.runs.values()) {
-        const last = history.about(run, (request) => asksToRun(request) || stopsRun(request) || isMark(request)).at(-1);
+        const all = history.about(run, (request) => asksToRun(request) || stopsRun(request) || isMark(request));
+const last = all.some(({ isIndirect }) => isIndirect) ? undefined : all.at(-1);
         if (!last || last.order < run.passes[0].order || run.passes.some(({ terminated }) => terminated)) continue;
         const { request } = last;
         const { outcome, plan, tasks } = records.get(run.id);
