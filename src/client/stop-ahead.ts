@@ -3,9 +3,9 @@
 import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import { splitName } from '../engine/names.js';
 import type { StartResult } from '../ledger/active.js';
-import { markOrderOf } from '../ledger/operator.js';
 import type { Request } from '../ledger/requests.js';
 import type { ActiveRun, Ledger } from '../ledger/state.js';
+import { stoppedBy } from '../ledger/stops.js';
 import type { MarkOrder } from '../protocol/mark.js';
 import { keeperId, runId, systemActivity } from '../protocol/names.js';
 import { FORMAT } from '../protocol/release.js';
@@ -59,11 +59,8 @@ async function tellRun(temporal: Client, dagId: string, { slot, pass }: ActiveRu
 
 /** `ledger` is the client's copy, which has taken in the request. */
 export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
-  if (request.type !== 'cancel' && request.type !== 'cancel_backfill' && request.type !== 'mark') return;
-  const mark = request.type === 'mark' && request.tasks.length > 0 ? markOrderOf(request) : undefined;
-  const isMarked = ({ stop, orders }: ActiveRun) => !stop && orders.some(({ seq }) => seq === ledger.seq);
-  const affected = ledger.active.filter((active) => (mark ? isMarked(active) : active.stop));
-  const begun = await inBatches(affected, (active) => tellRun(temporal, ledger.dag.id, active, mark));
+  const { runs, mark } = stoppedBy(ledger, request);
+  const begun = await inBatches(runs, (active) => tellRun(temporal, ledger.dag.id, active, mark));
   const keeper = begun.includes(false) && (await describeIfAny(temporal, keeperId(ledger.dag.id)));
   if (!keeper) return;
   // The keeper then starts those passes anew, knowing of the request.

@@ -19,8 +19,8 @@ interface OfPass {
 export type SystemEvent =
   | { type: 'deployed'; plan: Plan }
   | { type: 'paused'; dagId: string; paused: boolean }
-  /** Temporal has accepted a person's request, and later the keeper reads it. */
-  | { type: 'requested'; dagId: string; id: string; request: Request }
+  /** Temporal has accepted a person's request, which is `unattended` if no worker is up. Later the keeper reads it. */
+  | { type: 'requested'; dagId: string; id: string; request: Request; unattended: boolean }
   | { type: 'answered'; dagId: string; id: string; request: Request; answer: Answer }
   | { type: 'patched'; dagId: string; patch: Patch }
   | { type: 'announced'; event: AssetEvent }

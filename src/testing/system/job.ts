@@ -12,7 +12,7 @@ export class Job {
 
   constructor(
     private readonly run: Workflow & { chain: string },
-    private readonly work: Work,
+    readonly work: Work,
     private readonly settle: (settlement: Settlement) => void,
   ) {
     this.emit('work_sent');
@@ -23,6 +23,11 @@ export class Job {
   abort(): void {
     if (this.stage === 'queued') this.end({ stopped: 'aborted' });
     else this.run.server.clock.after(HEARTBEAT_MS, () => this.interrupt('aborted'));
+  }
+
+  /** A client ends it in place of a worker, if none has taken it up. */
+  takeBack(): void {
+    if (this.stage === 'queued') this.end({ result: { outcomes: [] } });
   }
 
   interrupt(stopped: WorkerEnd | 'aborted'): void {

@@ -61,6 +61,10 @@ export class RunWorkflow extends Workflow {
     this.resume(() => this.feed({ type: 'cancelled' }));
   }
 
+  takeBack(isUnwanted: (work: Work) => boolean): void {
+    for (const job of this.jobs.values()) if (isUnwanted(job.work)) job.takeBack();
+  }
+
   approve(task: string, decision: Decision): void {
     this.resume(() => {
       const reply = answer(this.run, { topic: 'approvable', started: {}, detail: task });

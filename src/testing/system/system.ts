@@ -15,6 +15,7 @@ import { signalPool } from './pool.js';
 import { requestSignal } from './requests.js';
 import { keepFiring } from './schedule.js';
 import { PROJECT, Server } from './server.js';
+import { stopAhead } from './stop-ahead.js';
 import type { WorkerEnd } from './workers.js';
 
 /** A whole project in one process, with what a client or an operator can do to it. `clock.step()` moves it on. */
@@ -43,9 +44,11 @@ export class System extends Server {
   /** A person's request. False if there is no such DAG. */
   request(dagId: string, request: Request): boolean {
     const id = this.newId();
-    const accepted = this.signalKeeper(dagId, requestSignal(request, id));
-    if (accepted) this.emit({ type: 'requested', dagId, id, request });
-    return accepted;
+    if (!this.signalKeeper(dagId, requestSignal(request, id))) return false;
+    const unattended = !this.workers.areUp;
+    this.emit({ type: 'requested', dagId, id, request, unattended });
+    if (unattended) stopAhead(findKeeper(this, dagId)!, id, request);
+    return true;
   }
 
   /** Through Temporal's own CLI, the keeper is not `told`. */

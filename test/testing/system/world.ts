@@ -82,7 +82,7 @@ export class World implements Scene {
     const { random, system } = this;
     const kinds = Array.from({ length: random.between(2, 5) }, () => random.pick(Object.values(actions)));
     for (; count > 0; count--) {
-      const [first, second] = [random.pick(kinds), random.maybe(0.4, random.pick(Object.values(actions)))];
+      const [first, second] = [random.pick(kinds), random.maybe(0.4, random.pick(Object.values(PEOPLE)))];
       // A second on the heels of the first meets the messages that the first set off.
       const action: Action = () => {
         first(this);

@@ -80,3 +80,24 @@ const last = all.some(({ isIndirect }) => isIndirect) ? undefined : all.at(-1);
     },
   };
 };
+
+/** With a worker up, a stop counts from when it reaches the run. With none, it counts at once. */
+export const nothingStartsAfterAStop: Invariant = ({ history }) => {
+  const [told, stopped] = [new Set<PastPass>(), new Set<PastPass>()];
+  const expectNoStart = (passes: Set<PastPass>) => ({ runId, chain, work }) => {
+    const pass = history.passes.get(chain);
+    if (!passes.has(pass) || work.request.type === 'callback') return;
+    const isPlain = history.always(pass.run.dagId, work.label, ({ teardown }) => !teardown);
+    if (isPlain) broken(runId, `started ${work.label} after it was stopped`);
+  };
+  return {
+    cancel_requested: ({ id }) => told.add(history.runs.get(id).passes.at(-1)),
+    requested({ dagId, request, unattended }) {
+      if (!unattended || request.type !== 'cancel') return;
+      const pass = history.runs.get(runId(dagId, request.date))?.passes.at(-1);
+      if (history.open.has(pass)) stopped.add(pass);
+    },
+    work_sent: expectNoStart(told),
+    work_began: expectNoStart(stopped),
+  };
+};

@@ -20,10 +20,13 @@ export const aTaskWaitsForItsPast: Invariant = ({ history }) => ({
     const { taskId } = request;
     if (!history.always(request.run.dagId, taskId, (task) => task.dependsOnPast && !task.teardown)) return;
     const run = history.runs.get(runId);
-    const previous = previousOf(history, run);
-    if (!previous || previous.passes[0].order > run.passes[0].order) return;
-    if (hasEndedAs(previous, taskId, 'success', 'skipped') || history.about(previous, isMark).length > 0) return;
-    broken(run.dagId, `started ${taskId} in ${runId} before it had succeeded in ${previous.id}`);
+    // A date on which the task was skipped passes the question on to the one before.
+    for (let previous = previousOf(history, run); previous; previous = previousOf(history, previous)) {
+      if (previous.passes[0].order > run.passes[0].order) return;
+      if (hasEndedAs(previous, taskId, 'success') || history.about(previous, isMark).length > 0) return;
+      if (hasEndedAs(previous, taskId, 'skipped')) continue;
+      broken(run.dagId, `started ${taskId} in ${runId} before it had succeeded in ${previous.id}`);
+    }
   },
 });
 
