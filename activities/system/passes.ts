@@ -6,19 +6,10 @@ import { planOfPass } from '../../src/engine/begin.js';
 import type { RunRecord } from '../../src/engine/record.js';
 import type { StartResult } from '../../src/ledger/active.js';
 import type { Pass } from '../../src/ledger/commands.js';
-import type { Plan } from '../../src/plan/plan.js';
+import { type Batch, hasExpired, judgeStart, startOf } from '../../src/ledger/passes.js';
 import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
-import { toInput, FORMAT } from '../../src/protocol/release.js';
-import { isWholeRerun, type RunStart } from '../../src/protocol/run.js';
+import { toInput } from '../../src/protocol/release.js';
 import { runOptions } from '../../src/temporal/run-options.js';
-
-export interface Batch {
-  project: string;
-  plan: Plan;
-  tracked: string[];
-  bornAt: number;
-  passes: Pass[];
-}
 
 export function passActivities(temporal: Client) {
   return {
@@ -41,12 +32,11 @@ export function passActivities(temporal: Client) {
 }
 
 async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<StartResult['result']> {
-  const { project, plan, tracked, bornAt } = batch;
-  const { run, orders, keep, cancelled, params, assetEvents } = pass;
-  const start: RunStart = { format: FORMAT, project, plan, run, params, assetEvents, tracked, orders, cancelled };
+  const { run, keep } = pass;
   const workflowId = runId(run.dagId, run.logicalDate);
 
-  const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', kept?: RunRecord) => {
+  const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', earlier?: RunRecord) => {
+    const [start, kept] = [startOf(batch, pass, earlier), keep ? earlier : undefined];
     const options = runOptions({ ...start, plan: planOfPass(start, kept) });
     const args = toInput(start, kept);
     try {
@@ -62,15 +52,8 @@ async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<St
   if (run.rerun === 0 && (await begin('REJECT_DUPLICATE')) === 'started') return 'started';
 
   const latest = await describeRun(temporal, workflowId);
-  const ours = latest !== undefined && latest.startedAt >= bornAt;
-  if (ours && latest.memo.pass >= run.rerun) return 'started';
-  if (latest?.open) return 'busy';
-
-  // Even a pass that starts from nothing has the run's events, and its items' idempotency keys.
-  const inherits = run.kind === 'asset' || plan.tasks.some(({ each }) => each);
-  const earlier = ours && (keep || inherits) ? await readRun(temporal, workflowId) : undefined;
-  if (keep && !earlier && !orders.some(isWholeRerun)) return 'expired';
-  start.assetEvents ??= earlier?.assetEvents;
-  if (!keep) start.positioned = earlier?.positioned;
-  return begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', keep ? earlier : undefined);
+  const verdict = judgeStart(batch, pass, latest);
+  if (typeof verdict === 'string') return verdict;
+  const earlier = verdict.needsEarlier ? await readRun(temporal, workflowId) : undefined;
+  return hasExpired(pass, earlier) ? 'expired' : begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', earlier);
 }

@@ -20,21 +20,26 @@ export function batchOf({ ledger, deployment }: Keeper, passes: Pass[]): Batch {
 
 /** From the latest workflow under the run's id: the keeper's answer, or whether the pass needs that one's record. */
 export function judgeStart(
-  { bornAt }: Batch,
+  { bornAt, plan }: Batch,
   { run, keep }: Pass,
   latest: { open: boolean; startedAt: number; memo: RunMemo } | undefined,
 ): 'started' | 'busy' | { needsEarlier: boolean } {
   const ours = latest !== undefined && latest.startedAt >= bornAt;
   if (ours && latest.memo.pass >= run.rerun) return 'started';
   if (latest?.open) return 'busy';
-  return { needsEarlier: ours && (keep || run.kind === 'asset') };
+  // Even a pass that starts from nothing has the run's events, and its items' idempotency keys.
+  const inherits = run.kind === 'asset' || plan.tasks.some(({ each }) => each);
+  return { needsEarlier: ours && (keep || inherits) };
 }
 
 /** The results that it was to go on from are gone. */
 export const hasExpired = ({ keep, orders }: Pass, earlier: object | undefined): boolean =>
   keep && !earlier && !orders.some(isWholeRerun);
 
-export function startOf(batch: Batch, { keep, ...pass }: Pass, earlier?: Pick<RunStart, 'assetEvents'>): RunStart {
-  const { project, plan, tracked } = batch;
-  return { format: FORMAT, project, plan, tracked, ...pass, assetEvents: pass.assetEvents ?? earlier?.assetEvents };
+type Inherited = Pick<RunStart, 'assetEvents' | 'positioned'>;
+
+export function startOf({ project, plan, tracked }: Batch, { keep, ...pass }: Pass, earlier?: Inherited): RunStart {
+  const assetEvents = pass.assetEvents ?? earlier?.assetEvents;
+  const positioned = keep ? undefined : earlier?.positioned;
+  return { format: FORMAT, project, plan, tracked, ...pass, assetEvents, positioned };
 }

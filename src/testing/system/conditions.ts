@@ -24,7 +24,7 @@ export type Mishap =
 export interface Conditions {
   /** In milliseconds. Each message has its own, so one can overtake another. */
   delay(of: Delay): number;
-  happens(mishap: Mishap): boolean;
+  happens(mishap: Mishap, workflowId: string): boolean;
   /** How a piece of user code ends if nothing stops it, and after how many milliseconds. */
   perform(request: WorkRequest, now: number): { settlement: Settlement; duration: number };
 }

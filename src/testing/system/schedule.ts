@@ -57,5 +57,11 @@ export function backfill(server: Server, schedule: Schedule, range: TickRange, o
 
 export function readRequests({ patches, skipped }: Schedule, { event = 0, time }: HistoryPosition): RequestReading {
   const position = { time: patches.at(-1)?.at ?? time, event: patches.length };
-  return { skipped, recent: [], open: false, changedAt: 0, history: { patches: patches.slice(event), position, more: false } };
+  return {
+    skipped,
+    recent: [],
+    open: false,
+    changedAt: 0,
+    history: { patches: patches.slice(event), position, more: false },
+  };
 }

@@ -62,7 +62,7 @@ export abstract class Server {
 
   /** Whether this goes wrong now, for that workflow. */
   draw(mishap: Mishap, id: string): boolean {
-    const happens = this.conditions.happens(mishap);
+    const happens = this.conditions.happens(mishap, id);
     if (happens) this.emit({ type: 'mishap', id, mishap });
     return happens;
   }

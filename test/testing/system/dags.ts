@@ -103,7 +103,12 @@ async function randomVersions(random: Random, role: Role, slots: number, timing?
     const { schedule, timezone } = await timingOf(random.pick(FREQUENT));
     changes.push({ schedule, timezone });
   }
-  return { plan, timing, changesSchedule, edits: changes.map((change, index) => ({ ...plan, ...change, version: `v${index + 1}` })) };
+  return {
+    plan,
+    timing,
+    changesSchedule,
+    edits: changes.map((change, index) => ({ ...plan, ...change, version: `v${index + 1}` })),
+  };
 }
 
 const SYSTEMS: Role[][] = [

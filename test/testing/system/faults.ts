@@ -30,7 +30,9 @@ export class RandomConditions implements Conditions {
     return this.happens('slow') ? random.between(100, random.pick([2, 8, 25]) * SECOND) : random.between(1, 40);
   }
 
-  happens(mishap: keyof typeof this.rates): boolean {
+  happens(mishap: keyof typeof this.rates, workflowId = ''): boolean {
+    // What a terminated tick stood for waits for the Schedule's next firing, which may be after the world's end.
+    if (mishap === 'cut_short' && workflowId.includes('/tick')) return false;
     return !this.calm && this.random.chance(this.rates[mishap]);
   }
 

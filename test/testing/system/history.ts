@@ -31,6 +31,8 @@ export interface PastRequest {
   answer?: Answer;
   /** It went through the Schedule, so the keeper may read it after requests that were made later. */
   isIndirect?: true;
+  /** With no worker, a client takes a mark to the runs itself, so it can count before it is answered. */
+  isAhead?: boolean;
 }
 
 export class History {
@@ -48,7 +50,12 @@ export class History {
       case 'deployed':
         return void this.plans.set(event.plan.id, [...this.plansOf(event.plan.id), event.plan]);
       case 'requested':
-        return void this.requests.set(event.id, { dagId: event.dagId, request: event.request, order });
+        return void this.requests.set(event.id, {
+          dagId: event.dagId,
+          request: event.request,
+          order,
+          isAhead: event.unattended && isMark(event.request),
+        });
       case 'answered':
         if (this.requests.has(event.id)) this.requests.get(event.id).answer ??= event.answer;
         return;
@@ -79,7 +86,13 @@ export class History {
 
   /** A backfill from Temporal's CLI, which nobody answers. */
   addIndirect(dagId: string, dates: { from: number; to: number }, reprocess: 'failed' | 'all'): void {
-    const request = { type: 'backfill', backfillId: `temporal-${this.requests.size}`, dates, reprocess, reverse: false } as const;
+    const request = {
+      type: 'backfill',
+      backfillId: `temporal-${this.requests.size}`,
+      dates,
+      reprocess,
+      reverse: false,
+    } as const;
     this.requests.set(request.backfillId, { dagId, request, order: this.order, answer: {}, isIndirect: true });
   }
 
@@ -118,7 +131,7 @@ export class History {
   }
 }
 
-export const isTaken = ({ answer }: PastRequest) => answer !== undefined && answer.refused === undefined;
+export const isTaken = ({ answer, isAhead }: PastRequest) => (answer ? answer.refused === undefined : isAhead);
 
 export const asksToRun = ({ type }) => type === 'trigger' || type === 'backfill' || type === 'rerun';
 export const isMark = ({ type }) => type === 'mark';

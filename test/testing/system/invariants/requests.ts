@@ -65,7 +65,7 @@ export const theLastRequestStands: Invariant = ({ history }) => {
     atRest() {
       for (const run of history.runs.values()) {
         const all = history.about(run, (request) => asksToRun(request) || stopsRun(request) || isMark(request));
-const last = all.some(({ isIndirect }) => isIndirect) ? undefined : all.at(-1);
+        const last = all.some(({ isIndirect }) => isIndirect) ? undefined : all.at(-1);
         if (!last || last.order < run.passes[0].order || run.passes.some(({ terminated }) => terminated)) continue;
         const { request } = last;
         const { outcome, plan, tasks } = records.get(run.id);
@@ -84,12 +84,14 @@ const last = all.some(({ isIndirect }) => isIndirect) ? undefined : all.at(-1);
 /** With a worker up, a stop counts from when it reaches the run. With none, it counts at once. */
 export const nothingStartsAfterAStop: Invariant = ({ history }) => {
   const [told, stopped] = [new Set<PastPass>(), new Set<PastPass>()];
-  const expectNoStart = (passes: Set<PastPass>) => ({ runId, chain, work }) => {
-    const pass = history.passes.get(chain);
-    if (!passes.has(pass) || work.request.type === 'callback') return;
-    const isPlain = history.always(pass.run.dagId, work.label, ({ teardown }) => !teardown);
-    if (isPlain) broken(runId, `started ${work.label} after it was stopped`);
-  };
+  const expectNoStart =
+    (passes: Set<PastPass>) =>
+    ({ runId, chain, work }) => {
+      const pass = history.passes.get(chain);
+      if (!passes.has(pass) || work.request.type === 'callback') return;
+      const isPlain = history.always(pass.run.dagId, work.label, ({ teardown }) => !teardown);
+      if (isPlain) broken(runId, `started ${work.label} after it was stopped`);
+    };
   return {
     cancel_requested: ({ id }) => told.add(history.runs.get(id).passes.at(-1)),
     requested({ dagId, request, unattended }) {
