@@ -4,7 +4,7 @@ import type { Patch } from '../../ledger/patches.js';
 import type { Answer, Request } from '../../ledger/requests.js';
 import type { Plan } from '../../plan/plan.js';
 import type { Observation } from '../../protocol/observation.js';
-import type { AssetEvent } from '../../protocol/report.js';
+import type { AssetEvent, Decision } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
 import type { Signal } from '../../protocol/standing.js';
 import type { Mishap } from './conditions.js';
@@ -26,6 +26,7 @@ export type SystemEvent =
   | { type: 'announced'; event: AssetEvent }
   | ({ type: 'pass_started'; start: RunStart; keeps: boolean } & OfPass)
   | ({ type: 'pass_closed'; record: RunRecord; terminated: boolean } & OfPass)
+  | { type: 'decided'; runId: string; task: string; decision: Decision }
   | ({ type: 'observed'; observation: Observation } & OfPass)
   /** The run asks for work, user code begins and stops, and the run takes in how it ended. */
   | ({ type: 'work_sent' | 'work_began' | 'work_stopped'; work: Work } & OfPass)

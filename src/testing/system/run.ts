@@ -52,7 +52,11 @@ export class RunWorkflow extends Workflow {
 
   /** A copy of its record, as a client reads it. */
   readRecord(): RunRecord {
-    const record = throughJson(engine.recordOf(this.run));
+    return throughJson(this.record);
+  }
+
+  private get record(): RunRecord {
+    const record = engine.recordOf(this.run);
     return this.closedAt === undefined ? record : asTerminated(record, this.closedAt);
   }
 
@@ -68,7 +72,9 @@ export class RunWorkflow extends Workflow {
   approve(task: string, decision: Decision): void {
     this.resume(() => {
       const reply = answer(this.run, { topic: 'approvable', started: {}, detail: task });
-      if ('answer' in reply) this.feed({ type: 'decided', task, decision });
+      if (!('answer' in reply)) return;
+      this.server.emit({ type: 'decided', runId: this.id, task, decision });
+      this.feed({ type: 'decided', task, decision });
     });
   }
 
@@ -136,7 +142,7 @@ export class RunWorkflow extends Workflow {
 
   private noteEnd(): void {
     const { server, id: runId, chain, status } = this;
-    server.emit({ type: 'pass_closed', runId, chain, record: this.readRecord(), terminated: status === 'terminated' });
+    server.emit({ type: 'pass_closed', runId, chain, record: this.record, terminated: status === 'terminated' });
   }
 }
 

@@ -33,7 +33,7 @@ function randomTask(random: Random, role: Role, earlier) {
   if (role === 'follower' && (earlier.length === 0 || random.chance(0.1))) {
     return waitFor({ id, dag: 'source', task: random.maybe(0.5, 't0'), after: parents, timeout });
   }
-  if (random.chance(0.08)) return approval({ id, after: parents, timeout });
+  if (random.chance(0.12)) return approval({ id, after: parents, timeout });
 
   const options = {
     id,
@@ -94,7 +94,11 @@ const randomLimits = (random: Random) => ({
 });
 
 async function randomVersions(random: Random, role: Role, slots: number, timing?: Timing): Promise<Versions> {
-  const scheduling = timing && { ...(await timingOf(timing)), catchup: random.chance(0.6) };
+  const scheduling = timing && {
+    ...(await timingOf(timing)),
+    catchup: random.chance(0.6),
+    delay: random.pick([0, 0, 4 * SECOND]),
+  };
   const plan = { ...(await randomGraph(random, role, slots)), ...scheduling, ...randomLimits(random), version: 'v0' };
   const { tasks, policies, pools } = await randomGraph(random, role, slots);
   const changes: Partial<Plan>[] = [randomLimits(random), { tasks, policies, pools }];

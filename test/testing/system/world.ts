@@ -24,6 +24,7 @@ export class World implements Scene {
   readonly dags: Versions[];
   readonly random: Random;
   readonly system: System;
+  /** `expectInvariants` fills it from the log, one event at a time. */
   readonly history = new History();
   readonly log: { at: number; event: SystemEvent }[] = [];
   phase: 'troubled' | 'calm' | 'at_rest' | 'stuck' = 'troubled';

@@ -49,7 +49,7 @@ export const noIntervalIsLost: Invariant = ({ history, system, dags }) => ({
       const { ticks } = timing;
       const finished = ticks.filter((_, position) => ticks[position + 1] <= system.now);
       // The keeper may be just about to wake for the latest.
-      const isFresh = system.now - ticks[finished.length] < SECOND;
+      const isFresh = system.now - ticks[finished.length] < plan.delay + SECOND;
       for (const date of finished.slice(catchup ? 0 : -1, isFresh ? -1 : undefined)) {
         const id = runId(dagId, date);
         if (!history.runs.has(id) && history.about({ dagId, date }, stopsRun).length === 0)

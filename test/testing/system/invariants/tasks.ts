@@ -25,8 +25,11 @@ function timesAsked(history: History, run: PastRun, taskId: string): number {
   const [plan, ...edits] = history.plansOf(run.dagId);
   const reaches = ({ tasks, ancestors }) =>
     edits.length > 0 || ancestors || tasks.length === 0 || tasks.some((top) => isBelow(plan.tasks, taskId, top));
-  return history.about(run, (request) => asksToRun(request) && (!request.selection || reaches(request.selection)))
-    .length;
+  // A mark can let tasks run, and their teardown then follows them again.
+  const mayBeTeardown = !history.always(run.dagId, taskId, ({ teardown }) => !teardown);
+  const redoes = (request) =>
+    isMark(request) ? mayBeTeardown : asksToRun(request) && (!request.selection || reaches(request.selection));
+  return history.about(run, redoes).length;
 }
 
 export const aRecordedTaskDoesNotRunAgain: Invariant = ({ history }) => {

@@ -48,3 +48,24 @@ export const aWaitNeedsItsWholeInterval: Invariant = ({ history }) => ({
     if (!covers(spans, run.interval)) broken(runId, `stopped waiting before "${waitFor.dag}" had covered its interval`);
   },
 });
+
+export const anApprovalIsForTheResultsAboveIt: Invariant = ({ history }) => {
+  const [lastSent, approvals] = [new Map<string, number>(), new Map<string, number>()];
+  return {
+    work_sent({ runId, work: { label, request } }) {
+      if (request.type !== 'attempt') return;
+      lastSent.set(`${runId} ${label}`, history.order);
+      const run = history.runs.get(runId);
+      const [{ tasks }, ...edits] = history.plansOf(run.dagId);
+      const task = tasks.find(({ id }) => id === label);
+      if (edits.length > 0 || task.rule || task.teardown || history.about(run, isMark).length > 0) return;
+      for (const { id, kind, parents = [] } of (task.parents ?? []).map((parent) => tasks[parent])) {
+        const approvedAt = approvals.get(`${runId} ${id}`) ?? -1;
+        const isLater = (parent: number) => lastSent.get(`${runId} ${tasks[parent].id}`) > approvedAt;
+        if (kind === 'approval' && (approvedAt < 0 || parents.some(isLater)))
+          broken(runId, `started ${label} with no fresh approval from ${id}`);
+      }
+    },
+    decided: ({ runId, task }) => approvals.set(`${runId} ${task}`, history.order),
+  };
+};
