@@ -49,13 +49,15 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
     case 'cancel':
       return unlessGone(run(command.date).cancel());
     case 'release':
-      return unlessGone(
+      await unlessGone(
         getExternalWorkflowHandle(command.watch.runId).signal(RUN_SIGNALS.released, command.watch.token),
       );
+      return { type: 'unwatch', watch: command.watch };
     case 'fail_wait': {
       const { watch, reason } = command;
       const message: WaitFailed = { token: watch.token, reason };
-      return unlessGone(getExternalWorkflowHandle(watch.runId).signal(RUN_SIGNALS.waitFailed, message));
+      await unlessGone(getExternalWorkflowHandle(watch.runId).signal(RUN_SIGNALS.waitFailed, message));
+      return { type: 'unwatch', watch };
     }
     case 'alert_deadline': {
       const { run, text } = command;

@@ -13,12 +13,13 @@ import * as engine from '../src/engine/index.js';
 import type { Continued, Run, RunEvent, RunRecord, Work } from '../src/engine/index.js';
 import { describeFailure } from '../src/engine/outcome.js';
 import { Renewal } from '../src/engine/renewal.js';
+import { eventOf } from '../src/engine/signals.js';
 import type { ObserverSinks } from '../src/protocol/observation.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../src/protocol/run.js';
 import type { Signal } from '../src/protocol/standing.js';
 import type { Handover } from './handover.js';
 import { Loop } from './loop.js';
-import { eventOf, setRunHandlers } from './run-handlers.js';
+import { setRunHandlers } from './run-handlers.js';
 import { Messenger } from './run-messages.js';
 import { Window } from './run-window.js';
 import { perform } from './run-work.js';
@@ -54,7 +55,7 @@ class Shell {
       this.backlog.push(signal);
       return this.loop.nudge();
     }
-    const event = eventOf(signal);
+    const event = eventOf(signal, workflowInfo().firstExecutionRunId);
     if (event) this.feed(event);
   };
 

@@ -1,6 +1,6 @@
 import { migratePlan } from '../plan/migrate.js';
 import { GRANTED_SIGNAL, type Grant } from '../protocol/pool.js';
-import { RUN_SIGNALS, type OrdersMessage } from '../protocol/run.js';
+import { RUN_SIGNALS, type OrdersMessage, type WaitFailed } from '../protocol/run.js';
 import type { Signal } from '../protocol/standing.js';
 import type { RunEvent } from './driver.js';
 
@@ -14,6 +14,8 @@ export function eventOf({ name, payload }: Signal, ownChain: string): RunEvent |
     case RUN_SIGNALS.released:
     case RUN_SIGNALS.forsaken:
       return { type: name, token: payload as string };
+    case RUN_SIGNALS.waitFailed:
+      return { type: 'wait_failed', ...(payload as WaitFailed) };
     case GRANTED_SIGNAL: {
       const { chain, ...grant } = payload as Grant;
       return chain === ownChain ? { type: name, ...grant } : undefined;

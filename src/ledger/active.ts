@@ -121,6 +121,9 @@ function leave(ledger: Ledger, active: ActiveRun, run: Run, outcome: RunOutcome,
 /** After a keeper was terminated, nothing that it had in flight will be answered. */
 export function forgetInFlight(ledger: Ledger): void {
   ledger.busy = {};
+  ledger.watches = ledger.watches.map((held) =>
+    held.ending ? { ...held, ending: { ...held.ending, sent: false } } : held,
+  );
   ledger.schedule.checkedAt = 0;
   ledger.schedule.readAt = 0;
   for (const active of ledger.active) {

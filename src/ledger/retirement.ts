@@ -7,7 +7,7 @@ import { describeMissing } from './explain.js';
 import { refuse } from './refusals.js';
 import { isRetired, type Ledger } from './state.js';
 import { describeRetired } from './warnings.js';
-import { unwatch } from './watches.js';
+import { endWatch } from './watches.js';
 
 export function refuseIfRetired(ledger: Ledger): void {
   if (isRetired(ledger)) refuse(describeRetired(ledger));
@@ -26,15 +26,15 @@ export function failHopelessWaits(ledger: Ledger, turn: Turn): void {
   const isRunning = (gap: Interval) =>
     running.reduce((until, { start, end }) => (start <= until ? Math.max(until, end) : until), gap.start) >= gap.end;
 
-  for (const { runId, token, awaits } of ledger.watches) {
-    if (awaits.kind !== 'cover') continue;
+  for (const held of ledger.watches) {
+    const { awaits } = held;
+    if (awaits.kind !== 'cover' || held.ending) continue;
     const short = shortfall(ledger, awaits);
     if (short.unknown.length > 0 || short.missing.every(isRunning)) continue;
     const what = awaits.task === undefined ? 'success' : `success of "${awaits.task}"`;
     const reason =
       `The DAG "${ledger.dag.id}" is retired, and has no ${what} at ${describeMissing(ledger, short)}. ` +
       'Deploy it again and rerun this task, or remove the wait.';
-    unwatch(ledger, { runId, token });
-    turn.commands.push({ type: 'fail_wait', watch: { runId, token }, reason });
+    endWatch(held, turn, reason);
   }
 }

@@ -25,7 +25,7 @@ export interface Ledger {
   schedule: ScheduleKnowledge;
   active: ActiveRun[];
   backfills: Backfill[];
-  watches: Watch[];
+  watches: HeldWatch[];
   /** The tasks whose outcomes are recorded, because another run may wait for them. */
   tracked: string[];
   /** Asset events that no run has consumed. */
@@ -110,6 +110,12 @@ export interface ActiveRun {
   tasks: Record<string, TrackedOutcome>;
   stalled: boolean;
   stop?: { sent: boolean; mark?: Mark };
+}
+
+/** It is kept until its run has been told that the wait is over, since a message goes down with its keeper. */
+export interface HeldWatch extends Watch {
+  /** Present once the wait is over, with a `failure` if it can never be met. */
+  ending?: { sent: boolean; failure?: string };
 }
 
 export interface Mark {

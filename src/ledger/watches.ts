@@ -6,7 +6,7 @@ import { shortfall } from './coverage.js';
 import { activeOn } from './demand.js';
 import { slotsOf } from './entry.js';
 import { record } from './record.js';
-import type { ActiveRun, Ledger, TaskOutcome } from './state.js';
+import type { ActiveRun, HeldWatch, Ledger, TaskOutcome } from './state.js';
 import { slotOn } from './timeline.js';
 
 const LOOK_UPS_AT_ONCE = 50;
@@ -33,7 +33,7 @@ export function unwatch(ledger: Ledger, { runId, token }: Unwatch): void {
 export function isStalled(ledger: Ledger, { stalled, slot }: ActiveRun): boolean {
   if (!stalled) return false;
   const id = runId(ledger.dag.id, slot.from);
-  return ledger.watches.some((held) => held.runId === id && held.awaits.kind === 'past');
+  return ledger.watches.some((held) => held.runId === id && held.awaits.kind === 'past' && !held.ending);
 }
 
 /** A stalled run may have lent its place, and takes it back here if it is free. */
@@ -44,16 +44,28 @@ export function mayWake(ledger: Ledger, active: ActiveRun): boolean {
   return true;
 }
 
+/** Tells the run. The command's result is an `unwatch`. */
+export function endWatch(held: HeldWatch, turn: Turn, failure?: string): void {
+  const watch = { runId: held.runId, token: held.token };
+  held.ending = { sent: true, failure };
+  turn.commands.push(
+    failure === undefined ? { type: 'release', watch } : { type: 'fail_wait', watch, reason: failure },
+  );
+}
+
 export function releaseWatches(ledger: Ledger, turn: Turn): void {
   for (const held of ledger.watches) {
-    const { awaits } = held;
+    const { awaits, ending } = held;
+    if (ending) {
+      if (!ending.sent) endWatch(held, turn, ending.failure);
+      continue;
+    }
     const waiter = awaits.kind === 'past' ? activeOn(ledger, awaits.logicalDate) : undefined;
     const { missing, unknown } = shortfall(ledger, awaits);
     if (awaits.kind === 'past' && !waiter) {
       unwatch(ledger, held);
     } else if (missing.length === 0 && (!waiter || mayWake(ledger, waiter))) {
-      unwatch(ledger, held);
-      turn.commands.push({ type: 'release', watch: { runId: held.runId, token: held.token } });
+      endWatch(held, turn);
     } else if (unknown.length > 0 && awaits.task !== undefined && !ledger.busy.lookingUp) {
       const dates: number[] = [];
       const newestFirst = awaits.kind === 'past';

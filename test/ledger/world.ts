@@ -68,6 +68,8 @@ export class World {
   sent = [];
   /** The outcome that each run has as soon as it starts; `undefined` leaves it going. */
   auto = () => 'success';
+  /** Whether runs are told that their waits are over, or those messages are still on their way. */
+  delivers = true;
   wakeAt = Infinity;
   ids = 0;
 
@@ -118,6 +120,7 @@ export class World {
       }
     } else {
       this.sent.push(command);
+      if (command.watch && this.delivers) hear({ type: 'unwatch', watch: command.watch });
       if (command.type === 'cancel') hear(this.progress(command.date, { outcome: 'cancelled' }));
     }
   }

@@ -18,6 +18,7 @@ interface OfPass {
 
 export type SystemEvent =
   | { type: 'deployed'; plan: Plan }
+  | { type: 'retired'; dagId: string }
   | { type: 'paused'; dagId: string; paused: boolean }
   /** Temporal has accepted a person's request, which is `unattended` if no worker is up. Later the keeper reads it. */
   | { type: 'requested'; dagId: string; id: string; request: Request; unattended: boolean }

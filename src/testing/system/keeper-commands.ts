@@ -65,7 +65,14 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
     case 'cancel':
       return reach(from, idOf(command.date), (run) => (run as RunWorkflow).cancel());
     case 'release':
-      return sendSignal(from, command.watch.runId, { name: RUN_SIGNALS.released, payload: command.watch.token });
+    case 'fail_wait': {
+      const { watch } = command;
+      const signal =
+        command.type === 'release'
+          ? { name: RUN_SIGNALS.released, payload: watch.token }
+          : { name: RUN_SIGNALS.waitFailed, payload: { token: watch.token, reason: command.reason } };
+      return sendSignal(from, watch.runId, signal, () => hear({ type: 'unwatch', watch }));
+    }
     case 'alert_deadline':
       return;
   }

@@ -1,12 +1,15 @@
 import { ASSET_SIGNALS } from '../../asset/asset.js';
 import { ClaimOutbox } from '../../engine/claim-outbox.js';
 import type { Command } from '../../engine/index.js';
+import { newsOf } from '../../engine/redelivery.js';
 import { keeperId, poolId } from '../../protocol/names.js';
 import { POOL_SIGNALS } from '../../protocol/pool.js';
 import { KEEPER_SIGNALS } from '../../protocol/run.js';
+import { AlertWorkflow } from './alert.js';
 import { signalAsset } from './asset.js';
 import { callActivity, sendSignal } from './calls.js';
 import { signalPool } from './pool.js';
+import { requestSignal } from './requests.js';
 import { PROJECT } from './server.js';
 import type { Workflow } from './workflow.js';
 
@@ -47,6 +50,12 @@ export class Messenger {
       case 'announce': {
         const signal = { name: ASSET_SIGNALS.announce, payload: message.event };
         return callActivity(run, { perform: () => signalAsset(server, message.event.asset, signal) });
+      }
+      case 'redeliver': {
+        const { request, tried } = message;
+        const id = `${this.dagId}/alert-${server.newId()}`;
+        const signal = requestSignal(newsOf(id, request, tried), server.newId());
+        return sendSignal(run, keeperId(this.dagId), signal, () => new AlertWorkflow(server, id, request, tried));
       }
       case 'claim':
         this.claims.put(message);

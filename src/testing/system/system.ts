@@ -41,6 +41,17 @@ export class System extends Server {
     }
   }
 
+  /** As `deploy --prune` does to a DAG that it does not find. */
+  retire(dagId: string): void {
+    const schedule = this.schedules.get(dagId);
+    if (!schedule || schedule.deployment.retired) return;
+    const deployedAt = Math.max(this.now, schedule.deployment.deployedAt + 1);
+    schedule.deployment = { ...schedule.deployment, deployedAt, retired: true };
+    this.emit({ type: 'retired', dagId });
+    this.setPaused(dagId, true, false);
+    this.tell(dagId, { type: 'deploy', deployment: schedule.deployment });
+  }
+
   /** A person's request. False if there is no such DAG. */
   request(dagId: string, request: Request): boolean {
     const id = this.newId();
@@ -71,21 +82,22 @@ export class System extends Server {
   }
 
   private deployDag(plan: Plan): void {
-    const old = this.schedules.get(plan.id);
-    const deployment: Deployment =
-      old?.deployment.plan.version === plan.version
-        ? old.deployment
-        : { format: FORMAT, project: PROJECT, plan, deployedAt: this.now };
-    if (deployment !== old?.deployment) this.emit({ type: 'deployed', plan });
+    const schedule = this.schedules.get(plan.id);
+    const old = schedule?.deployment;
+    const deployedAt = Math.max(this.now, (old?.deployedAt ?? 0) + 1);
+    const isCurrent = old?.plan.version === plan.version && !old.retired;
+    const deployment: Deployment = isCurrent ? old : { format: FORMAT, project: PROJECT, plan, deployedAt };
+    if (old?.plan.version !== plan.version) this.emit({ type: 'deployed', plan });
     if (old) this.tell(plan.id, { type: 'deploy', deployment });
     else new KeeperWorkflow(this, { deployment, ledger: pack(createLedger(deployment)), answers: [] });
     for (const asset of plan.onAssets?.assets ?? []) {
       signalAsset(this, asset, { name: ASSET_SIGNALS.subscribe, payload: plan.id });
     }
-    if (deployment === old?.deployment) return;
-    const schedule = Object.assign(old ?? { paused: false, patches: [], skipped: 0 }, { deployment });
-    this.schedules.set(plan.id, schedule);
-    keepFiring(this, schedule);
+    if (isCurrent) return;
+    const written = Object.assign(schedule ?? { paused: false, patches: [], skipped: 0 }, { deployment });
+    this.schedules.set(plan.id, written);
+    keepFiring(this, written);
+    if (old?.retired) this.setPaused(plan.id, false);
   }
 
   private tell(dagId: string, request: Request): void {

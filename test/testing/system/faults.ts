@@ -31,8 +31,8 @@ export class RandomConditions implements Conditions {
   }
 
   happens(mishap: keyof typeof this.rates, workflowId = ''): boolean {
-    // What a terminated tick stood for waits for the Schedule's next firing, which may be after the world's end.
-    if (mishap === 'cut_short' && workflowId.includes('/tick')) return false;
+    // The manual promises nothing of a tick or an alert that someone terminates.
+    if (mishap === 'cut_short' && /\/(tick|alert)-/.test(workflowId)) return false;
     return !this.calm && this.random.chance(this.rates[mishap]);
   }
 

@@ -73,7 +73,7 @@ export const PEOPLE: Record<string, Action> = {
   ),
   backfillInTemporal({ system, random, dags, history }) {
     const { plan, timing, changesSchedule } = random.pick(dags);
-    if (!timing || changesSchedule) return;
+    if (!timing || changesSchedule || system.schedules.get(plan.id).deployment.retired) return;
     const ticks = timing.ticks.filter((tick) => tick <= system.now);
     const [from, first, ...rest] = ticks.slice(random.between(0, ticks.length - 2)).slice(0, random.between(2, 4));
     const last = rest.at(-1) ?? first;
@@ -104,6 +104,7 @@ export const PEOPLE: Record<string, Action> = {
     system.setPaused(id, !system.schedules.get(id)?.paused, random.chance(0.7));
   },
   deployEdit: ({ system, random, dags }) => system.deploy([random.pick(random.pick(dags).edits)]),
+  prune: ({ system, random, dags }) => system.retire(random.pick(dags).plan.id),
   emit({ system, random }) {
     const [asset, at] = [random.pick(Object.values(ASSETS)), new Date(system.now).toISOString()];
     system.announce({ id: `outside-${random.between(1, 3)}`, asset, at, interval: { start: at, end: at } });

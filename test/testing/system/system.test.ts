@@ -15,7 +15,7 @@ async function firstFailure(seeds: number) {
 }
 
 test('every promise holds, and everything comes to rest', async () => {
-  expect(await firstFailure(300)).toBeUndefined();
+  expect(await firstFailure(500)).toBeUndefined();
 });
 
 test('a seed gives the same world again, whatever ran before it', async () => {

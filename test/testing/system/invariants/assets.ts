@@ -24,7 +24,9 @@ export const anEventReachesOneRun: Invariant = ({ history, system }) => {
   const announced = new Map<string, AssetEvent>();
   /** By consumer and event. */
   const takenBy = new Map<string, string>();
+  const retiredSince = new Map<string, number>();
   return {
+    retired: ({ dagId }) => retiredSince.has(dagId) || retiredSince.set(dagId, system.now),
     announced: ({ event }) => announced.set(nameOf(event), event),
     pass_started({ runId, start: { run, assetEvents = [] } }) {
       const { passes } = history.runs.get(runId);
@@ -46,7 +48,10 @@ export const anEventReachesOneRun: Invariant = ({ history, system }) => {
           (past) => past.dagId === dagId && isTaken(past) && stopsRun(past.request),
         );
         if (!assets || calledOff) continue;
-        const left = [...announced.values()].filter((event) => !takenBy.has(`${dagId} ${nameOf(event)}`));
+        const left = [...announced.values()].filter(
+          (event) =>
+            Date.parse(event.at) < (retiredSince.get(dagId) ?? Infinity) && !takenBy.has(`${dagId} ${nameOf(event)}`),
+        );
         const isDue = assets[when === 'all' ? 'every' : 'some']((name) => left.some(({ asset }) => asset === name));
         if (isDue) broken(dagId, `never ran on ${left.map(nameOf).join(', ')}`);
       }

@@ -95,3 +95,14 @@ export const aPausedDagStartsNothing: Invariant = ({ history, system }) => {
     },
   };
 };
+
+export const aRetiredDagTakesNoRequest: Invariant = () => {
+  const retired = new Set<string>();
+  return {
+    answered({ dagId, id, request, answer }) {
+      if (request.type === 'deploy') retired[request.deployment.retired ? 'add' : 'delete'](dagId);
+      const asks = asksToRun(request) || isMark(request);
+      if (asks && retired.has(dagId) && !answer.refused) broken(dagId, `took the request ${id} while it was retired`);
+    },
+  };
+};

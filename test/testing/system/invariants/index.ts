@@ -1,6 +1,7 @@
 // To add a promise, export an `Invariant` from one of these files, or list a new file here.
 import { traceOf } from '../trace.js';
 import type { World } from '../world.js';
+import * as alerts from './alerts.js';
 import * as assets from './assets.js';
 import * as caps from './caps.js';
 import * as dates from './dates.js';
@@ -9,7 +10,15 @@ import * as requests from './requests.js';
 import * as tasks from './tasks.js';
 import * as waits from './waits.js';
 
-const INVARIANTS: Invariant[] = Object.values({ ...assets, ...caps, ...dates, ...requests, ...tasks, ...waits });
+const INVARIANTS: Invariant[] = Object.values({
+  ...alerts,
+  ...assets,
+  ...caps,
+  ...dates,
+  ...requests,
+  ...tasks,
+  ...waits,
+});
 const TRACE_LINES = 30;
 
 const checkers = new WeakMap<World, { checked: number; checks: ReturnType<Invariant>[] }>();

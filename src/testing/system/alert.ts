@@ -1,0 +1,46 @@
+import type { Settlement } from '../../engine/index.js';
+import { afterTry, newsOf, type Redelivery } from '../../engine/redelivery.js';
+import { DEFAULT_QUEUE } from '../../protocol/names.js';
+import type { CallbackRequest } from '../../protocol/work.js';
+import { Job } from './job.js';
+import { tellKeeper } from './requests.js';
+import type { Server } from './server.js';
+import { Workflow } from './workflow.js';
+
+/** Stands where the `tempodagCall` that retries an alert does. */
+export class AlertWorkflow extends Workflow {
+  readonly chain = this.server.newId();
+
+  constructor(
+    server: Server,
+    id: string,
+    private readonly request: CallbackRequest,
+    tried: Redelivery,
+  ) {
+    super(server, id);
+    this.resume(() => this.report(tried));
+  }
+
+  protected read(): void {}
+
+  protected decide(): void {}
+
+  private report(state: Redelivery | undefined): void {
+    const { server, request } = this;
+    tellKeeper(this, request.alert.dagId, newsOf(this.id, request, state), (exists) => {
+      if (!exists || state?.retryAt === undefined) return this.close('closed');
+      const retry = this.track<void>(() => this.retry(state));
+      server.clock.after(state.retryAt - server.now, retry);
+    });
+  }
+
+  private retry(state: Redelivery): void {
+    const { server, request } = this;
+    const work = { id: 1, label: request.callback.name, queue: DEFAULT_QUEUE, request };
+    const settle = (settlement: Settlement) => {
+      server.emit({ type: 'work_settled', runId: this.id, chain: this.chain, work, settlement });
+      this.report(settlement.stopped && afterTry(state, settlement.stopped, server.now));
+    };
+    new Job(this, work, this.track(settle));
+  }
+}
