@@ -7,10 +7,10 @@ import * as audit from '../../../src/pool/audit.js';
 import { play } from './play.js';
 import { traceOf } from './trace.js';
 
-async function firstFailure(seeds: number) {
+async function firstFailure(seeds: number, cause = /./) {
   for (let seed = 1; seed <= seeds; seed++) {
     const { failure } = await play(seed);
-    if (failure) return failure;
+    if (failure && cause.test(failure.split('\n')[0])) return failure;
   }
 }
 
@@ -34,10 +34,10 @@ function plant(module, name: string, fault) {
 describe('it catches a planted fault', () => {
   afterEach(() => vi.restoreAllMocks());
 
+  /** One fault can break several promises, so this looks for the one that it is aimed at. */
   const expectCaught = async (cause: RegExp) => {
-    const [first, ...trace] = (await firstFailure(300))?.split('\n') ?? [];
+    const [first, ...trace] = (await firstFailure(1000, cause))?.split('\n') ?? [];
     expect(first).toMatch(/^Seed \d+: /);
-    expect(first).toMatch(cause);
     expect(trace.length).toBeGreaterThan(1);
   };
 
