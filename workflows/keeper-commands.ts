@@ -1,10 +1,10 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
-import type { Command } from '../src/ledger/commands.js';
+import { type Command, ordersMessage } from '../src/ledger/commands.js';
+import type { Keeper } from '../src/ledger/inbox.js';
 import type { News } from '../src/ledger/keeper.js';
-import type { Ledger } from '../src/ledger/state.js';
-import type { Plan } from '../src/plan/plan.js';
+import { batchOf } from '../src/ledger/passes.js';
 import { runId } from '../src/protocol/names.js';
-import { type OrdersMessage, RUN_SIGNALS, type WaitFailed } from '../src/protocol/run.js';
+import { RUN_SIGNALS, type WaitFailed } from '../src/protocol/run.js';
 import type { CallbackRequest } from '../src/protocol/work.js';
 import { startCall } from './call.js';
 import { system } from './system.js';
@@ -18,8 +18,9 @@ export const isMessage = ({ type }: Command): boolean =>
   type === 'alert_deadline';
 
 /** Carries out one of the keeper's commands, and gives its result if it has one. */
-export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Promise<News | void> {
-  const { project, tracked, bornAt = 0 } = ledger;
+export async function carryOut(command: Command, keeper: Keeper): Promise<News | void> {
+  const { project, tracked } = keeper.ledger;
+  const { plan } = keeper.deployment;
   const dagId = plan.id;
   const activities = system(project);
   const run = (date: number) => getExternalWorkflowHandle(runId(dagId, date));
@@ -32,7 +33,7 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
       return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };
     }
     case 'start': {
-      const results = await activities.startPasses({ project, plan, tracked, bornAt, passes: command.passes });
+      const results = await activities.startPasses(batchOf(keeper, command.passes));
       return { type: 'started', results };
     }
     case 'inspect':
@@ -41,13 +42,12 @@ export async function carryOut(command: Command, ledger: Ledger, plan: Plan): Pr
       const { task, dates } = command;
       return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, dates }) };
     }
-    case 'send_orders': {
-      const { orders, date } = command;
-      const message: OrdersMessage = { orders, plan: orders.some(({ type }) => type !== 'track') ? plan : undefined };
-      return unlessGone(run(date).signal(RUN_SIGNALS.orders, message));
-    }
+    case 'send_orders':
+      await unlessGone(run(command.date).signal(RUN_SIGNALS.orders, ordersMessage(command.orders, plan)));
+      return { type: 'told', date: command.date };
     case 'cancel':
-      return unlessGone(run(command.date).cancel());
+      await unlessGone(run(command.date).cancel());
+      return { type: 'told', date: command.date };
     case 'release':
       await unlessGone(
         getExternalWorkflowHandle(command.watch.runId).signal(RUN_SIGNALS.released, command.watch.token),

@@ -66,7 +66,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     if (drainUntil === Infinity) {
       const { commands, wakeAt } = decide(ledger, Date.now());
       for (const command of commands) {
-        const call = carryOut(command, ledger, keeper.deployment.plan).then((result) => result && results.push(result));
+        const call = carryOut(command, keeper).then((result) => result && results.push(result));
         if (isMessage(command)) messages.add(call);
         loop.track(call.then(() => messages.delete(call)));
       }

@@ -2,7 +2,7 @@
 import type { RunOutcome } from '../protocol/report.js';
 import type { RunOrder, RunProgress } from '../protocol/run.js';
 import { credit } from './backfill.js';
-import { type Pass, patience, type Turn } from './commands.js';
+import { type Command, type Pass, patience, type Turn } from './commands.js';
 import { activeOn, isWhole, joined } from './demand.js';
 import { intervalOf, onlyDate } from './entry.js';
 import { record } from './record.js';
@@ -20,6 +20,8 @@ const STARTS_AT_ONCE = 32;
 export function tendActive(ledger: Ledger, turn: Turn): void {
   const passes: Pass[] = [];
   for (const active of ledger.active) {
+    // A message goes to whichever pass is open when it arrives, so the next waits until none is on its way.
+    if (active.phase === 'due' && ledger.busy.telling?.includes(active.slot.from)) continue;
     if (active.phase === 'due' && passes.length < STARTS_AT_ONCE && turn.reached(active.checkAt)) {
       active.phase = 'starting';
       passes.push(passOf(ledger, active));
@@ -48,15 +50,25 @@ function passOf(ledger: Ledger, { slot, pass, stop, orders: since }: ActiveRun):
 function instruct(ledger: Ledger, active: ActiveRun, turn: Turn): void {
   const date = active.slot.from;
   if (active.stop) {
-    if (!active.stop.sent) turn.commands.push({ type: 'cancel', date });
+    if (!active.stop.sent) tell(ledger, turn, { type: 'cancel', date });
     active.stop.sent = true;
     return;
   }
   const unsent = active.orders.filter(({ seq }) => seq > active.sent);
   if (unsent.length === 0 || (unsent.some(({ type }) => type !== 'track') && !mayWake(ledger, active))) return;
   // All unacknowledged orders go each time, so that a later message cannot overtake an earlier one.
-  turn.commands.push({ type: 'send_orders', date, orders: [...active.orders] });
+  tell(ledger, turn, { type: 'send_orders', date, orders: [...active.orders] });
   active.sent = Math.max(...unsent.map(({ seq }) => seq));
+}
+
+function tell({ busy }: Ledger, turn: Turn, command: Extract<Command, { date: number }>): void {
+  (busy.telling ??= []).push(command.date);
+  turn.commands.push(command);
+}
+
+/** One order or cancel has reached its run, or found it closed. */
+export function told({ busy: { telling = [] } }: Ledger, date: number): void {
+  if (telling.includes(date)) telling.splice(telling.indexOf(date), 1);
 }
 
 /** A terminated run says nothing, so open runs are looked at now and then. */

@@ -1,6 +1,7 @@
 import type { Json } from '../plan/json.js';
+import type { Plan } from '../plan/plan.js';
 import type { AssetEvent, RunSummary } from '../protocol/report.js';
-import type { RunIdentity, RunOrder, Unwatch } from '../protocol/run.js';
+import type { OrdersMessage, RunIdentity, RunOrder, Unwatch } from '../protocol/run.js';
 import type { HistoryPosition } from './state.js';
 
 /** What a keeper does to the world. Each command may be carried out twice without harm. */
@@ -25,6 +26,12 @@ export interface Pass {
   params?: Json;
   assetEvents?: AssetEvent[];
 }
+
+/** A rerun or mark comes with the current Plan. */
+export const ordersMessage = (orders: RunOrder[], plan: Plan): OrdersMessage => ({
+  orders,
+  plan: orders.some(({ type }) => type !== 'track') ? plan : undefined,
+});
 
 /** Temporal refuses a timer of more than a hundred years. */
 const LONGEST_SLEEP_MS = 365 * 86_400_000;

@@ -1,6 +1,6 @@
 // One DAG's decisions: `apply` takes in what has happened, and `decide` says what to do about it.
 import type { RunProgress, Unwatch, Watch } from '../protocol/run.js';
-import { progressed, started, type StartResult, tendActive } from './active.js';
+import { progressed, started, type StartResult, tendActive, told } from './active.js';
 import { admit } from './admission.js';
 import { noteAlert } from './alerts.js';
 import { consumeEvents, receiveEvents } from './assets.js';
@@ -27,6 +27,7 @@ export type News =
   | { type: 'schedule_checked'; status: ScheduleStatus }
   | { type: 'requests_read'; reading?: RequestReading }
   | { type: 'started'; results: StartResult[] }
+  | { type: 'told'; date: number }
   | { type: 'inspected'; ended: RunProgress[] }
   | { type: 'looked_up'; task: string; found: LookedUp[] };
 
@@ -78,6 +79,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
       return requestsRead(ledger, event.reading, now);
     case 'started':
       return event.results.forEach((result) => started(ledger, result, now));
+    case 'told':
+      return told(ledger, event.date);
     case 'inspected':
       delete ledger.busy.inspecting;
       return event.ended.forEach((progress) => progressed(ledger, progress, now));

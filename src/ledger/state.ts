@@ -39,8 +39,8 @@ export interface Ledger {
   warnings: Warning[];
   /** The newest few, oldest first. */
   alerts?: UndeliveredAlert[];
-  /** The activities in flight that belong to no one run. */
-  busy: { checkingSince?: number; inspecting?: true; lookingUp?: true; readingRequests?: true };
+  /** What is in flight and belongs to no one pass. `telling` has a run's date for each order or cancel on its way. */
+  busy: { checkingSince?: number; inspecting?: true; lookingUp?: true; readingRequests?: true; telling?: number[] };
 }
 
 export const isRetired = ({ retirement }: Ledger): boolean =>

@@ -68,7 +68,7 @@ export class World {
   sent = [];
   /** The outcome that each run has as soon as it starts; `undefined` leaves it going. */
   auto = () => 'success';
-  /** Whether runs are told that their waits are over, or those messages are still on their way. */
+  /** Whether messages reach runs at once, or stay on their way. */
   delivers = true;
   wakeAt = Infinity;
   ids = 0;
@@ -120,7 +120,9 @@ export class World {
       }
     } else {
       this.sent.push(command);
-      if (command.watch && this.delivers) hear({ type: 'unwatch', watch: command.watch });
+      if (!this.delivers) return;
+      if (command.date !== undefined) hear({ type: 'told', date: command.date });
+      if (command.watch) hear({ type: 'unwatch', watch: command.watch });
       if (command.type === 'cancel') hear(this.progress(command.date, { outcome: 'cancelled' }));
     }
   }

@@ -1,16 +1,16 @@
 // Stands where the keeper's messages and activities do.
 import { lastReportOf, outcomeOfTask } from '../../engine/inspection.js';
 import type { StartResult } from '../../ledger/active.js';
-import type { Command, Pass } from '../../ledger/commands.js';
+import { type Command, ordersMessage, type Pass } from '../../ledger/commands.js';
 import type { Keeper } from '../../ledger/inbox.js';
 import { apply, type News } from '../../ledger/keeper.js';
 import { type Batch, batchOf, hasExpired, judgeStart, startOf } from '../../ledger/passes.js';
 import { runId } from '../../protocol/names.js';
-import { type OrdersMessage, RUN_SIGNALS } from '../../protocol/run.js';
+import { RUN_SIGNALS } from '../../protocol/run.js';
 import { callActivity, reach, sendSignal } from './calls.js';
 import { findRun, RunWorkflow } from './run.js';
 import { readRequests } from './schedule.js';
-import { type Server, throughJson } from './server.js';
+import { type Execution, type Server, throughJson } from './server.js';
 import type { Workflow } from './workflow.js';
 
 export function carryOut(from: Workflow, keeper: Keeper, command: Command): void {
@@ -56,14 +56,14 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       });
     case 'send_orders': {
       const { orders, date } = command;
-      const plan = orders.some(({ type }) => type !== 'track') ? keeper.deployment.plan : undefined;
-      return sendSignal(from, idOf(date), {
-        name: RUN_SIGNALS.orders,
-        payload: { orders, plan } satisfies OrdersMessage,
-      });
+      const signal = { name: RUN_SIGNALS.orders, payload: ordersMessage(orders, keeper.deployment.plan) };
+      return sendSignal(from, idOf(date), signal, () => hear({ type: 'told', date }));
     }
-    case 'cancel':
-      return reach(from, idOf(command.date), (run) => (run as RunWorkflow).cancel());
+    case 'cancel': {
+      const { date } = command;
+      const cancel = (run: Execution) => (run as RunWorkflow).cancel();
+      return reach(from, idOf(date), cancel, () => hear({ type: 'told', date }));
+    }
     case 'release':
     case 'fail_wait': {
       const { watch } = command;
