@@ -77,6 +77,12 @@ export function call(run: Run, callback: Call['callback'], about?: Call['about']
   run.dueCalls.push(due);
 }
 
+/** A stalled run's report names its waits, so it reports again when they change. */
+function countPastWait(run: Run, change: 1 | -1): void {
+  run.awaitingPast += change;
+  if (run.pass.stalled) run.progressed = true;
+}
+
 /** Asks a keeper to end the instance's wait. Asking again does no harm. */
 export function watch(run: Run, node: Node, item: number): void {
   const { token, kind, dagId } = instanceAt(node, item).watch!;
@@ -84,7 +90,7 @@ export function watch(run: Run, node: Node, item: number): void {
   const awaits =
     kind === 'past' ? { kind, logicalDate, task: node.spec.id } : { kind, interval, task: node.spec.waitFor?.task };
   run.watches.set(token, { node, item });
-  if (kind === 'past') run.awaitingPast++;
+  if (kind === 'past') countPastWait(run, 1);
   run.commands.push({ type: 'watch', dagId, watch: { runId: idOf(run.pass), token, awaits } });
 }
 
@@ -93,6 +99,6 @@ export function unwatch(run: Run, instance: Instance, released = false): void {
   if (!instance.watch) return;
   const { token, kind, dagId } = instance.watch;
   instance.watch = undefined;
-  if (run.watches.delete(token) && kind === 'past') run.awaitingPast--;
+  if (run.watches.delete(token) && kind === 'past') countPastWait(run, -1);
   if (!released) run.commands.push({ type: 'unwatch', dagId, token });
 }

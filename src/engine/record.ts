@@ -25,7 +25,8 @@ export function progressOf(record: Pass<unknown>, tasks: string[]): RunProgress 
   });
   const { logicalDate, rerun } = run;
   const progress = { logicalDate, pass, serial, rerun, applied, tasks: Object.fromEntries(outcomes), stalled };
-  return outcome ? { ...progress, outcome } : progress;
+  if (outcome) return { ...progress, outcome };
+  return stalled ? { ...progress, stalledOn: record.tasks.flatMap(({ watch }) => watch?.token ?? []) } : progress;
 }
 
 /** Reads a record without changing it. */

@@ -110,7 +110,9 @@ export function progressed(ledger: Ledger, progress: RunProgress, now: number): 
   active.serial = progress.serial;
   active.orders = active.orders.filter(({ seq }) => seq > progress.applied);
   active.tasks = progress.tasks;
-  active.stalled = progress.stalled;
+  // A rerun or mark that is on its way will wake it.
+  active.stalled = progress.stalled && !active.orders.some(({ type, seq }) => type !== 'track' && seq <= active.sent);
+  active.stalledOn = progress.stalledOn;
   if (!progress.outcome) return;
 
   const { kind = 'manual', backfillId } = active.slot.run ?? {};

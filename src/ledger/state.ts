@@ -109,6 +109,7 @@ export interface ActiveRun {
   serial: number;
   tasks: Record<string, TrackedOutcome>;
   stalled: boolean;
+  stalledOn?: string[];
   stop?: { sent: boolean; mark?: Mark };
 }
 

@@ -21,7 +21,7 @@ export function track(ledger: Ledger, tasks: string[]): void {
 
 export function watch(ledger: Ledger, added: Watch): void {
   unwatch(ledger, added);
-  ledger.watches.push(added);
+  ledger.watches.push({ ...added });
   if (added.awaits.task !== undefined) track(ledger, [added.awaits.task]);
 }
 
@@ -29,11 +29,13 @@ export function unwatch(ledger: Ledger, { runId, token }: Unwatch): void {
   ledger.watches = ledger.watches.filter((other) => other.runId !== runId || other.token !== token);
 }
 
-/** The run's own report may be older than a release, so the keeper must still hold a watch of its. */
-export function isStalled(ledger: Ledger, { stalled, slot }: ActiveRun): boolean {
+/** The run's own report may be older than a release, so the keeper must still hold each wait that it names. */
+export function isStalled(ledger: Ledger, { stalled, stalledOn = [], slot }: ActiveRun): boolean {
   if (!stalled) return false;
   const id = runId(ledger.dag.id, slot.from);
-  return ledger.watches.some((held) => held.runId === id && held.awaits.kind === 'past' && !held.ending);
+  const own = ledger.watches.filter((held) => held.runId === id && held.awaits.kind === 'past' && !held.ending);
+  const tokens = new Set(own.map(({ token }) => token));
+  return tokens.size > 0 && stalledOn.every((token) => tokens.has(token));
 }
 
 /** A stalled run may have lent its place, and takes it back here if it is free. */

@@ -82,6 +82,8 @@ export interface RunProgress {
   tasks: Record<string, TrackedOutcome>;
   /** Nothing but its past holds it up, so it may lend its place to an earlier date. */
   stalled: boolean;
+  /** The tokens of those waits. Once the keeper has ended one of them, this report is out of date. */
+  stalledOn?: string[];
   outcome?: RunOutcome;
 }
 

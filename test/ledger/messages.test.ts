@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { memoOf, unpack } from '../../src/ledger/memo.js';
 import { at, daily, DAY, days, hold, WHOLE, World } from './world.js';
 
@@ -33,4 +33,30 @@ test.each([
   expect(world.passes).toHaveLength(1);
   world.tell({ type: 'told', date: at('2024-01-09') });
   expect(world.passes).toHaveLength(2);
+});
+
+describe('a run that has been woken lends no place on a report from before that', () => {
+  const [day, runId] = ['2024-01-09', 'd/2024-01-09T00:00:00.000Z'];
+  const awaitPast = (world, task) =>
+    world.tell({ type: 'watch', watch: { runId, token: task, awaits: { kind: 'past', logicalDate: at(day), task } } });
+
+  test.each([
+    { woken: 'by a release', stalledOn: ['free', 't'], wake: (world) => awaitPast(world, 'free') },
+    {
+      woken: 'by a rerun',
+      stalledOn: ['t'],
+      wake: (world) => world.tell({ type: 'rerun', dates: [days(day)], selection: WHOLE }),
+    },
+  ])('$woken', ({ stalledOn, wake }) => {
+    const world = new World('2024-01-09', { ...daily, dependsOnPast: true, maxActiveRuns: 1 }, hold);
+    world.report('2024-01-08', { outcome: 'failed', tasks: { t: 'failed', free: 'success' } });
+    world.until('2024-01-10T00:01');
+    awaitPast(world, 't');
+    wake(world);
+    world.report(day, { stalled: true, stalledOn });
+    world.trigger('2024-01-02');
+    expect(world.active).toEqual([day]);
+    world.report(day, { stalled: true, stalledOn: ['t'], applied: world.ledger.seq });
+    expect(world.active).toEqual([day, '2024-01-02']);
+  });
 });

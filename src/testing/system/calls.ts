@@ -1,6 +1,6 @@
 // The two ways in which a workflow reaches others, with what Temporal promises of each.
 import type { Signal } from '../../protocol/standing.js';
-import { type Execution, throughJson } from './server.js';
+import type { Execution } from './server.js';
 import type { Workflow } from './workflow.js';
 
 const ACTIVITY_TIMEOUT_MS = 15_000;
@@ -34,9 +34,10 @@ export function reach(
 
 export function sendSignal(from: Workflow, id: string, signal: Signal, done?: (found: boolean) => void): void {
   // The workflow may change the payload before it arrives.
-  const sent = throughJson(signal);
-  const dropped = () => from.server.emit({ type: 'signal_dropped', id, signal: sent });
-  reach(from, id, (receiver) => receiver.accept(sent), done, dropped);
+  const json = JSON.stringify(signal);
+  const copy = () => JSON.parse(json) as Signal;
+  const dropped = () => from.server.emit({ type: 'signal_dropped', id, signal: copy() });
+  reach(from, id, (receiver) => receiver.accept(copy()), done, dropped);
 }
 
 export interface ActivityCall<Result> {

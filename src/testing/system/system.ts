@@ -45,7 +45,7 @@ export class System extends Server {
   retire(dagId: string): void {
     const schedule = this.schedules.get(dagId);
     if (!schedule || schedule.deployment.retired) return;
-    const deployedAt = Math.max(this.now, schedule.deployment.deployedAt + 1);
+    const deployedAt = Math.max(this.now, schedule.deployment.deployedAt) + 1;
     schedule.deployment = { ...schedule.deployment, deployedAt, retired: true };
     this.emit({ type: 'retired', dagId });
     this.setPaused(dagId, true, false);
