@@ -76,8 +76,7 @@ function createConnection(settings: Settings): Connection {
       },
     });
   } catch (cause) {
-    const given = (cause as Error).message;
-    const reason = /key values mismatch/.test(given) ? 'the client key does not belong to the certificate' : given;
+    const reason = (cause as Error).message;
     const message = `Cannot use the settings for Temporal at ${settings.connection.address}: ${reason}.`;
     throw new TempodagError('bad_input', `${message} Check the certificates and the TEMPORAL_* variables.`, { cause });
   }
@@ -111,7 +110,7 @@ export async function openContext(
     await connection.close();
     throw isGrpcServiceError(error) && error.code === GRPC.notFound
       ? unknownNamespace(server, error)
-      : translateFailure(error, { ...server, connection: settings.connection });
+      : translateFailure(error, { ...server, apiKey: settings.connection.apiKey });
   }
   const store = namespaceStore(wholeStore, namespaceId);
   return {

@@ -1,6 +1,5 @@
 import { isGrpcServiceError, NamespaceNotFoundError } from '@temporalio/client';
 import { TempodagError } from '../errors.js';
-import type { Settings } from './settings.js';
 
 export const GRPC = {
   cancelled: 1,
@@ -17,8 +16,8 @@ export const GRPC = {
 interface Server {
   address: string;
   namespace: string;
-  /** Given while the settings are still unproven, to tell which of them is at fault. */
-  connection?: Settings['connection'];
+  /** To be masked, if the server quotes it. */
+  apiKey?: string;
 }
 
 export const unknownNamespace = ({ address, namespace }: Server, cause: unknown): TempodagError =>
@@ -28,59 +27,14 @@ export const unknownNamespace = ({ address, namespace }: Server, cause: unknown)
     { cause },
   );
 
-const CLIENT_CERTIFICATE = 'TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH';
-
-/** Known troubles, as Node and the worker's native code word them. The first that matches counts. */
-const TROUBLES: { sign: RegExp; reason: string; fix?: string }[] = [
-  { sign: /ECONNREFUSED|ConnectionRefused/, reason: 'connection refused' },
-  {
-    sign: /wrong version number|packet length too long/,
-    reason: 'it does not speak TLS',
-    fix: 'Check the port, or set TEMPORAL_TLS=false: an API key or any TLS setting turns TLS on.',
-  },
-  {
-    sign: /alert (certificate|bad certificate|unknown ca)|AlertReceived\((\w*Certificate|UnknownCA)/,
-    reason: 'it wants a client certificate that it trusts',
-    fix: `Check ${CLIENT_CERTIFICATE}.`,
-  },
-  {
-    sign: /ALTNAME_INVALID|NotValidForName/,
-    reason: 'its certificate is for another name',
-    fix: 'Check the address, or give that name in TEMPORAL_TLS_SERVER_NAME.',
-  },
-  {
-    sign: /unable to (verify|get)|self.signed|UnknownIssuer|NativeCertsNotFound/,
-    reason: 'its certificate is not trusted',
-    fix: 'Give the certificate of its authority in TEMPORAL_TLS_SERVER_CA_CERT_PATH.',
-  },
-];
-
-function diagnose({ connection }: Server, details: string): { reason: string; fix?: string } {
-  const known = TROUBLES.find(({ sign }) => sign.test(details));
-  if (known) return known;
-  // gRPC wraps the system's reason in notes on its own state.
-  const notes = /^No connection established\. Last error: (Error: )?| \(\d{4}-[^)]+Z\)|\.? ?Resolution note:.*$/gs;
-  const reason = details.replace(notes, '').trim();
-  if (!connection || !/^Failed to connect$|ECONNRESET|EPIPE|Connection dropped/.test(reason)) return { reason };
-  return {
-    reason: 'it closed the connection',
-    fix: connection.tls
-      ? `If it wants a client certificate, check ${CLIENT_CERTIFICATE}.`
-      : 'If it wants TLS, set TEMPORAL_TLS=true. Otherwise check the address.',
-  };
-}
-
-export function unreachable(server: Server, details: string, cause: unknown): TempodagError {
-  const { reason, fix = 'Start a server with `tempodag dev`, or give the right --address.' } = diagnose(
-    server,
-    details,
-  );
-  return new TempodagError('unreachable', `Cannot reach Temporal at ${server.address} (${reason}). ${fix}`, { cause });
+export function unreachable({ address }: Server, details: string, cause: unknown): TempodagError {
+  const fix = 'Start a server with `tempodag dev`, or check --address and the TEMPORAL_TLS* variables.';
+  return new TempodagError('unreachable', `Cannot reach Temporal at ${address} (${details.trim()}). ${fix}`, { cause });
 }
 
 /** It keeps no cause, since a gateway may quote the key that it refuses. */
-function refused({ address, namespace, connection }: Server, details: string): TempodagError {
-  const said = connection?.apiKey ? details.replaceAll(connection.apiKey, '***') : details;
+function refused({ address, namespace, apiKey }: Server, details: string): TempodagError {
+  const said = apiKey ? details.replaceAll(apiKey, '***') : details;
   return new TempodagError(
     'bad_input',
     `Temporal at ${address} refused access to the namespace "${namespace}" (${said.replace(/Bearer \S+/g, 'Bearer ***')}). ` +

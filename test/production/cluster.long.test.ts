@@ -138,14 +138,14 @@ describe.concurrent('wrong settings', async () => {
   const SECRETS = new RegExp(`key-that|-opens|${keyLine.replaceAll('+', '\\+')}`);
 
   test.for([
-    ['no TLS', keyed, {}, /closed the connection.*TEMPORAL_TLS=true/],
-    ['TLS to a plain server', server, { TEMPORAL_API_KEY: API_KEY }, /does not speak TLS.*TEMPORAL_TLS=false/],
-    ['no authority', keyed, { TEMPORAL_API_KEY: API_KEY }, /not trusted.*TEMPORAL_TLS_SERVER_CA_CERT_PATH/],
-    ['another authority', keyed, trusting(otherAuthority), /not trusted.*TEMPORAL_TLS_SERVER_CA_CERT_PATH/],
-    ['another name', keyed, { ...trust, TEMPORAL_TLS_SERVER_NAME: 'x.test' }, /another name.*TLS_SERVER_NAME/],
-    ['no certificate', mutual, trust, /wants a client certificate.*TEMPORAL_TLS_CLIENT_CERT_PATH/],
-    ["a stranger's certificate", mutual, { ...trust, ...presenting(stranger) }, /wants a client certificate/],
-    ["another's key", mutual, presenting({ ...user, keyPath: stranger.keyPath }), /does not belong to the cert/],
+    ['no TLS', keyed, {}, /Cannot reach.*TEMPORAL_TLS/s],
+    ['TLS to a plain server', server, { TEMPORAL_API_KEY: API_KEY }, /(wrong version number|packet length too long).*TEMPORAL_TLS/s],
+    ['no authority', keyed, { TEMPORAL_API_KEY: API_KEY }, /(unable to (verify|get)|self.signed).*TEMPORAL_TLS/s],
+    ['another authority', keyed, trusting(otherAuthority), /(unable to (verify|get)|self.signed).*TEMPORAL_TLS/s],
+    ['another name', keyed, { ...trust, TEMPORAL_TLS_SERVER_NAME: 'x.test' }, /ALTNAME_INVALID.*TEMPORAL_TLS/s],
+    ['no certificate', mutual, trust, /Cannot reach.*TEMPORAL_TLS/s],
+    ["a stranger's certificate", mutual, { ...trust, ...presenting(stranger) }, /Cannot reach.*TEMPORAL_TLS/s],
+    ["another's key", mutual, presenting({ ...user, keyPath: stranger.keyPath }), /key values mismatch/],
     ['half a pair', mutual, presenting({ ...user, keyPath: '' }), /certificate has no key/],
     ['a missing file', mutual, presenting({ ...user, keyPath: 'absent.pem' }), /CLIENT_KEY_PATH names a file.*ENOENT/],
     [
@@ -175,7 +175,7 @@ describe.concurrent('wrong settings', async () => {
       'an authority that only Node trusts',
       { NODE_EXTRA_CA_CERTS: authority.certPath },
       3,
-      /not trusted.*_CA_CERT_PATH/,
+      /(UnknownIssuer|NativeCertsNotFound).*TEMPORAL_TLS/s,
     ],
   ])('a worker with %s exits, and says why', async ([, variables, status, message], { expect }) => {
     const env = { TEMPORAL_API_KEY: API_KEY, ...variables };
