@@ -5,8 +5,8 @@ import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execaNode } from 'execa';
 import { connect } from '../src/client/index.js';
-import { packagePath } from '../src/package-path.js';
-import { guardTree } from '../src/process-tree.js';
+import { packagePath } from '../src/base/package-path.js';
+import { guardTree } from '../src/base/process-tree.js';
 import { freePort } from '../src/server/ports.js';
 import { startServer, type ServerOptions } from '../src/server/server.js';
 

@@ -1,4 +1,4 @@
-// npm run freeze -- RELEASE COMMIT. "Upgrades" in docs/architecture.md says when to run it.
+// npm run freeze -- RELEASE COMMIT. docs/contributing.md says when to run it.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';

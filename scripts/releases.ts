@@ -2,7 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execaSync } from 'execa';
-import { packagePath } from '../src/package-path.js';
+import { packagePath } from '../src/base/package-path.js';
 
 export const FROZEN_FOLDER = packagePath('workflows', 'releases');
 

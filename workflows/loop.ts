@@ -3,7 +3,7 @@ import { condition, sleep } from '@temporalio/workflow';
 /** Lets one loop issue all of a workflow's commands, and wakes it whenever something has happened. */
 export class Loop {
   /** Calls that must finish before the workflow closes or continues as new. */
-  errands = 0;
+  pendingCalls = 0;
   private nudged = false;
   private readonly timers = new Set<number>();
 
@@ -11,11 +11,11 @@ export class Loop {
     this.nudged = true;
   };
 
-  /** The errand must handle its own failure. */
-  track(errand: Promise<unknown>): void {
-    this.errands++;
-    void errand.finally(() => {
-      this.errands--;
+  /** The call must handle its own failure. */
+  track(call: Promise<unknown>): void {
+    this.pendingCalls++;
+    void call.finally(() => {
+      this.pendingCalls--;
       this.nudge();
     });
   }

@@ -6,7 +6,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { SystemActivities } from '../activities/system/index.js';
-import { type Envelope, type Request, REQUEST_SIGNAL } from '../src/ledger/requests.js';
+import { type Envelope, type Request, REQUEST_SIGNAL } from '../src/protocol/requests.js';
 import { keeperId, systemActivity, systemQueue } from '../src/protocol/names.js';
 import { FORMAT } from '../src/protocol/release.js';
 
@@ -39,7 +39,7 @@ export async function tellKeeper(project: string, dagId: string, request: Reques
 }
 
 /**
- * An eighth of Temporal's own suggestion. A standing workflow is replayed after every restart of a worker, and a replay
+ * An eighth of Temporal's own suggestion. A service is replayed after every restart of a worker, and a replay
  * that outlasts the 10 s of a workflow task is thrown away and begun again, for as long as the worker is that slow.
  */
 const LONG_HISTORY = 500;

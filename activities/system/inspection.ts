@@ -1,10 +1,10 @@
 // Reads from runs what they did not, or could not, tell their keeper.
 import type { Client } from '@temporalio/client';
-import { describeRun, readRun } from '../../src/client/run-reader.js';
-import { lastReportOf, outcomeOfTask } from '../../src/engine/inspection.js';
-import type { LookedUp } from '../../src/ledger/watches.js';
+import { describeRun, readRun } from '../../src/temporal/run-reader.js';
 import { runId } from '../../src/protocol/names.js';
 import type { RunProgress } from '../../src/protocol/run.js';
+import { lastReportOf, outcomeOfTask } from '../../src/core/run/index.js';
+import type { LookedUp } from '../../src/core/keeper/index.js';
 
 export function inspectionActivities(temporal: Client) {
   /** The last report of a pass that has closed. */

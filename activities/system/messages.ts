@@ -1,12 +1,12 @@
-// Messages to standing workflows that a plain signal cannot carry, because the receiver may have to be started.
+// Messages to services that a plain signal cannot carry, because the receiver may have to be started.
 import { ApplicationFailure, type Client } from '@temporalio/client';
-import { type Envelope, REQUEST_SIGNAL } from '../../src/ledger/requests.js';
-import type { ScheduleStatus } from '../../src/ledger/ticks.js';
+import { type Envelope, REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import type { AssetEvent } from '../../src/protocol/report.js';
 import { KEEPER_SIGNALS, type RunProgress, type Watch } from '../../src/protocol/run.js';
 import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
+import type { ScheduleStatus } from '../../src/core/keeper/index.js';
 
 export function messageActivities(temporal: Client) {
   return {

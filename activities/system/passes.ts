@@ -1,15 +1,19 @@
 // Starts and cancels passes of runs, exactly once however often it is asked.
 import { log } from '@temporalio/activity';
 import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { describeRun, readRun } from '../../src/client/run-reader.js';
-import { planOfPass } from '../../src/engine/begin.js';
-import type { RunRecord } from '../../src/engine/record.js';
-import type { StartResult } from '../../src/ledger/active.js';
-import type { Pass } from '../../src/ledger/commands.js';
-import { type Batch, hasExpired, judgeStart, startOf } from '../../src/ledger/passes.js';
+import { describeRun, readRun } from '../../src/temporal/run-reader.js';
 import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { toInput } from '../../src/protocol/release.js';
 import { runOptions } from '../../src/temporal/run-options.js';
+import { planOfPass, type RunRecord } from '../../src/core/run/index.js';
+import {
+  type StartResult,
+  type PassRequest,
+  type Batch,
+  hasExpired,
+  judgeStart,
+  startOf,
+} from '../../src/core/keeper/index.js';
 
 export function passActivities(temporal: Client) {
   return {
@@ -31,7 +35,7 @@ export function passActivities(temporal: Client) {
   };
 }
 
-async function startPass(temporal: Client, batch: Batch, pass: Pass): Promise<StartResult['result']> {
+async function startPass(temporal: Client, batch: Batch, pass: PassRequest): Promise<StartResult['result']> {
   const { run, keep } = pass;
   const workflowId = runId(run.dagId, run.logicalDate);
 

@@ -1,8 +1,8 @@
 import type { Client } from '@temporalio/client';
-import { isGone, type LatestPass, type Suspect } from '../../src/pool/audit.js';
 import { POOL_SIGNALS, type ClaimsMessage } from '../../src/protocol/pool.js';
 import { describeIfAny } from '../../src/temporal/describe.js';
 import { signalPool, type PoolSpec } from '../../src/temporal/pools.js';
+import { isGone, type LatestPass, type Suspect } from '../../src/core/pool/index.js';
 
 async function describeLatest(temporal: Client, { runId, chain }: Suspect): Promise<LatestPass | undefined> {
   const latest = await describeIfAny(temporal, runId);

@@ -1,7 +1,7 @@
 import { heartbeat } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
-import type { HistoryPosition } from '../../src/ledger/state.js';
 import { readRequests } from '../../src/temporal/schedule-requests.js';
+import type { HistoryPosition } from '../../src/core/keeper/index.js';
 
 export function scheduleRequestActivities(temporal: Client) {
   return {

@@ -3,7 +3,7 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TempodagError } from '../../src/errors.js';
+import { TempodagError } from '../../src/base/errors.js';
 import { openContext } from '../../src/temporal/connect.js';
 import { onStage, type Stage } from '../stage.js';
 import { check, type Violation } from './check.js';

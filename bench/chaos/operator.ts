@@ -1,6 +1,6 @@
 // What a person would do and look at while the faults go on, and after them.
 import type { Client } from '@temporalio/client';
-import { inBatches } from '../../src/client/in-batches.js';
+import { mapCalls } from '../../src/temporal/map-calls.js';
 import type { TempodagClient } from '../../src/client/index.js';
 import { runId } from '../../src/protocol/names.js';
 import { readKeeper } from '../../src/temporal/keeper.js';
@@ -41,7 +41,7 @@ export class Operator {
 
   async held(): Promise<Evidence['held']> {
     const claims = (await this.client.pools()).flatMap(({ holders, waiters }) => [...holders, ...waiters]);
-    const places = await inBatches(DAG_IDS, async (dagId) => {
+    const places = await mapCalls(DAG_IDS, async (dagId) => {
       const { active, watches } = (await readKeeper(this.temporal, dagId))!.state;
       return [...active.map(({ slot }) => runId(dagId, slot.from)), ...watches.map((watch) => watch.runId)];
     });
@@ -50,21 +50,19 @@ export class Operator {
 
   /** What `why` says of each open run. */
   async excuses(): Promise<string[]> {
-    return inBatches(await this.runs('running'), async ({ dagId, runId, logicalDate }) => {
+    return mapCalls(await this.runs('running'), async ({ dagId, runId, logicalDate }) => {
       const { message } = await this.client.why(dagId, logicalDate).catch((error: Error) => error);
       return `${runId}: ${message}`;
     });
   }
 
   async gather(executions: () => Execution[]): Promise<Evidence> {
-    const histories = await inBatches(await listRunWorkflows(this.temporal), (info) =>
-      readHistory(this.temporal, info),
-    );
+    const histories = await mapCalls(await listRunWorkflows(this.temporal), (info) => readHistory(this.temporal, info));
     const ledger = (await this.runs()).map(({ runId, state, rerun }) => ({ runId, state, rerun }));
     return { expected: this.expected, histories, ledger, held: await this.held(), executions: executions() };
   }
 
   private async runs(state?: 'failed' | 'running') {
-    return (await inBatches(DAG_IDS, (dagId) => this.client.runs({ dagId, state }))).flat();
+    return (await mapCalls(DAG_IDS, (dagId) => this.client.runs({ dagId, state }))).flat();
   }
 }

@@ -1,6 +1,6 @@
 // A worker with the SDK's defaults, in a process of its own as tempodag's is.
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 
 Runtime.install({ logger: new DefaultLogger('ERROR') });
 const worker = await Worker.create({

@@ -3,7 +3,7 @@ import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execaNode } from 'execa';
-import { planOf } from '../../src/compiler/compile.js';
+import { planOf } from '../../src/define/compile/compile.js';
 import { keeperId } from '../../src/protocol/names.js';
 import { CLI, onStage } from '../stage.js';
 import { stopwatch, temporalOf } from './contenders.js';

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 
 /** The files of a project whose one DAG file exports `expression`, which may call the functions of `dags.ts`. */
 export function projectOf(expression: string): Record<string, string> {

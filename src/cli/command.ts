@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
-import type { ClientOptions, TempodagClient } from '../client/types.js';
+import type { TempodagClient } from '../client/types.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
 /** The flags that every command accepts. */
 export interface Globals extends ClientOptions {

@@ -1,15 +1,15 @@
 // DAG files, for the commands that read them without a server.
-import type { Fault } from '../client/types.js';
-import { formatFault } from '../compiler/fault.js';
-import { TempodagError } from '../errors.js';
-import type { Loaded, LoadedDag } from '../loader/load.js';
-import { suggest } from '../suggest.js';
+import { formatFault } from '../define/compile/fault.js';
+import { TempodagError } from '../base/errors.js';
+import type { Loaded, LoadedDag } from '../define/load/load.js';
+import { suggest } from '../base/suggest.js';
 import { EXIT } from './exit.js';
 import { some } from './format/text.js';
 import { complain } from './output.js';
+import type { Fault } from '../protocol/fault.js';
 
 export async function load(path: string): Promise<Loaded> {
-  const { loadDags } = await import('../loader/load.js');
+  const { loadDags } = await import('../define/load/load.js');
   return loadDags(path);
 }
 

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
-import { checkSystem } from '../compiler/system.js';
-import { drawDag, drawSystem } from '../plan/draw.js';
-import type { Plan } from '../plan/plan.js';
+import { checkSystem } from '../define/compile/system.js';
+import { drawDag, drawSystem } from '../client/read/draw.js';
+import type { Plan } from '../protocol/plan.js';
 import type { IsoInterval } from '../protocol/report.js';
 import { describeRule } from '../timetable/intervals.js';
 import { listIntervals } from '../timetable/list.js';

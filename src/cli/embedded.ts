@@ -1,8 +1,8 @@
-import type { ClientOptions } from '../client/types.js';
-import { TempodagError } from '../errors.js';
-import { packagePath } from '../package-path.js';
+import { TempodagError } from '../base/errors.js';
+import { packagePath } from '../base/package-path.js';
 import { startServer, type Server, type ServerOptions } from '../server/server.js';
 import { note, warn } from './output.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
 interface Embedded extends Server {
   /** Rejects when the server has ended. */

@@ -1,5 +1,5 @@
 import { CommanderError } from 'commander';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { joinDates } from './arguments.js';
 import { EXIT } from './exit.js';
 import { complain } from './output.js';

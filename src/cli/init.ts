@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { mkdir, writeFile } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import type { Globals } from './command.js';
 import { indent, plainLines, quoted } from './format/text.js';
 import { report } from './output.js';

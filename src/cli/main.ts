@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { originFile } from '../loader/containment.js';
+import { originFile } from '../define/load/containment.js';
 import { execute } from './execute.js';
 import { EXIT } from './exit.js';
 import { flush, warn } from './output.js';

@@ -1,5 +1,5 @@
 import type { BackfillOptions, MarkOptions, RerunOptions, TempodagClient, TriggerOptions } from '../client/types.js';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { dateOrRange } from './arguments.js';
 import type { Globals } from './command.js';
 import { formatBackfill } from './format/backfill.js';

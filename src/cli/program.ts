@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { packagePath } from '../package-path.js';
+import { packagePath } from '../base/package-path.js';
 import { filled } from './arguments.js';
 import { examples, type Globals } from './command.js';
 import { addAdministration } from './commands/administer.js';

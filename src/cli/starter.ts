@@ -1,7 +1,7 @@
 // The files that `tempodag init` writes.
 import { existsSync, readFileSync } from 'node:fs';
 import { basename, resolve } from 'node:path';
-import { packagePath } from '../package-path.js';
+import { packagePath } from '../base/package-path.js';
 
 export const DEV_PACKAGES = ['@types/node', 'typescript', 'vitest'];
 

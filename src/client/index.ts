@@ -3,28 +3,31 @@ import { taskQueue } from '../protocol/names.js';
 import { openContext } from '../temporal/connect.js';
 import { translateFailure } from '../temporal/failures.js';
 import { countPollers } from '../temporal/pollers.js';
-import { approve } from './approve.js';
-import { assets, emitAsset } from './assets.js';
-import { backfill, backfills, cancelBackfill, waitForBackfill } from './backfills.js';
-import { calendar } from './calendar.js';
-import { dag, dags } from './dags.js';
-import { readFaults } from './faults.js';
-import { grid } from './grid.js';
-import { cancel, deleteDag, setPaused } from './lifecycle.js';
-import { readLogs } from './logs.js';
-import { mark } from './mark.js';
-import { listPools } from './pools.js';
-import { pruneStore } from './prune-store.js';
-import { rerun } from './rerun.js';
-import { gaps, listRuns } from './runs.js';
-import { begunRun, status, task, wait } from './status.js';
-import { trigger } from './trigger.js';
-import type { ClientOptions, TempodagClient } from './types.js';
-import { why } from './why.js';
+import { approve } from './operate/approve.js';
+import { assets, emitAsset } from './read/assets.js';
+import { backfill, backfills, cancelBackfill, waitForBackfill } from './operate/backfills.js';
+import { calendar } from './read/calendar.js';
+import { dag, dags } from './read/dags.js';
+import { readFaults } from './read/faults.js';
+import { grid } from './read/grid.js';
+import { cancel, deleteDag, setPaused } from './operate/lifecycle.js';
+import { readLogs } from './read/logs.js';
+import { mark } from './operate/mark.js';
+import { listPools } from './read/pools.js';
+import { pruneStore } from './operate/prune-store.js';
+import { rerun } from './operate/rerun.js';
+import { gaps, listRuns } from './read/runs.js';
+import { begunRun, status, task, wait } from './read/status.js';
+import { trigger } from './operate/trigger.js';
+import type { TempodagClient } from './types.js';
+import { why } from './read/why.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
-export { type ErrorCode, TempodagError } from '../errors.js';
-export type { Json } from '../plan/json.js';
+export { type ErrorCode, TempodagError } from '../base/errors.js';
+export type { Json } from '../base/json.js';
 export type * from '../protocol/report.js';
+export type { ClientOptions } from '../protocol/client-options.js';
+export type { Fault } from '../protocol/fault.js';
 export type * from './types.js';
 
 /** Connects to Temporal. Call `close` when done, or the connection keeps the process alive. */
@@ -40,7 +43,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     namespace,
     project,
     // Loading DAG files takes a compiler, which no other operation needs.
-    deploy: (path, more = {}) => import('./deploy.js').then(({ deploy }) => deploy(ctx, path, more)).catch(fail),
+    deploy: (path, more = {}) => import('./deploy/deploy.js').then(({ deploy }) => deploy(ctx, path, more)).catch(fail),
     delete: (dagId) => deleteDag(ctx, dagId).catch(fail),
     pause: (dagId) => setPaused(ctx, dagId, true).catch(fail),
     resume: (dagId) => setPaused(ctx, dagId, false).catch(fail),

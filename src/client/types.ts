@@ -1,5 +1,5 @@
-import type { Json } from '../plan/json.js';
-import type { TaskKind, TriggerRule } from '../plan/plan.js';
+import type { Json } from '../base/json.js';
+import type { TaskKind, TriggerRule } from '../protocol/plan.js';
 import type {
   AssetEvent,
   CallbackFailure,
@@ -10,17 +10,7 @@ import type {
   RunSummary,
   TaskReport,
 } from '../protocol/report.js';
-
-export interface ClientOptions {
-  /** Default: Temporal's environment variables and profile, then `localhost:7233`. */
-  address?: string;
-  namespace?: string;
-  profile?: string;
-  /** Whose pools and assets are meant, and who deploys. Default: the nearest `package.json`'s name. */
-  project?: string;
-  /** A folder or `s3://` URL. Default: `TEMPODAG_STORE`, then `.tempodag/store` in the project. */
-  store?: string;
-}
+import type { Fault } from '../protocol/fault.js';
 
 /** A logical date in the DAG's zone: `2024-10-01`, `2024-10-01 02:00`, full ISO 8601, or `latest`. */
 export type DateInput = string | Date;
@@ -91,15 +81,6 @@ export interface DeployOptions {
   dryRun?: boolean;
   /** Also retire this project's DAGs that are no longer in the path. They keep their records and files. */
   prune?: boolean;
-}
-
-/** A fault in a definition. */
-export interface Fault {
-  file?: string;
-  dagId?: string;
-  taskId?: string;
-  cause: string;
-  fix: string;
 }
 
 export interface DeployReport {

@@ -1,6 +1,6 @@
 // What an item's `idempotencyKey` follows when its position is all that names it.
-import { canonical, type Json } from '../plan/json.js';
-import type { Basis, Identity, Value } from './work.js';
+import { canonical, type Json } from '../base/json.js';
+import type { Value } from './value.js';
 
 /** A list that a map, or the first map of its chain, got its items from. `origin` tells one list from another. */
 export interface ItemList {
@@ -56,3 +56,19 @@ export function identifier({ lists: given, positioned, keyed }: Basis<Json[]>): 
     return elements.every(isPlain) ? { elements, repeat } : { lacking: 'plain_element' };
   };
 }
+
+/** What gives a task's items their identities. Several lists are zipped. */
+export interface Basis<List = Value> {
+  lists: List[];
+  /** The lists whose elements have their positions as keys. */
+  positioned?: List[];
+  /** The task has got a `key` since then. */
+  keyed?: boolean;
+}
+
+/** What an item's idempotency key follows, or why it has none. */
+export type Identity =
+  /** `repeat` counts the equal items before it. */
+  | { elements: (string | number)[]; repeat: number }
+  | { position: number }
+  | { lacking: 'plain_element' | 'key' | 'earlier_list' };

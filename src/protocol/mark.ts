@@ -1,4 +1,4 @@
-import type { Json } from '../plan/json.js';
+import type { Json } from '../base/json.js';
 import type { Decision } from './report.js';
 
 /** A person's mark, as a run is told of it. With no `tasks`, it is of the whole run. */

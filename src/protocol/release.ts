@@ -1,5 +1,5 @@
 // Which release made a thing that Temporal holds. Later releases rely on these shapes, so none may change.
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 
 /** The number of this release, and the `format` of all that it stores. */
 export const FORMAT = 2;

@@ -1,5 +1,5 @@
 // Runs as users see them: in `--json`, the client, `simulate` and callbacks. Times are ISO 8601 in UTC.
-import type { Json } from '../plan/json.js';
+import type { Json } from '../base/json.js';
 import type { IsoInterval } from '../timetable/types.js';
 
 export type TaskState =

@@ -1,6 +1,6 @@
 // What passes between a keeper and its runs. Every message may arrive twice, and is idempotent.
-import type { Json } from '../plan/json.js';
-import type { Plan } from '../plan/plan.js';
+import type { Json } from '../base/json.js';
+import type { Plan } from './plan.js';
 import type { Interval } from '../timetable/types.js';
 import type { MarkOrder } from './mark.js';
 import type { Positioned } from './identity.js';
@@ -80,7 +80,7 @@ export interface RunProgress {
   applied: number;
   /** The tracked tasks that have ended. */
   tasks: Record<string, TrackedOutcome>;
-  /** Nothing but its past holds it up, so it may lend its place to an earlier date. */
+  /** Nothing but its past holds it up, so it may lend its capacity to an earlier date. */
   stalled: boolean;
   /** The tokens of those waits. Once the keeper has ended one of them, this report is out of date. */
   stalledOn?: string[];
@@ -118,7 +118,7 @@ export const RUN_SIGNALS = {
   waitFailed: 'waitFailed',
   orders: 'orders',
   released: 'released',
-  forsaken: 'forsaken',
+  upstreamDeleted: 'forsaken',
 } as const;
 export const KEEPER_SIGNALS = { progress: 'progress', watch: 'watch', unwatch: 'unwatch' } as const;
 export const MEMO_KEY = 'tempodag';

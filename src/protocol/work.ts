@@ -1,25 +1,11 @@
 // What passes between workflows and the one activity that runs user code.
 // The activity's type is only a label, such as the task's id; `type` in the request says what to do.
-import type { Json } from '../plan/json.js';
-import type { DagCallback, TaskCallback } from '../plan/plan.js';
+import type { Json } from '../base/json.js';
+import type { DagCallback, TaskCallback } from './plan.js';
 import type { Alert, AssetEvent, TaskError, TaskState } from './report.js';
 import type { RunIdentity } from './run.js';
-
-/** An output. `{}` is a task that returned nothing. */
-export type Value = { json?: Json } | StoredValue;
-
-export interface StoredValue {
-  /** The key of a JSON document in the store. */
-  ref: string;
-  /** Array positions to follow inside that document. */
-  path?: number[];
-  bytes: number;
-  /** Set if the value is an array, so that it can be mapped over without being read. */
-  length?: number;
-}
-
-/** `list` gathers the outputs of several tasks or items. */
-export type Input = Value | { list: Input[] };
+import type { Value, Input } from './value.js';
+import type { Basis, Identity } from './identity.js';
 
 export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | ParamsRequest | OutputRequest;
 
@@ -33,7 +19,7 @@ export interface AttemptRequest {
   parents: Record<string, TaskState>;
   params?: Json;
   assetEvents?: AssetEvent[];
-  instances: Instance[];
+  instances: InstanceRequest[];
   /** What gives the items their identities, if some of it is in the store. */
   basis?: Basis;
   /** Milliseconds, for each instance. The worker enforces it. */
@@ -44,7 +30,7 @@ export interface AttemptRequest {
   isolate?: true;
 }
 
-export interface Instance {
+export interface InstanceRequest {
   attempt: number;
   /** The rerun in which this attempt began, and so that of its log, if the run has had another since. */
   rerun?: number;
@@ -59,22 +45,6 @@ export interface Instance {
     parents?: Record<string, TaskState>;
   };
 }
-
-/** What gives a task's items their identities. Several lists are zipped. */
-export interface Basis<List = Value> {
-  lists: List[];
-  /** The lists whose elements have their positions as keys. */
-  positioned?: List[];
-  /** The task has got a `key` since then. */
-  keyed?: boolean;
-}
-
-/** What an item's idempotency key follows, or why it has none. */
-export type Identity =
-  /** `repeat` counts the equal items before it. */
-  | { elements: (string | number)[]; repeat: number }
-  | { position: number }
-  | { lacking: 'plain_element' | 'key' | 'earlier_list' };
 
 export type InstanceOutcome = { startedAt: number; endedAt: number } & (
   | { state: 'success'; output: Value }

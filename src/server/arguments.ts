@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Json } from '../plan/json.js';
+import type { Json } from '../base/json.js';
 import { LOOPBACK } from './ports.js';
 
 /** Together with SQLite's write-ahead log, these run a chain of tasks nearly four times as fast as the server's defaults. */

@@ -2,7 +2,7 @@ import { constants } from 'node:fs';
 import { access, mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { delimiter, join, resolve } from 'node:path';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { mkdir, readFile, rm, stat, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { isPortFree } from './ports.js';
 
 /** How long a lock counts without a server on its port. */

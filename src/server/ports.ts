@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 
 export const LOOPBACK = '127.0.0.1';
 

@@ -1,8 +1,8 @@
 import { spawn } from 'node:child_process';
 import { resolve } from 'node:path';
 import type { Duration } from '@temporalio/common';
-import { TempodagError } from '../errors.js';
-import { guardTree, HAS_SESSIONS } from '../process-tree.js';
+import { TempodagError } from '../base/errors.js';
+import { guardTree, HAS_SESSIONS } from '../base/process-tree.js';
 import { serverArguments, type ServerSettings } from './arguments.js';
 import { findTemporal } from './binary.js';
 import { lockDataDir } from './data-lock.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { checkKey, isKey } from './keys.js';
 import type { Store, StoreEntry } from './store.js';
 

@@ -4,7 +4,7 @@
 //   other/<workflow id>/payloads/...
 // Format 1 had the same layout, below one folder v1 for all namespaces.
 import { createHash } from 'node:crypto';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 
 export const FORMAT_1_FOLDER = 'v1';
 export const WORKFLOW_FOLDERS = ['dags', 'other'];

@@ -1,5 +1,5 @@
 import { join, resolve } from 'node:path';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { folderStore } from './folder-store.js';
 import { s3Store } from './s3-store.js';
 import type { Store } from './store.js';

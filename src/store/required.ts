@@ -1,4 +1,4 @@
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import type { Store } from './store.js';
 
 /** Reads an entry that something in Temporal refers to. */

@@ -1,5 +1,5 @@
 import type * as Sdk from '@aws-sdk/client-s3';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { checkKey } from './keys.js';
 import type { Store } from './store.js';
 

@@ -1,8 +1,8 @@
-import type { Json } from '../plan/json.js';
-import type { Input, StoredValue } from '../protocol/work.js';
+import type { Json } from '../base/json.js';
 import { digest, workflowFolder } from './keys.js';
 import { getRequired } from './required.js';
 import type { Store } from './store.js';
+import type { StoredValue, Input } from '../protocol/value.js';
 
 /** How much JSON text stays parsed in memory, beside the document read last. */
 const CACHE_BYTES = 32 * 1024 * 1024;

@@ -6,15 +6,15 @@ import {
   makeGrpcRetryInterceptor,
   type ConnectionOptions,
 } from '@temporalio/client';
-import type { ClientContext } from '../client/context.js';
-import type { ClientOptions } from '../client/types.js';
-import { TempodagError } from '../errors.js';
-import { findProject } from '../project.js';
+import type { ClientContext } from './context.js';
+import { TempodagError } from '../base/errors.js';
+import { findProject } from '../base/project.js';
 import { namespaceStore } from '../store/namespace-store.js';
 import { openStore } from '../store/open.js';
 import { dataConverter } from './codec.js';
 import { GRPC, translateFailure, unknownNamespace } from './failures.js';
 import { loadSettings, type Settings } from './settings.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
 const CONNECT_TIMEOUT_MS = 6000;
 const CALL_TIMEOUT_MS = 15_000;

@@ -1,5 +1,5 @@
 import { isGrpcServiceError, NamespaceNotFoundError } from '@temporalio/client';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 
 export const GRPC = {
   cancelled: 1,

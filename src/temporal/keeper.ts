@@ -1,21 +1,27 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
-import { createLedger, replaceLostLedger } from '../ledger/deploy.js';
-import type { Deployment } from '../ledger/header.js';
-import { pack, type PackedLedger, unpack } from '../ledger/memo.js';
-import { migrateLedger } from '../ledger/migrate.js';
-import { type Envelope, type KeeperStart, type Request, REQUEST_SIGNAL } from '../ledger/requests.js';
+import { type Envelope, type Request, REQUEST_SIGNAL } from '../protocol/requests.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT } from '../protocol/release.js';
-import type { Signal } from '../protocol/standing.js';
+import type { Signal } from '../protocol/service.js';
 import { readSchedule } from './schedule.js';
-import { type Launch, readStanding, signalStanding } from './standing.js';
+import { type Launch, readService, signalService } from './service.js';
+import type { Deployment } from '../protocol/deployment.js';
+import {
+  createLedger,
+  replaceLostLedger,
+  packLedger,
+  type PackedLedger,
+  unpackLedger,
+  type KeeperStart,
+  migrateLedger,
+} from '../core/keeper/index.js';
 
 const keeperOf = (dagId: string) => ({ workflowId: keeperId(dagId), migrate: migrateLedger });
 
 export async function readKeeper(temporal: Client, dagId: string) {
-  const keeper = await readStanding(temporal, keeperOf(dagId));
-  return keeper && { ...keeper, state: unpack(keeper.state) };
+  const keeper = await readService(temporal, keeperOf(dagId));
+  return keeper && { ...keeper, state: unpackLedger(keeper.state) };
 }
 
 export function requestSignal(request: Request, id: string = randomUUID()): Signal {
@@ -24,19 +30,19 @@ export function requestSignal(request: Request, id: string = randomUUID()): Sign
 
 /** A keeper that was ended comes back with its ledger. False if there is no such DAG. */
 export function signalKeeper(temporal: Client, dagId: string, signal: Signal): Promise<boolean> {
-  return signalStanding(temporal, keeperOf(dagId), signal, async (remains) => {
+  return signalService(temporal, keeperOf(dagId), signal, async (last) => {
     const deployment = (await readSchedule(temporal, dagId))?.deployment;
     if (!deployment) return undefined;
-    const backlog = [...(remains?.backlog ?? []), requestSignal({ type: 'deploy', deployment })];
-    return launch(deployment, remains?.state ?? pack(replaceLostLedger(deployment, Date.now())), backlog);
+    const backlog = [...(last?.backlog ?? []), requestSignal({ type: 'deploy', deployment })];
+    return launch(deployment, last?.state ?? packLedger(replaceLostLedger(deployment, Date.now())), backlog);
   });
 }
 
 /** For a DAG with no Schedule yet. What an ended keeper left belongs to a DAG that was deleted. */
 export async function startKeeper(temporal: Client, deployment: Deployment): Promise<void> {
   const signal = requestSignal({ type: 'deploy', deployment });
-  await signalStanding(temporal, keeperOf(deployment.plan.id), signal, () =>
-    launch(deployment, pack(createLedger(deployment))),
+  await signalService(temporal, keeperOf(deployment.plan.id), signal, () =>
+    launch(deployment, packLedger(createLedger(deployment))),
   );
 }
 

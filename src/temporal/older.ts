@@ -4,10 +4,10 @@ import type { Client } from '@temporalio/client';
 import { taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT, RELEASE_MEMO_KEY } from '../protocol/release.js';
 import { type OrdersMessage, RUN_SIGNALS } from '../protocol/run.js';
-import { WAKE_SIGNAL } from '../protocol/standing.js';
+import { WAKE_SIGNAL } from '../protocol/service.js';
 import { decode } from './decode.js';
 import { describeIfAny } from './describe.js';
-import { ifFound } from './standing.js';
+import { ifFound } from './service.js';
 
 const { run, keeper, pool, asset } = WORKFLOW_TYPES;
 const PAUSE_MS = { first: 1000, most: 60_000 };

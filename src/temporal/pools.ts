@@ -1,10 +1,8 @@
 import type { Client } from '@temporalio/client';
-import { memoOf } from '../pool/memo.js';
-import { migratePoolMemo } from '../pool/migrate.js';
-import { holdersOf, newPool, type PoolStart } from '../pool/pool.js';
 import { poolId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import type { PoolUsage } from '../protocol/pool.js';
-import { readStanding, signalStanding } from './standing.js';
+import { readService, signalService } from './service.js';
+import { memoOf, migratePoolMemo, holdersOf, newPool, type PoolStart } from '../core/pool/index.js';
 
 export interface PoolSpec {
   project: string;
@@ -16,7 +14,7 @@ export interface PoolSpec {
 const poolAt = (workflowId: string) => ({ workflowId, migrate: migratePoolMemo });
 
 export const readPool = (temporal: Client, project: string, name: string) =>
-  readStanding(temporal, poolAt(poolId(project, name)));
+  readService(temporal, poolAt(poolId(project, name)));
 
 /** The project's pools that are running, by name. Temporal's listing lags, so name in `known` those that must appear. */
 export async function readPools(temporal: Client, project: string, known: string[] = []) {
@@ -25,7 +23,7 @@ export async function readPools(temporal: Client, project: string, known: string
     `WorkflowType = "${WORKFLOW_TYPES.pool}" AND ExecutionStatus = "Running" ` +
     `AND TaskQueue = ${JSON.stringify(taskQueue(project))}`;
   for await (const { workflowId } of temporal.workflow.list({ query })) ids.add(workflowId);
-  const pools = await Promise.all([...ids].sort().map((id) => readStanding(temporal, poolAt(id))));
+  const pools = await Promise.all([...ids].sort().map((id) => readService(temporal, poolAt(id))));
   return pools.flatMap((pool) => pool ?? []);
 }
 
@@ -38,9 +36,9 @@ export async function readPoolUsage(temporal: Client, project: string): Promise<
 /** Starts the pool if it is not running. One that was terminated comes back with its size and its holders. */
 export async function signalPool(temporal: Client, spec: PoolSpec, name: string, payload: unknown): Promise<void> {
   const { project } = spec;
-  await signalStanding(temporal, poolAt(poolId(project, spec.name)), { name, payload }, (remains) => {
-    const pool = remains?.state.pool ?? newPool(project, spec.name, spec.slots);
-    const argument: PoolStart = { pool, backlog: remains?.backlog };
+  await signalService(temporal, poolAt(poolId(project, spec.name)), { name, payload }, (last) => {
+    const pool = last?.state.pool ?? newPool(project, spec.name, spec.slots);
+    const argument: PoolStart = { pool, backlog: last?.backlog };
     return { workflowType: WORKFLOW_TYPES.pool, taskQueue: taskQueue(project), state: memoOf(pool), argument };
   });
 }

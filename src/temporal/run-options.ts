@@ -1,4 +1,4 @@
-import type { Plan } from '../plan/plan.js';
+import type { Plan } from '../protocol/plan.js';
 import { runId, taskQueue } from '../protocol/names.js';
 import { RELEASE_MEMO } from '../protocol/release.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';

@@ -2,10 +2,8 @@
 import { type Client, isGrpcServiceError, ScheduleNotFoundError } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
 import proto from '@temporalio/proto';
-import type { Patch, Patches } from '../ledger/patches.js';
-import type { RequestReading } from '../ledger/schedule-requests.js';
-import type { HistoryPosition } from '../ledger/state.js';
 import { GRPC } from './failures.js';
+import type { Patch, Patches, RequestReading, HistoryPosition } from '../core/keeper/index.js';
 
 const { SchedulePatch } = proto.temporal.api.schedule.v1;
 const { ScheduleOverlapPolicy } = proto.temporal.api.enums.v1;

@@ -1,11 +1,10 @@
 // A DAG's Temporal Schedule. Its action's argument is the deploy, which makes it the record of what is deployed.
 import { type Client, ScheduleNotFoundError, type ScheduleSpec } from '@temporalio/client';
-import type { Deployment } from '../ledger/header.js';
-import { migrateDeployment } from '../ledger/migrate.js';
-import { CATCHUP_WINDOW_MS } from '../ledger/ticks.js';
 import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT, fromInput, toInput } from '../protocol/release.js';
 import { firingsOf } from '../timetable/firings.js';
+import type { Deployment } from '../protocol/deployment.js';
+import { migrateDeployment, CATCHUP_WINDOW_MS } from '../core/keeper/index.js';
 
 export interface DagSchedule {
   /** Absent if the Schedule is not one of ours. */

@@ -1,6 +1,6 @@
 import { loadClientConfigProfile, toClientOptions, type ClientConnectConfig } from '@temporalio/envconfig';
-import type { ClientOptions } from '../client/types.js';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
 export interface Settings {
   namespace: string;

@@ -1,10 +1,10 @@
-import { outlineOf } from '../compiler/compile.js';
-import { TempodagError } from '../errors.js';
-import { LIMITS } from '../plan/limits.js';
-import type { TaskKind, TriggerRule } from '../plan/plan.js';
-import { policyOf } from '../plan/policy.js';
+import { outlineOf } from '../define/compile/compile.js';
+import { TempodagError } from '../base/errors.js';
+import { LIMITS } from '../base/limits.js';
+import type { TaskKind, TriggerRule } from '../protocol/plan.js';
+import { policyOf } from '../protocol/policy.js';
 import type { IsoInterval } from '../protocol/report.js';
-import type { Dag } from '../spec/dag.js';
+import type { Dag } from '../define/spec/dag.js';
 import { listIntervals } from '../timetable/list.js';
 import { checkOptions } from './options.js';
 

@@ -1,11 +1,11 @@
 import { DateTime } from 'luxon';
-import { didYouMean } from '../compiler/fault.js';
-import { TempodagError } from '../errors.js';
-import type { Context } from '../spec/context.js';
-import { dag, type Dag } from '../spec/dag.js';
-import { collectTasks, inputsOf } from '../spec/graph.js';
-import type { Source, Task } from '../spec/handles.js';
-import { isSecret } from '../spec/resources.js';
+import { didYouMean } from '../define/compile/fault.js';
+import { TempodagError } from '../base/errors.js';
+import type { Context } from '../define/spec/context.js';
+import { dag, type Dag } from '../define/spec/dag.js';
+import { collectTasks, inputsOf } from '../define/spec/graph.js';
+import type { Source, Task } from '../define/spec/handles.js';
+import { isSecret } from '../define/spec/resources.js';
 
 export interface MockContext extends Context {
   /** The virtual clock, in the DAG's zone. */

@@ -1,6 +1,6 @@
-import { Options } from '../compiler/options.js';
-import { TempodagError } from '../errors.js';
-import type { Json } from '../plan/json.js';
+import { Options } from '../define/compile/options.js';
+import { TempodagError } from '../base/errors.js';
+import type { Json } from '../base/json.js';
 import type { Alert, AssetEvent } from '../protocol/report.js';
 import type { Mock } from './mocks.js';
 

@@ -1,18 +1,18 @@
-import { findCallback } from '../../activities/callback.js';
-import { ownBody } from '../../activities/webhook.js';
-import { performWork, WorkFailure, type WorkHost } from '../../activities/work.js';
-import type { Settlement } from '../engine/index.js';
-import { TempodagError } from '../errors.js';
-import { LIMITS } from '../plan/limits.js';
-import { findProject } from '../project.js';
+import { findCallback } from '../task-runtime/callback.js';
+import { ownBody } from '../task-runtime/webhook.js';
+import { performWork, WorkFailure, type WorkHost } from '../task-runtime/work.js';
+import { TempodagError } from '../base/errors.js';
+import { LIMITS } from '../base/limits.js';
+import { findProject } from '../base/project.js';
 import type { Alert, TaskState } from '../protocol/report.js';
 import type { RunIdentity } from '../protocol/run.js';
 import type { AttemptRequest, CallbackRequest, WorkRequest } from '../protocol/work.js';
-import type { Dag } from '../spec/dag.js';
-import { collectTasks } from '../spec/graph.js';
+import type { Dag } from '../define/spec/dag.js';
+import { collectTasks } from '../define/spec/graph.js';
 import { memoryStore } from '../store/memory-store.js';
 import { applyMocks, type Clock } from './mocks.js';
 import type { SimulateOptions } from './options.js';
+import type { Settlement } from '../core/run/index.js';
 
 /** Stands where the worker does: it puts requests through the same boundary, with mocks in place of their tasks. */
 export class Performer {

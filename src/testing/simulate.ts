@@ -1,14 +1,14 @@
-import { planOf } from '../compiler/compile.js';
-import { checkParams } from '../compiler/params.js';
-import { TempodagError } from '../errors.js';
-import { runOfEvents } from '../ledger/assets.js';
+import { planOf } from '../define/compile/compile.js';
+import { checkParams } from '../define/compile/params.js';
+import { TempodagError } from '../base/errors.js';
 import { FORMAT } from '../protocol/release.js';
 import type { RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
-import type { Dag } from '../spec/dag.js';
+import type { Dag } from '../define/spec/dag.js';
 import { pickRun } from '../timetable/pick.js';
 import { checkOptions, type SimulateOptions } from './options.js';
 import { Simulation } from './simulation.js';
+import { runOfEvents } from '../core/keeper/index.js';
 
 /**
  * Runs a DAG in this process, on the engine of real runs, with no server. The clock is virtual: it starts when the run

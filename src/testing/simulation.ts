@@ -1,20 +1,19 @@
-import * as engine from '../engine/index.js';
-import type { Command, Run, RunEvent } from '../engine/index.js';
-import type { Node } from '../engine/run.js';
-import { TempodagError } from '../errors.js';
-import { LIMITS } from '../plan/limits.js';
+import * as engine from '../core/run/index.js';
+import { TempodagError } from '../base/errors.js';
+import { LIMITS } from '../base/limits.js';
 import type { CallbackFailure, RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
-import type { Dag } from '../spec/dag.js';
+import type { Dag } from '../define/spec/dag.js';
 import { LONGEST_TIMER } from '../timetable/units.js';
 import type { SimulateOptions } from './options.js';
 import { Performer } from './performer.js';
+import type { Command, LiveRun, RunEvent, Node } from '../core/run/index.js';
 
 const MOST_AT_ONCE = 100;
 
 /** Drives the engine as the workflow does, and plays the keepers and the people that a run waits for. */
 export class Simulation {
-  private readonly run: Run;
+  private readonly run: LiveRun;
   private readonly performer: Performer;
   private readonly events: RunEvent[] = [];
   private readonly aborts = new Map<number, AbortController>();

@@ -1,4 +1,4 @@
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { ascending, DAY, span } from './units.js';
 
 /** One way for a day to match. A part that is absent matches every day. */

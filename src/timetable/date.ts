@@ -1,4 +1,4 @@
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { MONTH_NAMES } from './cron.js';
 import { ticksOf } from './ticks.js';
 import type { TickRule } from './types.js';

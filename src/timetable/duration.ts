@@ -1,5 +1,5 @@
 import type { Duration } from 'luxon';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { DAY, HOUR, MINUTE, SECOND } from './units.js';
 
 const UNITS: [RegExp, number][] = [

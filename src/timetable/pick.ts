@@ -1,4 +1,4 @@
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { formatDate, parseDate, type ParsedDate } from './date.js';
 import { intervalAt, latestFinished } from './intervals.js';
 import { isTick, ticksOf } from './ticks.js';

@@ -1,5 +1,5 @@
-import { TempodagError } from '../errors.js';
-import { suggest } from '../suggest.js';
+import { TempodagError } from '../base/errors.js';
+import { suggest } from '../base/suggest.js';
 import { ascending, cached, DAY, HOUR, MINUTE, SECOND, span } from './units.js';
 
 // A "wall" time is what the zone's clocks show, written as the epoch milliseconds of the same reading in UTC.

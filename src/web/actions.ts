@@ -1,6 +1,6 @@
 import { Hono } from 'hono';
 import type { z } from 'zod';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { Approve, Backfill, Cancel, Emit, Mark, Nothing, readBody, Rerun, Trigger } from './input.js';
 import type { AppOptions } from './options.js';
 import type { SharedReads } from './shared-reads.js';

@@ -1,7 +1,7 @@
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { TempodagError } from '../errors.js';
-import { parseJson } from '../plan/json.js';
+import { TempodagError } from '../base/errors.js';
+import { parseJson } from '../base/json.js';
 import { RUN_STATES } from '../protocol/report.js';
 import { BY_URGENCY } from './urgency.js';
 

@@ -1,4 +1,5 @@
-import type { Fault, TempodagClient } from '../client/types.js';
+import type { TempodagClient } from '../client/types.js';
+import type { Fault } from '../protocol/fault.js';
 
 export interface AppOptions {
   client: TempodagClient;

@@ -1,6 +1,6 @@
 import type { Context } from 'hono';
 import type { ContentfulStatusCode } from 'hono/utils/http-status';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import type { Problem, ProblemCode } from './wire.js';
 
 const STATUSES: Record<ProblemCode, ContentfulStatusCode> = {

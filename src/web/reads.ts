@@ -1,7 +1,7 @@
 import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
 import { etag } from 'hono/etag';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { BackfillsQuery, GridQuery, ItemsQuery, readQuery, RunsQuery, StatusQuery } from './input.js';
 import type { AppOptions } from './options.js';
 import type { SharedReads } from './shared-reads.js';

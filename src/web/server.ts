@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { TempodagError } from '../errors.js';
+import { TempodagError } from '../base/errors.js';
 import { createApp } from './app.js';
 import { isLoopback } from './guards.js';
 import type { AppOptions } from './options.js';

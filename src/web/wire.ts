@@ -1,5 +1,5 @@
 // The API's own answers. All others are the client's types as they are.
-import type { ErrorCode } from '../errors.js';
+import type { ErrorCode } from '../base/errors.js';
 import type { TaskReport } from '../protocol/report.js';
 
 export interface Info {

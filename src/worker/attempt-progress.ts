@@ -1,9 +1,9 @@
-import { formatTaskError } from '../../activities/task-error.js';
+import { formatTaskError } from '../task-runtime/task-error.js';
 import type { AttemptRequest, AttemptResult, InstanceOutcome } from '../protocol/work.js';
 import type { Store } from '../store/store.js';
 import type { JobListener } from './job.js';
 import { LogWriter } from './log-writer.js';
-import type { WorkEnding } from './work-activity.js';
+import type { WorkEnding } from '../../activities/work-activity.js';
 
 /** A heartbeat is sent every second, and Temporal keeps the last one in the workflow's state. */
 const HEARTBEAT_BYTES = 256 * 1024;

@@ -1,7 +1,7 @@
 // A build script. Bundling takes seconds, so it is done once here and not at each start of a worker.
 import { cp, writeFile } from 'node:fs/promises';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
-import { packagePath } from '../package-path.js';
+import { packagePath } from '../base/package-path.js';
 
 // tsc leaves the frozen releases behind, since they are JavaScript already.
 await cp(packagePath('workflows', 'releases'), packagePath('dist', 'workflows', 'releases'), {

@@ -1,8 +1,8 @@
 import { fork, type ChildProcess as NodeProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
-import { packagePath } from '../package-path.js';
-import { guardTree, HAS_SESSIONS, signalTree } from '../process-tree.js';
-import { REPORT_FD, type ChildConfig, type Command, type Report } from './messages.js';
+import { packagePath } from '../base/package-path.js';
+import { guardTree, HAS_SESSIONS, signalTree } from '../base/process-tree.js';
+import { REPORT_FD, type ChildConfig, type Command, type Report } from '../task-runtime/child/messages.js';
 
 const STDERR_TAIL_LENGTH = 16_000;
 /** How long a process that escaped the tree may hold a dead child's pipes open. */
@@ -48,7 +48,7 @@ export class ChildProcess {
     config: ChildConfig,
     private readonly listener: Listener,
   ) {
-    const child = fork(packagePath('dist/src/worker/child/main.js'), [JSON.stringify(config)], {
+    const child = fork(packagePath('dist/src/task-runtime/child/main.js'), [JSON.stringify(config)], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
       execArgv: [],
       detached: HAS_SESSIONS,

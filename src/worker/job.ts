@@ -1,9 +1,9 @@
-import { timeoutError } from '../../activities/execution.js';
-import type { WorkResult } from '../../activities/work.js';
+import { timeoutError } from '../task-runtime/execution.js';
+import type { WorkResult } from '../task-runtime/work.js';
 import type { TaskError } from '../protocol/report.js';
 import type { InstanceOutcome, WorkRequest } from '../protocol/work.js';
 import type { StartPermit } from './start-permit.js';
-import { dagIdOf, steadyNow, type Command, type JobReport } from './messages.js';
+import { dagIdOf, steadyNow, type Command, type JobReport } from '../task-runtime/child/messages.js';
 
 /** `alone` is a warm process with nothing else running in it, and `fresh` one that runs nothing before or after. */
 export type Placement = 'shared' | 'alone' | 'fresh';

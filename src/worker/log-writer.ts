@@ -1,4 +1,4 @@
-import { LIMITS } from '../plan/limits.js';
+import { LIMITS } from '../base/limits.js';
 import { appendLog, type LogRef } from '../store/logs.js';
 import type { Store } from '../store/store.js';
 

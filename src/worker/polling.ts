@@ -1,10 +1,9 @@
 // All of the worker that needs Temporal's SDK, which takes long enough to load that a child process starts first.
 import { NativeConnection, Runtime, Worker, type InjectedSinks, type WorkerOptions } from '@temporalio/worker';
 import { servedActivities } from '../../activities/system/index.js';
-import type { ClientOptions } from '../client/types.js';
-import { Lineage } from '../observe/lineage.js';
-import { Metrics } from '../observe/metrics.js';
-import { packagePath } from '../package-path.js';
+import { Lineage } from './observe/lineage.js';
+import { Metrics } from './observe/metrics.js';
+import { packagePath } from '../base/package-path.js';
 import { DEFAULT_QUEUE, systemQueue, taskQueue } from '../protocol/names.js';
 import type { ObserverSinks } from '../protocol/observation.js';
 import { dataConverter } from '../temporal/codec.js';
@@ -17,7 +16,8 @@ import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
 import { workStarter } from './start-work.js';
-import { HEARTBEAT_EVERY_MS, WorkActivity } from './work-activity.js';
+import { HEARTBEAT_EVERY_MS, WorkActivity } from '../../activities/work-activity.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
 const EAGER_TASKS = 32;

@@ -1,7 +1,7 @@
 import { availableParallelism } from 'node:os';
 import { afterNextReads } from './child-process.js';
 import type { Job, Placement } from './job.js';
-import { steadyNow, type Catalog, type ChildConfig } from './messages.js';
+import { steadyNow, type Catalog, type ChildConfig } from '../task-runtime/child/messages.js';
 import { Runner, type RunnerOwner } from './runner.js';
 
 const CORES = availableParallelism();

@@ -1,9 +1,9 @@
-import { MaskedStream } from '../../activities/mask.js';
-import { Secrets } from '../../activities/secrets.js';
-import { TempodagError } from '../errors.js';
+import { MaskedStream } from '../task-runtime/mask.js';
+import { Secrets } from '../task-runtime/secrets.js';
+import { TempodagError } from '../base/errors.js';
 import { ChildProcess, type Exit } from './child-process.js';
 import type { Job } from './job.js';
-import { steadyNow, type Catalog, type ChildConfig, type Report } from './messages.js';
+import { steadyNow, type Catalog, type ChildConfig, type Report } from '../task-runtime/child/messages.js';
 
 const LOAD_TIMEOUT_MS = 120_000;
 const ACCEPT_WITHIN_MS = 1000;

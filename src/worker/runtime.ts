@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { DefaultLogger, Runtime, type LogEntry } from '@temporalio/worker';
-import { TempodagError } from '../errors.js';
-import { HISTOGRAM_BUCKETS } from '../observe/metrics.js';
+import { TempodagError } from '../base/errors.js';
+import { HISTOGRAM_BUCKETS } from './observe/metrics.js';
 
 /** The same trouble is passed on again no sooner than this. */
 const REPEAT_AFTER_MS = 60_000;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HEARTBEAT_TIMEOUT_MS } from '../protocol/work.js';
-import { steadyNow } from './messages.js';
+import { steadyNow } from '../task-runtime/child/messages.js';
 
 /** What is left of the heartbeat timeout allows for clocks that differ. */
 const PERMIT_MS = HEARTBEAT_TIMEOUT_MS - 2000;

@@ -1,10 +1,10 @@
+import PQueue from 'p-queue';
 import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
 import type { NamespaceStore } from '../store/namespace-store.js';
 import { AttemptProgress } from './attempt-progress.js';
 import type { Dispatcher, WorkScope } from './dispatcher.js';
-import { Slots } from './slots.js';
 import { StartPermit } from './start-permit.js';
-import type { StartWork, WorkEnding } from './work-activity.js';
+import type { StartWork, WorkEnding } from '../../activities/work-activity.js';
 
 interface Options {
   dispatcher: Dispatcher;
@@ -27,13 +27,22 @@ export function workStarter({
   heartbeatNow,
   onQueueDelay,
 }: Options): StartWork {
-  const attempts = new Slots(concurrency);
+  const attempts = new PQueue({ concurrency });
 
   async function attempt(request: AttemptRequest, progress: AttemptProgress, scope: WorkScope, onTurn: () => void) {
-    let ending = { type: 'stopped' } as WorkEnding;
-    await attempts.use(scope.signal, async () => {
+    // The queue must not hear of an abort once the attempt has begun: it would start another before this one has stopped.
+    const waiting = new AbortController();
+    const leave = () => waiting.abort();
+    if (scope.signal.aborted) leave();
+    scope.signal.addEventListener('abort', leave);
+    const begin = () => {
+      scope.signal.removeEventListener('abort', leave);
       onTurn();
-      ending = await dispatcher.attempt(request, progress, scope);
+      return dispatcher.attempt(request, progress, scope);
+    };
+    const ending = await attempts.add(begin, { signal: waiting.signal }).catch((error: unknown): WorkEnding => {
+      if (waiting.signal.aborted) return { type: 'stopped' };
+      throw error;
     });
     if (ending.type === 'lost') progress.note(ending.message);
     await progress.logs.flush();

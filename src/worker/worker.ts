@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
-import type { ClientOptions, Fault } from '../client/types.js';
-import { TempodagError } from '../errors.js';
-import { findProject } from '../project.js';
+import { TempodagError } from '../base/errors.js';
+import { findProject } from '../base/project.js';
 import { DEFAULT_QUEUE } from '../protocol/names.js';
 import { openStore } from '../store/open.js';
 import { Dispatcher } from './dispatcher.js';
-import type { Catalog } from './messages.js';
+import type { Catalog } from '../task-runtime/child/messages.js';
 import type { Polling } from './polling.js';
+import type { Fault } from '../protocol/fault.js';
+import type { ClientOptions } from '../protocol/client-options.js';
 
 /** Most tasks wait on a database or a service, and those share processes. */
 const DEFAULT_CONCURRENCY = 100;

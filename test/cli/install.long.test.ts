@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { devPackageRange, DEV_PACKAGES } from '../../src/cli/starter.js';
 import { scratchFolder, writeFiles } from '../support/folder.js';
 import { startProcess } from '../support/process.js';

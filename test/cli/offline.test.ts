@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { testProject } from '../support/project.js';
 import { deadAddress } from '../support/server.js';
 import { inProcess } from './in-process.js';

@@ -1,6 +1,6 @@
 import { pathToFileURL } from 'node:url';
 import { expect } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { runProcess } from '../support/process.js';
 
 export async function succeed(cwd: string, program: string, ...args: string[]) {

@@ -2,7 +2,7 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { beforeAll, describe, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { DAY } from '../../src/timetable/units.js';
 import { scratchFolder, writeFiles } from '../support/folder.js';
 import { testClient } from '../support/client.js';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import { describe, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { runId, taskQueue } from '../../src/protocol/names.js';
 import { testServer } from '../support/server.js';
 import { temporalOf } from '../support/temporal.js';

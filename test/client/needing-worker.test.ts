@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { needingWorker, showsWorker } from '../../src/client/needing-worker.js';
+import { needingWorker, showsWorker } from '../../src/temporal/needing-worker.js';
 import { keeperId, taskQueue } from '../../src/protocol/names.js';
 import { KEEPER_SIGNALS } from '../../src/protocol/run.js';
 import { openContext } from '../../src/temporal/connect.js';

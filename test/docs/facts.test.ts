@@ -2,8 +2,8 @@ import type { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../src/cli/program.js';
 import * as tempodag from '../../src/index.js';
-import { LIMITS } from '../../src/plan/limits.js';
-import { TRIGGER_RULES } from '../../src/plan/plan.js';
+import { LIMITS } from '../../src/base/limits.js';
+import { TRIGGER_RULES } from '../../src/protocol/plan.js';
 import { readPage } from './pages.js';
 
 const textOf = (name: string) => readPage(`docs/${name}.md`).text;
@@ -13,6 +13,7 @@ test('limits.md gives each limit its value', () => {
     tasksPerDag: 'tasks in a DAG',
     itemsPerMap: 'items in a mapped task',
     outputBytes: 'one output',
+    markedOutputBytes: 'the output given with a mark',
     paramsBytes: "a run's params",
     logBytesPerAttempt: "one attempt's log",
     intervalsPerRequest: 'intervals in one',

@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 
 export interface Page {
   /** From the package's root. */

@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import ts from 'typescript';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { starterFiles } from '../../src/cli/starter.js';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { scratchFolder, writeFiles } from '../support/folder.js';
 import { blocksOf, fileNameOf, PAGES, proseOf, readPage, type Page } from './pages.js';
 

@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
 import { inDatabase, select } from '../../examples/shared/database.js';
-import { checkSystem } from '../../src/compiler/system.js';
-import { loadDags } from '../../src/loader/load.js';
-import { packagePath } from '../../src/package-path.js';
+import { checkSystem } from '../../src/define/compile/system.js';
+import { loadDags } from '../../src/define/load/load.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { graphOf, simulate } from '../../src/testing/index.js';
 import { scratchFolder } from '../support/folder.js';
 

@@ -139,7 +139,12 @@ describe.concurrent('wrong settings', async () => {
 
   test.for([
     ['no TLS', keyed, {}, /Cannot reach.*TEMPORAL_TLS/s],
-    ['TLS to a plain server', server, { TEMPORAL_API_KEY: API_KEY }, /(wrong version number|packet length too long).*TEMPORAL_TLS/s],
+    [
+      'TLS to a plain server',
+      server,
+      { TEMPORAL_API_KEY: API_KEY },
+      /(wrong version number|packet length too long).*TEMPORAL_TLS/s,
+    ],
     ['no authority', keyed, { TEMPORAL_API_KEY: API_KEY }, /(unable to (verify|get)|self.signed).*TEMPORAL_TLS/s],
     ['another authority', keyed, trusting(otherAuthority), /(unable to (verify|get)|self.signed).*TEMPORAL_TLS/s],
     ['another name', keyed, { ...trust, TEMPORAL_TLS_SERVER_NAME: 'x.test' }, /ALTNAME_INVALID.*TEMPORAL_TLS/s],

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { scratchFolder } from '../support/folder.js';
 import { runProcess, startProcess } from '../support/process.js';
 import { freePort } from '../support/server.js';

@@ -1,6 +1,6 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { scratchFolder } from '../support/folder.js';
 import { testProject } from '../support/project.js';
 import { testServer } from '../support/server.js';

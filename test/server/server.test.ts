@@ -3,7 +3,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { serverArguments } from '../../src/server/arguments.js';
 import { findTemporal } from '../../src/server/binary.js';
 import { isPortFree } from '../../src/server/ports.js';

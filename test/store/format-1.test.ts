@@ -1,9 +1,9 @@
 import { renameSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { readLogs } from '../../src/client/logs.js';
-import { pruneStore } from '../../src/client/prune-store.js';
-import { loadDags } from '../../src/loader/load.js';
+import { readLogs } from '../../src/client/read/logs.js';
+import { pruneStore } from '../../src/client/operate/prune-store.js';
+import { loadDags } from '../../src/define/load/load.js';
 import { taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { FORMAT, RELEASE_MEMO, toInput } from '../../src/protocol/release.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { describe, expect, test, vi } from 'vitest';
 import { connect } from '../../src/client/index.js';
-import { readFaults } from '../../src/client/faults.js';
+import { readFaults } from '../../src/client/read/faults.js';
 import { openStore } from '../../src/store/open.js';
 import { openContext } from '../../src/temporal/connect.js';
 import { cleanUpLater } from '../support/cleanup.js';

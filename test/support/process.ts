@@ -1,5 +1,5 @@
 import { execFileSync, spawn } from 'node:child_process';
-import { guardTree } from '../../src/process-tree.js';
+import { guardTree } from '../../src/base/process-tree.js';
 import { cleanUpLater } from './cleanup.js';
 
 export interface ProcessOptions {

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { scratchFolder, writeFiles } from './folder.js';
 import { runProcess, startProcess, type ProcessOptions } from './process.js';
 

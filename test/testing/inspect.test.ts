@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { expect, test } from 'vitest';
 import { dag, each, task } from '../../src/index.js';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { graphOf, intervals } from '../../src/testing/index.js';
 import { scratchFolder } from '../support/folder.js';
 import { runProcess } from '../support/process.js';
@@ -35,7 +35,7 @@ test('intervals never begin before start', () => {
 test.each([
   ['dist/src/index.js', false],
   ['dist/src/testing/index.js', false],
-  ['dist/src/loader/load.js', false],
+  ['dist/src/define/load/load.js', false],
   ['dist/src/temporal/connect.js', true],
 ])('%s loads Temporal: %s', async (entry, loads) => {
   const cwd = scratchFolder({

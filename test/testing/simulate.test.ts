@@ -18,7 +18,7 @@ import {
   webhook,
   when,
 } from '../../src/index.js';
-import { LIMITS } from '../../src/plan/limits.js';
+import { LIMITS } from '../../src/base/limits.js';
 import { simulate } from '../../src/testing/index.js';
 import { deadAddress } from '../support/server.js';
 

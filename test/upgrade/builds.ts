@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { workflowCodeIn } from '../../scripts/frozen-code.js';
 import { frozenReleases, unpackCommit } from '../../scripts/releases.js';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { cachedFolder } from '../support/cache.js';
 import { scratchFolder } from '../support/folder.js';

@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { day, IMPORTS } from '../client/stage.js';
 import { releasedBuild } from './builds.js';
 import { runOf, upgradeStage } from './stage.js';

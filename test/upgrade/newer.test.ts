@@ -1,11 +1,11 @@
 // What a later release has stored is refused, and left as it is.
 import { expect, test } from 'vitest';
-import { migrateAsset } from '../../src/asset/migrate.js';
-import { migrateRecord, migrateStart } from '../../src/engine/migrate.js';
-import { migrateDeployment, migrateLedger, migrateRequest } from '../../src/ledger/migrate.js';
-import { REQUEST_SIGNAL } from '../../src/ledger/requests.js';
-import { migratePlan } from '../../src/plan/migrate.js';
-import { migratePool } from '../../src/pool/migrate.js';
+import { migrateAsset } from '../../src/core/asset/migrate.js';
+import { migrateRecord, migrateStart } from '../../src/core/run/migrate.js';
+import { migrateDeployment, migrateLedger, migrateRequest } from '../../src/core/keeper/migrate.js';
+import { REQUEST_SIGNAL } from '../../src/protocol/requests.js';
+import { migratePlan } from '../../src/protocol/migrate-plan.js';
+import { migratePool } from '../../src/core/pool/migrate.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { FORMAT, migrate, NewerFormat } from '../../src/protocol/release.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';

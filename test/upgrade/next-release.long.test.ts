@@ -1,6 +1,6 @@
 // Today's code hands over only once it is frozen, so these tests freeze it.
 import { beforeAll, expect, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { nextBuild, releasedBuild } from './builds.js';
 import { upgradeStage } from './stage.js';

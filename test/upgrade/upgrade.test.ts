@@ -1,5 +1,5 @@
 import { beforeAll, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { taskQueue } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { day } from '../client/stage.js';

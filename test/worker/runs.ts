@@ -1,5 +1,5 @@
-import { reportRun } from '../../src/client/run-detail.js';
-import { loadDags } from '../../src/loader/load.js';
+import { reportRun } from '../../src/client/read/run-detail.js';
+import { loadDags } from '../../src/define/load/load.js';
 import { runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { FORMAT, RELEASE_MEMO, toInput } from '../../src/protocol/release.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';

@@ -1,7 +1,7 @@
 import { describe, test } from 'vitest';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { simulate } from '../../src/testing/index.js';
-import { mismatches } from '../engine/conformance-cases.js';
+import { mismatches } from '../core/run/conformance-cases.js';
 import { testServer } from '../support/server.js';
 import { projectOf } from '../worker/runs.js';
 import { conformance, random } from './scripted-dags.js';

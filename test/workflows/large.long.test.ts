@@ -1,7 +1,7 @@
 import { readdirSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
-import { LIMITS } from '../../src/plan/limits.js';
+import { LIMITS } from '../../src/base/limits.js';
 import { runId } from '../../src/protocol/names.js';
 import { saveDocument } from '../../src/store/values.js';
 import { day, stage } from '../client/stage.js';

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { historyToJSON } from '@temporalio/common/lib/proto-utils';
 import { connect } from '../../src/client/index.js';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { assetId, keeperId, poolId, runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { startServer } from '../../src/server/server.js';

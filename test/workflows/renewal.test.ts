@@ -173,7 +173,7 @@ describe.concurrent('a run that continues as new', () => {
     expect((await client.wait('beside', date)).state).toBe('success');
     expect(ran('beside', 'long')).toHaveLength(1);
 
-    // What a check costs, from one to the next, on which the week in test/engine/renewal.test.ts rests.
+    // What a check costs, from one to the next, on which the week in test/core/run/renewal.test.ts rests.
     const [{ runId: quiet }] = (await renewals('beside')).sort((a, b) => b.startTime - a.startTime);
     const { events } = await context.temporal.workflow.getHandle(idOf('beside'), quiet).fetchHistory();
     const checks = events.flatMap((event, n) => (event.activityTaskScheduledEventAttributes ? n : []));

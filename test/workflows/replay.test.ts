@@ -2,7 +2,7 @@ import { DeterminismViolationError } from '@temporalio/workflow';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, test } from 'vitest';
 import { frozenReleases } from '../../scripts/releases.js';
-import { packagePath } from '../../src/package-path.js';
+import { packagePath } from '../../src/base/package-path.js';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { memoryStore } from '../../src/store/memory-store.js';

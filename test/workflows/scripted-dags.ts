@@ -1,8 +1,8 @@
 // DAGs made from scripts that say what each task does. The test and its worker both load them.
 import fc from 'fast-check';
 import { dag, each, sensor, skip, task, when } from 'tempodag';
-import { TRIGGER_RULES } from '../../src/plan/plan.js';
-import { cases, tasksOf } from '../engine/conformance-cases.js';
+import { TRIGGER_RULES } from '../../src/protocol/plan.js';
+import { cases, tasksOf } from '../core/run/conformance-cases.js';
 
 function act(does, output) {
   if (does === 'fail') throw new Error('It was told to fail.');

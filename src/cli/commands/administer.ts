@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import type { TempodagClient } from '../../client/types.js';
-import { TempodagError } from '../../errors.js';
-import { askYesNo, canAsk } from '../ask.js';
+import { TempodagError } from '../../base/errors.js';
+import { askYesNo, canAsk } from '../confirm.js';
 import { connected, DAG_HELP, examples, type Globals } from '../command.js';
 import { count } from '../format/text.js';
 import { report } from '../output.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { LIMITS } from '../../plan/limits.js';
+import { LIMITS } from '../../base/limits.js';
 import { choice, json, namedJson, wholeNumber } from '../arguments.js';
 import { DATE_HELP, DEFAULT_PATH, examples, local, PATH_HELP } from '../command.js';
 import { check, graph, intervals } from '../describe.js';

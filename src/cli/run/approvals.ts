@@ -1,9 +1,9 @@
-import { approve } from '../../client/approve.js';
-import type { ClientContext } from '../../client/context.js';
-import type { Plan } from '../../plan/plan.js';
-import { policyOf } from '../../plan/policy.js';
+import { approve } from '../../client/operate/approve.js';
+import type { ClientContext } from '../../temporal/context.js';
+import type { Plan } from '../../protocol/plan.js';
+import { policyOf } from '../../protocol/policy.js';
 import type { RunReport } from '../../protocol/report.js';
-import { askYesNo, canAsk } from '../ask.js';
+import { askYesNo, canAsk } from '../confirm.js';
 import type { Live } from '../live.js';
 import { warn } from '../output.js';
 

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ClientContext } from '../../client/context.js';
-import { unanswered } from '../../client/needing-worker.js';
-import { reportRun } from '../../client/run-detail.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { unanswered } from '../../temporal/needing-worker.js';
+import { reportRun } from '../../client/read/run-detail.js';
 import { WORKFLOW_TYPES } from '../../protocol/names.js';
 import { toInput } from '../../protocol/release.js';
 import type { RunReport } from '../../protocol/report.js';

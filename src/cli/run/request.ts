@@ -1,8 +1,8 @@
-import { checkParams } from '../../compiler/params.js';
-import { TempodagError } from '../../errors.js';
-import type { LoadedDag } from '../../loader/load.js';
-import type { Json } from '../../plan/json.js';
-import type { Plan } from '../../plan/plan.js';
+import { checkParams } from '../../define/compile/params.js';
+import { TempodagError } from '../../base/errors.js';
+import type { LoadedDag } from '../../define/load/load.js';
+import type { Json } from '../../base/json.js';
+import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { RunStart } from '../../protocol/run.js';
 import { pickRun } from '../../timetable/pick.js';

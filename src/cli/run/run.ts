@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findProject } from '../../project.js';
+import { findProject } from '../../base/project.js';
 import type { Globals } from '../command.js';
 import { startEmbedded } from '../embedded.js';
 import { EXIT, stopSignal } from '../exit.js';

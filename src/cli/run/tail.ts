@@ -1,5 +1,5 @@
-import type { ClientContext } from '../../client/context.js';
-import { reportTask } from '../../client/run-detail.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { reportTask } from '../../client/read/run-detail.js';
 import { runId } from '../../protocol/names.js';
 import type { InstanceReport, TaskReport } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';

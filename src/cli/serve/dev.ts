@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { findProject } from '../../project.js';
+import { findProject } from '../../base/project.js';
 import { freePort, requireFreePort } from '../../server/ports.js';
 import { withClient, type Globals } from '../command.js';
 import { load } from '../definitions.js';

@@ -1,13 +1,14 @@
 import { once } from 'node:events';
 import { relative, resolve } from 'node:path';
 import { watch } from 'chokidar';
-import type { Fault, TempodagClient } from '../../client/types.js';
-import { MODULE } from '../../loader/files.js';
-import type { Loaded } from '../../loader/load.js';
+import type { TempodagClient } from '../../client/types.js';
+import { MODULE } from '../../define/load/files.js';
+import type { Loaded } from '../../define/load/load.js';
 import { load, showFaults } from '../definitions.js';
 import { formatDeploy } from '../format/overview.js';
 import { plain, some } from '../format/text.js';
 import { complain, print, warn } from '../output.js';
+import type { Fault } from '../../protocol/fault.js';
 
 /** Editors save in several steps, and a checkout changes many files. */
 const SETTLE_MS = 150;

@@ -1,11 +1,11 @@
-import type { Settlement } from '../../engine/index.js';
-import { afterTry, newsOf, type Redelivery } from '../../engine/redelivery.js';
 import { DEFAULT_QUEUE } from '../../protocol/names.js';
 import type { CallbackRequest } from '../../protocol/work.js';
 import { Job } from './job.js';
 import { tellKeeper } from './requests.js';
 import type { Server } from './server.js';
 import { Workflow } from './workflow.js';
+import type { Redelivery } from '../../protocol/call.js';
+import { type Settlement, afterTry, newsOf } from '../../core/run/index.js';
 
 /** Stands where the `tempodagCall` that retries an alert does. */
 export class AlertWorkflow extends Workflow {

@@ -1,3 +1,9 @@
+import { assetId } from '../../protocol/names.js';
+import type { AssetEvent } from '../../protocol/report.js';
+import type { Signal } from '../../protocol/service.js';
+import { tellKeeper } from './requests.js';
+import { PROJECT, type Server, throughJson } from './server.js';
+import { Workflow } from './workflow.js';
 import {
   ASSET_SIGNALS,
   type AssetStart,
@@ -6,13 +12,7 @@ import {
   nextDelivery,
   seenAfter,
   takeSignal,
-} from '../../asset/asset.js';
-import { assetId } from '../../protocol/names.js';
-import type { AssetEvent } from '../../protocol/report.js';
-import type { Signal } from '../../protocol/standing.js';
-import { tellKeeper } from './requests.js';
-import { PROJECT, type Server, throughJson } from './server.js';
-import { Workflow } from './workflow.js';
+} from '../../core/asset/index.js';
 
 /** Stands where `tempodagAsset` does. */
 class AssetWorkflow extends Workflow {

@@ -1,5 +1,5 @@
 // The two ways in which a workflow reaches others, with what Temporal promises of each.
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import type { Execution } from './server.js';
 import type { Workflow } from './workflow.js';
 

@@ -1,4 +1,4 @@
-import { Heap } from '../../engine/heap.js';
+import { Heap } from '../../core/run/index.js';
 
 /** Virtual time, in epoch milliseconds. Actions that are due together happen in the order in which they were set. */
 export class Clock {

@@ -1,6 +1,6 @@
 // All that a simulated system leaves open: how long things take, what goes wrong, and what tasks do.
-import type { Settlement } from '../../engine/index.js';
 import type { WorkRequest } from '../../protocol/work.js';
+import type { Settlement } from '../../core/run/index.js';
 
 /** A `signal` or its reply passing through Temporal, or a worker taking up one of the others. */
 export type Delay = 'signal' | 'workflow_task' | 'activity' | 'work';

@@ -1,14 +1,14 @@
 // What can be seen of a simulated system from outside its cores.
-import type { RunRecord, Settlement, Work } from '../../engine/index.js';
-import type { Patch } from '../../ledger/patches.js';
-import type { Answer, Request } from '../../ledger/requests.js';
-import type { Plan } from '../../plan/plan.js';
+import type { Answer, Request } from '../../protocol/requests.js';
+import type { Plan } from '../../protocol/plan.js';
 import type { Observation } from '../../protocol/observation.js';
 import type { AssetEvent, Decision } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import type { Mishap } from './conditions.js';
 import type { WorkerEnd } from './workers.js';
+import type { RunRecord, Settlement, Work } from '../../core/run/index.js';
+import type { Patch } from '../../core/keeper/index.js';
 
 /** `chain` names one pass of a run, through every continue-as-new. */
 interface OfPass {

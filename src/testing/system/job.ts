@@ -1,7 +1,7 @@
-import type { Settlement, Work } from '../../engine/index.js';
 import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import type { WorkerEnd } from './workers.js';
 import type { Workflow } from './workflow.js';
+import type { Settlement, Work } from '../../core/run/index.js';
 
 const HEARTBEAT_MS = 1_000;
 

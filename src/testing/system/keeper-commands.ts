@@ -1,10 +1,4 @@
 // Stands where the keeper's messages and activities do.
-import { lastReportOf, outcomeOfTask } from '../../engine/inspection.js';
-import type { StartResult } from '../../ledger/active.js';
-import { type Command, ordersMessage, type Pass } from '../../ledger/commands.js';
-import type { Keeper } from '../../ledger/inbox.js';
-import { apply, type News } from '../../ledger/keeper.js';
-import { type Batch, batchOf, hasExpired, judgeStart, startOf } from '../../ledger/passes.js';
 import { runId } from '../../protocol/names.js';
 import { RUN_SIGNALS } from '../../protocol/run.js';
 import { callActivity, reach, sendSignal } from './calls.js';
@@ -12,6 +6,21 @@ import { findRun, RunWorkflow } from './run.js';
 import { readRequests } from './schedule.js';
 import { type Execution, type Server, throughJson } from './server.js';
 import type { Workflow } from './workflow.js';
+import { lastReportOf, outcomeOfTask } from '../../core/run/index.js';
+import {
+  type StartResult,
+  type Command,
+  ordersMessage,
+  type PassRequest,
+  type Keeper,
+  apply,
+  type News,
+  type Batch,
+  batchOf,
+  hasExpired,
+  judgeStart,
+  startOf,
+} from '../../core/keeper/index.js';
 
 export function carryOut(from: Workflow, keeper: Keeper, command: Command): void {
   const { server } = from;
@@ -78,7 +87,7 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
   }
 }
 
-function tryToStart(server: Server, batch: Batch, pass: Pass): StartResult {
+function tryToStart(server: Server, batch: Batch, pass: PassRequest): StartResult {
   const { dagId, logicalDate: date, rerun } = pass.run;
   const id = runId(dagId, date);
   const fails = () => server.draw('start_failed', id);
@@ -86,7 +95,7 @@ function tryToStart(server: Server, batch: Batch, pass: Pass): StartResult {
   return { date, pass: rerun, result: fails() ? 'busy' : result };
 }
 
-function startPass(server: Server, id: string, batch: Batch, pass: Pass): StartResult['result'] {
+function startPass(server: Server, id: string, batch: Batch, pass: PassRequest): StartResult['result'] {
   const latest = findRun(server, id);
   const described = latest && { open: latest.isOpen, startedAt: latest.passStartedAt, memo: latest.memo };
   const verdict = judgeStart(batch, pass, described);

@@ -1,14 +1,22 @@
-import { forgetInFlight } from '../../ledger/active.js';
-import { DRAIN_MS, type Keeper, openKeeper, successorOf, takeSignal } from '../../ledger/inbox.js';
-import { decide } from '../../ledger/keeper.js';
-import { memoOf, type PackedLedger } from '../../ledger/memo.js';
-import { type Envelope, type KeeperStart, REQUEST_SIGNAL } from '../../ledger/requests.js';
+import { type Envelope, REQUEST_SIGNAL } from '../../protocol/requests.js';
 import { keeperId } from '../../protocol/names.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { carryOut } from './keeper-commands.js';
 import { requestSignal } from './requests.js';
 import { type Server, throughJson } from './server.js';
 import { Workflow } from './workflow.js';
+import {
+  forgetInFlight,
+  DRAIN_MS,
+  type Keeper,
+  openKeeper,
+  successorOf,
+  takeSignal,
+  decide,
+  memoOf,
+  type PackedLedger,
+  type KeeperStart,
+} from '../../core/keeper/index.js';
 
 /** Stands where `tempodagKeeper` does. */
 export class KeeperWorkflow extends Workflow {

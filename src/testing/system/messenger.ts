@@ -1,7 +1,3 @@
-import { ASSET_SIGNALS } from '../../asset/asset.js';
-import { ClaimOutbox } from '../../engine/claim-outbox.js';
-import type { Command } from '../../engine/index.js';
-import { newsOf } from '../../engine/redelivery.js';
 import { keeperId, poolId } from '../../protocol/names.js';
 import { POOL_SIGNALS } from '../../protocol/pool.js';
 import { KEEPER_SIGNALS } from '../../protocol/run.js';
@@ -12,6 +8,8 @@ import { signalPool } from './pool.js';
 import { requestSignal } from './requests.js';
 import { PROJECT } from './server.js';
 import type { Workflow } from './workflow.js';
+import { ASSET_SIGNALS } from '../../core/asset/index.js';
+import { ClaimOutbox, type Command, newsOf } from '../../core/run/index.js';
 
 const PROGRESS_ATTEMPTS = 8;
 

@@ -1,12 +1,26 @@
-import { isGone, type LatestPass, nextAudit, type Suspect, suspectsOf, takeAudit } from '../../pool/audit.js';
-import { memoOf, type PoolMemo } from '../../pool/memo.js';
-import { grant, newPool, type Notice, type Pool, type PoolStart, takeSignal, undeliverable } from '../../pool/pool.js';
 import { poolId } from '../../protocol/names.js';
 import { GRANTED_SIGNAL } from '../../protocol/pool.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { callActivity, sendSignal } from './calls.js';
 import { type Execution, PROJECT, type Server, throughJson } from './server.js';
 import { Workflow } from './workflow.js';
+import {
+  isGone,
+  type LatestPass,
+  nextAudit,
+  type Suspect,
+  suspectsOf,
+  takeAudit,
+  memoOf,
+  type PoolMemo,
+  grant,
+  newPool,
+  type Notice,
+  type Pool,
+  type PoolStart,
+  takeSignal,
+  undeliverable,
+} from '../../core/pool/index.js';
 
 /** Stands where `tempodagPool` does. */
 class PoolWorkflow extends Workflow {

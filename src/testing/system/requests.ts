@@ -1,7 +1,7 @@
-import { type Envelope, type Request, REQUEST_SIGNAL } from '../../ledger/requests.js';
+import { type Envelope, type Request, REQUEST_SIGNAL } from '../../protocol/requests.js';
 import { keeperId } from '../../protocol/names.js';
 import { FORMAT } from '../../protocol/release.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { callActivity, sendSignal } from './calls.js';
 import type { Workflow } from './workflow.js';
 

@@ -1,25 +1,31 @@
-import { planOfPass } from '../../engine/begin.js';
-import * as engine from '../../engine/index.js';
-import type { Continued, Run, RunEvent, RunRecord, Work } from '../../engine/index.js';
-import { answer } from '../../engine/questions.js';
-import { asTerminated } from '../../engine/record.js';
-import { Renewal } from '../../engine/renewal.js';
-import { eventOf } from '../../engine/signals.js';
+import * as engine from '../../core/run/index.js';
 import { runId } from '../../protocol/names.js';
 import type { Decision } from '../../protocol/report.js';
 import type { RunMemo, RunStart } from '../../protocol/run.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { Job } from './job.js';
 import { Messenger } from './messenger.js';
 import { type Server, throughJson } from './server.js';
 import { Workflow } from './workflow.js';
+import {
+  planOfPass,
+  type Continued,
+  type LiveRun,
+  type RunEvent,
+  type RunRecord,
+  type Work,
+  answer,
+  asTerminated,
+  Renewal,
+  eventOf,
+} from '../../core/run/index.js';
 
 /** Enough for a small run to think continuing as new worth its cost. */
 const LONG_HISTORY = 4_000;
 
 /** Stands where `tempodagRun` does. */
 export class RunWorkflow extends Workflow {
-  private readonly run: Run;
+  private readonly run: LiveRun;
   private readonly renewal: Renewal;
   private readonly messenger: Messenger;
   private readonly jobs = new Map<number, Job>();

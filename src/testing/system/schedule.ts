@@ -1,13 +1,16 @@
 // Stands where a DAG's Temporal Schedule and its ticks do.
-import { classifyFiring } from '../../ledger/firing.js';
-import type { BackfillPatch } from '../../ledger/patches.js';
-import type { RequestReading } from '../../ledger/schedule-requests.js';
-import type { HistoryPosition, TickRange } from '../../ledger/state.js';
 import { tickId } from '../../protocol/names.js';
 import { ticksOf } from '../../timetable/ticks.js';
 import { tellKeeper } from './requests.js';
 import type { Schedule, Server } from './server.js';
 import { Workflow } from './workflow.js';
+import {
+  classifyFiring,
+  type BackfillPatch,
+  type RequestReading,
+  type HistoryPosition,
+  type TickRange,
+} from '../../core/keeper/index.js';
 
 class TickWorkflow extends Workflow {
   constructor(

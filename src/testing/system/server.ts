@@ -1,10 +1,10 @@
-import type { Deployment } from '../../ledger/header.js';
-import type { Patch } from '../../ledger/patches.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { Clock } from './clock.js';
 import type { Conditions, Delay, Mishap } from './conditions.js';
 import type { SystemEvent } from './events.js';
 import { Workers } from './workers.js';
+import type { Deployment } from '../../protocol/deployment.js';
+import type { Patch } from '../../core/keeper/index.js';
 
 export const PROJECT = 'simulation';
 

@@ -1,14 +1,9 @@
-import { ASSET_SIGNALS } from '../../asset/asset.js';
-import { createLedger } from '../../ledger/deploy.js';
-import type { Deployment } from '../../ledger/header.js';
-import { pack, unpack } from '../../ledger/memo.js';
-import type { Request } from '../../ledger/requests.js';
-import type { Ledger } from '../../ledger/state.js';
-import type { Plan } from '../../plan/plan.js';
+import type { Request } from '../../protocol/requests.js';
+import type { Plan } from '../../protocol/plan.js';
 import { POOL_SIGNALS } from '../../protocol/pool.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { AssetEvent } from '../../protocol/report.js';
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { signalAsset } from './asset.js';
 import { findKeeper, KeeperWorkflow, signalKeeper } from './keeper.js';
 import { signalPool } from './pool.js';
@@ -17,6 +12,9 @@ import { keepFiring } from './schedule.js';
 import { PROJECT, Server } from './server.js';
 import { stopAhead } from './stop-ahead.js';
 import type { WorkerEnd } from './workers.js';
+import type { Deployment } from '../../protocol/deployment.js';
+import { ASSET_SIGNALS } from '../../core/asset/index.js';
+import { createLedger, packLedger, unpackLedger, type Ledger } from '../../core/keeper/index.js';
 
 /** A whole project in one process, with what a client or an operator can do to it. `clock.step()` moves it on. */
 export class System extends Server {
@@ -27,7 +25,7 @@ export class System extends Server {
   /** A copy of the ledger that the keeper last published. */
   readLedger(dagId: string): Ledger | undefined {
     const memo = findKeeper(this, dagId)?.readMemo();
-    return memo && unpack(memo);
+    return memo && unpackLedger(memo);
   }
 
   /** In the order of a real deploy. */
@@ -89,7 +87,7 @@ export class System extends Server {
     const deployment: Deployment = isCurrent ? old : { format: FORMAT, project: PROJECT, plan, deployedAt };
     if (old?.plan.version !== plan.version) this.emit({ type: 'deployed', plan });
     if (old) this.tell(plan.id, { type: 'deploy', deployment });
-    else new KeeperWorkflow(this, { deployment, ledger: pack(createLedger(deployment)), answers: [] });
+    else new KeeperWorkflow(this, { deployment, ledger: packLedger(createLedger(deployment)), answers: [] });
     for (const asset of plan.onAssets?.assets ?? []) {
       signalAsset(this, asset, { name: ASSET_SIGNALS.subscribe, payload: plan.id });
     }

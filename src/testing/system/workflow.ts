@@ -1,4 +1,4 @@
-import type { Signal } from '../../protocol/standing.js';
+import type { Signal } from '../../protocol/service.js';
 import { type Execution, type Server, throughJson } from './server.js';
 
 /** One execution of a workflow. Temporal keeps what comes for it, and a worker handles all of that in one task. */

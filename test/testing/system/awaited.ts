@@ -1,5 +1,5 @@
 // What the manual says that a wait needs, judged from a world's history.
-import type { PlanTask } from '../../../src/plan/plan.js';
+import type { PlanTask } from '../../../src/protocol/plan.js';
 import { type History, isMark, type PastRun, stopsRun } from './history.js';
 
 type Span = { start: number; end: number };

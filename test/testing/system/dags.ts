@@ -1,7 +1,7 @@
 // Random DAGs. Compiling costs more than a whole world, so graphs and timings are compiled once and then combined.
-import { planOf } from '../../../src/compiler/compile.js';
+import { planOf } from '../../../src/define/compile/compile.js';
 import { approval, asset, dag, each, onAssets, pool, sensor, task, waitFor } from '../../../src/index.js';
-import type { Plan } from '../../../src/plan/plan.js';
+import type { Plan } from '../../../src/protocol/plan.js';
 import { Random } from './random.js';
 import { FREQUENT, SECOND, type Timing, TIMINGS } from './timings.js';
 

@@ -1,6 +1,6 @@
 // What has happened in a world, kept from its events alone. Invariants judge by this, and not by the cores' state.
-import type { Answer, Request } from '../../../src/ledger/requests.js';
-import type { Plan, PlanTask } from '../../../src/plan/plan.js';
+import type { Answer, Request } from '../../../src/protocol/requests.js';
+import type { Plan, PlanTask } from '../../../src/protocol/plan.js';
 import type { RunOutcome } from '../../../src/protocol/report.js';
 import type { RunStart } from '../../../src/protocol/run.js';
 import type { SystemEvent } from '../../../src/testing/system/events.js';

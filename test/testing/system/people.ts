@@ -1,6 +1,6 @@
 // What people do. They choose from what the DAG's published ledger shows, as the client does.
-import { ALL_DATES, slotsOf } from '../../../src/ledger/entry.js';
-import { finished, runsIn } from '../../../src/ledger/timeline.js';
+import { ALL_DATES, dateEntriesOf } from '../../../src/core/keeper/entry.js';
+import { finished, runsIn } from '../../../src/core/keeper/timeline.js';
 import { findRun } from '../../../src/testing/system/run.js';
 import { backfill } from '../../../src/testing/system/schedule.js';
 import type { System } from '../../../src/testing/system/system.js';
@@ -29,8 +29,8 @@ function asking(choose): Action {
     const { plan } = random.pick([...system.schedules.values()])?.deployment ?? {};
     if (!plan) return;
     const ledger = system.readLedger(plan.id);
-    const runs = [...slotsOf(ledger, runsIn(ledger, ALL_DATES))];
-    const intervals = plan.schedule ? [...slotsOf(ledger, finished(ledger, system.now))] : [];
+    const runs = [...dateEntriesOf(ledger, runsIn(ledger, ALL_DATES))];
+    const intervals = plan.schedule ? [...dateEntriesOf(ledger, finished(ledger, system.now))] : [];
     // A range ends where its last interval does, so it is also the time that its dates cover.
     const rangeOf = (slots) => {
       const first = random.between(0, slots.length - 1);

@@ -1,9 +1,9 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import * as asset from '../../../src/asset/asset.js';
-import * as engine from '../../../src/engine/index.js';
-import * as keeper from '../../../src/ledger/keeper.js';
-import * as pool from '../../../src/pool/pool.js';
-import * as audit from '../../../src/pool/audit.js';
+import * as asset from '../../../src/core/asset/asset.js';
+import * as engine from '../../../src/core/run/run.js';
+import * as keeper from '../../../src/core/keeper/keeper.js';
+import * as pool from '../../../src/core/pool/pool.js';
+import * as audit from '../../../src/core/pool/audit.js';
 import { play } from './play.js';
 import { traceOf } from './trace.js';
 

@@ -1,4 +1,4 @@
-import { holdersOf } from '../../../src/pool/pool.js';
+import { holdersOf } from '../../../src/core/pool/pool.js';
 import type { SystemEvent } from '../../../src/testing/system/events.js';
 import { findKeeper } from '../../../src/testing/system/keeper.js';
 import { findPool } from '../../../src/testing/system/pool.js';

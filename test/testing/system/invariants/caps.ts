@@ -1,6 +1,6 @@
 // How much runs at once. A deploy may lower a cap under what is running, so the highest of its versions counts.
-import type { Work } from '../../../../src/engine/index.js';
-import type { Plan } from '../../../../src/plan/plan.js';
+import type { Work } from '../../../../src/core/run/run.js';
+import type { Plan } from '../../../../src/protocol/plan.js';
 import type { PastPass } from '../history.js';
 import { broken, type Invariant } from './invariant.js';
 

@@ -1,7 +1,7 @@
 // Which dates run, and what the ledger says of them.
-import { ALL_DATES, slotsOf } from '../../../../src/ledger/entry.js';
-import { summaryOf } from '../../../../src/ledger/summary.js';
-import { runsIn } from '../../../../src/ledger/timeline.js';
+import { ALL_DATES, dateEntriesOf } from '../../../../src/core/keeper/entry.js';
+import { summaryOf } from '../../../../src/core/keeper/summary.js';
+import { runsIn } from '../../../../src/core/keeper/timeline.js';
 import { runId } from '../../../../src/protocol/names.js';
 import { asksToRun, isMark, marksRun, stopsRun } from '../history.js';
 import { SECOND } from '../timings.js';
@@ -10,7 +10,7 @@ import { broken, type Invariant } from './invariant.js';
 /** As `tempodag runs` lists them. */
 function listRuns(system, dagId: string) {
   const ledger = system.readLedger(dagId);
-  return [...slotsOf(ledger, runsIn(ledger, ALL_DATES))].map((slot) => summaryOf(ledger, slot));
+  return [...dateEntriesOf(ledger, runsIn(ledger, ALL_DATES))].map((slot) => summaryOf(ledger, slot));
 }
 
 export const aDateHasOneRun: Invariant = ({ history }) => ({

@@ -1,4 +1,4 @@
-import type { RunRecord } from '../../../../src/engine/index.js';
+import type { RunRecord } from '../../../../src/core/run/run.js';
 import { runId } from '../../../../src/protocol/names.js';
 import type { RunProgress } from '../../../../src/protocol/run.js';
 import { asksToRun, isMark, isTaken, marksRun, type PastPass, type PastRun, stopsRun } from '../history.js';

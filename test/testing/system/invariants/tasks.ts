@@ -1,5 +1,5 @@
 // What runs inside one run, how often, and on what inputs.
-import type { PlanTask } from '../../../../src/plan/plan.js';
+import type { PlanTask } from '../../../../src/protocol/plan.js';
 import { asksToRun, type History, isMark, type PastRun } from '../history.js';
 import { broken, type Invariant } from './invariant.js';
 

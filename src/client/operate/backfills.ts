@@ -1,0 +1,103 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { BackfillRequest } from '../../protocol/requests.js';
+import type { IsoInterval } from '../../protocol/report.js';
+import { toIso } from '../../timetable/intervals.js';
+import { sendRequest, isAnswered } from './send-request.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { resolveRange } from '../read/dates.js';
+import { listDags, openDag, readLedger } from '../read/open-dag.js';
+import type { BackfillOptions, BackfillReport, WaitOptions } from '../types.js';
+import {
+  endedCount,
+  findBackfill,
+  intervalOf,
+  dateEntriesOf,
+  apply,
+  refuse,
+  type Backfill,
+  type Ledger,
+  runsIn,
+} from '../../core/keeper/index.js';
+
+const PREVIEWED = 10_000;
+const POLL_MS = 250;
+const POLICIES = ['none', 'failed', 'all'];
+
+export async function backfill(ctx: ClientContext, dagId: string, options: BackfillOptions): Promise<BackfillReport> {
+  const { from, to, reprocess = 'none', reverse = false, maxActive, dryRun } = options;
+  if (from === undefined || to === undefined) refuse('A backfill needs both --from and --to.');
+  if (!POLICIES.includes(reprocess)) refuse(`"${reprocess}" is not a reprocess policy. Use ${POLICIES.join(', ')}.`);
+  if (maxActive !== undefined && !(Number.isInteger(maxActive) && maxActive > 0)) {
+    refuse('--max-active must be a whole number from 1.');
+  }
+  const { ledger } = await openDag(ctx, dagId);
+  const id = `bf-${randomBytes(4).toString('hex')}`;
+  const dates = resolveRange(ledger, { from, to }, 'new');
+  const request: BackfillRequest = { type: 'backfill', backfillId: id, dates, reprocess, reverse, maxActive };
+  if (!dryRun) {
+    await sendRequest(ctx, ledger, request);
+    return reportOf(ledger, findBackfill(ledger, id));
+  }
+
+  apply(ledger, request, Date.now());
+  const chosen = runsIn(ledger, dates).filter(({ run }) => run?.running ?? run?.demand?.backfills?.includes(id));
+  const intervals: IsoInterval[] = [];
+  for (const dateEntry of dateEntriesOf(ledger, chosen, reverse)) {
+    if (intervals.push(toIso(intervalOf(ledger, dateEntry))) === PREVIEWED) break;
+  }
+  return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals };
+}
+
+export async function backfills(ctx: ClientContext, dagId?: string): Promise<BackfillReport[]> {
+  const dags = dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)];
+  return dags
+    .flatMap(({ ledger }) => ledger.backfills.map((one) => reportOf(ledger, one)))
+    .sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
+}
+
+export async function waitForBackfill(
+  ctx: ClientContext,
+  dagId: string,
+  id: string,
+  { onProgress, signal }: WaitOptions<BackfillReport>,
+): Promise<BackfillReport> {
+  const opened = await openDag(ctx, dagId);
+  while (!(await isAnswered(ctx, opened.ledger))) await sleep(POLL_MS, undefined, { signal });
+  for (;;) {
+    const ledger = await readLedger(ctx, dagId);
+    const report = reportOf(ledger, findBackfill(ledger, id));
+    onProgress?.(report);
+    if (report.endedAt) return report;
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}
+
+export async function cancelBackfill(ctx: ClientContext, dagId: string, backfillId: string): Promise<void> {
+  await sendRequest(ctx, (await openDag(ctx, dagId)).ledger, { type: 'cancel_backfill', backfillId });
+}
+
+function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
+  const { id, reprocess, reverse, maxActive, total, kept, ended, cancelled, endedAt } = backfill;
+  const running = ledger.active.filter((active) => active.backfills.includes(id)).length;
+  const verdict = ended.success === total ? 'success' : 'failed';
+  return {
+    id,
+    dagId: ledger.dag.id,
+    state: cancelled ? 'cancelled' : endedAt === undefined ? 'running' : verdict,
+    from: new Date(backfill.first).toISOString(),
+    to: new Date(backfill.last).toISOString(),
+    reprocess,
+    reverse,
+    maxActive,
+    total,
+    queued: total - endedCount(backfill) - running,
+    running,
+    succeeded: ended.success,
+    failed: ended.failed,
+    cancelled: ended.cancelled,
+    kept,
+    createdAt: new Date(backfill.createdAt).toISOString(),
+    endedAt: endedAt === undefined ? undefined : new Date(endedAt).toISOString(),
+  };
+}

@@ -1,0 +1,72 @@
+// Pausing, resuming, cancelling and deleting.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { keeperId, runId } from '../../protocol/names.js';
+import { RUN_SIGNALS } from '../../protocol/run.js';
+import { removeDag } from '../../store/remove.js';
+import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.js';
+import { listSchedules, readSchedule, type ScheduleListing } from '../../temporal/schedule.js';
+import { ifFound } from '../../temporal/service.js';
+import { sendRequest } from './send-request.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { resolveRun } from '../read/dates.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { openDag, openUnlessRetired, unknownDag } from '../read/open-dag.js';
+import { describeRun } from '../../temporal/run-reader.js';
+import type { DateInput } from '../types.js';
+import { refuse } from '../../core/keeper/index.js';
+
+const LISTING_MS = 3_000;
+const TEARDOWN_MS = 10_000;
+
+/** Resolves once `holds` does, or the time is up. */
+async function within(ms: number, holds: () => Promise<boolean>): Promise<void> {
+  for (const until = Date.now() + ms; !(await holds()) && Date.now() < until;) await sleep(50);
+}
+
+/** Waits for Temporal's list to show a change, so that the next command sees it. */
+export function awaitListing(ctx: ClientContext, shows: (listed: ScheduleListing) => boolean): Promise<void> {
+  return within(LISTING_MS, async () => shows(await listSchedules(ctx.temporal)));
+}
+
+export async function setPaused(ctx: ClientContext, dagId: string, paused: boolean): Promise<void> {
+  await openUnlessRetired(ctx, dagId);
+  const schedule = ctx.temporal.schedule.getHandle(dagId);
+  await (paused ? schedule.pause('Paused with tempodag') : schedule.unpause('Resumed with tempodag'));
+  await signalKeeper(ctx.temporal, dagId, requestSignal({ type: 'nudge' }));
+  await awaitListing(ctx, (listed) => listed.get(dagId)?.paused === paused);
+}
+
+export async function cancel(ctx: ClientContext, dagId: string, date: DateInput): Promise<void> {
+  const { ledger } = await openDag(ctx, dagId);
+  await sendRequest(ctx, ledger, { type: 'cancel', date: resolveRun(ledger, date).from });
+}
+
+/** It can be repeated if it is cut short. The Schedule goes first, since it would bring the keeper back. */
+export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void> {
+  const { temporal } = ctx;
+  const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
+  const deployed = Boolean(schedule?.deployment ?? keeper?.open);
+  const project = schedule?.deployment?.project ?? keeper?.state.project;
+  if (!deployed && project !== ctx.project) throw await unknownDag(ctx, dagId);
+  if (project !== ctx.project) {
+    refuse(`"${dagId}" belongs to the project "${project}". To delete it from here, add --project "${project}".`);
+  }
+  if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
+  await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
+
+  const { active = [], watches = [] } = (await readKeeper(temporal, dagId))?.state ?? {};
+  await mapCalls(watches, ({ runId: waiter, token }) =>
+    ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
+  );
+  const stopped = await mapCalls(active, async ({ slot: dateEntry }) => {
+    const run = temporal.workflow.getHandle(runId(dagId, dateEntry.from));
+    if (!(await describeRun(temporal, run.workflowId))?.open) return false;
+    await ifFound(run.cancel());
+    await within(TEARDOWN_MS, async () => !(await describeRun(temporal, run.workflowId))?.open);
+    await ifFound(run.terminate('The DAG was deleted'));
+    return true;
+  });
+  const removed = await removeDag(ctx.store, dagId);
+  if (!deployed && removed === 0 && !stopped.includes(true)) throw await unknownDag(ctx, dagId);
+  await awaitListing(ctx, (listed) => !listed.has(dagId));
+}

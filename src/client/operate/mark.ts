@@ -1,0 +1,74 @@
+import { userInfo } from 'node:os';
+import type { MarkRequest } from '../../protocol/requests.js';
+import { sendRequest } from './send-request.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { isRange, resolveDate, resolveRange } from '../read/dates.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-results.js';
+import { checkOutputOption, outputOfMark } from './mark-output.js';
+import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
+import { checkTasks } from '../read/task-names.js';
+import type { DateInput, DateRange, MarkOptions } from '../types.js';
+import { splitName, previewMark } from '../../core/run/index.js';
+import {
+  countAll,
+  lastDateEntry,
+  onlyDate,
+  dateEntriesOf,
+  markable,
+  refuse,
+  withinLimit,
+  type Entry,
+  runsIn,
+} from '../../core/keeper/index.js';
+
+type Scope = { entries: Entry[] } & Pick<MarkRequest, 'dates' | 'output' | 'fills'>;
+
+function scopeOfRuns({ ledger }: OpenDag, dates: DateInput | DateRange): Scope {
+  const range = isRange(dates)
+    ? resolveRange(ledger, dates, 'new')
+    : onlyDate(resolveDate(ledger, dates, 'existing').from);
+  const entries = markable(ledger, range, Date.now());
+  if (entries.length === 0) refuse(`No interval of "${ledger.dag.id}" starts in that range.`);
+  return { entries, dates: [range] };
+}
+
+/** It refuses all the runs if the mark does not fit one of them. */
+async function scopeOfTasks(
+  ctx: ClientContext,
+  dag: OpenDag,
+  dates: DateInput | DateRange,
+  options: MarkOptions,
+): Promise<Scope> {
+  const { ledger, plan } = dag;
+  const named = withinLimit(ledger, runsIn(ledger, runsNamed(ledger, dates)));
+  // If none of them has run, the preview says so.
+  const entries = named.every(neverRan) ? named : named.filter((entry) => !neverRan(entry));
+  // Reading an open run needs a worker, and stopping a whole task must not.
+  const stops = options.as === 'failed' && options.tasks?.every((name) => splitName(name).key === undefined);
+  const dateEntries = [...dateEntriesOf(ledger, entries)].filter(({ run }) => !(stops && run?.running));
+  const previews = await mapCalls(dateEntries, async (dateEntry) => {
+    const { record } = (await resultsOf(ctx, ledger, dateEntry)) ?? refuseWithoutResults(ledger, dateEntry, 'mark');
+    return { slot: dateEntry, ...previewMark(plan, record, options.tasks ?? []) };
+  });
+  return {
+    entries,
+    dates: entries.map((entry) => ({ from: entry.from, to: lastDateEntry(ledger, entry).from + 1 })),
+    ...(options.as === 'success' && (await outputOfMark(ctx, dag, previews, options, previews.length > 1))),
+  };
+}
+
+export async function mark(ctx: ClientContext, dagId: string, dates: DateInput | DateRange, options: MarkOptions) {
+  const { as, tasks = [], by = userInfo().username } = options;
+  if (as !== 'success' && as !== 'failed')
+    refuse(`A run or task can be marked success or failed, not "${String(as)}".`);
+  const dag = await openUnlessRetired(ctx, dagId);
+  checkTasks(dag.plan, tasks);
+  checkOutputOption(dag, options);
+  const { entries, ...scope } =
+    tasks.length > 0 ? await scopeOfTasks(ctx, dag, dates, options) : scopeOfRuns(dag, dates);
+  const count = countAll(dag.ledger, entries);
+  const decision = { action: 'marked' as const, by, at: new Date().toISOString() };
+  await sendRequest(ctx, dag.ledger, { type: 'mark', ...scope, tasks, mark: { as, decision } });
+  return { count };
+}

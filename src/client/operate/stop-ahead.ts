@@ -1,0 +1,76 @@
+// A keeper passes a cancel or mark on to its runs, but a worker that starts later takes up what was already due at the
+// same time. So when no worker answers, the client goes to the runs itself, and takes back the work that is waiting.
+import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
+import type { Request } from '../../protocol/requests.js';
+import type { MarkOrder } from '../../protocol/mark.js';
+import { keeperId, runId, systemActivity } from '../../protocol/names.js';
+import { FORMAT } from '../../protocol/release.js';
+import { type OrdersMessage, RUN_SIGNALS } from '../../protocol/run.js';
+import type { AttemptResult } from '../../protocol/work.js';
+import { describeIfAny } from '../../temporal/describe.js';
+import { ifFound } from '../../temporal/service.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { isOpen, memoOf } from '../../temporal/run-source.js';
+import { splitName } from '../../core/run/index.js';
+import { type StartResult, type ActiveRun, type Ledger, stoppedBy } from '../../core/keeper/index.js';
+
+/** An activity is named for its task, or else is one of these, which must still be called. */
+const CALLBACKS = new Set(['onFailure', 'onSuccess', 'onRetry']);
+
+type Activity = NonNullable<WorkflowExecutionDescription['raw']['pendingActivities']>[number];
+
+const nameOf = ({ activityType }: Activity): string => activityType?.name ?? '';
+
+/** Ends the chosen activities with `result`, in place of a worker. */
+async function takeBack(
+  temporal: Client,
+  { workflowId, runId: execution, raw }: WorkflowExecutionDescription,
+  isChosen: (activity: Activity) => boolean,
+  result: unknown,
+): Promise<void> {
+  await mapCalls((raw.pendingActivities ?? []).filter(isChosen), ({ activityId }) =>
+    temporal.activity
+      .complete({ workflowId, runId: execution, activityId: activityId! }, result)
+      .catch((error: unknown) => {
+        if (!(error instanceof ActivityNotFoundError)) throw error;
+      }),
+  );
+}
+
+/** With no `mark`, cancels the run. False if its pass has not begun. */
+async function tellRun(
+  temporal: Client,
+  dagId: string,
+  { slot: dateEntry, pass }: ActiveRun,
+  mark?: MarkOrder,
+): Promise<boolean> {
+  const id = runId(dagId, dateEntry.from);
+  const execution = await describeIfAny(temporal, id);
+  if (!execution || memoOf(execution).pass !== pass) return false;
+  if (!isOpen(execution)) return true;
+  const handle = temporal.workflow.getHandle(id, execution.runId);
+  if (mark) await ifFound(handle.signal(RUN_SIGNALS.orders, { orders: [], ahead: mark } satisfies OrdersMessage));
+  else await ifFound(handle.cancel().then(() => undefined));
+
+  const marked = new Set(mark?.tasks.map((name) => splitName(name).id));
+  const isUnwanted = (activity: Activity) =>
+    !activity.lastStartedTime && (mark ? marked.has(nameOf(activity)) : !CALLBACKS.has(nameOf(activity)));
+  // With no outcomes, the run judges that work again, free of charge.
+  await takeBack(temporal, execution, isUnwanted, { outcomes: [] } satisfies AttemptResult);
+  return true;
+}
+
+/** `ledger` is the client's copy, which has taken in the request. */
+export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
+  const { runs, mark } = stoppedBy(ledger, request);
+  const begun = await mapCalls(runs, (active) => tellRun(temporal, ledger.dag.id, active, mark));
+  const keeper = begun.includes(false) && (await describeIfAny(temporal, keeperId(ledger.dag.id)));
+  if (!keeper) return;
+  // The keeper then starts those passes anew, knowing of the request.
+  const results = ledger.active.map(({ slot: dateEntry, pass }): StartResult => ({
+    date: dateEntry.from,
+    pass,
+    result: 'busy',
+  }));
+  await takeBack(temporal, keeper, (activity) => nameOf(activity) === systemActivity('startPasses', FORMAT), results);
+}

@@ -1,0 +1,53 @@
+import { randomUUID } from 'node:crypto';
+import type { Json } from '../../base/json.js';
+import { LIMITS } from '../../base/limits.js';
+import type { RunSummary } from '../../protocol/report.js';
+import type { ParamsResult } from '../../protocol/work.js';
+import { parseDate } from '../../timetable/date.js';
+import { sendRequest } from './send-request.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { resolveBound, resolveDate } from '../read/dates.js';
+import { type OpenDag, openUnlessRetired, readLedger } from '../read/open-dag.js';
+import type { DateInput, TriggerOptions } from '../types.js';
+import { callWorker } from './worker-call.js';
+import { refuse, type Entry, type Ledger, summaryOf, dateEntryOn } from '../../core/keeper/index.js';
+
+export async function trigger(ctx: ClientContext, dagId: string, options: TriggerOptions): Promise<RunSummary> {
+  const dag = await openUnlessRetired(ctx, dagId);
+  const { ledger } = dag;
+  const { params } = options;
+  const date = dateToRun(ledger, options.date ?? 'latest');
+  await checkParams(ctx, dag, params);
+  // The moment is fixed here, so that the run has the date that we report even if no worker answers.
+  const request = { type: 'trigger' as const, date, moment: Date.now(), params };
+  const { date: taken = 0 } = await sendRequest(ctx, ledger, request);
+  const source = dateEntryOn(ledger, taken)?.run ? ledger : await readLedger(ctx, dagId);
+  return summaryOf(source, dateEntryOn(source, taken) as Entry);
+}
+
+function dateToRun(ledger: Ledger, date: DateInput): number | undefined {
+  if (ledger.dag.schedule) return resolveDate(ledger, date, 'new').from;
+  return parseDate(date, ledger.dag.timezone).kind === 'latest' ? undefined : resolveBound(ledger, date, 'new').from;
+}
+
+async function checkParams(ctx: ClientContext, { plan, ledger }: OpenDag, params: Json | undefined): Promise<void> {
+  if (!plan.params) {
+    const empty = params === undefined || JSON.stringify(params) === '{}';
+    if (!empty) refuse(`"${plan.id}" takes no params: none of its tasks has a params(schema) input.`);
+    return;
+  }
+  if (params === undefined && plan.params.defaults !== undefined) return;
+  if (Buffer.byteLength(JSON.stringify(params ?? {})) > LIMITS.paramsBytes) {
+    refuse(`Params may be at most ${LIMITS.paramsBytes / 1024} KB. Put the data in a file, and pass its URI.`);
+  }
+  const request = { type: 'params', dagId: plan.id, params: params ?? {} } as const;
+  const failure = `The params of "${plan.id}" could not be checked, so nothing was started.`;
+  const { faults } = (await callWorker(
+    ctx,
+    ledger,
+    `${plan.id}/params-${randomUUID()}`,
+    request,
+    failure,
+  )) as ParamsResult;
+  if (faults.length > 0) refuse(`These params do not fit "${plan.id}": ${faults.join('; ')}`);
+}

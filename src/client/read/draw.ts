@@ -1,0 +1,80 @@
+import { describeRule } from '../../timetable/intervals.js';
+import { RENDERERS, type Drawing, type DrawFormat, type DrawnNode } from './drawing.js';
+import type { Plan, PlanTask } from '../../protocol/plan.js';
+import { policyOf } from '../../protocol/policy.js';
+
+export type { DrawFormat };
+
+/** One DAG's tasks and the edges between them. */
+export function drawDag(plan: Plan, format: DrawFormat): string {
+  const nodes = plan.tasks.map((task): DrawnNode => ({
+    name: task.id,
+    shape: task.each ? 'stack' : task.kind && task.kind !== 'shell' ? 'round' : 'box',
+    notes: notesOn(plan, task),
+    parents: (task.parents ?? []).map((node) => ({ node, label: edgeLabel(task, node) })),
+  }));
+  return RENDERERS[format]({
+    title: plan.id,
+    subtitle: `${scheduleOf(plan)}, ${counted(nodes.length, 'task')}`,
+    nodes,
+  });
+}
+
+/** The DAGs and assets, joined by waits and by what produces and starts on what. */
+export function drawSystem(plans: Plan[], format: DrawFormat): string {
+  const drawing: Drawing = { title: counted(plans.length, 'DAG'), nodes: [] };
+  const positions = new Map<string, number>();
+  const place = (name: string, shape: DrawnNode['shape'], notes: string[]) => {
+    const key = `${shape} ${name}`;
+    if (!positions.has(key)) positions.set(key, drawing.nodes.push({ name, shape, notes, parents: [] }) - 1);
+    return positions.get(key)!;
+  };
+  const join = (node: number, child: number, label?: string) => {
+    const { parents } = drawing.nodes[child]!;
+    if (!parents.some((parent) => parent.node === node && parent.label === label)) parents.push({ node, label });
+  };
+  const dags = plans.map((plan) => place(plan.id, 'box', [scheduleOf(plan), counted(plan.tasks.length, 'task')]));
+  for (const [index, { onAssets, tasks }] of plans.entries()) {
+    for (const asset of onAssets?.assets ?? []) join(place(asset, 'store', ['asset']), dags[index]!);
+    for (const { waitFor, produces = [] } of tasks) {
+      if (waitFor)
+        join(
+          place(waitFor.dag, 'box', ['defined elsewhere']),
+          dags[index]!,
+          `waits${waitFor.task ? ` for ${waitFor.task}` : ''}`,
+        );
+      for (const asset of produces) join(dags[index]!, place(asset, 'store', ['asset']));
+    }
+  }
+  return RENDERERS[format](drawing);
+}
+
+const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? '' : 's'}`;
+
+function scheduleOf({ schedule, onAssets, timezone }: Plan): string {
+  if (schedule) return `${describeRule(schedule)}${schedule.kind === 'every' ? '' : ` in ${timezone}`}`;
+  if (!onAssets) return 'manual';
+  return onAssets.assets.length === 1 ? 'on its asset' : `on ${onAssets.when} of its assets`;
+}
+
+function notesOn(plan: Plan, task: PlanTask): string[] {
+  const { pool } = policyOf(plan, task);
+  return [
+    task.waitFor ? `waits for ${task.waitFor.dag}` : task.kind,
+    task.each && 'mapped',
+    task.rule,
+    task.teardown && 'teardown',
+    task.allowFailure && 'may fail',
+    task.dependsOnPast && 'depends on past',
+    pool && `pool ${pool}`,
+    task.produces && `produces ${task.produces.join(' and ')}`,
+  ].filter((note) => typeof note === 'string');
+}
+
+function edgeLabel({ when, each }: PlanTask, parent: number): string | undefined {
+  const values = when
+    ?.filter(({ task }) => task === parent)
+    .map(({ value }) => (typeof value === 'string' ? value : JSON.stringify(value)));
+  if (values?.length) return `when ${values.join(' and ')}`;
+  return each?.some((source) => 'task' in source && source.task === parent) ? 'each' : undefined;
+}

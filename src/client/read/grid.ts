@@ -1,0 +1,33 @@
+import type { RunSummary } from '../../protocol/report.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { Unanswered, unanswered } from '../../temporal/needing-worker.js';
+import { taskStates } from './run-detail.js';
+import { listRuns } from './runs.js';
+import type { GridColumn, RunFilter } from '../types.js';
+
+/** How many ended passes a client remembers. */
+const REMEMBERED = 200;
+
+/** A pass that has ended never changes, so a grid that is polled reads each one once. */
+const endedPasses = new WeakMap<ClientContext, Map<string, GridColumn['tasks']>>();
+
+/** An open run has no task states while no worker answers for it. */
+export async function grid(ctx: ClientContext, filter: RunFilter): Promise<GridColumn[]> {
+  return mapCalls(await listRuns(ctx, filter), async (run) => ({ ...run, tasks: { ...(await statesOf(ctx, run)) } }));
+}
+
+async function statesOf(ctx: ClientContext, { runId, startedAt, endedAt }: RunSummary) {
+  if (startedAt === undefined) return undefined;
+  const known = endedPasses.get(ctx) ?? new Map<string, GridColumn['tasks']>();
+  endedPasses.set(ctx, known);
+  const pass = `${runId} ${startedAt} ${endedAt}`;
+  const states = known.get(pass) ?? (await taskStates(ctx, runId).catch(unanswered));
+  if (states instanceof Unanswered) return undefined;
+  if (states && endedAt !== undefined) {
+    known.delete(pass);
+    known.set(pass, states);
+    if (known.size > REMEMBERED) known.delete(known.keys().next().value!);
+  }
+  return states;
+}

@@ -1,0 +1,107 @@
+// What is deployed, read from Schedules and keepers' memos. None of it needs a worker.
+import { TempodagError } from '../../base/errors.js';
+import type { Plan } from '../../protocol/plan.js';
+import { WORKFLOW_TYPES } from '../../protocol/names.js';
+import { MEMO_KEY } from '../../protocol/run.js';
+import { suggest } from '../../base/suggest.js';
+import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.js';
+import { listSchedules, readSchedule } from '../../temporal/schedule.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { takeInWaiting } from './waiting-requests.js';
+import {
+  deploy,
+  replaceLostLedger,
+  type DagHeader,
+  type PackedLedger,
+  unpackLedger,
+  migrateLedger,
+  refuseIfRetired,
+  isRetired,
+  type Ledger,
+} from '../../core/keeper/index.js';
+
+export interface ListedDag {
+  ledger: Ledger;
+  paused: boolean;
+}
+
+export interface OpenDag extends ListedDag {
+  plan: Plan;
+}
+
+export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDag> {
+  const { temporal } = ctx;
+  if (dagId === '') throw await unknownDag(ctx, dagId);
+  const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
+  if (!schedule?.deployment) throw await unknownDag(ctx, dagId);
+  const { deployment, paused } = schedule;
+  const ledger = keeper?.state ?? replaceLostLedger(deployment, Date.now());
+  // This also brings back a terminated keeper, and spares a resumed one the wait for its next check.
+  const resumed = !paused && ledger.schedule.pausedSince !== undefined;
+  // Temporal can drop every firing of a request, and then only its count shows that there was one.
+  const unheard = !keeper?.behind && schedule.dropped !== ledger.schedule.requests.skipped;
+  if (!keeper?.open || resumed || unheard) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  // With no worker, the keeper has yet to hear of the latest requests and deploy.
+  if (keeper?.behind) await takeInWaiting(temporal, ledger, keeper.execution, keeper.behind.since);
+  if (deployment.deployedAt > ledger.deployedAt) deploy(ledger, deployment, Date.now());
+  return { plan: deployment.plan, ledger, paused };
+}
+
+/** For a request that a retired DAG refuses, which is then said before anything else about it is judged. */
+export async function openUnlessRetired(ctx: ClientContext, dagId: string): Promise<OpenDag> {
+  const dag = await openDag(ctx, dagId);
+  refuseIfRetired(dag.ledger);
+  return dag;
+}
+
+/** The ledger alone, for polling a DAG that has been opened. */
+export async function readLedger(ctx: ClientContext, dagId: string): Promise<Ledger> {
+  const keeper = await readKeeper(ctx.temporal, dagId);
+  return keeper?.open ? keeper.state : (await openDag(ctx, dagId)).ledger;
+}
+
+export async function unknownDag({ temporal, address }: ClientContext, dagId: string): Promise<TempodagError> {
+  const known = [...(await listSchedules(temporal)).keys()].sort();
+  const nearest = suggest(dagId, known);
+  const some = `${known.slice(0, 10).join(', ')}${known.length > 10 ? ' and more' : ''}`;
+  const hint = nearest ? `Did you mean "${nearest}"?` : known.length > 0 ? `It has ${some}.` : 'Run `tempodag deploy`.';
+  return new TempodagError('not_found', `No DAG "${dagId}" is deployed at ${address}. ${hint}`);
+}
+
+/** Every DAG in the namespace, by id, in two listings however many there are. */
+export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
+  const [schedules, ledgers] = await Promise.all([listSchedules(ctx.temporal), listLedgers(ctx)]);
+  const listed: ListedDag[] = [];
+  for (const [dagId, { paused, retired }] of [...schedules].sort(([a], [b]) => (a < b ? -1 : 1))) {
+    // With no worker, the keeper has yet to hear that the DAG was retired or brought back.
+    const published = ledgers.get(dagId);
+    const ledger =
+      published && isRetired(published) === retired ? published : (await openIfDeployed(ctx, dagId))?.ledger;
+    if (ledger) listed.push({ ledger, paused });
+  }
+  return listed;
+}
+
+export async function projectDags(ctx: ClientContext): Promise<DagHeader[]> {
+  return (await listDags(ctx)).flatMap(({ ledger }) =>
+    ledger.project === ctx.project && !isRetired(ledger) ? ledger.dag : [],
+  );
+}
+
+export function openIfDeployed(ctx: ClientContext, dagId: string): Promise<OpenDag | undefined> {
+  return openDag(ctx, dagId).catch((error: unknown) => {
+    if (error instanceof TempodagError && error.code === 'not_found') return undefined;
+    throw error;
+  });
+}
+
+async function listLedgers({ temporal }: ClientContext): Promise<Map<string, Ledger>> {
+  const ledgers = new Map<string, Ledger>();
+  const query = `WorkflowType = '${WORKFLOW_TYPES.keeper}' AND ExecutionStatus = 'Running'`;
+  for await (const { memo } of temporal.workflow.list({ query })) {
+    const packed = memo?.[MEMO_KEY] as PackedLedger | undefined;
+    const ledger = packed && unpackLedger(migrateLedger(packed));
+    if (ledger) ledgers.set(ledger.dag.id, ledger);
+  }
+  return ledgers;
+}

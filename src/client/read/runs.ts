@@ -1,0 +1,158 @@
+// Lists of runs. The ledger says which exist; Temporal adds the times and versions of those it still has.
+import { runId, WORKFLOW_TYPES } from '../../protocol/names.js';
+import { type IsoInterval, RUN_STATES, type RunSummary } from '../../protocol/report.js';
+import { MEMO_KEY, type RunMemo } from '../../protocol/run.js';
+import { parseDate } from '../../timetable/date.js';
+import { toIso } from '../../timetable/intervals.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { datesOf, resolveRange } from './dates.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { listDags, openDag } from './open-dag.js';
+import { describeRun } from '../../temporal/run-reader.js';
+import type { DateRange, RunFilter } from '../types.js';
+import {
+  ALL_DATES,
+  intervalOf,
+  dateEntriesOf,
+  refuse,
+  withinLimit,
+  type DateEntry,
+  type Entry,
+  type Ledger,
+  stateOf,
+  summaryOf,
+  finished,
+  intersect,
+  runsIn,
+} from '../../core/keeper/index.js';
+
+/** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
+const ASKED_AFTER = 48;
+const IDS_IN_A_QUERY = 250;
+
+export interface Execution {
+  open: boolean;
+  memo: RunMemo;
+  startedAt: number;
+  endedAt?: number;
+}
+
+export async function listRuns(ctx: ClientContext, filter: RunFilter): Promise<RunSummary[]> {
+  const { dagId, state, limit } = filter;
+  if (state !== undefined && !RUN_STATES.includes(state))
+    refuse(`"${state}" is not a state. Use ${RUN_STATES.join(', ')}.`);
+  if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
+    refuse('The limit must be a whole number from 1.');
+  const dates = [filter.date, filter.from, filter.to].filter((date) => date !== undefined);
+  const needsRuns = dates.some((date) => parseDate(date, 'UTC').kind === 'latest');
+  const dags = dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)];
+  const chosen = dags
+    .filter(({ ledger }) => !needsRuns || runsIn(ledger, ALL_DATES).length > 0)
+    .flatMap(({ ledger }) => choose(ledger, filter).map((dateEntry) => ({ ledger, slot: dateEntry })))
+    .sort((a, b) => a.slot.from - b.slot.from)
+    .slice(-(limit ?? Infinity));
+
+  const byLedger = new Map<Ledger, Entry[]>(chosen.map(({ ledger }) => [ledger, []]));
+  for (const { ledger, slot: dateEntry } of chosen) byLedger.get(ledger)?.push(dateEntry);
+  const lone = await listLoneRuns(ctx, byLedger);
+  const runs = await mapCalls([...byLedger], ([ledger, dateEntries]) => viewRuns(ctx, ledger, dateEntries, lone));
+  return runs
+    .flat()
+    .sort((a, b) => Date.parse(a.logicalDate) - Date.parse(b.logicalDate) || (a.dagId < b.dagId ? -1 : 1));
+}
+
+function choose(ledger: Ledger, { date, state, limit = Infinity, ...range }: RunFilter): Entry[] {
+  const within = resolveRange(ledger, range, 'existing');
+  const entries = (date === undefined ? [ALL_DATES] : datesOf(ledger, date, 'existing'))
+    .flatMap((dates) => runsIn(ledger, intersect(dates, within)))
+    .filter(({ run }) => state === undefined || stateOf(run) === state);
+  const dateEntries: DateEntry[] = [];
+  for (const dateEntry of dateEntriesOf(ledger, limit === Infinity ? withinLimit(ledger, entries) : entries, true)) {
+    if (dateEntries.push(dateEntry) === limit) break;
+  }
+  return dateEntries.reverse();
+}
+
+const hasBegun = ({ run }: Entry) => run?.running ?? run?.rerun !== undefined;
+
+/** One day of many DAGs is mostly one run of each, and a listing costs far less than asking after them all. */
+async function listLoneRuns(ctx: ClientContext, byLedger: Map<Ledger, Entry[]>): Promise<Map<string, Execution>> {
+  const ids = [...byLedger].flatMap(([{ dag }, dateEntries]) => {
+    const [only, another] = dateEntries.filter(hasBegun);
+    return only && !another ? `'${runId(dag.id, only.from)}'` : [];
+  });
+  const lone = new Map<string, Execution>();
+  while (ids.length > 1) {
+    const some = await listExecutions(ctx, `IN (${ids.splice(0, IDS_IN_A_QUERY).join()})`);
+    for (const [id, execution] of some) lone.set(id, execution);
+  }
+  return lone;
+}
+
+export async function viewRun(ctx: ClientContext, ledger: Ledger, dateEntry: DateEntry): Promise<RunSummary> {
+  return (await viewRuns(ctx, ledger, [dateEntry]))[0]!;
+}
+
+/** The one view of a run, for `runs`, `status`, the grid and `why`. `dateEntries` are in order. */
+export async function viewRuns(
+  ctx: ClientContext,
+  ledger: Ledger,
+  dateEntries: DateEntry[],
+  lone = new Map<string, Execution>(),
+): Promise<RunSummary[]> {
+  const idOf = (dateEntry: DateEntry) => runId(ledger.dag.id, dateEntry.from);
+  const begun = dateEntries.filter(hasBegun);
+  const ids = begun.map(idOf);
+  const executions = ids.length > 1 ? await listExecutions(ctx, `BETWEEN '${ids[0]}' AND '${ids.at(-1)}'`) : lone;
+  const doubtful = begun.filter((dateEntry) => {
+    const execution = executions.get(idOf(dateEntry));
+    return (
+      execution?.open !== Boolean(dateEntry.run?.running) || execution.memo.rerun < summaryOf(ledger, dateEntry).rerun
+    );
+  });
+  await mapCalls(doubtful.slice(-ASKED_AFTER).map(idOf), async (id) => {
+    const execution = await describeRun(ctx.temporal, id);
+    if (execution) executions.set(id, execution);
+    else executions.delete(id);
+  });
+  return dateEntries.map((dateEntry) => merge(ledger, dateEntry, executions.get(idOf(dateEntry))));
+}
+
+function merge(ledger: Ledger, dateEntry: DateEntry, execution: Execution | undefined): RunSummary {
+  const summary = summaryOf(ledger, dateEntry);
+  const pass = ledger.active.find((active) => active.slot.from === dateEntry.from)?.pass;
+  if (summary.state === 'queued' || (pass === undefined && dateEntry.run?.rerun === undefined)) return summary;
+  if (!execution || execution.startedAt < (ledger.bornAt ?? 0) || execution.memo.pass < (pass ?? 0)) {
+    return pass === undefined ? { ...summary, expired: true } : summary;
+  }
+  const { memo, startedAt, endedAt } = execution;
+  return {
+    ...summary,
+    version: memo.version,
+    startedAt: new Date(memo.startedAt ?? startedAt).toISOString(),
+    ...(endedAt !== undefined && pass === undefined && { endedAt: new Date(endedAt).toISOString() }),
+  };
+}
+
+/** The latest execution of each run whose id meets `condition`. A DAG's id holds no quote. */
+async function listExecutions({ temporal }: ClientContext, condition: string): Promise<Map<string, Execution>> {
+  const query = `WorkflowType = '${WORKFLOW_TYPES.run}' AND ExecutionStatus != 'ContinuedAsNew' AND WorkflowId ${condition}`;
+  const latest = new Map<string, Execution>();
+  for await (const { workflowId, memo, startTime, closeTime } of temporal.workflow.list({ query, pageSize: 1000 })) {
+    const startedAt = startTime.getTime();
+    if (startedAt < (latest.get(workflowId)?.startedAt ?? 0)) continue;
+    const endedAt = closeTime?.getTime();
+    latest.set(workflowId, { open: endedAt === undefined, memo: memo?.[MEMO_KEY] as RunMemo, startedAt, endedAt });
+  }
+  return latest;
+}
+
+export async function gaps(ctx: ClientContext, dagId: string, range: Partial<DateRange> = {}): Promise<IsoInterval[]> {
+  const { ledger } = await openDag(ctx, dagId);
+  const unmet = finished(ledger, Date.now(), resolveRange(ledger, range, 'new')).filter(
+    ({ run }) => stateOf(run) !== 'success',
+  );
+  return Array.from(dateEntriesOf(ledger, withinLimit(ledger, unmet)), (dateEntry) =>
+    toIso(intervalOf(ledger, dateEntry)),
+  );
+}

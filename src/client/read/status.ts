@@ -1,0 +1,103 @@
+// One run: the ledger's word on its state, and its own record of its tasks.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { TempodagError } from '../../base/errors.js';
+import { runId } from '../../protocol/names.js';
+import type { RunReport, TaskReport } from '../../protocol/report.js';
+import { isAnswered } from '../operate/send-request.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { resolveRun } from './dates.js';
+import { unanswered } from '../../temporal/needing-worker.js';
+import { openDag, readLedger } from './open-dag.js';
+import { reportRun, reportTask } from './run-detail.js';
+import { describeRun } from '../../temporal/run-reader.js';
+import { viewRun } from './runs.js';
+import type { DateInput, StatusOptions, WaitOptions } from '../types.js';
+import {
+  failuresOfRun,
+  refuse,
+  showDate,
+  type DateEntry,
+  type Ledger,
+  stateOf,
+  summaryOf,
+} from '../../core/keeper/index.js';
+
+const POLL_MS = 250;
+
+export async function status(ctx: ClientContext, dagId: string, date: DateInput, options: StatusOptions) {
+  const { ledger } = await openDag(ctx, dagId);
+  return report(ctx, ledger, resolveRun(ledger, date), options);
+}
+
+async function report(
+  ctx: ClientContext,
+  ledger: Ledger,
+  dateEntry: DateEntry,
+  options: StatusOptions,
+): Promise<RunReport> {
+  const run = await reportPass(ctx, ledger, dateEntry, options);
+  const callbackFailures = [...failuresOfRun(ledger, dateEntry.from, Date.now()), ...(run.callbackFailures ?? [])];
+  return callbackFailures.length > 0 ? { ...run, callbackFailures } : run;
+}
+
+async function reportPass(
+  ctx: ClientContext,
+  ledger: Ledger,
+  dateEntry: DateEntry,
+  options: StatusOptions,
+): Promise<RunReport> {
+  const summary = await viewRun(ctx, ledger, dateEntry);
+  const { rerun = summary.rerun } = options;
+  if (rerun > summary.rerun) refuse(`${summary.runId} has no rerun ${rerun}. Its latest is ${summary.rerun}.`);
+  if (rerun < summary.rerun) {
+    const earlier = await reportRun(ctx, summary.runId, options);
+    if (earlier) return earlier;
+    throw new TempodagError('not_found', `Temporal no longer has rerun ${rerun} of ${summary.runId}.`);
+  }
+  const own = summary.startedAt && (await reportRun(ctx, summary.runId, { detail: options.detail }));
+  if (!own) return { ...summary, tasks: {} };
+  // A run knows of its end a moment before its keeper does, but nothing of a mark or of a rerun on its way.
+  const known = summary.marked ?? own.rerun < summary.rerun;
+  return known ? { ...own, ...summary } : { ...summary, ...own };
+}
+
+/** The workflow id of a run that has begun and that Temporal still has. */
+export async function begunRun(ctx: ClientContext, dagId: string, date: DateInput): Promise<string> {
+  const { ledger } = await openDag(ctx, dagId);
+  const dateEntry = resolveRun(ledger, date);
+  const id = runId(dagId, dateEntry.from);
+  const execution = await describeRun(ctx.temporal, id);
+  if (execution && execution.startedAt >= (ledger.bornAt ?? 0)) return id;
+  const run = `The run of "${dagId}" at ${showDate(ledger, dateEntry.from)}`;
+  const state = dateEntry.run?.rerun === undefined ? 'has not begun' : "is past Temporal's retention";
+  throw new TempodagError(
+    'not_found',
+    `${run} ${state}, so it has no tasks to show. Its state is ${stateOf(dateEntry.run)}.`,
+  );
+}
+
+export async function task(ctx: ClientContext, dagId: string, date: DateInput, name: string): Promise<TaskReport> {
+  const id = await begunRun(ctx, dagId, date);
+  const found = await reportTask(ctx, id, name);
+  if (found) return found;
+  throw new TempodagError('not_found', `Temporal no longer has ${id}.`);
+}
+
+export async function wait(ctx: ClientContext, dagId: string, date: DateInput, options: WaitOptions<RunReport>) {
+  const { onProgress, signal } = options;
+  const opened = await openDag(ctx, dagId);
+  while (!(await isAnswered(ctx, opened.ledger))) await sleep(POLL_MS, undefined, { signal });
+  let named = date;
+  for (;;) {
+    const ledger = await readLedger(ctx, dagId);
+    const dateEntry = resolveRun(ledger, named);
+    named = new Date(dateEntry.from);
+    const { state, runId: id } = summaryOf(ledger, dateEntry);
+    // Its callbacks come after its end, and are worth waiting for.
+    const over = state !== 'queued' && state !== 'running' && !(await describeRun(ctx.temporal, id))?.open;
+    // The ledger may by now show one of those as undelivered.
+    if (over) return report(ctx, { ...ledger, alerts: (await readLedger(ctx, dagId)).alerts }, dateEntry, {});
+    if (onProgress) await report(ctx, ledger, dateEntry, { detail: 'brief' }).then(onProgress, unanswered);
+    await sleep(POLL_MS, undefined, { signal });
+  }
+}

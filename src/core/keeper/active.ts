@@ -1,0 +1,165 @@
+// A run from the moment it is admitted until its outcome is in the ledger.
+import type { RunOutcome } from '../../protocol/report.js';
+import type { RunOrder, RunProgress } from '../../protocol/run.js';
+import { credit } from './backfill.js';
+import { type Command, type PassRequest, pollDelay, type Turn } from './commands.js';
+import { activeOn, isWhole, joined } from './demand.js';
+import { intervalOf, onlyDate } from './entry.js';
+import { record } from './record.js';
+import { showDate } from './refusals.js';
+import type { ActiveRun, Ledger, DateStatus } from './state.js';
+import { runsIn } from './timeline.js';
+import { mayWake } from './watches.js';
+import { warn } from './warnings.js';
+
+const SLOWEST_INSPECTION_MS = 60_000;
+const START_RETRY_MS = 1_000;
+/** The rest follow when these have been answered. */
+const STARTS_AT_ONCE = 32;
+
+export function tendActive(ledger: Ledger, turn: Turn): void {
+  const passes: PassRequest[] = [];
+  for (const active of ledger.active) {
+    // A message goes to whichever pass is open when it arrives, so the next waits until none is on its way.
+    if (active.phase === 'due' && ledger.busy.telling?.includes(active.slot.from)) continue;
+    if (active.phase === 'due' && active.checkAt > turn.now) {
+      turn.wakeBy(active.checkAt);
+    } else if (active.phase === 'due' && passes.length < STARTS_AT_ONCE) {
+      active.phase = 'starting';
+      passes.push(passOf(ledger, active));
+    } else if (active.phase === 'open') {
+      instruct(ledger, active, turn);
+    }
+  }
+  if (passes.length > 0) turn.commands.push({ type: 'start', passes });
+  inspect(ledger, turn);
+}
+
+function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: ActiveRun): PassRequest {
+  const { kind = 'manual', backfillId, demand = {} } = dateEntry.run ?? {};
+  const { id: dagId, timezone } = ledger.dag;
+  const keep = !isWhole(demand) && pass > 0;
+  const orders = (demand.orders ?? []).flatMap((order): RunOrder[] =>
+    order.type !== 'rerun' ? [order] : keep ? [{ ...order, rerun: pass }] : [],
+  );
+  const interval = intervalOf(ledger, dateEntry);
+  const run = { dagId, logicalDate: dateEntry.from, interval, timezone, kind, backfillId, rerun: pass };
+  const { params, assetEvents } = demand;
+  // What was asked since it was admitted goes with it. Sent afterwards, it would come after the first tasks had begun.
+  return { run, orders: [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };
+}
+
+function instruct(ledger: Ledger, active: ActiveRun, turn: Turn): void {
+  const date = active.slot.from;
+  if (active.stop) {
+    if (!active.stop.sent) tell(ledger, turn, { type: 'cancel', date });
+    active.stop.sent = true;
+    return;
+  }
+  const unsent = active.orders.filter(({ seq }) => seq > active.sent);
+  const wakes = unsent.some(({ type }) => type !== 'track');
+  if (unsent.length === 0 || (wakes && !mayWake(ledger, active))) return;
+  if (wakes) active.stalled = false;
+  // All unacknowledged orders go each time, so that a later message cannot overtake an earlier one.
+  tell(ledger, turn, { type: 'send_orders', date, orders: [...active.orders] });
+  active.sent = Math.max(...unsent.map(({ seq }) => seq));
+}
+
+function tell({ busy }: Ledger, turn: Turn, command: Extract<Command, { date: number }>): void {
+  (busy.telling ??= []).push(command.date);
+  turn.commands.push(command);
+}
+
+/** One order or cancel has reached its run, or found it closed. */
+export function told({ busy: { telling = [] } }: Ledger, date: number): void {
+  if (telling.includes(date)) telling.splice(telling.indexOf(date), 1);
+}
+
+/** A terminated run says nothing, so open runs are looked at now and then. */
+function inspect(ledger: Ledger, turn: Turn): void {
+  const open = ledger.active.filter(({ phase }) => phase === 'open');
+  if (ledger.busy.inspecting || open.length === 0) return;
+  const dueAt = open.reduce((first, { checkAt }) => Math.min(first, checkAt), Infinity);
+  if (dueAt > turn.now) return turn.wakeBy(dueAt);
+  ledger.busy.inspecting = true;
+  for (const active of open) active.checkAt = turn.now + pollDelay(turn.now - active.since, SLOWEST_INSPECTION_MS);
+  turn.commands.push({
+    type: 'inspect',
+    runs: open.map(({ slot: dateEntry, pass }) => ({ date: dateEntry.from, pass })),
+  });
+}
+
+export interface StartResult {
+  date: number;
+  pass: number;
+  /** `busy`: the pass before is still closing. `expired`: the results that it was to keep are gone. */
+  result: 'started' | 'busy' | 'expired';
+}
+
+export function started(ledger: Ledger, { date, pass, result }: StartResult, now: number): void {
+  const active = activeOn(ledger, date);
+  if (active?.pass !== pass || active.phase !== 'starting') return;
+  if (result !== 'expired') {
+    active.phase = result === 'busy' ? 'due' : 'open';
+    active.checkAt = now + (result === 'busy' ? START_RETRY_MS : pollDelay(0, SLOWEST_INSPECTION_MS));
+    return;
+  }
+  const { demand, ...before } = active.slot.run as DateStatus;
+  const shown = showDate(ledger, date);
+  const message =
+    `The results of "${ledger.dag.id}" at ${shown} have expired, so its tasks were not rerun or marked. ` +
+    `To run all of it: tempodag rerun ${ledger.dag.id} "${shown}"`;
+  warn(ledger, { message, at: now, date });
+  leave(ledger, active, before, before.outcome ?? 'cancelled', [], now);
+}
+
+export function progressed(ledger: Ledger, progress: RunProgress, now: number): void {
+  const active = activeOn(ledger, progress.logicalDate);
+  if (active?.pass !== progress.pass || (progress.serial <= active.serial && !progress.outcome)) return;
+  active.serial = progress.serial;
+  active.orders = active.orders.filter(({ seq }) => seq > progress.applied);
+  active.tasks = progress.tasks;
+  // A rerun or mark that is on its way will wake it.
+  active.stalled = progress.stalled && !active.orders.some(({ type, seq }) => type !== 'track' && seq <= active.sent);
+  active.stalledOn = progress.stalledOn;
+  if (!progress.outcome) return;
+
+  const { kind = 'manual', backfillId } = active.slot.run ?? {};
+  const mark = active.stop?.mark;
+  const outcome = mark?.as ?? progress.outcome;
+  const tasks = mark || Object.keys(progress.tasks).length === 0 ? undefined : progress.tasks;
+  const run: DateStatus = { kind, backfillId, rerun: progress.rerun, outcome, tasks, marked: mark?.decision };
+  const unapplied = active.orders.filter(({ type }) => type !== 'track');
+  leave(ledger, active, run, outcome, unapplied, now);
+}
+
+function leave(
+  ledger: Ledger,
+  active: ActiveRun,
+  run: DateStatus,
+  outcome: RunOutcome,
+  orders: RunOrder[],
+  now: number,
+) {
+  const { slot: dateEntry } = active;
+  const behind = runsIn(ledger, onlyDate(dateEntry.from)).find((entry) => entry.run?.running)?.run?.demand;
+  ledger.active = ledger.active.filter((other) => other !== active);
+  record(ledger, dateEntry, { ...run, demand: orders.length > 0 ? joined(behind, { orders }) : behind });
+  credit(ledger, active.backfills, outcome, 1, now);
+}
+
+/** After a keeper was terminated, nothing that it had in flight will be answered. */
+export function forgetInFlight(ledger: Ledger): void {
+  ledger.busy = {};
+  ledger.watches = ledger.watches.map((held) =>
+    held.ending ? { ...held, ending: { ...held.ending, sent: false } } : held,
+  );
+  ledger.schedule.checkedAt = 0;
+  ledger.schedule.readAt = 0;
+  for (const active of ledger.active) {
+    if (active.phase === 'starting') active.phase = 'due';
+    if (active.stop) active.stop.sent = false;
+    active.sent = 0;
+    active.checkAt = 0;
+  }
+}

@@ -1,0 +1,117 @@
+import { TempodagError } from '../../base/errors.js';
+import type { RunOutcome } from '../../protocol/report.js';
+import { enqueue, isWhole, queuedEntries, withdraw } from './demand.js';
+import { countAll, countDates, lastDateEntry } from './entry.js';
+import { finishedOrRefuse, refuse, showDate } from './refusals.js';
+import type { BackfillRequest, Reprocess } from '../../protocol/requests.js';
+import type { Backfill, Entry, Ledger } from './state.js';
+import { latestFinished, dateEntryFrom, bounds } from './timeline.js';
+import { clearWarnings } from './warnings.js';
+
+const ENDED_KEPT = 50;
+
+export function startBackfill(ledger: Ledger, request: BackfillRequest, now: number): void {
+  const { backfillId: id, reprocess, reverse, maxActive } = request;
+  const { dag } = ledger;
+  if (!dag.schedule) refuse(`"${dag.id}" has no time schedule, so it has no intervals to backfill. Use \`trigger\`.`);
+  if (reverse && dag.pastTasks.length > 0) {
+    refuse(`"${dag.pastTasks[0]}" in "${dag.id}" has dependsOnPast, so its dates must run in order. Drop --reverse.`);
+  }
+  const entries = finishedOrRefuse(ledger, request.dates, now);
+  if (entries.length === 0) refuse(`No interval of "${dag.id}" starts in that range. ${describeSpan(ledger, now)}`);
+  extendBackfill(ledger, addBackfill(ledger, { id, reprocess, reverse, maxActive }, now), entries, now);
+}
+
+export function describeSpan(ledger: Ledger, now: number): string {
+  const [first, latest] = [dateEntryFrom(ledger, bounds(ledger).from), latestFinished(ledger, now)];
+  return first && latest
+    ? `Its finished intervals run from ${showDate(ledger, first.from)} to ${showDate(ledger, latest.from)}.`
+    : 'None of its intervals has finished yet.';
+}
+
+export function addBackfill(
+  ledger: Ledger,
+  options: Pick<Backfill, 'id' | 'reprocess' | 'reverse' | 'maxActive'>,
+  now: number,
+): Backfill {
+  const ended = { success: 0, failed: 0, cancelled: 0 };
+  const backfill = { ...options, first: Infinity, last: -Infinity, total: 0, kept: 0, ended, createdAt: now };
+  const forgotten = ledger.backfills.filter(({ endedAt }) => endedAt !== undefined).slice(0, -ENDED_KEPT);
+  ledger.backfills = [...ledger.backfills.filter((old) => !forgotten.includes(old)), backfill];
+  return backfill;
+}
+
+function wouldRun({ run }: Entry, reprocess: Reprocess): boolean {
+  // Joining a rerun of some tasks would make a whole run of it, so the policy decides that too.
+  if (!run?.outcome || (run.demand && isWhole(run.demand))) return true;
+  return reprocess === 'all' || (reprocess === 'failed' && run.outcome !== 'success');
+}
+
+export function extendBackfill(ledger: Ledger, backfill: Backfill, entries: Entry[], now: number): void {
+  const [first, last] = [entries[0], entries.at(-1)];
+  if (!first || !last) return;
+  const chosen = entries.filter((entry) => wouldRun(entry, backfill.reprocess) && !holds(ledger, backfill, entry));
+  const count = countAll(ledger, chosen);
+  backfill.first = Math.min(backfill.first, first.from);
+  backfill.last = Math.max(backfill.last, lastDateEntry(ledger, last).from);
+  backfill.total += count;
+  backfill.kept += countAll(ledger, entries) - count;
+  for (const entry of chosen) enqueue(ledger, entry, 'backfill', { backfills: [backfill.id] });
+  clearWarnings(ledger, { from: first.from, to: last.to });
+  closeIfDone(backfill, now);
+}
+
+function holds(ledger: Ledger, { id }: Backfill, { from, run }: Entry): boolean {
+  const running = ledger.active.some(
+    ({ slot: dateEntry, backfills }) => dateEntry.from === from && backfills.includes(id),
+  );
+  return running || Boolean(run?.demand?.backfills?.includes(id));
+}
+
+export const endedCount = ({ ended }: Backfill): number => ended.success + ended.failed + ended.cancelled;
+
+function closeIfDone(backfill: Backfill, now: number): void {
+  backfill.endedAt = endedCount(backfill) >= backfill.total ? now : undefined;
+}
+
+/** Counts `count` outcomes in each of these backfills. */
+export function credit(ledger: Ledger, ids: string[] = [], outcome: RunOutcome, count: number, now: number): void {
+  for (const backfill of ledger.backfills.filter(({ id }) => ids.includes(id))) {
+    backfill.ended[outcome] += count;
+    closeIfDone(backfill, now);
+  }
+}
+
+export function findBackfill(ledger: Ledger, id: string): Backfill {
+  const backfill = ledger.backfills.find((candidate) => candidate.id === id.trim().toLowerCase());
+  if (backfill) return backfill;
+  const known = ledger.backfills.slice(-5).map((candidate) => candidate.id);
+  const hint = known.length > 0 ? `Its latest are ${known.join(', ')}.` : 'It has had none.';
+  throw new TempodagError('not_found', `"${ledger.dag.id}" has no backfill "${id}". ${hint}`);
+}
+
+/** Runs that someone else asked for too go on. */
+export function cancelBackfill(ledger: Ledger, backfillId: string, now: number): void {
+  const backfill = findBackfill(ledger, backfillId);
+  if (backfill.endedAt !== undefined) return;
+  const { id } = backfill;
+  const without = (ids: string[] = []) => ids.filter((other) => other !== id);
+  backfill.cancelled = true;
+  for (const entry of queuedEntries(ledger)) {
+    const demand = entry.run?.demand;
+    if (!demand?.backfills?.includes(id)) continue;
+    credit(ledger, [id], 'cancelled', countDates(ledger, entry), now);
+    withdraw(ledger, entry, { ...demand, backfills: without(demand.backfills) });
+  }
+  for (const active of ledger.active.filter(({ backfills }) => backfills.includes(id))) {
+    const demand = active.slot.run?.demand;
+    const rerun = demand?.orders?.some(({ type }) => type === 'rerun');
+    const others = active.shared ?? (isWhole({ ...demand, backfills: without(active.backfills) }) || rerun);
+    if (demand?.backfills?.length && !others) {
+      active.stop ??= { sent: false };
+    } else {
+      active.backfills = without(active.backfills);
+      credit(ledger, [id], 'cancelled', 1, now);
+    }
+  }
+}

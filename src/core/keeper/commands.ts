@@ -1,0 +1,54 @@
+import type { Json } from '../../base/json.js';
+import type { Plan } from '../../protocol/plan.js';
+import type { AssetEvent, RunSummary } from '../../protocol/report.js';
+import type { OrdersMessage, RunIdentity, RunOrder, Unwatch } from '../../protocol/run.js';
+import type { HistoryPosition } from './state.js';
+
+/** What a keeper does to the world. Each command may be carried out twice without harm. */
+export type Command =
+  | { type: 'check_schedule' }
+  | { type: 'read_requests'; after: HistoryPosition }
+  | { type: 'start'; passes: PassRequest[] }
+  | { type: 'send_orders'; date: number; orders: RunOrder[] }
+  | { type: 'cancel'; date: number }
+  | { type: 'inspect'; runs: { date: number; pass: number }[] }
+  | { type: 'look_up'; task: string; dates: number[] }
+  | { type: 'release'; watch: Unwatch }
+  | { type: 'fail_wait'; watch: Unwatch; reason: string }
+  | { type: 'alert_deadline'; run: RunSummary; text: string };
+
+export interface PassRequest {
+  run: RunIdentity;
+  orders: RunOrder[];
+  /** Go on from the earlier pass's results and params. */
+  keep: boolean;
+  cancelled?: true;
+  params?: Json;
+  assetEvents?: AssetEvent[];
+}
+
+/** A rerun or mark comes with the current Plan. */
+export const ordersMessage = (orders: RunOrder[], plan: Plan): OrdersMessage => ({
+  orders,
+  plan: orders.some(({ type }) => type !== 'track') ? plan : undefined,
+});
+
+/** Temporal refuses a timer of more than a hundred years. */
+const LONGEST_SLEEP_MS = 365 * 86_400_000;
+
+/** One round of decisions. */
+export class Turn {
+  readonly commands: Command[] = [];
+  /** When to decide again if nothing happens. */
+  wakeAt = Infinity;
+
+  constructor(readonly now: number) {}
+
+  /** Has the keeper decide again at `time`, if that is still to come. */
+  wakeBy(time: number): void {
+    if (time > this.now) this.wakeAt = Math.min(this.wakeAt, time, this.now + LONGEST_SLEEP_MS);
+  }
+}
+
+/** How long to leave something that has not changed for `age`: soon at first, and then less often. */
+export const pollDelay = (age: number, most: number): number => Math.min(most, Math.max(5_000, Math.round(age / 10)));

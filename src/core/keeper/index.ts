@@ -1,0 +1,60 @@
+export { forgetInFlight, type StartResult } from './active.js';
+export { describeUndelivered, failuresOfDag, failuresOfRun } from './alerts.js';
+export { runOfEvents } from './assets.js';
+export { describeSpan, endedCount, findBackfill } from './backfill.js';
+export { owed, upcoming } from './catchup.js';
+export { type Command, ordersMessage, type PassRequest } from './commands.js';
+export { shortfall } from './coverage.js';
+export { queuedEntries } from './demand.js';
+export { createLedger, deploy, replaceLostLedger } from './deploy.js';
+export {
+  ALL_DATES,
+  countAll,
+  countDates,
+  dateEntriesOf,
+  eligibleAt,
+  firstDateEntry,
+  intervalOf,
+  lastDateEntry,
+  onlyDate,
+  slice,
+} from './entry.js';
+export { describeMissing, explainAssets, explainRetired, explainWait } from './explain.js';
+export { classifyFiring, type Firing } from './firing.js';
+export type { DagHeader } from './header.js';
+export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeSignal } from './inbox.js';
+export { apply, decide, type News } from './keeper.js';
+export { type KeeperStart, memoOf, type PackedLedger, packLedger, unpackLedger } from './memo.js';
+export { migrateDeployment, migrateLedger, migrateRequest } from './migrate.js';
+export { markable } from './operator.js';
+export { type Batch, batchOf, hasExpired, judgeStart, startOf } from './passes.js';
+export { type BackfillPatch, type Patch, type Patches, unfinishedWarning } from './patches.js';
+export { refuse, showDate, withinLimit } from './refusals.js';
+export { refuseIfRetired } from './retirement.js';
+export { same } from './same.js';
+export type { RequestReading } from './schedule-requests.js';
+export {
+  type ActiveRun,
+  type Backfill,
+  type DateEntry,
+  type Entry,
+  type HistoryPosition,
+  isRetired,
+  type Ledger,
+  type TickRange,
+} from './state.js';
+export { stoppedBy } from './stops.js';
+export { stateOf, summaryOf } from './summary.js';
+export { CATCHUP_WINDOW_MS, type ScheduleStatus } from './ticks.js';
+export {
+  bounds,
+  dateEntryHolding,
+  dateEntryOn,
+  finished,
+  intersect,
+  latestFinished,
+  runsIn,
+  timeline,
+} from './timeline.js';
+export { currentWarnings } from './warnings.js';
+export type { LookedUp } from './watches.js';

@@ -1,0 +1,110 @@
+// One DAG's decisions: `apply` takes in what has happened, and `decide` says what to do about it.
+import type { RunProgress, Unwatch, Watch } from '../../protocol/run.js';
+import { progressed, started, type StartResult, tendActive, told } from './active.js';
+import { admit } from './admission.js';
+import { noteAlert } from './alerts.js';
+import { consumeEvents, receiveEvents } from './assets.js';
+import { cancelBackfill, startBackfill } from './backfill.js';
+import { followSchedule } from './catchup.js';
+import { Turn } from './commands.js';
+import { judgeDeadlines } from './deadlines.js';
+import { deploy } from './deploy.js';
+import { cancel, mark, rerun, trigger } from './operator.js';
+import { doubtSchedule, recheckIfAsked } from './pause.js';
+import type { Answer, Request } from '../../protocol/requests.js';
+import { readRequestsBy, readRequestsIfDue, type RequestReading, requestsRead } from './schedule-requests.js';
+import { asksForRuns, failHopelessWaits, refuseIfRetired } from './retirement.js';
+import { isRetired, type Ledger } from './state.js';
+import { scheduleChecked, type ScheduleStatus, tick } from './ticks.js';
+import { warn } from './warnings.js';
+import { type LookedUp, lookedUp, releaseWatches, track, unwatch, watch } from './watches.js';
+
+/** Messages from runs, and the results of commands. */
+export type News =
+  | { type: 'progress'; progress: RunProgress }
+  | { type: 'watch'; watch: Watch }
+  | { type: 'unwatch'; watch: Unwatch }
+  | { type: 'schedule_checked'; status: ScheduleStatus }
+  | { type: 'requests_read'; reading?: RequestReading }
+  | { type: 'started'; results: StartResult[] }
+  | { type: 'told'; date: number }
+  | { type: 'inspected'; ended: RunProgress[] }
+  | { type: 'looked_up'; task: string; found: LookedUp[] };
+
+/** Throws a `TempodagError` for a request that it refuses, and then has changed nothing. */
+export function apply(ledger: Ledger, event: Request | News, now: number): Answer {
+  if (asksForRuns(event)) refuseIfRetired(ledger);
+  if (event.type === 'trigger') return { date: trigger(ledger, event, now) };
+  absorb(ledger, event, now);
+  return {};
+}
+
+function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger' }>, now: number): void {
+  switch (event.type) {
+    case 'deploy':
+      return deploy(ledger, event.deployment, now);
+    case 'nudge':
+      return doubtSchedule(ledger, now);
+    case 'track':
+      return track(ledger, event.tasks);
+    case 'rerun':
+      return rerun(ledger, event.dates, event.selection);
+    case 'mark':
+      return mark(ledger, event, now);
+    case 'cancel':
+      return cancel(ledger, event.date, now);
+    case 'backfill':
+      return startBackfill(ledger, event, now);
+    case 'cancel_backfill':
+      return cancelBackfill(ledger, event.backfillId, now);
+    case 'warn':
+      // A tick in the future sends only this, and Temporal may have dropped another request's firings beside it.
+      readRequestsBy(ledger, now);
+      return warn(ledger, { message: event.message, at: now });
+    case 'alert':
+      return noteAlert(ledger, event, now);
+    case 'tick':
+      return tick(ledger, event, now);
+    case 'events':
+      return receiveEvents(ledger, event);
+    case 'progress':
+      return progressed(ledger, event.progress, now);
+    case 'watch':
+      return watch(ledger, event.watch);
+    case 'unwatch':
+      return unwatch(ledger, event.watch);
+    case 'schedule_checked':
+      return scheduleChecked(ledger, event.status, now);
+    case 'requests_read':
+      return requestsRead(ledger, event.reading, now);
+    case 'started':
+      return event.results.forEach((result) => started(ledger, result, now));
+    case 'told':
+      return told(ledger, event.date);
+    case 'inspected':
+      delete ledger.busy.inspecting;
+      return event.ended.forEach((progress) => progressed(ledger, progress, now));
+    case 'looked_up':
+      return lookedUp(ledger, event.task, event.found);
+  }
+}
+
+export function decide(ledger: Ledger, now: number): Turn {
+  const turn = new Turn(now);
+  recheckIfAsked(ledger, turn);
+  readRequestsIfDue(ledger, turn);
+  if (isRetired(ledger)) {
+    releaseWatches(ledger, turn);
+    failHopelessWaits(ledger, turn);
+    tendActive(ledger, turn);
+    return turn;
+  }
+  followSchedule(ledger, turn);
+  consumeEvents(ledger, turn);
+  // Before admission, so that a run whose past has come takes its capacity back first.
+  releaseWatches(ledger, turn);
+  admit(ledger, turn);
+  tendActive(ledger, turn);
+  judgeDeadlines(ledger, turn);
+  return turn;
+}

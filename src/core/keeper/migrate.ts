@@ -1,0 +1,42 @@
+// Reads what any release stored of a DAG.
+import { migratePlan } from '../../protocol/migrate-plan.js';
+import { migrate } from '../../protocol/release.js';
+import type { PackedLedger } from './memo.js';
+import type { Envelope, Request } from '../../protocol/requests.js';
+import { requestsAfter } from './schedule-requests.js';
+import type { ScheduleKnowledge } from './state.js';
+import type { Deployment } from '../../protocol/deployment.js';
+
+export function migrateLedger(ledger: PackedLedger): PackedLedger {
+  return migrate('The ledger of this DAG', ledger, {
+    1: (old) => {
+      const { format, ...dag } = old.dag as PackedLedger['dag'] & { format: 1 };
+      return { ...old, dag, schedule: scheduleOfFormat1(old) };
+    },
+  });
+}
+
+type DroppedTicks = Record<'dropped' | 'droppedSeenAt' | 'backfilledTick', number>;
+
+/** Release 1 ran ticks as they came. It had dealt with the requests sent before it was last seen at work. */
+function scheduleOfFormat1({ schedule: old, backfills, warnings, deployedAt }: PackedLedger): ScheduleKnowledge {
+  const { dropped, droppedSeenAt, backfilledTick, ...schedule } = old as ScheduleKnowledge & DroppedTicks;
+  const seenAtWork = Math.max(
+    deployedAt,
+    schedule.unbroken?.until ?? 0,
+    ...schedule.liveTicks,
+    ...backfills.map(({ createdAt, lastTickAt }) => lastTickAt ?? createdAt),
+    ...warnings.map(({ at }) => at),
+  );
+  return { ...schedule, readAt: 0, requests: requestsAfter(seenAtWork, dropped) };
+}
+
+export function migrateDeployment(stored: Deployment): Deployment {
+  const deployment = migrate('The deploy of this DAG', stored, {});
+  return { ...deployment, plan: migratePlan(deployment.plan) };
+}
+
+export function migrateRequest({ format = 1, ...envelope }: Envelope): Request {
+  const { request } = migrate('The request', { format, ...envelope }, {});
+  return request.type === 'deploy' ? { ...request, deployment: migrateDeployment(request.deployment) } : request;
+}

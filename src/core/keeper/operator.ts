@@ -1,0 +1,126 @@
+// What a person asks for single runs. None of it moves the cursor.
+import { TempodagError } from '../../base/errors.js';
+import { LIMITS } from '../../base/limits.js';
+import type { MarkOrder } from '../../protocol/mark.js';
+import type { RunOutcome } from '../../protocol/report.js';
+import type { RunOrder, Selection } from '../../protocol/run.js';
+import { credit, describeSpan } from './backfill.js';
+import { activeIn, enqueue } from './demand.js';
+import { countDates, onlyDate } from './entry.js';
+import { record } from './record.js';
+import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
+import type { MarkRequest, TriggerRequest, Dates, Mark } from '../../protocol/requests.js';
+import type { DateEntry, Entry, Ledger } from './state.js';
+import { bounds, latestFinished, runsIn, dateEntryOn } from './timeline.js';
+
+/** A new entry for a run without a time schedule, at the first free millisecond from `time`. */
+export function freeInstant(ledger: Ledger, time: number): Entry {
+  let from = time;
+  while (runsIn(ledger, onlyDate(from)).length > 0) from++;
+  return { ...onlyDate(from), interval: { start: from, end: from } };
+}
+
+/** Gives the logical date that it runs. */
+export function trigger(ledger: Ledger, request: TriggerRequest, now: number): number {
+  const { params } = request;
+  const dateEntry = dateEntryToRun(ledger, request, now);
+  if (params !== undefined && dateEntry.run?.running && !activeIn(ledger, dateEntry)[0]?.stop) {
+    refuse(
+      `The run of "${ledger.dag.id}" at ${showDate(ledger, dateEntry.from)} is going, and cannot take new params. ` +
+        'Wait for it or cancel it, then trigger again.',
+    );
+  }
+  enqueue(ledger, dateEntry, 'manual', { triggered: true, params });
+  return dateEntry.from;
+}
+
+function dateEntryToRun(ledger: Ledger, { date, moment }: TriggerRequest, now: number): DateEntry {
+  const { id, schedule } = ledger.dag;
+  const [existing] = date === undefined ? [] : runsIn(ledger, onlyDate(date));
+  if (existing) return existing;
+  if (schedule) {
+    const dateEntry =
+      date === undefined ? latestFinished(ledger, moment) : finishedOrRefuse(ledger, onlyDate(date), now)[0];
+    return dateEntry ?? refuse(`"${id}" has no such interval to run. ${describeSpan(ledger, now)}`);
+  }
+  const dateEntry = freeInstant(ledger, date ?? moment);
+  const { from, to } = bounds(ledger);
+  if (dateEntry.from < from) refuse(`"${id}" starts at ${showDate(ledger, from)}. Give a date from then on.`);
+  if (dateEntry.from >= to) refuse(`"${id}" ends at ${showDate(ledger, to - 1)}. Give a date up to then.`);
+  // Its run would be forgotten as it ended, and it may have had one that Temporal would take for this.
+  const kept = LIMITS.unscheduledRunsInLedger;
+  const oldest = ledger.instants.length >= kept && ledger.instants.find(({ run }) => !run?.running && !run?.demand);
+  if (oldest && dateEntry.from < oldest.from) {
+    refuse(
+      `"${id}" has no time schedule, so only its newest ${kept} runs are kept. ` +
+        `Give a date from ${showDate(ledger, oldest.from)} on, or pass the date in params.`,
+    );
+  }
+  return dateEntry;
+}
+
+export function rerun(ledger: Ledger, ranges: Dates[], selection: Selection): void {
+  order(ledger, ranges, { type: 'rerun', seq: ledger.seq + 1, rerun: 0, selection });
+}
+
+/** An order's `rerun` is filled in for each run, once it is known which pass takes it. */
+function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
+  const entries = withinLimit(
+    ledger,
+    ranges.flatMap((dates) => runsIn(ledger, dates)),
+  );
+  ledger.seq = template.seq;
+  for (const entry of entries) {
+    for (const active of activeIn(ledger, entry)) {
+      const joins = template.type === 'rerun' && !active.stop;
+      active.orders.push(joins ? { ...template, rerun: ++active.rerun } : template);
+      if (joins) active.shared = true;
+    }
+    // A date that has yet to run has nothing to redo, and keeps its place in the queue.
+    const needless = template.type === 'rerun' && !entry.run?.outcome;
+    if (!entry.run?.running && !needless) enqueue(ledger, entry, 'manual', { orders: [template] });
+  }
+}
+
+/** What a request to mark tasks asks of each run. */
+export const markOrderOf = ({ tasks, mark: verdict, output, fills }: MarkRequest): MarkOrder => ({
+  type: 'mark',
+  tasks,
+  ...verdict,
+  ...(output && { output, fills }),
+});
+
+export function mark(ledger: Ledger, request: MarkRequest, now: number): void {
+  const { dates: ranges, tasks, mark: verdict } = request;
+  if (tasks.length > 0) return order(ledger, ranges, { ...markOrderOf(request), seq: ledger.seq + 1 });
+  for (const entry of ranges.flatMap((dates) => markable(ledger, dates, now))) end(ledger, entry, verdict, now);
+}
+
+/** Every run in the range, and every finished interval that has none. */
+export function markable(ledger: Ledger, dates: Dates, now: number): Entry[] {
+  const blanks = finishedOrRefuse(ledger, dates, now).filter(({ run }) => !run);
+  return [...withinLimit(ledger, runsIn(ledger, dates)), ...blanks];
+}
+
+export function cancel(ledger: Ledger, date: number, now: number): void {
+  const dateEntry = dateEntryOn(ledger, date);
+  const place = `"${ledger.dag.id}" at ${showDate(ledger, date)}`;
+  if (!dateEntry?.run) throw new TempodagError('not_found', `There is no run of ${place} to cancel.`);
+  if (!dateEntry.run.running && !dateEntry.run.demand)
+    refuse(`The run of ${place} has already ended: ${dateEntry.run.outcome}.`);
+  end(ledger, dateEntry, undefined, now);
+}
+
+/** Takes an entry's runs off the queue and stops those that are going, as marked or else as cancelled. */
+function end(ledger: Ledger, entry: Entry, verdict: Mark | undefined, now: number): void {
+  const { demand, ...run } = entry.run ?? { kind: 'manual' };
+  const outcome: RunOutcome = verdict?.as ?? 'cancelled';
+  credit(ledger, demand?.backfills, outcome, countDates(ledger, entry), now);
+  for (const active of activeIn(ledger, entry)) {
+    active.stop = { sent: active.stop?.sent ?? false, mark: verdict };
+    active.orders = [];
+  }
+  // A rerun that is called off before it starts leaves the earlier outcome standing.
+  if (run.running || (!verdict && run.outcome)) record(ledger, entry, run);
+  else record(ledger, entry, { ...run, outcome, marked: verdict?.decision, tasks: undefined });
+}

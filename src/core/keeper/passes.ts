@@ -1,0 +1,49 @@
+// How a pass is started exactly once, however often the keeper asks.
+import type { Plan } from '../../protocol/plan.js';
+import { FORMAT } from '../../protocol/release.js';
+import { isWholeRerun, type RunMemo, type RunStart } from '../../protocol/run.js';
+import type { PassRequest } from './commands.js';
+import type { Keeper } from './inbox.js';
+
+export interface Batch {
+  project: string;
+  plan: Plan;
+  tracked: string[];
+  bornAt: number;
+  passes: PassRequest[];
+}
+
+export function batchOf({ ledger, deployment }: Keeper, passes: PassRequest[]): Batch {
+  const { project, tracked, bornAt = 0 } = ledger;
+  return { project, plan: deployment.plan, tracked, bornAt, passes };
+}
+
+/** From the latest workflow under the run's id: the keeper's answer, or whether the pass needs that one's record. */
+export function judgeStart(
+  { bornAt, plan }: Batch,
+  { run, keep }: PassRequest,
+  latest: { open: boolean; startedAt: number; memo: RunMemo } | undefined,
+): 'started' | 'busy' | { needsEarlier: boolean } {
+  const ours = latest !== undefined && latest.startedAt >= bornAt;
+  if (ours && latest.memo.pass >= run.rerun) return 'started';
+  if (latest?.open) return 'busy';
+  // Even a pass that starts from nothing has the run's events, and its items' idempotency keys.
+  const inherits = run.kind === 'asset' || plan.tasks.some(({ each }) => each);
+  return { needsEarlier: ours && (keep || inherits) };
+}
+
+/** The results that it was to go on from are gone. */
+export const hasExpired = ({ keep, orders }: PassRequest, earlier: object | undefined): boolean =>
+  keep && !earlier && !orders.some(isWholeRerun);
+
+type Inherited = Pick<RunStart, 'assetEvents' | 'positioned'>;
+
+export function startOf(
+  { project, plan, tracked }: Batch,
+  { keep, ...pass }: PassRequest,
+  earlier?: Inherited,
+): RunStart {
+  const assetEvents = pass.assetEvents ?? earlier?.assetEvents;
+  const positioned = keep ? undefined : earlier?.positioned;
+  return { format: FORMAT, project, plan, tracked, ...pass, assetEvents, positioned };
+}

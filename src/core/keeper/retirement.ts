@@ -1,0 +1,40 @@
+// A DAG that `deploy --prune` has retired. It starts nothing, and keeps its record and its queue for a later deploy.
+import type { Interval } from '../../timetable/types.js';
+import type { Turn } from './commands.js';
+import { shortfall } from './coverage.js';
+import { intervalOf } from './entry.js';
+import { describeMissing } from './explain.js';
+import { refuse } from './refusals.js';
+import { isRetired, type Ledger } from './state.js';
+import { describeRetired } from './warnings.js';
+import { endWatch } from './watches.js';
+
+export function refuseIfRetired(ledger: Ledger): void {
+  if (isRetired(ledger)) refuse(describeRetired(ledger));
+}
+
+/** Whether a person is asking for a run, or for a change to one's results. Cancelling is neither. */
+export const asksForRuns = ({ type }: { type: string }): boolean =>
+  ['trigger', 'backfill', 'rerun', 'mark'].includes(type);
+
+/** Fails each wait that not even the open runs can end. */
+export function failHopelessWaits(ledger: Ledger, turn: Turn): void {
+  const running = ledger.active
+    .map(({ slot: dateEntry }) => intervalOf(ledger, dateEntry))
+    .map(({ start, end }) => ({ start, end: Math.max(end, start + 1) }))
+    .sort((a, b) => a.start - b.start);
+  const isRunning = (gap: Interval) =>
+    running.reduce((until, { start, end }) => (start <= until ? Math.max(until, end) : until), gap.start) >= gap.end;
+
+  for (const held of ledger.watches) {
+    const { awaits } = held;
+    if (awaits.kind !== 'cover' || held.ending) continue;
+    const short = shortfall(ledger, awaits);
+    if (short.unknown.length > 0 || short.missing.every(isRunning)) continue;
+    const what = awaits.task === undefined ? 'success' : `success of "${awaits.task}"`;
+    const reason =
+      `The DAG "${ledger.dag.id}" is retired, and has no ${what} at ${describeMissing(ledger, short)}. ` +
+      'Deploy it again and rerun this task, or remove the wait.';
+    endWatch(held, turn, reason);
+  }
+}

@@ -1,0 +1,240 @@
+// All that a keeper knows. It is stored in Temporal, so a change needs a step in `migrate.ts`.
+import type { Json } from '../../base/json.js';
+import type { AssetEvent, Decision, RunKind, RunOutcome } from '../../protocol/report.js';
+import type { RunOrder, TrackedOutcome, Watch } from '../../protocol/run.js';
+import type { Interval, TickRule } from '../../timetable/types.js';
+import type { DagHeader } from './header.js';
+import type { Mark, Reprocess, UndeliveredAlert } from '../../protocol/requests.js';
+
+export interface Ledger {
+  format: number;
+  project: string;
+  dag: DagHeader;
+  deployedAt: number;
+  /** Runs that started earlier belong to a deleted DAG of the same id. Set when the keeper first wakes. */
+  bornAt?: number;
+  /** The latest time for which it was retired, with no `until` while it still is. */
+  retirement?: { since: number; until?: number };
+  /** Every schedule that has cut an entry. */
+  rules: TickRule[];
+  /** In order, never overlapping. Time that none of them holds is cut by today's schedule. */
+  intervals: Entry[];
+  /** The runs made without a time schedule, in order, one to an entry. */
+  instants: Entry[];
+  /** The schedule has dealt with every logical date before this one. Only `dropUnwanted` moves it back. */
+  cursor?: number;
+  schedule: ScheduleKnowledge;
+  active: ActiveRun[];
+  backfills: Backfill[];
+  watches: HeldWatch[];
+  /** The tasks whose outcomes are recorded, because another run may wait for them. */
+  tracked: string[];
+  /** Asset events that no run has consumed. */
+  events: AssetEvent[];
+  /** The last delivery from each asset's workflow. */
+  deliveries: { asset: string; source: string; seq: number }[];
+  /** Deadlines have been judged for the dates before `cursor`, and count from `since` at the earliest. */
+  deadlines?: { cursor: number; since: number };
+  /** The last `seq` given to an order. */
+  seq: number;
+  warnings: Warning[];
+  /** The newest few, oldest first. */
+  alerts?: UndeliveredAlert[];
+  /** What is in flight and belongs to no one pass. `telling` has a run's date for each order or cancel on its way. */
+  busy: { checkingSince?: number; inspecting?: true; lookingUp?: true; readingRequests?: true; telling?: number[] };
+}
+
+export const isRetired = ({ retirement }: Ledger): boolean =>
+  retirement !== undefined && retirement.until === undefined;
+
+/** For what may have waited long for a worker, and is judged by its own time. */
+export const wasRetiredAt = ({ retirement }: Ledger, time: number): boolean =>
+  retirement !== undefined && time >= retirement.since && time < (retirement.until ?? Infinity);
+
+/** A stretch of time whose logical dates are `from` and each tick of its rule before `to`. */
+export interface Entry {
+  from: number;
+  to: number;
+  /** A position in `Ledger.rules`. An entry without one holds a single date. */
+  rule?: number;
+  /** Only an instant has this: its run's interval. */
+  interval?: Interval;
+  /** What is true of the run at each of its dates. Entries share these, so one is replaced and never changed. */
+  run?: DateStatus;
+}
+
+/** An entry that holds one date. */
+export type DateEntry = Entry;
+
+/** `absent`: the run was made without that task. */
+export type TaskOutcome = TrackedOutcome | 'absent';
+
+export interface DateStatus {
+  kind: RunKind;
+  backfillId?: string;
+  /** The count of the latest pass. Absent until one has started. */
+  rerun?: number;
+  outcome?: RunOutcome;
+  tasks?: Record<string, TaskOutcome>;
+  marked?: Decision;
+  running?: true;
+  /** Present while it is queued. */
+  demand?: Demand;
+}
+
+/** Everyone who is asking for a queued run. It is dropped when the last of them withdraws. */
+export interface Demand {
+  scheduled?: true;
+  triggered?: true;
+  backfills?: string[];
+  /** Reruns and marks. With no other asker, the earlier results are kept. */
+  orders?: RunOrder[];
+  params?: Json;
+  assetEvents?: AssetEvent[];
+}
+
+export interface ActiveRun {
+  /** Its entry as it was while queued. */
+  slot: DateEntry;
+  pass: number;
+  rerun: number;
+  /** `due` waits for `checkAt` to be started, or started again. */
+  phase: 'due' | 'starting' | 'open';
+  since: number;
+  /** When to start it if it is `due`, and when to see whether it was terminated if it is `open`. */
+  checkAt: number;
+  /** The backfills that count its outcome. */
+  backfills: string[];
+  /** A trigger, a rerun or the schedule joined it after it was admitted, so it outlives a cancelled backfill. */
+  shared?: true;
+  /** Kept until the run reports them applied. Those up to `sent` are on their way. */
+  orders: RunOrder[];
+  sent: number;
+  serial: number;
+  tasks: Record<string, TrackedOutcome>;
+  stalled: boolean;
+  stalledOn?: string[];
+  stop?: { sent: boolean; mark?: Mark };
+}
+
+/** It is kept until its run has been told that the wait is over, since a message goes down with its keeper. */
+export interface HeldWatch extends Watch {
+  /** Present once the wait is over, with a `failure` if it can never be met. */
+  ending?: { sent: boolean; failure?: string };
+}
+
+export interface Backfill {
+  id: string;
+  /** Its first and last logical date. */
+  first: number;
+  last: number;
+  reprocess: Reprocess;
+  reverse: boolean;
+  maxActive?: number;
+  total: number;
+  kept: number;
+  ended: Record<RunOutcome, number>;
+  cancelled?: true;
+  createdAt: number;
+  endedAt?: number;
+  /** Only for one made of ticks that Temporal sent one by one: when the latest came. */
+  lastTickAt?: number;
+}
+
+/** The Temporal Schedule alone says whether a DAG is paused, and it tells nobody of a change. */
+export interface ScheduleKnowledge {
+  checkedAt: number;
+  pausedSince?: number;
+  /** Check at this time, whether or not a run is due. */
+  recheckAt?: number;
+  /** A deploy or pause has come since the cursor last moved, so `catchup` applies. */
+  interrupted: boolean;
+  /** Read the Schedule's requests at this time. */
+  readAt?: number;
+  requests: ScheduleRequests;
+  /** Temporal's count of ticks that a server outage swallowed. */
+  missed: number;
+  /** Each tick after this time has fired live and is in `liveTicks`, or has yet to. */
+  firingSince: number;
+  /** So has each tick in this stretch, which a check found unbroken. It outlasts a later pause, change or outage. */
+  unbroken?: { after: number; until: number };
+  /** The latest few live ticks. A second firing for one of them is a person's. */
+  liveTicks: number[];
+  /** Punctual ticks that came during a pause: a person's, unless the next check finds the pause over. */
+  doubtfulTicks: number[];
+}
+
+/** How far the keeper has got with the backfills and triggers that people sent to the Schedule. */
+export interface ScheduleRequests {
+  /** The Schedule's history has been read up to here. */
+  position: HistoryPosition;
+  /** Requests until this time were handled without that history, or by another ledger. */
+  handledUntil?: number;
+  /** That other ledger was lost. It took up each backfill whole, so one is left to do only if its first tick comes. */
+  lost?: true;
+  /** The latest trigger among those. One up to then still runs if its firing comes. */
+  earlierTriggersUntil?: number;
+  /** The latest few backfills in the history, oldest first. */
+  ranges: KnownRange[];
+  /** Firings that wait for the next read. */
+  heard: Firings;
+  /** Firings from before the read that is under way, which it therefore explains. */
+  due: Firings;
+  lastReadAt?: number;
+  /** Since when reads have found a tick's workflow open. */
+  openSince?: number;
+  /** Temporal's count of firings dropped by an overlap policy, if it is known. */
+  skipped?: number;
+  /** When the latest firing that a read has shown was started. */
+  startedUntil: number;
+  /** Without the history: the latest backfill whose range was found by counting. */
+  counted?: CountedRange;
+  /** Without the history: how long a lone tick waits for others. */
+  loneUntil?: number;
+}
+
+/** An event of the workflow that runs the Schedule, or before any has been read, only a time. */
+export interface HistoryPosition {
+  time: number;
+  execution?: string;
+  event?: number;
+}
+
+/** Both ends are included. */
+export interface TickRange {
+  first: number;
+  last: number;
+}
+
+export interface KnownRange extends TickRange {
+  /** When it was sent. */
+  at: number;
+  /**
+   * Present if it was sent before `handledUntil`. A tick inside it then asks for itself (`each`), for all that follow
+   * it too (`rest`), or only if it is the first, for everything (`whole`).
+   */
+  owed?: 'each' | 'rest' | 'whole';
+}
+
+export interface CountedRange extends TickRange {
+  backfillId?: string;
+  /** When the first tick of its latest batch was started, and whether that workflow may still be open. */
+  startedAt: number;
+  open: boolean;
+  /** When it last grew. */
+  at: number;
+}
+
+export interface Firings {
+  ticks: TickRange[];
+  triggers: number[];
+  /** There were more than can be kept. */
+  overflowed?: true;
+}
+
+export interface Warning {
+  message: string;
+  at: number;
+  /** A backfill that takes in this date answers it. */
+  date?: number;
+}

@@ -1,0 +1,30 @@
+import { runId } from '../../protocol/names.js';
+import type { RunState, RunSummary } from '../../protocol/report.js';
+import { toIso } from '../../timetable/intervals.js';
+import { activeIn } from './demand.js';
+import { intervalOf } from './entry.js';
+import type { DateEntry, Ledger, DateStatus } from './state.js';
+
+export function stateOf(run: DateStatus | undefined): RunState {
+  if (run?.running) return 'running';
+  return run?.outcome && !run.demand ? run.outcome : 'queued';
+}
+
+/** A date's run as far as the ledger knows it. One that is queued shows the `rerun` that it will have. */
+export function summaryOf(ledger: Ledger, dateEntry: DateEntry): RunSummary {
+  const { id: dagId, timezone } = ledger.dag;
+  const { kind = 'scheduled', backfillId, marked, rerun } = dateEntry.run ?? {};
+  const state = stateOf(dateEntry.run);
+  return {
+    dagId,
+    runId: runId(dagId, dateEntry.from),
+    state,
+    kind,
+    ...(backfillId !== undefined && { backfillId }),
+    logicalDate: new Date(dateEntry.from).toISOString(),
+    timezone,
+    interval: toIso(intervalOf(ledger, dateEntry)),
+    rerun: activeIn(ledger, dateEntry)[0]?.rerun ?? (state === 'queued' ? (rerun ?? -1) + 1 : (rerun ?? 0)),
+    ...(marked && state !== 'queued' && { marked }),
+  };
+}

@@ -1,0 +1,15 @@
+export { isGone, type LatestPass, nextAudit, type Suspect, suspectsOf, takeAudit } from './audit.js';
+export { memoOf, type PoolMemo } from './memo.js';
+export { migratePool, migratePoolMemo } from './migrate.js';
+export {
+  grant,
+  holdersOf,
+  lineOf,
+  newPool,
+  type Notice,
+  type OwnedClaim,
+  type Pool,
+  type PoolStart,
+  takeSignal,
+  undeliverable,
+} from './pool.js';

@@ -1,0 +1,136 @@
+// Hands out ready work, within `maxParallel` and the slots that pools have granted.
+import type { Claim } from '../../protocol/pool.js';
+import type { Command, LaneKind, Work } from './driver.js';
+import { withdraw } from './jobs.js';
+import { advance, asksForKeys, firstIn, frontOf } from './lanes.js';
+import { keyedSource } from './mapping.js';
+import { summaryOf, workOf } from './requests.js';
+import { instanceAt, type LiveRun } from './live-run.js';
+import type { Job } from './state.js';
+import { beginAttempt, move } from './transitions.js';
+import type { Node, Lane } from './node.js';
+
+/** A run shows a pool only the head of its line: enough to fill every slot, within these bounds. */
+const CLAIMS = { least: 16, most: 200 };
+
+const freeCapacity = (run: LiveRun): number => (run.pass.plan.maxParallel ?? Infinity) - run.active;
+
+function mayClaim(run: LiveRun, pool: string, priority: number): boolean {
+  const wanted = Math.min(CLAIMS.most, Math.max(CLAIMS.least, run.poolSlots.get(pool) ?? 0), freeCapacity(run));
+  let ahead = 0;
+  for (const { claim } of run.claiming) if (claim!.pool === pool && claim!.priority >= priority) ahead++;
+  return ahead < wanted;
+}
+
+/** Work never overlaps an unwanted attempt of its own task. */
+function isHeldUp(run: LiveRun, node: Node): boolean {
+  for (const job of run.unwantedJobs) if (job.taskId === node.spec.id) return true;
+  return false;
+}
+
+/** A task that is held up steps out of the lane, so that those behind it go on. */
+function firstFree(run: LiveRun, lane: Lane): Node | undefined {
+  for (let node = frontOf(lane); node; node = frontOf(lane)) {
+    if (!isHeldUp(run, node)) return node;
+    lane.nodes.pop();
+    node.steppedOutOf = lane;
+  }
+  return undefined;
+}
+
+/** Higher priority first, then the one that has been ready longer. */
+function precedes(a: Node, b: Node): boolean {
+  const since = (node: Node) => instanceAt(node, firstIn(node)).queuedAt!;
+  return (b.policy.priority - a.policy.priority || since(a) - since(b)) < 0;
+}
+
+function nextInLine(run: LiveRun, accepts: (kind: LaneKind) => boolean): { lane: Lane; node: Node } | undefined {
+  // A teardown waits for all that was aborted to stop.
+  if (run.pass.halt && run.unwantedJobs.size > 0) return undefined;
+  let best: { lane: Lane; node: Node } | undefined;
+  for (const lane of run.lanes.values()) {
+    const node = firstFree(run, lane);
+    if (!node || (best && !precedes(node, best.node))) continue;
+    if (lane.pool !== undefined && !mayClaim(run, lane.pool, node.policy.priority)) continue;
+    if (accepts(lane)) best = { lane, node };
+  }
+  return best;
+}
+
+/** An instance that has lost a process travels alone, so that it cannot take others with it again. */
+function formJob(run: LiveRun, lane: Lane, node: Node): Job {
+  const members: number[] = [];
+  const job: Job = { id: ++run.pass.counter, taskId: node.spec.id, members, stage: 'claiming' };
+  if (asksForKeys(node, firstIn(node))) job.keysOf = keyedSource(run, node);
+  do {
+    const instance = instanceAt(node, firstIn(node));
+    if (instance.losses && members.length > 0) break;
+    instance.job = job.id;
+    members.push(firstIn(node));
+    advance(lane, node);
+    if (instance.losses) break;
+  } while (members.length < (node.spec.batch ?? 1) && frontOf(lane) === node);
+  return (run.pass.jobs[job.id] = job);
+}
+
+function claimSlot(run: LiveRun, node: Node, job: Job, pool: string): void {
+  const members = job.members as number[];
+  const since = instanceAt(node, members[0]!).queuedAt!;
+  job.claim = { pool, task: summaryOf(node, members), priority: node.policy.priority, since };
+  run.claiming.add(job);
+  run.changedPools.add(pool);
+}
+
+function send(run: LiveRun, job: Job): Work {
+  const node = run.byId.get(job.taskId)!;
+  job.stage = 'sent';
+  for (const item of job.members as number[]) {
+    if (job.keysOf === undefined) beginAttempt(run, node, item, 'running');
+    else move(run, node, item, 'running');
+  }
+  return workOf(run, node, job);
+}
+
+/** The next job that may start. Work that holds a pool's slot is never held back. */
+export function nextJob(run: LiveRun, accepts: (kind: LaneKind) => boolean): Work | undefined {
+  for (let job = run.granted.shift(); job; job = run.granted.shift()) if (run.pass.jobs[job.id]) return send(run, job);
+  while (freeCapacity(run) > 0) {
+    const next = nextInLine(run, accepts);
+    if (!next) break;
+    const job = formJob(run, next.lane, next.node);
+    if (next.lane.pool === undefined) {
+      run.active++;
+      return send(run, job);
+    }
+    claimSlot(run, next.node, job, next.lane.pool);
+  }
+  return undefined;
+}
+
+/** A slot that cannot be used at once goes back, and its task keeps its place in the pool's order. */
+export function takeSlots(run: LiveRun, pool: string, tokens: number[]): void {
+  for (const token of tokens) {
+    const job = run.pass.jobs[token];
+    if (job?.claim?.pool !== pool) run.changedPools.add(pool);
+    else if (job.stage !== 'claiming') continue;
+    else if (freeCapacity(run) <= 0) withdraw(run, job);
+    else {
+      run.claiming.delete(job);
+      job.stage = 'granted';
+      run.active++;
+      run.granted.push(job);
+    }
+  }
+}
+
+export function claimsOn(run: LiveRun, pool: string): Extract<Command, { type: 'claim' }> {
+  const claims = Object.values(run.pass.jobs).flatMap(({ id, claim, stage }): Claim[] => {
+    if (claim?.pool !== pool) return [];
+    const { task, priority, since } = claim;
+    return [{ token: id, task, priority, since, held: stage === 'claiming' ? undefined : true }];
+  });
+  let more = 0;
+  for (const lane of run.lanes.values()) if (lane.pool === pool && frontOf(lane)) more += lane.size;
+  const slots = run.pass.plan.pools.find(({ name }) => name === pool)?.slots ?? run.poolSlots.get(pool) ?? 1;
+  return { type: 'claim', pool, slots, claims, more };
+}

@@ -1,0 +1,61 @@
+// What passes between the engine and whatever drives it.
+import type { Observation } from '../../protocol/observation.js';
+import type { Claim } from '../../protocol/pool.js';
+import type { AssetEvent, Decision, TaskError } from '../../protocol/report.js';
+import type { OrdersMessage, RunProgress, WaitFailed, Watch } from '../../protocol/run.js';
+import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
+import type { Redelivery } from '../../protocol/call.js';
+
+/** One activity to run. Each must be answered by one `settled` event, also after an `abort`. */
+export interface Work {
+  id: number;
+  /** What Temporal's UI shows: the task's id or the callback's name. */
+  label: string;
+  /** The items in it, such as `match[acme]`. */
+  summary?: string;
+  queue: string;
+  request: WorkRequest;
+}
+
+/** How a piece of work ended. For an attempt, `result` holds the outcomes so far, whatever the ending. */
+export interface Settlement {
+  result?: AttemptResult | KeysResult;
+  /**
+   * Why it stopped short: its process was lost, it was handed back or aborted, or it threw this error.
+   * `unheard` is a loss before the first heartbeat, so the worker may have been gone before it was given the work.
+   */
+  stopped?: 'lost' | 'unheard' | 'unknown_task' | 'draining' | 'aborted' | TaskError;
+}
+
+export type RunEvent =
+  | ({ type: 'settled'; id: number } & Settlement)
+  /** The time that `nextWake` gave has come. */
+  | { type: 'woke' }
+  | { type: 'cancelled' }
+  | { type: 'decided'; task: string; decision: Decision }
+  | { type: 'released'; token: string }
+  /** The DAG that held this watch was deleted, and may be deployed again. */
+  | { type: 'upstream_deleted'; token: string }
+  | ({ type: 'wait_failed' } & WaitFailed)
+  | { type: 'granted'; pool: string; slots: number; tokens: number[] }
+  | ({ type: 'orders' } & OrdersMessage);
+
+/** A standalone run gives only `abort` and `observe`. */
+export type Command =
+  | { type: 'abort'; id: number }
+  | { type: 'observe'; observation: Observation }
+  | { type: 'progress'; progress: RunProgress }
+  | { type: 'watch'; dagId: string; watch: Watch }
+  | { type: 'unwatch'; dagId: string; token: string }
+  /** An alert that was not delivered is retried outside the run. */
+  | { type: 'redeliver'; request: CallbackRequest; tried: Redelivery }
+  | { type: 'announce'; event: AssetEvent }
+  /** All that the run now holds and asks of a pool. */
+  | { type: 'claim'; pool: string; slots: number; claims: Claim[]; more: number };
+
+/** Ready work of one sort, which a driver may hold back. */
+export interface LaneKind {
+  queue: string;
+  /** It is the checks of sensors, which are short. */
+  checks: boolean;
+}

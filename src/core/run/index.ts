@@ -1,0 +1,35 @@
+export { planOfPass } from './begin.js';
+export { ASK_QUERY, DECIDE_UPDATE, RECORD_MEMO_KEY, RUN_FAILED } from './channels.js';
+export { ClaimOutbox } from './claim-outbox.js';
+export { Heap } from './heap.js';
+export { lastReportOf, outcomeOfTask } from './inspection.js';
+export { migrateRecord } from './migrate.js';
+export { splitName } from './names.js';
+export { givesOutput } from './needs.js';
+export type { Node } from './node.js';
+export { describeFailure } from './outcome.js';
+export { answer, type Answer, type Detail, type Question, type Reply, type Topic } from './questions.js';
+export { asTerminated, type MarkPreview, previewMark, previewRerun, readRecord, type RunRecord } from './record.js';
+export { afterTry, newsOf } from './redelivery.js';
+export { Renewal } from './renewal.js';
+export type { Started } from './report.js';
+export {
+  apply,
+  type Command,
+  type Continued,
+  isOver,
+  type LaneKind,
+  type LiveRun,
+  nextWake,
+  nextWork,
+  readyLanes,
+  recordOf,
+  reportOf,
+  type RunEvent,
+  runFromInput,
+  type Settlement,
+  startRun,
+  takeCommands,
+  type Work,
+} from './run.js';
+export { eventOf } from './signals.js';

@@ -1,0 +1,22 @@
+// What a keeper makes of a run that did not, or could not, tell it.
+import type { RunProgress, TrackedOutcome } from '../../protocol/run.js';
+import { progressOf, type RunRecord } from './record.js';
+
+/** The last report of a pass that has closed. One that was terminated, or is gone, has no `record`. */
+export function lastReportOf(
+  { date, pass, rerun = pass }: { date: number; pass: number; rerun?: number },
+  record: RunRecord | undefined,
+  tracked: string[],
+): RunProgress {
+  const report = record && progressOf(record, tracked);
+  if (report?.outcome) return { ...report, pass };
+  // Whoever terminated it meant its orders to end too.
+  const applied = Number.MAX_SAFE_INTEGER;
+  return { logicalDate: date, pass, serial: 0, rerun, applied, tasks: {}, stalled: false, outcome: 'cancelled' };
+}
+
+export function outcomeOfTask(record: RunRecord, task: string): TrackedOutcome | 'absent' {
+  const { tasks, outcome } = progressOf(record, [task]);
+  // A run that ended without this task was made before the task was.
+  return Object.hasOwn(tasks, task) ? tasks[task]! : outcome ? 'absent' : 'failed';
+}

@@ -1,0 +1,33 @@
+// Reads what any release stored of a run.
+import { migratePlan } from '../../protocol/migrate-plan.js';
+import { migrate, type Steps } from '../../protocol/release.js';
+import type { RunStart } from '../../protocol/run.js';
+import { withPositions } from './identities.js';
+import type { RunRecord } from './packing.js';
+
+// A Plan has a format of its own: a run may have taken one from another release.
+const withPlan = <Shape extends Pick<RunStart, 'plan'>>(stored: Shape): Shape => ({
+  ...stored,
+  plan: migratePlan(stored.plan),
+});
+
+export const migrateStart = (start: RunStart): RunStart => withPlan(migrate('The start of this run', start, {}));
+
+/** Format 1 kept an approval whatever ran above it afterwards. */
+function withLapses({ plan, tasks }: RunRecord): RunRecord['tasks'] {
+  /** By task, when it or a task above it last ended in a rerun. */
+  const changedAt: number[] = [];
+  return tasks.map((task, position) => {
+    const { kind, parents = [] } = plan.tasks[position]!;
+    const above = parents.reduce((latest, parent) => Math.max(latest, changedAt[parent]!), 0);
+    changedAt.push(Math.max(above, task.rerun ? (task.endedAt ?? Infinity) : 0));
+    return kind === 'approval' && task.state === 'success' && above > task.endedAt! ? { ...task, lapsed: true } : task;
+  });
+}
+
+const RECORD_STEPS: Steps<RunRecord> = {
+  1: (record) => withPositions({ ...record, tasks: withLapses(record), firstFormat2Rerun: record.run.rerun + 1 }),
+};
+
+export const migrateRecord = (record: RunRecord): RunRecord =>
+  withPlan(migrate('The record of this run', record, RECORD_STEPS));

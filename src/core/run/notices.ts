@@ -1,0 +1,108 @@
+// What the run tells others: observers, assets, keepers and callbacks.
+import type { TaskState } from '../../protocol/report.js';
+import { idOf, instanceAt, type LiveRun } from './live-run.js';
+import { attemptsOf, reallyFailed, WHOLE, type Call, type Instance, type PassState } from './state.js';
+import type { Node } from './node.js';
+
+export const iso = (time: number): string => new Date(time).toISOString();
+
+export const isoInterval = ({ run: { interval } }: PassState) => ({
+  start: iso(interval.start),
+  end: iso(interval.end),
+});
+
+function observed({ pass, now }: LiveRun, produces: string[] = []) {
+  const { project, run, startedAt: runStartedAt, plan } = pass;
+  return { project, run, runStartedAt, at: now, consumes: plan.onAssets?.assets ?? [], produces };
+}
+
+export function noteRun(run: LiveRun, error?: string): void {
+  const { outcome } = run.pass;
+  const producers = outcome ? run.nodes.filter(({ record }) => record.state === 'success') : run.nodes;
+  const common = observed(run, [...new Set(producers.flatMap(({ spec }) => spec.produces ?? []))]);
+  run.commands.push({
+    type: 'observe',
+    observation: outcome ? { type: 'run_ended', state: outcome, error, ...common } : { type: 'run_started', ...common },
+  });
+}
+
+export function noteTaskStart(run: LiveRun, { spec, record }: Node): void {
+  if (record.beganAt !== undefined) return;
+  const task = { taskId: spec.id, beganAt: (record.beganAt = run.now), ...observed(run, spec.produces) };
+  run.commands.push({ type: 'observe', observation: { type: 'task_started', ...task } });
+}
+
+export function observeTaskEnd(run: LiveRun, { spec, record }: Node, state: TaskState): void {
+  const { beganAt, error } = record;
+  const startedAt = record.firstStartedAt ?? record.startedAt;
+  const task = { taskId: spec.id, beganAt, ...observed(run, state === 'success' ? spec.produces : []) };
+  record.beganAt = undefined;
+  run.commands.push({ type: 'observe', observation: { type: 'task_ended', state, startedAt, error, ...task } });
+}
+
+export function noteTaskEnd(run: LiveRun, node: Node): void {
+  const { spec, record } = node;
+  const { state } = record;
+  observeTaskEnd(run, node, state);
+  if (run.tracked.has(spec.id)) run.progressed = true;
+  if (state === 'success') announce(run, node);
+  const isNews = !record.items || record.newFailure;
+  record.newFailure = undefined;
+  if (!isNews || !reallyFailed(record)) return;
+  if (!spec.allowFailure) run.pass.newFailure = true;
+  if (spec.callbacks?.includes('onFailure')) call(run, { name: 'onFailure', taskId: spec.id }, aboutFailure(node));
+}
+
+function announce({ pass, now, commands }: LiveRun, { spec }: Node): void {
+  if (pass.standalone) return;
+  const producer = { dagId: pass.run.dagId, runId: idOf(pass), taskId: spec.id };
+  // A DAG that is deleted and deployed again counts reruns from 0, and assets remember its old ids.
+  const id = `${producer.runId}/${pass.run.rerun}/${spec.id}/${pass.startedAt}`;
+  for (const asset of spec.produces ?? []) {
+    commands.push({ type: 'announce', event: { id, asset, at: iso(now), interval: isoInterval(pass), producer } });
+  }
+}
+
+/** The first item in a state, or else the task itself. A real failure comes before a marked one. */
+export function firstWith({ itemCounts, record: { items = [] } }: Node, state: TaskState): number {
+  if (!itemCounts[state]) return WHOLE;
+  const real = state === 'failed' ? items.findIndex(reallyFailed) : -1;
+  return real >= 0 ? real : items.findIndex((item) => item.state === state);
+}
+
+export function aboutFailure(node: Node): NonNullable<Call['about']> {
+  const attempt = attemptsOf(instanceAt(node, firstWith(node, 'failed')));
+  return { task: node.spec.id, attempt, error: node.record.error };
+}
+
+export function call(run: LiveRun, callback: Call['callback'], about?: Call['about']): void {
+  const due: Call = { id: ++run.pass.counter, callback, about, dueAt: run.now };
+  run.pass.calls[due.id] = due;
+  run.dueCalls.push(due);
+}
+
+/** A stalled run's report names its waits, so it reports again when they change. */
+function countPastWait(run: LiveRun, change: 1 | -1): void {
+  run.awaitingPast += change;
+  if (run.pass.stalled) run.progressed = true;
+}
+
+/** Asks a keeper to end the instance's wait. Asking again does no harm. */
+export function watch(run: LiveRun, node: Node, item: number): void {
+  const { token, kind, dagId } = instanceAt(node, item).watch!;
+  const { logicalDate, interval } = run.pass.run;
+  const awaits =
+    kind === 'past' ? { kind, logicalDate, task: node.spec.id } : { kind, interval, task: node.spec.waitFor?.task };
+  run.watches.set(token, { node, item });
+  if (kind === 'past') countPastWait(run, 1);
+  run.commands.push({ type: 'watch', dagId, watch: { runId: idOf(run.pass), token, awaits } });
+}
+
+/** Forgets the instance's watch, if it has one. A keeper that has `released` it need not be told. */
+export function unwatch(run: LiveRun, instance: Instance, released = false): void {
+  if (!instance.watch) return;
+  const { token, kind, dagId } = instance.watch;
+  instance.watch = undefined;
+  if (run.watches.delete(token) && kind === 'past') countPastWait(run, -1);
+  if (!released) run.commands.push({ type: 'unwatch', dagId, token });
+}

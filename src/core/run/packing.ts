@@ -1,0 +1,64 @@
+import type { Signal } from '../../protocol/service.js';
+import type { Instance, PassState } from './state.js';
+import type { Value } from '../../protocol/value.js';
+
+/**
+ * An item as it is stored. Nearly all have not started (0), are queued (a time) or succeeded at their first attempt,
+ * and these take a few bytes. Each time counts from the one before it, and the first from the pass's start.
+ */
+type PackedItem =
+  | 0
+  | [queuedAt: number]
+  | [queuedAt: number, startedAt: number, endedAt: number, rerun: number, output: Value]
+  | Instance;
+
+/** The Plan and all the state of one pass of a run, as JSON. It is opaque outside the engine. */
+export type RunRecord = PassState<PackedItem>;
+
+/** The argument of a run that has continued as new. */
+export interface Continued {
+  continued: RunRecord;
+  /** The signals that came during a handover. */
+  backlog?: Signal[];
+}
+
+const FIRST_SUCCESS = ['tried', 'rerun', 'queuedAt', 'startedAt', 'endedAt', 'output'] as const;
+
+/** So that a short form never drops a field. */
+function hasOnly(item: Instance, fields: readonly (keyof Instance)[]): boolean {
+  let field: keyof Instance;
+  for (field in item) if (field !== 'state' && item[field] !== undefined && !fields.includes(field)) return false;
+  return true;
+}
+
+function packItem(item: Instance, origin: number): PackedItem {
+  const { state, queuedAt, startedAt, endedAt, output } = item;
+  if (state === 'pending' && hasOnly(item, [])) return 0;
+  if (queuedAt === undefined) return item;
+  if (state === 'queued' && hasOnly(item, ['queuedAt'])) return [queuedAt - origin];
+  if (state !== 'success' || startedAt === undefined || endedAt === undefined || !output) return item;
+  if (!item.tried || !hasOnly(item, FIRST_SUCCESS)) return item;
+  return [queuedAt - origin, startedAt - queuedAt, endedAt - startedAt, item.rerun ?? 0, output];
+}
+
+function unpackItem(item: PackedItem, origin: number): Instance {
+  if (item === 0) return { state: 'pending' };
+  if (!Array.isArray(item)) return { ...item };
+  const queuedAt = origin + item[0];
+  if (item.length === 1) return { state: 'queued', queuedAt };
+  const [, waited, took, rerun, output] = item;
+  const startedAt = queuedAt + waited;
+  return { state: 'success', tried: true, rerun, queuedAt, startedAt, endedAt: startedAt + took, output };
+}
+
+function convert<From, To>(pass: PassState<From>, convertItem: (item: From, origin: number) => To): PassState<To> {
+  const tasks = pass.tasks.map((task) => ({
+    ...task,
+    items: task.items?.map((item) => convertItem(item, pass.startedAt)),
+  }));
+  return { ...pass, tasks };
+}
+
+/** The record shares objects with the pass, so serialise it before the run goes on. */
+export const pack = (pass: PassState): RunRecord => convert(pass, packItem);
+export const unpack = (record: RunRecord): PassState => convert(record, unpackItem);

@@ -1,0 +1,94 @@
+// What others may learn from a record, which is otherwise opaque to them.
+import type { Plan } from '../../protocol/plan.js';
+import { FORMAT } from '../../protocol/release.js';
+import type { RunProgress, Selection, TrackedOutcome } from '../../protocol/run.js';
+import { firstPass } from './begin.js';
+import { admit, targetsOf } from './marks.js';
+import { findInstance, splitName } from './names.js';
+import { consumerOf } from './needs.js';
+import { pack, unpack, type RunRecord } from './packing.js';
+import { abandon, adoptPlan } from './reopen.js';
+import { nameAt, runOf, type LiveRun } from './live-run.js';
+import { reopenedByRerun } from './selection.js';
+import { hasEnded, WHOLE, type PassState } from './state.js';
+
+export type { RunRecord };
+
+/** Where the pass stands, with the outcomes of those of `tasks` that have ended. */
+export function progressOf(record: PassState<unknown>, tasks: string[]): RunProgress {
+  const { plan, pass, serial, run, applied, outcome, stalled = false } = record;
+  const wanted = new Set(tasks);
+  const outcomes = plan.tasks.flatMap(({ id }, position): [string, TrackedOutcome][] => {
+    const { state } = record.tasks[position]!;
+    if (!wanted.has(id) || !hasEnded(state)) return [];
+    return [[id, state === 'success' || state === 'skipped' ? state : 'failed']];
+  });
+  const { logicalDate, rerun } = run;
+  const progress = { logicalDate, pass, serial, rerun, applied, tasks: Object.fromEntries(outcomes), stalled };
+  if (outcome) return { ...progress, outcome };
+  return stalled ? { ...progress, stalledOn: record.tasks.flatMap(({ watch }) => watch?.token ?? []) } : progress;
+}
+
+/** Reads a record without changing it. */
+export const readRecord = (record: RunRecord): LiveRun => runOf(unpack(record));
+
+/** The record of a pass that was terminated at `endedAt`: it counts as cancelled, unless it had already ended. */
+export function asTerminated(record: RunRecord, endedAt: number): RunRecord {
+  if (record.outcome) return record;
+  const run = runOf(unpack(record), endedAt);
+  abandon(run);
+  const ending = { outcome: 'cancelled', endedAt, error: 'It was terminated in Temporal.' } as const;
+  return pack({ ...run.pass, ...ending, serial: record.serial + 1, stalled: undefined });
+}
+
+const NO_RUN = { logicalDate: 0, interval: { start: 0, end: 0 }, timezone: 'UTC', kind: 'manual', rerun: 0 } as const;
+
+/** A copy of the run for trying things on. With no record, it has yet to begin. */
+function trialRun(plan: Plan, record: RunRecord | undefined): LiveRun {
+  if (record) return runOf({ ...unpack(record), jobs: {} });
+  const start = { format: FORMAT, project: '', plan, run: { ...NO_RUN, dagId: plan.id }, tracked: [], orders: [] };
+  return runOf(firstPass(start, undefined, 0));
+}
+
+export interface MarkPreview {
+  /** For each task, the first instance that would have no output for a `consumer` that needs one. */
+  lacking: { name: string; consumer: string; isList: boolean }[];
+  /** How many items the first that is named has, if it is a whole task with some. */
+  itemCount?: number;
+}
+
+/** What marking these as a success would leave out. Throws as `previewRerun` does. `plan` is the latest deploy's. */
+export function previewMark(plan: Plan, record: RunRecord | undefined, tasks: string[]): MarkPreview {
+  const run = trialRun(plan, record);
+  admit(run, tasks, plan);
+  const refs = tasks.map((name) => findInstance(run, record ? name : splitName(name).id));
+  const spared = new Set(refs.flatMap(({ node, item }) => (item === WHOLE ? node : [])));
+  const names = refs.map(({ node, item }) => nameAt(node, item));
+  const bare = targetsOf(run, { type: 'mark', tasks: names, as: 'success' }).filter(({ output }) => !output);
+  const lacking = [...new Map(bare.toReversed().map(({ node, item }) => [node, item]))].flatMap(([node, item]) => {
+    const consumer = consumerOf(run, node, spared)?.spec.id;
+    const isList = item === WHOLE && (node.spec.each !== undefined || node.followers.length > 0);
+    return consumer === undefined ? [] : { name: nameAt(node, item), consumer, isList };
+  });
+  const [first] = refs;
+  return { lacking, itemCount: (first?.item === WHOLE && first.node.record.items?.length) || undefined };
+}
+
+/**
+ * The tasks and items that a rerun on `plan` would redo, parents first. With no record, that is every task.
+ * Throws `TempodagError('not_found')` for a task or item that does not exist.
+ */
+export function previewRerun(plan: Plan, record: RunRecord | undefined, selection: Selection): string[] {
+  const run = trialRun(plan, record);
+  const known = new Set(record?.plan.tasks.map(({ id }) => id));
+  adoptPlan(run, plan);
+  for (const name of selection.tasks) findInstance(run, record ? name : splitName(name).id);
+  const { parts } = reopenedByRerun(run, selection);
+  // New tasks run with a rerun, but are no reason for one.
+  if (record && parts.size === 0 && (record.outcome ?? 'success') === 'success') return [];
+  return run.nodes.flatMap((node) => {
+    const part = known.has(node.spec.id) ? (parts.get(node) ?? new Set<number>()) : 'all';
+    if (part === 'all' || (part.size > 1 && part.size === node.record.items?.length)) return node.spec.id;
+    return [...part].sort((a, b) => a - b).map((item) => nameAt(node, item));
+  });
+}

@@ -1,0 +1,141 @@
+// Works out what a rerun or a mark reopens. Nothing here changes the run.
+import type { Selection } from '../../protocol/run.js';
+import { isUnbegun, withApprovals } from './approvals.js';
+import { needsKeys } from './mapping.js';
+import { lookUp } from './names.js';
+import { instanceAt, type LiveRun } from './live-run.js';
+import { hasEnded, isBroken, reallyFailed, WHOLE, type Instance } from './state.js';
+import { readsWhole } from './verdict.js';
+import type { Node, InstanceRef } from './node.js';
+import type { Part, Parts, Reopening } from './reopening.js';
+
+function include(parts: Parts, node: Node, part: Part | undefined): void {
+  const present = parts.get(node);
+  if (!part || present === 'all' || (part !== 'all' && part.size === 0)) return;
+  parts.set(node, part === 'all' || !node.record.items ? 'all' : new Set([...(present ?? []), ...part]));
+}
+
+export function partsOf(refs: InstanceRef[]): Parts {
+  const parts: Parts = new Map();
+  for (const { node, item } of refs) {
+    const part = parts.get(node) ?? new Set<number>();
+    parts.set(node, item === WHOLE || part === 'all' ? 'all' : part.add(item));
+  }
+  return parts;
+}
+
+/** What a part of one task means for its neighbour: the same items if only `each` joins them, or else all of it. */
+function across(run: LiveRun, part: Part | undefined, source: Node, follower: Node): Part | undefined {
+  if (!part) return undefined;
+  const paired = follower.sources.includes(source) && !follower.record.outdated && !source.record.outdated;
+  if (!paired || readsWhole(run, follower, source)) return 'all';
+  return follower.spec.when?.some(({ task }) => run.nodes[task] === source) ? 'all' : part;
+}
+
+/** Those of a part's instances that pass the test. */
+export function partWhere(node: Node, part: Part | undefined, test: (instance: Instance) => boolean): Part | undefined {
+  const { items } = node.record;
+  if (!part) return undefined;
+  if (!items?.length) return test(node.record) ? 'all' : undefined;
+  const chosen = [...(part === 'all' ? items.keys() : part)].filter((item) => test(instanceAt(node, item)));
+  return chosen.length > 0 ? new Set(chosen) : undefined;
+}
+
+type Follows = (node: Node, part: Part) => Part | undefined;
+
+/** A task that has begun on a list cannot go on once that list is made again. */
+const isUnderWay = ({ record }: Node) => !hasEnded(record.state) && (record.items || record.state !== 'pending');
+
+/** The keys of its items were made from the outputs of this source. */
+const isNamedBy = (run: LiveRun, { spec, record }: Node, source: Node): boolean =>
+  record.keys !== undefined &&
+  (spec.each ?? []).some((each) => 'task' in each && run.nodes[each.task] === source && needsKeys(run, each));
+
+/**
+ * Spreads `seeds` down the graph, as far as `follows` lets them, and adds `others`, which do not spread.
+ * The tasks in `kept` keep their items, and their outputs unless they are `rewritten`.
+ * Parents come before their children, so one pass is enough.
+ */
+function spread(
+  run: LiveRun,
+  seeds: Parts,
+  others: Parts,
+  follows: Follows,
+  kept: Parts = new Map(),
+  rewritten = new Set<Node>(),
+): Reopening {
+  const below: Parts = new Map(seeds);
+  const reopening: Reopening = { parts: new Map(), relisted: new Set(), kept };
+  const { parts, relisted } = reopening;
+  for (const node of run.nodes) {
+    for (const parent of node.parents) {
+      const part = across(run, below.get(parent), parent, node);
+      include(below, node, part && follows(node, part));
+    }
+    include(parts, node, below.get(node));
+    include(parts, node, others.get(node));
+    const { items, outdated } = node.record;
+    if (kept.has(node)) continue;
+    const changes = (source: Node) =>
+      parts.has(source) &&
+      (!kept.has(source) || rewritten.has(source)) &&
+      (!source.record.items || relisted.has(source) || isNamedBy(run, node, source));
+    if (!node.sources.some(changes) && !outdated && !(parts.has(node) && items?.length === 0)) continue;
+    relisted.add(node);
+    if (parts.has(node) || isUnderWay(node)) parts.set(node, 'all');
+    if (below.has(node)) below.set(node, 'all');
+  }
+  return reopening;
+}
+
+function ancestorsOf(run: LiveRun, seeds: Parts): Parts {
+  const above: Parts = new Map(seeds);
+  for (const node of run.nodes.toReversed()) {
+    for (const parent of node.parents) include(above, parent, across(run, above.get(node), parent, node));
+  }
+  return above;
+}
+
+export const instancesNamed = (run: LiveRun, names: string[]): InstanceRef[] =>
+  names.flatMap((name) => lookUp(run, name) ?? []);
+
+export function reopenedByRerun(run: LiveRun, { tasks, failed, descendants, ancestors }: Selection): Reopening {
+  const seeds = partsOf(instancesNamed(run, tasks));
+  for (const node of run.nodes) {
+    if (failed)
+      include(
+        seeds,
+        node,
+        partWhere(node, 'all', ({ state }) => isBroken(state)),
+      );
+    else if (tasks.length === 0) seeds.set(node, 'all');
+  }
+  const above = ancestors ? ancestorsOf(run, seeds) : new Map();
+  const follows: Follows = (_node, part) => (descendants ? part : undefined);
+  // A task that a deploy has added runs too.
+  return withApprovals(run, spread(run, seeds, above, follows), isUnbegun);
+}
+
+/** The marked instances themselves, and those below them that ended without running and so must be judged again. */
+export function reopenedByMark(run: LiveRun, marked: Parts, as: 'success' | 'failed', rewritten: Set<Node>): Reopening {
+  const neverRan = (instance: Instance) =>
+    instance.passedOver !== undefined ||
+    (as === 'success' && !instance.tried && (instance.state === 'cancelled' || reallyFailed(instance)));
+  const follows: Follows = (node, part) => partWhere(node, part, neverRan);
+  return withApprovals(run, spread(run, marked, new Map(), follows, marked, rewritten), (node) => rewritten.has(node));
+}
+
+/** The teardowns that have begun somewhere below `resumed`, apart from those that are `marked`. */
+export function teardownsAfter(run: LiveRun, resumed: Parts, marked: Parts): Reopening {
+  const below: Parts = new Map(resumed);
+  const teardowns: Parts = new Map();
+  const hasBegun = ({ state }: Instance) => state !== 'pending';
+  for (const node of run.nodes) {
+    for (const parent of node.parents) {
+      const part = across(run, below.get(parent), parent, node);
+      include(below, node, part);
+      if (node.spec.teardown && !marked.has(node)) include(teardowns, node, partWhere(node, part, hasBegun));
+    }
+  }
+  return spread(run, new Map(), teardowns, () => undefined);
+}

@@ -1,0 +1,121 @@
+// What becomes of the instances in a job that has ended.
+import type { TaskError } from '../../protocol/report.js';
+import type { InstanceOutcome, KeysResult } from '../../protocol/work.js';
+import type { Settlement } from './driver.js';
+import { haltEnding } from './halt.js';
+import { dropJob } from './jobs.js';
+import { expand } from './mapping.js';
+import { call } from './notices.js';
+import { instanceAt, nameAt, type LiveRun } from './live-run.js';
+import { attemptsOf, historyOf, WHOLE, type Instance, type Job } from './state.js';
+import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
+import type { Node } from './node.js';
+
+const MAX_LOSSES = 3;
+/** A frozen or vanished worker's polls stay open for a minute, and each can swallow the same task for 12 s. */
+const FREE_UNHEARD = 6;
+const HAND_BACK = { firstMs: 1000, mostMs: 30_000 };
+const DEFAULT_EVERY_MS = 60_000;
+/** Keeps a backoff with no ceiling within what a timer can hold. */
+const LONGEST_DELAY_MS = 365 * 86_400_000;
+/** A map can fail 100,000 times. After the first few, an item's stack is only in its log. */
+const WHOLE_ERRORS = 100;
+const SHORT_MESSAGE = 200;
+
+function keptOf({ record }: Node, item: number, error: TaskError): TaskError {
+  if (item === WHOLE) return error;
+  record.wholeErrors = (record.wholeErrors ?? 0) + 1;
+  return record.wholeErrors <= WHOLE_ERRORS
+    ? error
+    : { name: error.name, message: error.message.slice(0, SHORT_MESSAGE) };
+}
+
+/** Once a run is ending, only its teardown goes on. */
+const isStopped = (run: LiveRun, node: Node): boolean => run.pass.halt !== undefined && !node.spec.teardown;
+
+function fail(run: LiveRun, node: Node, item: number, cause: TaskError, retryable: boolean, endedAt = run.now): void {
+  const { policy, spec } = node;
+  const instance = instanceAt(node, item);
+  const error = keptOf(node, item, cause);
+  const failures = (instance.failures = (instance.failures ?? 0) + 1);
+  if (!retryable || failures > policy.retries || isStopped(run, node)) {
+    return finish(run, node, item, { state: 'failed', error, endedAt });
+  }
+  const grown = policy.retryDelay && policy.retryDelay * policy.retryBackoff ** (failures - 1);
+  const retryAt = run.now + Math.round(Math.min(grown, policy.maxRetryDelay ?? LONGEST_DELAY_MS));
+  instance.past = historyOf({ ...instance, state: 'failed', error, endedAt });
+  instance.firstStartedAt ??= instance.startedAt;
+  instance.tried = instance.queuedAt = instance.startedAt = undefined;
+  if (retryAt > run.now) sleepUntil(run, node, item, 'up_for_retry', retryAt);
+  else reconsider(run, node, item);
+  if (!spec.callbacks?.includes('onRetry')) return;
+  const about = { task: nameAt(node, item), attempt: attemptsOf(instance), error, retryAt };
+  call(run, { name: 'onRetry', taskId: spec.id }, about);
+}
+
+function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutcome): void {
+  const instance = instanceAt(node, item);
+  const { startedAt, endedAt } = outcome;
+  if (instance.handBacks) instance.handBacks = undefined;
+  if (node.spec.kind !== 'sensor') instance.startedAt = startedAt;
+  switch (outcome.state) {
+    case 'success':
+      return finish(run, node, item, { state: 'success', output: outcome.output, endedAt });
+    case 'skipped':
+      return finish(run, node, item, { state: 'skipped', reason: outcome.reason, endedAt });
+    case 'failed':
+      return fail(run, node, item, outcome.error, outcome.retryable, endedAt);
+    case 'not_yet': {
+      if (run.pass.halt) return finish(run, node, item, haltEnding(run));
+      // A sensor can outlive many workers, so only losses in a row count against it.
+      instance.losses = instance.unheard = undefined;
+      const pause = Math.max(node.spec.every ?? DEFAULT_EVERY_MS, run.leastPause);
+      return sleepUntil(run, node, item, 'waiting', run.now + pause);
+    }
+  }
+}
+
+function countUnheard(instance: Instance): boolean {
+  instance.unheard = (instance.unheard ?? 0) + 1;
+  return instance.unheard <= FREE_UNHEARD;
+}
+
+/** For an instance with no outcome. Of a batch, only the `first` such one was running. */
+function interrupt(run: LiveRun, node: Node, item: number, stopped: Settlement['stopped'], first: boolean): void {
+  const instance = instanceAt(node, item);
+  if (isStopped(run, node)) return finish(run, node, item, haltEnding(run));
+  if (first && typeof stopped === 'object') return fail(run, node, item, stopped, true);
+  const isLoss = stopped === 'lost' || (first && stopped === 'unheard' && !countUnheard(instance));
+  if (first && isLoss && (instance.losses = (instance.losses ?? 0) + 1) >= MAX_LOSSES) {
+    const message =
+      `It lost its process ${MAX_LOSSES} times: its worker died or stopped answering while it ran. ` +
+      'Check whether it exhausts the memory of its machine, then rerun it.';
+    return finish(run, node, item, failure('ProcessLost', message));
+  }
+  if (stopped !== 'unknown_task') return reconsider(run, node, item);
+  const handBacks = instance.handBacks ?? 0;
+  instance.handBacks = handBacks + 1;
+  if (!instance.losses) instance.tried = instance.startedAt = undefined;
+  sleepUntil(run, node, item, 'queued', run.now + Math.min(HAND_BACK.firstMs * 2 ** handBacks, HAND_BACK.mostMs));
+}
+
+function takeKeys(run: LiveRun, node: Node, result: KeysResult): void {
+  if ('error' in result) return finish(run, node, WHOLE, { state: 'failed', error: result.error });
+  if (isStopped(run, node)) return finish(run, node, WHOLE, haltEnding(run));
+  move(run, node, WHOLE, 'pending');
+  expand(run, node, result.keys);
+}
+
+export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlement): void {
+  dropJob(run, job);
+  const outcomes = result && 'outcomes' in result ? result.outcomes : [];
+  job.members.forEach((item, position) => {
+    if (item === null) return;
+    const node = run.byId.get(job.taskId)!;
+    const outcome = outcomes[position];
+    instanceAt(node, item).job = undefined;
+    if (outcome) conclude(run, node, item, outcome);
+    else if (result && !('outcomes' in result)) takeKeys(run, node, result);
+    else interrupt(run, node, item, stopped, position === outcomes.length);
+  });
+}

@@ -1,0 +1,175 @@
+// What is stored of a run. Times are epoch milliseconds. A field is left out when it is empty or false.
+import type { DagCallback, TaskCallback } from '../../protocol/plan.js';
+import type { ItemList } from '../../protocol/identity.js';
+import type { Decision, RunOutcome, TaskError, TaskState } from '../../protocol/report.js';
+import type { RunStart } from '../../protocol/run.js';
+import type { Value } from '../../protocol/value.js';
+
+/** One pass of a run, with the reruns and marks that reached it while it was open. */
+export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'only' | 'cancelled'> {
+  /** The `rerun` that it started with. */
+  pass: number;
+  /** Earlier reruns began under format 1, which kept logs elsewhere. */
+  firstFormat2Rerun: number;
+  startedAt: number;
+  /** When the run's `timeout` is reached. */
+  deadline?: number;
+  /** Why it is ending before its tasks have. */
+  halt?: 'cancelled' | 'timeout' | 'marked';
+  marked?: { as: 'success' | 'failed'; decision: Decision };
+  outcome?: RunOutcome;
+  endedAt?: number;
+  /** Why it did not succeed, when no task failed. */
+  error?: string;
+  /** The earlier pass's outcome, if this one only marks tasks. */
+  alerted?: RunOutcome;
+  /** In this pass, an attempt has begun, and a task that fails the run has failed other than by a mark. */
+  attempted?: true;
+  newFailure?: true;
+  /** Inputs given by hand, in place of parents' outputs. */
+  given?: Record<string, Value>;
+  /** Nothing but its past holds it up. */
+  stalled?: true;
+  applied: number;
+  serial: number;
+  /** The last number given to a job, watch or call. */
+  counter: number;
+  /** In the order of `plan.tasks`. */
+  tasks: TaskRecord<Item>[];
+  jobs: Record<number, Job>;
+  calls: Record<number, Call>;
+  /** How many of its tasks' alerts it has handed on to be retried. */
+  redeliveries?: number;
+}
+
+/** A task, or one item of a mapped task. */
+export type Instance = Attempts & Phase;
+
+interface Attempts {
+  /** Attempts that are over. */
+  past?: Attempt[];
+  /** There is an attempt after those, which the next five fields describe. */
+  tried?: true;
+  rerun?: number;
+  queuedAt?: number;
+  startedAt?: number;
+  endedAt?: number;
+  error?: TaskError;
+  /** When the first of the attempts that are being retried started. */
+  firstStartedAt?: number;
+  /** Failed attempts, lost processes and hand-backs in a row, since it was last rerun. */
+  failures?: number;
+  losses?: number;
+  handBacks?: number;
+  /** Losses that were not counted, because no heartbeat had shown that it ran. */
+  unheard?: number;
+}
+
+interface PhaseFields {
+  job: number;
+  /** When a retry, a sensor's check or work that was handed back is due. */
+  wakeAt: number;
+  /** When a sensor, `waitFor` or approval gives up. */
+  deadline: number;
+  watch: { token: string; kind: 'cover' | 'past'; dagId: string };
+  output: Value;
+  reason: string;
+  /** It ended without running, because of its parents. */
+  passedOver: 'rule' | 'branch';
+  decision: Decision;
+}
+
+const RESULT = ['output', 'reason', 'passedOver', 'decision'] as const;
+
+/** Which of those an instance can have in each state. */
+export const PHASE_FIELDS = {
+  pending: ['deadline'],
+  queued: ['job', 'wakeAt', 'deadline'],
+  running: ['job', 'deadline'],
+  waiting: ['wakeAt', 'deadline', 'watch'],
+  up_for_retry: ['wakeAt', 'deadline'],
+  success: RESULT,
+  failed: RESULT,
+  skipped: RESULT,
+  upstream_failed: RESULT,
+  cancelled: RESULT,
+} as const satisfies Record<TaskState, readonly (keyof PhaseFields)[]>;
+
+type Phase = {
+  [State in TaskState]: { state: State } & {
+    [Field in keyof PhaseFields]?: Field extends (typeof PHASE_FIELDS)[State][number] ? PhaseFields[Field] : undefined;
+  };
+}[TaskState];
+
+export type Attempt = Pick<Instance, 'state' | 'rerun' | 'queuedAt' | 'startedAt' | 'endedAt' | 'error'>;
+
+/** A mapped task is `pending`, or `waiting` for its past, from when it has `items` until they have all ended. */
+export type TaskRecord<Item = Instance> = Instance & {
+  items?: Item[];
+  /** The items' names. Without them, items go by index. */
+  keys?: string[];
+  /** The lists that its items stand for, unless those can give no idempotency keys. */
+  lists?: ItemList[];
+  /** The most attempts that any item has had. */
+  itemAttempts?: number;
+  /** How many of its items' errors have been kept whole. */
+  wholeErrors?: number;
+  /** An item has failed, other than by a mark, since the task last ended. */
+  newFailure?: true;
+  /** By key, the attempts of the items that it had before its list was made again. */
+  former?: [string, Attempt[]][];
+  /** Its list or definition has changed since it ran, so no item can be redone alone. */
+  outdated?: true;
+  /** An approval: a task above it has changed since it was given. */
+  lapsed?: true;
+  /** It began before an approval above it was reopened, so its children wait for that approval themselves. */
+  underOldApproval?: true;
+  /** `dependsOnPast` has let it through. */
+  cleared?: true;
+  /** When observers heard of its start, until they hear of its end. */
+  beganAt?: number;
+};
+
+/** The position that stands for a task itself, where an item's index could be. */
+export const WHOLE = -1;
+
+/** One activity's worth of a task. */
+export interface Job {
+  id: number;
+  taskId: string;
+  /** The items that it runs, or `WHOLE`. Null stands for one whose result is no longer wanted. */
+  members: (number | null)[];
+  /** It evaluates the `key` of this `each` source, instead of running the task. */
+  keysOf?: number;
+  /** A job in a pool first claims a slot. Its `id` is the claim's token. */
+  stage: 'claiming' | 'granted' | 'sent';
+  claim?: { pool: string; task: string; priority: number; since: number };
+  aborted?: true;
+}
+
+/** A callback that is due, under way or has failed. */
+export interface Call {
+  id: number;
+  callback: { name: DagCallback } | { name: TaskCallback; taskId: string };
+  /** The task or item that it is about. */
+  about?: { task: string; attempt: number; error?: TaskError; retryAt?: number };
+  /** When the next try is due. It is left out once the last has failed. */
+  dueAt?: number;
+  failures?: number;
+  failure?: string;
+}
+
+const ENDED = new Set<TaskState>(['success', 'failed', 'skipped', 'upstream_failed', 'cancelled']);
+
+export const hasEnded = (state: TaskState): boolean => ENDED.has(state);
+export const isBroken = (state: TaskState): boolean => hasEnded(state) && state !== 'success' && state !== 'skipped';
+export const reallyFailed = ({ state, decision }: Pick<Instance, 'state' | 'decision'>): boolean =>
+  state === 'failed' && decision?.action !== 'marked';
+export const attemptsOf = (instance: Pick<Instance, 'past' | 'tried'>): number =>
+  (instance.past?.length ?? 0) + (instance.tried ? 1 : 0);
+
+/** Its attempts, oldest first, with the one under way. */
+export function historyOf(instance: Attempt & Pick<Instance, 'past' | 'tried'>): Attempt[] {
+  const { past = [], tried, state, rerun, queuedAt, startedAt, endedAt, error } = instance;
+  return tried ? [...past, { state, rerun, queuedAt, startedAt, endedAt, error }] : past;
+}

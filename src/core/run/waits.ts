@@ -1,0 +1,87 @@
+// What ends a wait: the clock, a keeper or a person.
+import type { Decision } from '../../protocol/report.js';
+import { formatDuration } from '../../timetable/duration.js';
+import { halt } from './halt.js';
+import { findInstance } from './names.js';
+import { unwatch, watch } from './notices.js';
+import { instanceAt, type Alarm, type LiveRun } from './live-run.js';
+import { clearPast, failure, finish, reconsider } from './transitions.js';
+import type { Node } from './node.js';
+
+/** Alarms are never removed when they cease to matter, only passed over. */
+function isSet(alarm: Alarm): boolean {
+  if ('call' in alarm) return true;
+  const { wakeAt, deadline } = instanceAt(alarm.node, alarm.item);
+  return wakeAt === alarm.at || deadline === alarm.at;
+}
+
+function nextAlarm({ alarms }: LiveRun): Alarm | undefined {
+  while (alarms.peek() && !isSet(alarms.peek()!)) alarms.pop();
+  return alarms.peek();
+}
+
+const runDeadline = ({ pass }: LiveRun): number => (pass.halt || pass.outcome ? undefined : pass.deadline) ?? Infinity;
+
+/** When the run next needs a `woke` event, if ever. */
+export function nextWake(run: LiveRun): number | undefined {
+  const at = Math.min(nextAlarm(run)?.at ?? Infinity, runDeadline(run));
+  return at === Infinity ? undefined : at;
+}
+
+function giveUp(run: LiveRun, node: Node, item: number): void {
+  const { spec, policy } = node;
+  const other = spec.waitFor ? `the DAG "${spec.waitFor.dag}"` : 'its check to pass';
+  const awaited = spec.kind === 'approval' ? 'approval' : other;
+  const what = `timed out after ${formatDuration(policy.timeout ?? 0)} of waiting for ${awaited}`;
+  const ending = spec.onTimeout ? ({ state: 'skipped', reason: `it ${what}` } as const) : undefined;
+  finish(run, node, item, ending ?? failure('TimeoutError', `It ${what}.`));
+}
+
+export function wake(run: LiveRun): void {
+  const until = Math.min(run.now, runDeadline(run));
+  for (let alarm = nextAlarm(run); alarm && alarm.at <= until; alarm = nextAlarm(run)) {
+    run.alarms.pop();
+    if ('call' in alarm) run.dueCalls.push(alarm.call);
+    else if (instanceAt(alarm.node, alarm.item).deadline === alarm.at) giveUp(run, alarm.node, alarm.item);
+    else reconsider(run, alarm.node, alarm.item);
+  }
+  if (runDeadline(run) <= run.now) halt(run, 'timeout');
+}
+
+export function release(run: LiveRun, token: string): void {
+  const ref = run.watches.get(token);
+  if (!ref) return;
+  const { node, item } = ref;
+  const instance = instanceAt(node, item);
+  const { kind } = instance.watch!;
+  unwatch(run, instance, true);
+  if (kind === 'cover') finish(run, node, item, { state: 'success' });
+  else clearPast(run, node);
+}
+
+export function failWait(run: LiveRun, token: string, reason: string): void {
+  const ref = run.watches.get(token);
+  if (ref) finish(run, ref.node, ref.item, failure('RetiredError', reason));
+}
+
+export function watchAgain(run: LiveRun, token: string): void {
+  const ref = run.watches.get(token);
+  if (ref && instanceAt(ref.node, ref.item).watch?.kind === 'cover') watch(run, ref.node, ref.item);
+}
+
+/** Why a person cannot approve or reject this task now, if they cannot. */
+export function refusalToDecide(run: LiveRun, name: string): string | undefined {
+  const { node, item } = findInstance(run, name);
+  const { state, decision, watch: held } = instanceAt(node, item);
+  if (node.spec.kind !== 'approval') return `"${name}" is not an approval. To set its state, use \`tempodag mark\`.`;
+  if (decision) return `"${name}" was already ${decision.action} by ${decision.by} at ${decision.at}.`;
+  if (state === 'waiting' && !held) return undefined;
+  return `"${name}" is not waiting for approval: it is ${held ? 'pending' : state}. \`tempodag why\` says more.`;
+}
+
+export function applyApproval(run: LiveRun, name: string, decision: Decision): void {
+  if (refusalToDecide(run, name)) return;
+  const { node, item } = findInstance(run, name);
+  const rejection = decision.action === 'rejected' ? failure('Rejected', `Rejected by ${decision.by}.`) : undefined;
+  finish(run, node, item, { state: 'success', ...rejection, decision });
+}

@@ -1,0 +1,81 @@
+// Finds misspelt params. Most schemas drop a name that they do not know, so a slip would quietly run on the default.
+import { isDeepStrictEqual } from 'node:util';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { formatPath } from '../spec/issues.js';
+import { suggest } from '../../base/suggest.js';
+import { isRecord } from './readers.js';
+
+type Path = (string | number)[];
+
+/** Each suspect may cost another validation. */
+const MOST_SUSPECTS = 20;
+
+/**
+ * Validates `params`, less the one at `omitted`, and notes the names that the schemas look for in each object.
+ * A Standard Schema does not list its names, so this is the one way to learn them from any library.
+ */
+async function observe(schemas: StandardSchemaV1[], params: unknown, omitted?: Path) {
+  const objects = new Map<string, { path: Path; given: Set<string>; sought: Set<string> }>();
+  function watched(value: unknown, path: Path): unknown {
+    if (Array.isArray(value)) return value.map((element, index) => watched(element, [...path, index]));
+    if (!isRecord(value)) return value;
+    const given = Object.keys(value).filter((name) => !omitted || !isDeepStrictEqual([...path, name], omitted));
+    const id = JSON.stringify(path);
+    if (!objects.has(id)) objects.set(id, { path, given: new Set(given), sought: new Set() });
+    const note = (name: string | symbol) => typeof name === 'string' && objects.get(id)!.sought.add(name);
+    return new Proxy(Object.fromEntries(given.map((name) => [name, watched(value[name], [...path, name])])), {
+      get: (target, name) => (note(name), Reflect.get(target, name)),
+      has: (target, name) => (note(name), Reflect.has(target, name)),
+    });
+  }
+
+  const values: unknown[] = [];
+  try {
+    for (const schema of schemas) {
+      const result = await schema['~standard'].validate(watched(params, []));
+      if (result.issues) return undefined;
+      values.push(result.value);
+    }
+  } catch {
+    return undefined;
+  }
+  /** The names at `path` in what the schemas made. */
+  const made = (path: Path) =>
+    values
+      .map((value) => path.reduce((inner, step) => Object(inner)[step], value))
+      .flatMap((value) => (isRecord(value) ? Object.keys(value) : []));
+  return { objects, values, made };
+}
+
+/** The names that the schemas look for when they are given no params. A transform may give others. */
+export async function namesSought(schemas: StandardSchemaV1[]): Promise<Set<string>> {
+  return (await observe(schemas, {}))?.objects.get('[]')?.sought ?? new Set();
+}
+
+/** The language itself asks any object for these. */
+const isBuiltIn = (name: string) => name === 'then' || name === 'toJSON' || name in Object.prototype;
+
+/** A fault for each name that has no effect, and is like one that was left out. The schemas must accept `params`. */
+export async function findSlips(schemas: StandardSchemaV1[], params: unknown): Promise<string[]> {
+  const whole = await observe(schemas, params);
+  if (!whole) return [];
+  const suspects = [...whole.objects].flatMap(([id, { path, given, sought }]) => {
+    const made = new Set(whole.made(path));
+    const leftOut = [...sought, ...made].filter((name) => !given.has(name) && !isBuiltIn(name));
+    return [...given].flatMap((name) => {
+      const near = sought.has(name) && made.has(name) ? undefined : suggest(name, leftOut);
+      return near === undefined ? [] : [{ id, path: [...path, name], name, near, read: sought.has(name) }];
+    });
+  });
+
+  const faults: string[] = [];
+  for (const { id, path, name, near, read } of suspects.slice(0, MOST_SUSPECTS)) {
+    // A schema that copies its input reads every name, so only leaving one out shows whether it counts.
+    if (read) {
+      const without = await observe(schemas, params, path);
+      if (without?.objects.get(id)?.sought.has(name) || !isDeepStrictEqual(without?.values, whole.values)) continue;
+    }
+    faults.push(`${formatPath('params', path)}: no schema has this name; did you mean "${near}"?`);
+  }
+  return faults;
+}

@@ -1,0 +1,89 @@
+import type { Plan } from '../../protocol/plan.js';
+import { cached } from '../../timetable/units.js';
+import { didYouMean, type Fault } from './fault.js';
+import { formatCycle, sortParentsFirst } from './order.js';
+import { SHARE_THE_POOL } from './policies.js';
+
+/**
+ * The faults between DAGs, each under the id of one of `plans`. DAGs in `alreadyDeployed` count as known, except those
+ * that `plans` replace.
+ */
+export function checkSystem(plans: Plan[], alreadyDeployed: Plan[] = []): Fault[] {
+  const all = new Map([...alreadyDeployed, ...plans].map((plan) => [plan.id, plan]));
+  const fresh = new Set(plans.map(({ id }) => id));
+  return [...checkWaits(all, fresh), ...checkCycles([...all.values()], fresh), ...checkPools(plans)];
+}
+
+/** Leaves out the DAGs with `clashes`. Those stay as they are `deployed`, so the rest are checked again beside that. */
+export function setAside(plans: Plan[], clashes: Fault[], deployed: Plan[]): { sound: Plan[]; clashes: Fault[] } {
+  const faulty = new Set(clashes.map(({ dagId }) => dagId));
+  const sound = plans.filter(({ id }) => !faulty.has(id));
+  if (sound.length === plans.length) return { sound, clashes };
+  return setAside(sound, [...clashes, ...checkSystem(sound, deployed)], deployed);
+}
+
+function* checkWaits(all: Map<string, Plan>, fresh: Set<string>): Iterable<Fault> {
+  const taskIds = new Map<string, Set<string>>();
+  for (const { id: dagId, tasks } of all.values()) {
+    for (const { id: taskId, waitFor } of tasks) {
+      if (!waitFor) continue;
+      const { dag, task } = waitFor;
+      const upstream = all.get(dag);
+      if (!upstream) {
+        const fix = didYouMean(dag, all.keys()) ?? 'Put that DAG in the same folder, or deploy it first.';
+        if (fresh.has(dagId)) yield { dagId, taskId, cause: `It waits for the unknown DAG "${dag}".`, fix };
+        continue;
+      }
+      const known = cached(taskIds, dag, () => new Set(upstream.tasks.map(({ id }) => id)));
+      if (task === undefined || known.has(task)) continue;
+      if (fresh.has(dagId)) {
+        const fix = didYouMean(task, known) ?? 'Name one of its tasks, or leave `task` out to wait for whole runs.';
+        yield { dagId, taskId, cause: `It waits for "${task}", which is not a task of DAG "${dag}".`, fix };
+      } else if (fresh.has(dag)) {
+        const cause = `It has no task "${task}", which the deployed DAG "${dagId}" waits for.`;
+        yield { dagId: dag, cause, fix: 'Keep that task, or change both DAGs in one deploy.' };
+      }
+    }
+  }
+}
+
+/** Assets are nodes too, which keeps the graph linear in size and names them in the path. */
+function checkCycles(plans: Plan[], fresh: Set<string>): Fault[] {
+  const names = plans.map(({ id }) => id).sort();
+  const positions = new Map(names.map((id, position) => [id, position]));
+  const parents: Set<number>[] = names.map(() => new Set());
+  const asset = (name: string) =>
+    cached(positions, `asset ${name}`, () => (parents.push(new Set()), names.push(`asset ${name}`) - 1));
+  for (const { id, onAssets, tasks } of plans) {
+    const position = positions.get(id)!;
+    for (const name of onAssets?.assets ?? []) parents[position]!.add(asset(name));
+    for (const { waitFor, produces = [] } of tasks) {
+      if (waitFor && positions.has(waitFor.dag)) parents[position]!.add(positions.get(waitFor.dag)!);
+      for (const produced of produces.map(asset)) parents[produced]!.add(position);
+    }
+  }
+  return sortParentsFirst(parents.map((set) => [...set])).cycles.flatMap((cycle) => {
+    const path = cycle.map((position) => names[position]!);
+    const cause = `It is part of a cycle across DAGs: ${formatCycle(path)}.`;
+    const fix = 'Remove one of these waits or assets. To wait for a previous interval, use `dependsOnPast`.';
+    return path.slice(1).flatMap((dagId) => (fresh.has(dagId) ? { dagId, cause, fix } : []));
+  });
+}
+
+/** A size that differs only from a deployed DAG's is no fault: that is how a pool is resized. */
+function checkPools(plans: Plan[]): Fault[] {
+  const sizes = new Map<string, Map<number, string>>();
+  for (const { id, pools } of plans)
+    for (const { name, slots } of pools) cached(sizes, name, () => new Map()).set(slots, id);
+  return plans.flatMap(({ id: dagId, pools }) =>
+    pools.flatMap(({ name, slots }) => {
+      const other = [...sizes.get(name)!].find(([size]) => size !== slots);
+      if (!other) return [];
+      return {
+        dagId,
+        cause: `The pool "${name}" has ${slots} slots here, and ${other[0]} in DAG "${other[1]}".`,
+        fix: SHARE_THE_POOL,
+      };
+    }),
+  );
+}

@@ -1,0 +1,133 @@
+import { TRIGGER_RULES, type PlanTask, type TaskKind } from '../../protocol/plan.js';
+import { isDag } from '../spec/dag.js';
+import { eachSourcesOf } from '../spec/graph.js';
+import type { Task } from '../spec/handles.js';
+import { isSecret } from '../spec/resources.js';
+import { MINUTE } from '../../timetable/units.js';
+import type { EdgeReader } from './edges.js';
+import type { Options } from './options.js';
+import { POLICY_OPTIONS, type Policies } from './policies.js';
+import * as read from './readers.js';
+
+const NODE = ['id', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
+const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate'];
+const OPTIONS: Record<TaskKind, Set<string>> = {
+  task: new Set([...CODE, 'run', 'batch']),
+  shell: new Set([...CODE, 'command', 'env', 'cwd', 'batch']),
+  sensor: new Set([...CODE, 'run', 'every', 'onTimeout']),
+  waitFor: new Set([...NODE, 'dag', 'task', 'timeout', 'onTimeout']),
+  approval: new Set([...NODE, 'timeout', 'onTimeout']),
+};
+
+const [rule, onTimeout, batch] = [read.oneOf(TRIGGER_RULES), read.oneOf(['fail', 'skip']), read.integer(1)];
+
+interface DagFacts {
+  edges: EdgeReader;
+  policies: Policies;
+  timeScheduled: boolean;
+}
+
+/** Fields that have their default are undefined, and positions are those of `edges`. */
+export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask {
+  const { kind } = task;
+  options.allowOnly(OPTIONS[kind], `${kind}()`, (name) => misplaced(kind, name));
+  const { parents, inputs, each, when } = dag.edges.read(task, options);
+  const set = (name: string) => options.read(name, read.flag) || undefined;
+  const compiled: PlanTask = {
+    id: options.require('id', read.id, "Name the task, as in id: 'extract'.") ?? '',
+    kind: kind === 'task' ? undefined : kind,
+    policy: dag.policies.of(kind, options) || undefined,
+    parents: unlessEmpty(parents),
+    inputs: unlessEmpty(inputs),
+    each: unlessEmpty(each),
+    when: unlessEmpty(when),
+    rule: options.read('rule', rule),
+    allowFailure: set('allowFailure'),
+    teardown: set('teardown'),
+    dependsOnPast: set('dependsOnPast'),
+    isolate: set('isolate'),
+    batch: options.read('batch', batch),
+    produces: unlessEmpty(options.list('produces', read.assetName).sort()),
+    callbacks: unlessEmpty((['onFailure', 'onRetry'] as const).filter((name) => options.read(name, read.callback))),
+    ...readKind(kind, options),
+  };
+  checkCombinations(task, compiled, options, dag);
+  if (compiled.rule === 'all_success') compiled.rule = undefined;
+  return compiled;
+}
+
+const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
+
+function misplaced(kind: TaskKind, name: string): string | undefined {
+  const kinds = Object.entries(OPTIONS).flatMap(([other, names]) => (names.has(name) ? `${other}()` : []));
+  if (kinds.length === 0) return undefined;
+  const waits = (kind === 'waitFor' || kind === 'approval') && POLICY_OPTIONS.includes(name);
+  return waits
+    ? 'Remove it: this task only waits, and takes no worker or pool slot.'
+    : `Remove it, or use ${kinds.join(' or ')}.`;
+}
+
+function readKind(kind: TaskKind, options: Options): Pick<PlanTask, 'every' | 'onTimeout' | 'waitFor'> {
+  options.read('output', read.schema);
+  if (kind === 'task' || kind === 'sensor') options.require('run', read.code, 'Add the function to run.');
+  if (kind === 'shell') {
+    options.require('command', command, "Add the program and its arguments, as in command: ['dbt', 'run'].");
+    options.read('env', environment);
+    options.read('cwd', read.text);
+  }
+  if (kind === 'task' || kind === 'shell') return {};
+
+  const waiting = { onTimeout: options.read('onTimeout', onTimeout) === 'skip' ? ('skip' as const) : undefined };
+  if (kind === 'sensor') return { ...waiting, every: options.read('every', read.positiveDuration) ?? MINUTE };
+  if (kind === 'approval') return waiting;
+  const dag = options.require('dag', (value) => read.id(isDag(value) ? value.id : value), 'Name the DAG to wait for.');
+  return { ...waiting, waitFor: { dag: dag ?? '', task: options.read('task', read.id) } };
+}
+
+function command(value: unknown): void {
+  if (typeof value === 'function' || (typeof value === 'string' && value.trim() !== '')) return;
+  if (!Array.isArray(value) || !value[0]) {
+    read.refuse(
+      value,
+      'a command',
+      'Use the program and its arguments in an array, a function that returns one, or a string for sh.',
+    );
+  }
+  for (const part of value) {
+    if (isSecret(part)) read.refuse(part, 'safe among arguments, which other users can see', 'Pass it in `env`.');
+    read.text(part);
+  }
+}
+
+function environment(value: unknown): void {
+  if (typeof value === 'function') return;
+  if (!read.isRecord(value)) read.refuse(value, 'a set of variables', 'Use an object, or a function that returns one.');
+  for (const entry of Object.values(value)) {
+    if (isSecret(entry)) read.checkSecret(entry);
+    else if (entry !== undefined) read.text(entry);
+  }
+}
+
+function checkCombinations(task: Task, compiled: PlanTask, { report }: Options, dag: DagFacts): void {
+  const mapped = eachSourcesOf(task).length > 0;
+  if (compiled.batch && !mapped)
+    report('`batch` is set on a task that is not mapped.', 'Remove it, or give the task an each() input.');
+  if (mapped && (task.kind === 'waitFor' || task.kind === 'approval')) {
+    report(
+      `${task.kind}() cannot be mapped with each().`,
+      'List the task itself in `after`, to wait for all its items.',
+    );
+  }
+  if (compiled.dependsOnPast && !dag.timeScheduled) {
+    report(
+      '`dependsOnPast` needs a previous interval, and this DAG has no time schedule.',
+      'Remove it, or give the DAG a cron or every() schedule.',
+    );
+  }
+  if (compiled.teardown && compiled.rule && compiled.rule !== 'all_done') {
+    report(
+      `A teardown runs however its parents end, so its rule cannot be ${compiled.rule}.`,
+      'Remove `rule` or `teardown`.',
+    );
+  }
+}

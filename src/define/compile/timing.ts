@@ -1,0 +1,103 @@
+import { TempodagError } from '../../base/errors.js';
+import type { Plan } from '../../protocol/plan.js';
+import { cron, isSchedule, type Schedule } from '../spec/schedules.js';
+import { parseCron } from '../../timetable/cron.js';
+import { formatDate, formatDay, parseDate } from '../../timetable/date.js';
+import { ticksOf } from '../../timetable/ticks.js';
+import type { TickRule } from '../../timetable/types.js';
+import { mod, SECOND } from '../../timetable/units.js';
+import { parseZone } from '../../timetable/zone.js';
+import { Options } from './options.js';
+import { assetName, duration, oneOf, refuse, text, type Reader } from './readers.js';
+
+type Timing = Pick<Plan, 'timezone' | 'schedule' | 'onAssets' | 'start' | 'end'>;
+
+const schedule: Reader<Schedule> = (value) => {
+  if (typeof value === 'string') return cron(value);
+  return isSchedule(value)
+    ? value
+    : refuse(value, 'a schedule', 'Use a cron expression, cron(), every(), at() or onAssets(), or leave it out.');
+};
+
+const period: Reader<number> = (value) => {
+  const every = duration(value);
+  return every > 0 && every % SECOND === 0 ? every : refuse(value, 'a whole number of seconds', "Use '1s' or more.");
+};
+
+const day: Reader<string> = (value) => {
+  const date = parseDate(text(value), 'UTC');
+  return date.kind === 'day'
+    ? formatDay(date.start + (date.end - date.start) / 2, 'UTC')
+    : refuse(value, 'a whole day', "Write it like '2024-12-25'.");
+};
+
+function bound(side: 'start' | 'end', zone: string): Reader<number> {
+  return (value) => {
+    if (typeof value !== 'string' && !(value instanceof Date))
+      return refuse(value, 'a date', "Write it like '2024-10-01'.");
+    const date = parseDate(value, zone);
+    if (date.kind === 'latest') return refuse(value, 'a fixed date', "Write it like '2024-10-01'.");
+    if (date.kind === 'day') return side === 'start' ? date.start : date.end - 1;
+    if (date.times.length === 1) return date.times[0]!;
+    const both = date.times.map((time) => `"${formatDate(time, zone)}"`).join(' or ');
+    throw new TempodagError('bad_input', `"${String(value)}" happens twice in ${zone}. Write ${both}.`);
+  };
+}
+
+/** The DAG's zone, bounds and schedule. */
+export function readTiming(options: Options): Timing {
+  const timezone = options.read('timezone', (value) => parseZone(text(value))) ?? 'UTC';
+  let start = options.read('start', bound('start', timezone));
+  const end = options.read('end', bound('end', timezone));
+  const given = options.read('schedule', schedule);
+  const onAssets = given?.kind === 'onAssets' ? readAssets(given, options) : undefined;
+
+  let rule: TickRule | undefined;
+  if (given && given.kind !== 'onAssets') {
+    if (!options.has('start'))
+      options.report('A time schedule needs `start`.', "Add the first logical date, as in start: '2024-10-01'.");
+    // Temporal's Schedules fire on whole seconds.
+    if (given.kind === 'every' && start !== undefined) start -= mod(start, SECOND);
+    rule = readRule(given, options, timezone, start ?? 0);
+  }
+
+  if (start !== undefined && end !== undefined) {
+    const [first, last] = [start, end].map((time) => formatDate(time, timezone));
+    if (end < start) options.report(`\`end\` (${last}) is before \`start\` (${first}).`, 'Swap them, or remove `end`.');
+    else if (rule && ticksOf(rule).after(start - 1) > end) {
+      options.report(
+        `The schedule never fires from \`start\` (${first}) to \`end\` (${last}).`,
+        'Move them further apart.',
+      );
+    }
+  }
+  return { timezone, schedule: rule, onAssets, start, end };
+}
+
+function readRule(
+  given: Exclude<Schedule, { kind: 'onAssets' }>,
+  options: Options,
+  timezone: string,
+  origin: number,
+): TickRule | undefined {
+  if (given.kind === 'every') {
+    const every = options.check('schedule', given.duration, period);
+    return every === undefined ? undefined : { kind: 'every', every, origin };
+  }
+  const more = new Options(given.options, options.report, 'schedule.');
+  more.allowOnly(new Set(['except']), `${given.kind}()`, (name) =>
+    name === 'timezone' ? 'Set it on the DAG.' : undefined,
+  );
+  const except = more.list('except', day).sort();
+  const parsed = options.check('schedule', given.expression, (value) => parseCron(text(value)));
+  return parsed && { kind: given.kind, cron: parsed.text, timezone, ...(except.length > 0 && { except }) };
+}
+
+function readAssets(given: Extract<Schedule, { kind: 'onAssets' }>, { report }: Options): Plan['onAssets'] {
+  const more = new Options(given.options, report, 'onAssets.');
+  more.allowOnly(new Set(['when']), 'onAssets()');
+  if (!given.assets || given.assets.length === 0)
+    report('onAssets() lists no asset.', "Write onAssets([asset('warehouse/orders')]).");
+  const assets = new Options({ onAssets: given.assets }, report).list('onAssets', assetName).sort();
+  return { assets, when: more.read('when', oneOf(['all', 'any'])) ?? 'all' };
+}

@@ -1,0 +1,39 @@
+import type { DateTime } from 'luxon';
+import type { AssetEvent, TaskState } from '../../protocol/report.js';
+
+/** Writes a line to the attempt's log. Arguments are formatted as `console.log` formats them. */
+export interface Log {
+  (...parts: unknown[]): void;
+  info(...parts: unknown[]): void;
+  warn(...parts: unknown[]): void;
+  error(...parts: unknown[]): void;
+}
+
+/** What a task's function is given. */
+export interface Context<Inputs = Record<string, unknown>> {
+  inputs: Inputs;
+  /** The time that this run covers, in the DAG's zone. It includes `start` and excludes `end`. */
+  interval: { start: DateTime<true>; end: DateTime<true> };
+  logicalDate: DateTime<true>;
+  dagId: string;
+  runId: string;
+  taskId: string;
+  /** From 1. */
+  attempt: number;
+  /** How often this logical date has been run again, from 0. */
+  rerun: number;
+  /** The item's position, in a mapped task. */
+  index: number | undefined;
+  /** The state of each parent, by task id. */
+  parents: Record<string, TaskState>;
+  /** The events that started the run, under `onAssets`; otherwise empty. */
+  assetEvents: AssetEvent[];
+  log: Log;
+  /** Aborted when the attempt is cancelled or times out. */
+  signal: AbortSignal;
+  /**
+   * The same for every attempt and rerun of this task or item in this run. An item's follows its `key`, or else its
+   * element. With no `key`, reading it throws unless the element is a string or a number.
+   */
+  readonly idempotencyKey: string;
+}

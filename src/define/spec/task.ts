@@ -1,0 +1,90 @@
+import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
+import { guard, type Branded } from './brand.js';
+import type { Context } from './context.js';
+import type { AnyTaskOptions, Dependency, Sources, Task } from './handles.js';
+import type { Accepted, InputValues, MaybeSchema, NoSources, Produced, TaskOf } from './inference.js';
+import type {
+  Awaitable,
+  BatchOptions,
+  CodeOptions,
+  NodeOptions,
+  PollOptions,
+  ProgramOptions,
+  UpstreamOptions,
+  WaitOptions,
+} from './options.js';
+
+export const isTask = guard<Task>('task');
+
+// Nothing is checked here: the compiler reports all faults at once, with their file and DAG.
+function define<Defined extends Task>(kind: TaskKind, given: object): Defined {
+  const options = { ...given } as AnyTaskOptions;
+  return { $tempodag: 'task', kind, id: options.id, options } as Defined;
+}
+
+/** Runs a function. What it returns must be JSON, or nothing. */
+export function task<
+  Result extends Accepted<Schema>,
+  const Inputs extends Sources = NoSources,
+  const Schema extends MaybeSchema = undefined,
+  After extends Dependency = never,
+  Rule extends TriggerRule = 'all_success',
+  Teardown extends boolean = false,
+>(
+  options: NodeOptions<After, Rule, Teardown> &
+    CodeOptions<Inputs, Schema> &
+    BatchOptions & { run: (context: Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>) => Awaitable<Result> },
+): NoInfer<TaskOf<Produced<Schema, Result>, Inputs, After>> {
+  return define('task', options);
+}
+
+/** Runs a program. The output is the last line that it prints, parsed as JSON if `output` is given. */
+export function shell<
+  const Inputs extends Sources = NoSources,
+  const Schema extends MaybeSchema = undefined,
+  After extends Dependency = never,
+  Rule extends TriggerRule = 'all_success',
+  Teardown extends boolean = false,
+>(
+  options: NodeOptions<After, Rule, Teardown> &
+    CodeOptions<Inputs, Schema> &
+    BatchOptions &
+    ProgramOptions<Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>>,
+): NoInfer<TaskOf<Produced<Schema, string>, Inputs, After>> {
+  return define('shell', options);
+}
+
+type NotYet = false | null | undefined | void;
+
+/** Calls `run` until it returns something other than `false`, `null` or `undefined`, holding no slot in between. */
+export function sensor<
+  Result extends Accepted<Schema> | NotYet,
+  const Inputs extends Sources = NoSources,
+  const Schema extends MaybeSchema = undefined,
+  After extends Dependency = never,
+  Rule extends TriggerRule = 'all_success',
+  Teardown extends boolean = false,
+>(
+  options: NodeOptions<After, Rule, Teardown> &
+    CodeOptions<Inputs, Schema> &
+    PollOptions & { run: (context: Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>) => Awaitable<Result> },
+): NoInfer<TaskOf<Produced<Schema, Exclude<Result, NotYet>>, Inputs, After>> {
+  return define('sensor', options);
+}
+
+type UnmappedOptions = Omit<NodeOptions<Exclude<Dependency, Branded<'each'>>, TriggerRule, boolean>, 'teardown'>;
+
+/**
+ * Waits until another DAG's successes cover all of this run's interval.
+ * The `id` defaults to `wait_for_<dag>`, or `wait_for_<dag>_<task>`.
+ */
+export function waitFor(options: Partial<UnmappedOptions> & UpstreamOptions): Task<undefined> {
+  const { dag, task, id } = { ...options };
+  const name = ['wait_for', typeof dag === 'string' ? dag : dag?.id, task].filter((part) => typeof part === 'string');
+  return define('waitFor', { ...options, id: id ?? name.join('_') });
+}
+
+/** Waits for a person to approve it, with `tempodag approve` or in the UI. A rejection fails it. */
+export function approval(options: UnmappedOptions & WaitOptions): Task<undefined> {
+  return define('approval', options);
+}

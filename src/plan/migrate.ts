@@ -1,4 +1,0 @@
-import { migrate } from '../protocol/release.js';
-import type { Plan } from './plan.js';
-
-export const migratePlan = (plan: Plan): Plan => migrate(`The Plan of "${plan.id}"`, plan, {});

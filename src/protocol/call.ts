@@ -1,0 +1,17 @@
+import { type CallbackRequest, type OutputRequest, type ParamsRequest } from './work.js';
+
+export interface Redelivery {
+  /** When it first failed. */
+  since: number;
+  attempts: number;
+  error: string;
+  /** Absent once it has been given up. */
+  retryAt?: number;
+}
+
+export interface CallStart {
+  project: string;
+  request: CallbackRequest | ParamsRequest | OutputRequest;
+  /** The run's own try, for an alert that it could not deliver. */
+  tried?: Redelivery;
+}

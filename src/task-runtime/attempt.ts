@@ -1,0 +1,59 @@
+import type { AttemptRequest, AttemptResult } from '../protocol/work.js';
+import type { Context } from '../define/spec/context.js';
+import type { Task } from '../define/spec/handles.js';
+import { isNonRetryable, isSkip } from '../define/spec/outcomes.js';
+import { contextMaker } from './context.js';
+import { Execution, type WorkHost } from './execution.js';
+import { UnknownWork } from './unknown-work.js';
+import { keyMaker } from './idempotency.js';
+import { inputReader } from './inputs.js';
+import { Outcomes } from './outcomes.js';
+import { toOutput, type Output } from './output.js';
+import { FinalRejection } from './rejection.js';
+import { parseWith } from './schema.js';
+import type { Secrets } from './secrets.js';
+import { runShell } from './shell.js';
+import { toTaskError } from './task-error.js';
+
+async function produce(task: Task, context: Context, execution: Execution): Promise<Output | undefined | 'not_yet'> {
+  const { run, output: schema } = task.options;
+  const result = await (task.kind === 'shell' ? runShell(task, context, execution) : run!(context));
+  if (task.kind === 'sensor' && (result ?? false) === false) return 'not_yet';
+  return toOutput(schema ? await parseWith(schema, result, 'output') : result, execution.secrets);
+}
+
+/** Runs the request's instances one after another. */
+export async function performAttempt(
+  task: Task,
+  request: AttemptRequest,
+  host: WorkHost,
+  secrets: Secrets,
+): Promise<AttemptResult> {
+  if (task.kind !== 'shell' && !task.options.run) {
+    throw new UnknownWork(`In this worker's copy of DAG "${request.run.dagId}", task "${task.id}" has no code to run.`);
+  }
+  const inputsFor = inputReader(task, request, host.store, secrets);
+  const contextFor = contextMaker(request, await keyMaker(request, host.store));
+  const outcomes = new Outcomes(request, host);
+
+  for (const [position, instance] of request.instances.entries()) {
+    const execution = new Execution(host, secrets, position);
+    const startedAt = Date.now();
+    const times = () => ({ startedAt, endedAt: Date.now() });
+    try {
+      const output = await execution.run(
+        async () => produce(task, contextFor(instance, await inputsFor(instance), execution), execution),
+        request.timeout,
+      );
+      if (output === 'not_yet') outcomes.add(position, { ...times(), state: 'not_yet' });
+      else await outcomes.addSuccess(position, times(), output);
+    } catch (thrown) {
+      if (host.signal?.aborted && thrown === host.signal.reason) break;
+      const error = toTaskError(thrown, secrets);
+      const retryable = !isNonRetryable(thrown) && !(thrown instanceof FinalRejection);
+      if (isSkip(thrown)) outcomes.add(position, { ...times(), state: 'skipped', reason: error.message });
+      else outcomes.add(position, { ...times(), state: 'failed', error, retryable });
+    }
+  }
+  return { outcomes: await outcomes.finish() };
+}

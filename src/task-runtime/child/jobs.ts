@@ -1,0 +1,109 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Execution } from '../execution.js';
+import { Rejection } from '../rejection.js';
+import { performWork, UnknownWork, WorkFailure, type WorkHost } from '../work.js';
+import { LIMITS } from '../../base/limits.js';
+import type { Dag } from '../../define/spec/dag.js';
+import { namespaceStore } from '../../store/namespace-store.js';
+import type { Store } from '../../store/store.js';
+import { dagIdOf, steadyNow, type Command } from './messages.js';
+import { reportSwitches, runAs } from './attribution.js';
+import { report, reportSoon } from './report.js';
+
+interface RunningJob {
+  controller: AbortController;
+  execution?: Execution;
+  permitUntil: number;
+  /** Ends its wait for a permit. */
+  wake?: () => void;
+}
+
+async function awaitPermit(job: number, state: RunningJob): Promise<void> {
+  while (steadyNow() > state.permitUntil) {
+    report({ type: 'expired', job });
+    await new Promise<void>((resolve) => (state.wake = resolve));
+    state.controller.signal.throwIfAborted();
+  }
+}
+
+/** Carries out the worker's commands. The worker keeps the time, because code in here can hold up every timer. */
+export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'store' | 'root' | 'initial'>) {
+  const jobs = new Map<number, RunningJob>();
+  // One for all jobs, which share the documents that it has read.
+  let store: Store | undefined;
+
+  function hostFor(job: number, state: RunningJob, namespaceId: string): WorkHost {
+    let logged = 0;
+    return {
+      ...place,
+      store: (store ??= namespaceStore(place.store, namespaceId)),
+      signal: state.controller.signal,
+      log(position, text) {
+        // The worker makes the cut, and needs only to see that there is more.
+        const room = LIMITS.logBytesPerAttempt + 1 - logged;
+        logged += text.length;
+        if (room > 0) report({ type: 'log', job, position, text: text.slice(0, room) });
+      },
+      onOutcome: (position, outcome) => reportSoon({ type: 'outcome', job, position, outcome }),
+      async supervise(execution, code) {
+        await awaitPermit(job, state);
+        const origin = { job, execution, ended: false };
+        state.execution = execution;
+        logged = 0;
+        try {
+          return await runAs(origin, code);
+        } finally {
+          // Node reports an unhandled rejection at the end of the turn.
+          await nextTurn();
+          origin.ended = true;
+          reportSoon({ type: 'ended', job });
+        }
+      },
+    };
+  }
+
+  async function run({ job, request, namespaceId, permitUntil }: Extract<Command, { type: 'run' }>): Promise<void> {
+    const state: RunningJob = { controller: new AbortController(), permitUntil };
+    state.controller.signal.addEventListener('abort', () => state.wake?.());
+    reportSwitches(jobs.set(job, state).size > 1);
+    try {
+      const dag = dags.get(dagIdOf(request));
+      if (!dag) throw new UnknownWork(`This worker has not loaded DAG "${dagIdOf(request)}".`);
+      const result = await performWork(dag, request, hostFor(job, state, namespaceId));
+      report({ type: 'done', job, result: request.type === 'attempt' ? undefined : result });
+    } catch (error) {
+      const { name, message } = error as Error;
+      if (error instanceof UnknownWork) report({ type: 'unknown', job, message });
+      else report({ type: 'threw', job, error: error instanceof WorkFailure ? error.error : { name, message } });
+    } finally {
+      jobs.delete(job);
+      reportSwitches(jobs.size > 1);
+    }
+  }
+
+  return (command: Command): void => {
+    switch (command.type) {
+      case 'run':
+        // In this order: a worker that has seen no acceptance by `startBy` can be sure that the job will not run.
+        report({ type: 'accepted', job: command.job });
+        if (steadyNow() > command.startBy) return report({ type: 'declined', job: command.job });
+        return void run(command);
+      case 'permit': {
+        const state = jobs.get(command.job);
+        if (state) state.permitUntil = command.until;
+        return state?.wake?.();
+      }
+      case 'timeout': {
+        const { execution } = jobs.get(command.job) ?? {};
+        const { name, message } = command.error;
+        if (execution?.position === command.position) execution.stop(new Rejection(message, { name }));
+        return;
+      }
+      case 'cancel':
+        return jobs.get(command.job)?.controller.abort(new DOMException('The task was cancelled.', 'AbortError'));
+      case 'ping':
+        // From a timer, so that an answer shows that the jobs here have yielded.
+        return void setTimeout(report, 1, { type: 'pong' });
+    }
+  };
+}

@@ -1,0 +1,43 @@
+import { format } from 'node:util';
+import { DateTime } from 'luxon';
+import { runId } from '../protocol/names.js';
+import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
+import type { Context, Log } from '../define/spec/context.js';
+import type { Execution } from './execution.js';
+
+function logOf(execution: Execution): Log {
+  const writer =
+    (prefix: string) =>
+    (...parts: unknown[]) =>
+      execution.write(`${prefix}${format(...parts)}\n`, 'log');
+  return Object.assign(writer(''), { info: writer(''), warn: writer('warning: '), error: writer('error: ') });
+}
+
+/** Makes the function that gives each instance of a request its context. */
+export function contextMaker(
+  { run, taskId, parents, assetEvents }: AttemptRequest,
+  keyOf: (instance: InstanceRequest) => string,
+) {
+  const inZone = (time: number) => DateTime.fromMillis(time, { zone: run.timezone }) as DateTime<true>;
+  const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
+  const id = runId(run.dagId, run.logicalDate);
+
+  return (instance: InstanceRequest, inputs: Context['inputs'], execution: Execution): Context => ({
+    inputs,
+    interval: { start, end },
+    logicalDate,
+    dagId: run.dagId,
+    runId: id,
+    taskId,
+    attempt: instance.attempt,
+    rerun: run.rerun,
+    index: instance.item?.index,
+    parents: { ...parents, ...instance.item?.parents },
+    assetEvents: assetEvents ? structuredClone(assetEvents) : [],
+    log: logOf(execution),
+    signal: execution.signal,
+    get idempotencyKey() {
+      return keyOf(instance);
+    },
+  });
+}

@@ -1,0 +1,107 @@
+// Calls to a workflow that only a worker can answer, and what it means when none does.
+import { setTimeout as sleep } from 'node:timers/promises';
+import {
+  isGrpcCancelledError,
+  isGrpcDeadlineError,
+  isGrpcServiceError,
+  type Client,
+  type WorkflowExecutionDescription,
+} from '@temporalio/client';
+import { TempodagError } from '../base/errors.js';
+import { describeIfAny } from './describe.js';
+import { GRPC } from './failures.js';
+import { pollTimes, STICKY_MS } from './pollers.js';
+
+type Asked = Pick<WorkflowExecutionDescription, 'workflowId' | 'taskQueue' | 'historyLength'>;
+
+/** A call first waits for the worker that last ran the workflow. Only after that does any other get to show itself. */
+const TRY_MS = { unpolled: 2000, polled: STICKY_MS + 3000 };
+const TRIES = { slow: 6, failed: 8 };
+const FAILED_TASK_PAUSE_MS = 200;
+
+const MESSAGES = {
+  absent: ({ workflowId, taskQueue }: Asked) =>
+    `No worker is polling the queue "${taskQueue}", and ${workflowId} needs one to answer. ` +
+    'Start one with `tempodag worker` or `tempodag dev`.',
+  busy: ({ workflowId, taskQueue }: Asked) =>
+    `The workers of the queue "${taskQueue}" are too busy to answer for ${workflowId}. Try again, or add one.`,
+  stuck: ({ workflowId }: Asked) =>
+    `No worker can answer for ${workflowId}, because its workflow tasks keep failing. ` +
+    `"temporal workflow show --workflow-id ${workflowId} --detailed" gives the cause.`,
+};
+
+export class Unanswered extends TempodagError {
+  constructor(
+    readonly reason: keyof typeof MESSAGES,
+    asked: Asked,
+    cause?: unknown,
+  ) {
+    super('no_worker', MESSAGES[reason](asked), { cause });
+  }
+}
+
+/** For `catch`, where the lack of an answer is itself one. */
+export function unanswered(error: unknown): Unanswered {
+  if (error instanceof Unanswered) return error;
+  throw error;
+}
+
+export interface Signs {
+  polledAt: number;
+  events?: number;
+  workflowTask?: 'waiting' | 'taken';
+}
+
+/** Temporal goes on listing a dead worker, and a slow one may not poll for a while, so only a change counts. */
+export const showsWorker = (before: Signs, after: Signs): boolean =>
+  after.polledAt > before.polledAt ||
+  after.workflowTask === 'taken' ||
+  (after.workflowTask === undefined && after.events !== before.events);
+
+const lastPoll = async (temporal: Client, { taskQueue }: Asked) =>
+  Math.max(0, ...(await pollTimes(temporal, taskQueue, 'workflow')));
+
+async function readSigns(temporal: Client, asked: Asked): Promise<Signs> {
+  const execution = await describeIfAny(temporal, asked.workflowId);
+  const task = execution?.raw.pendingWorkflowTask;
+  return {
+    polledAt: await lastPoll(temporal, asked),
+    events: execution?.historyLength,
+    workflowTask: task ? (task.startedTime ? 'taken' : 'waiting') : undefined,
+  };
+}
+
+function troubleIn(error: Error): keyof typeof TRIES | undefined {
+  const { cause, name } = error;
+  // A workflow task fails, and takes the call with it, when news comes just as the workflow closes or continues as new.
+  if (isGrpcServiceError(cause) && Number(cause.code) === GRPC.failedPrecondition) {
+    return /workflow task/i.test(cause.details) ? 'failed' : 'slow';
+  }
+  // At the deadline, the server may cancel the call just before we give it up.
+  const late = isGrpcDeadlineError(error) || isGrpcCancelledError(error);
+  return late || name.endsWith('TimeoutOrCancelledError') ? 'slow' : undefined;
+}
+
+/** Throws `Unanswered` within seconds if no worker is there, and within a minute if those there are too busy. */
+export async function needingWorker<Result>(temporal: Client, asked: Asked, call: () => Promise<Result>) {
+  const tries = { slow: 0, failed: 0 };
+  let signs: Signs = { polledAt: await lastPoll(temporal, asked), events: asked.historyLength };
+  for (;;) {
+    const polled = signs.polledAt > 0;
+    try {
+      return await temporal.withDeadline(Date.now() + (polled ? TRY_MS.polled : TRY_MS.unpolled), call);
+    } catch (error) {
+      const trouble = troubleIn(error as Error);
+      if (!trouble) throw error;
+      if (trouble === 'failed' && polled) {
+        if (++tries.failed === TRIES.failed) throw new Unanswered('stuck', asked, error);
+        await sleep(FAILED_TASK_PAUSE_MS);
+        continue;
+      }
+      const before = signs;
+      signs = await readSigns(temporal, asked);
+      if (!showsWorker(before, signs)) throw new Unanswered('absent', asked, error);
+      if (++tries.slow === TRIES.slow) throw new Unanswered('busy', asked, error);
+    }
+  }
+}

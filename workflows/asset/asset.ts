@@ -1,0 +1,37 @@
+import { condition, setDefaultSignalHandler, upsertMemo } from '@temporalio/workflow';
+import { MEMO_KEY } from '../../src/protocol/run.js';
+import type { Handover } from '../handover.js';
+import { historyIsLong, tellKeeper } from '../system.js';
+import { type AssetStart, delivered, nextDelivery, takeSignal, migrateAsset } from '../../src/core/asset/index.js';
+
+/** Passes an asset's events on to the keepers of the DAGs that consume it. */
+export async function tempodagAsset(handover: Handover, start: AssetStart): Promise<never> {
+  const state = migrateAsset(start.state);
+  const asset = { state, seen: start.seen };
+  const memo = { [MEMO_KEY]: state };
+  const inbox = start.backlog ?? [];
+  setDefaultSignalHandler((name, payload) => void inbox.push({ name, payload }));
+  const delivering = new Set<string>();
+  let changed = true;
+
+  for (;;) {
+    await condition(() => changed || inbox.length > 0);
+    changed = false;
+    // A delivery that continuing as new cuts short is made again, and its keeper knows a repeat.
+    if (handover.tryBegin()) return handover.continueAsNew(memo, { ...asset, backlog: inbox } satisfies AssetStart);
+    for (const signal of inbox.splice(0)) takeSignal(asset, signal);
+    if (historyIsLong()) return handover.continueAsNew(memo, asset satisfies AssetStart);
+    upsertMemo(memo);
+
+    for (const { dagId } of state.consumers) {
+      const delivery = delivering.has(dagId) ? undefined : nextDelivery(state, dagId);
+      if (!delivery) continue;
+      delivering.add(dagId);
+      void tellKeeper(state.project, dagId, delivery).then((exists) => {
+        delivered(state, dagId, delivery, exists);
+        delivering.delete(dagId);
+        changed = true;
+      });
+    }
+  }
+}

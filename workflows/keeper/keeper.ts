@@ -1,0 +1,94 @@
+import {
+  defineQuery,
+  proxySinks,
+  setDefaultSignalHandler,
+  setHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import { type Answer, ANSWER_QUERY, type Envelope, REQUEST_SIGNAL } from '../../src/protocol/requests.js';
+import type { ObserverSinks } from '../../src/protocol/observation.js';
+import { MEMO_KEY } from '../../src/protocol/run.js';
+import type { Signal } from '../../src/protocol/service.js';
+import type { Handover } from '../handover.js';
+import { carryOut, isMessage } from './commands.js';
+import { Loop } from '../loop.js';
+import { historyIsLong } from '../system.js';
+import {
+  forgetInFlight,
+  DRAIN_MS,
+  openKeeper,
+  successorOf,
+  takeSignal,
+  apply,
+  decide,
+  type News,
+  memoOf,
+  type KeeperStart,
+} from '../../src/core/keeper/index.js';
+
+const { observer } = proxySinks<ObserverSinks>();
+
+/** One DAG's keeper: the gate for all its runs, and the holder of its ledger. */
+export async function tempodagKeeper(handover: Handover, start: KeeperStart): Promise<never> {
+  const keeper = openKeeper(start, workflowInfo().startTime.getTime());
+  const { ledger, answers } = keeper;
+  const inbox: Signal[] = [...(start.backlog ?? [])];
+  const results: News[] = [];
+  const loop = new Loop();
+  const messages = new Set<Promise<unknown>>();
+  let published = '';
+
+  setDefaultSignalHandler((name, payload) => {
+    inbox.push({ name, payload });
+    loop.nudge();
+  });
+  setHandler(defineQuery<Answer | undefined, [string]>(ANSWER_QUERY), (id) => {
+    const unread = inbox.some(({ name, payload }) => name === REQUEST_SIGNAL && (payload as Envelope).id === id);
+    return answers.get(id) ?? (unread ? { unread } : undefined);
+  });
+
+  function takeIn(): void {
+    const warned = new Set(ledger.warnings);
+    for (const result of results.splice(0)) apply(ledger, result, Date.now());
+    for (const signal of inbox.splice(0)) takeSignal(keeper, signal, Date.now());
+    for (const warning of ledger.warnings) if (!warned.has(warning)) observer.warn(ledger.dag.id, warning.message);
+  }
+
+  /** In the same workflow task as the commands, so that the memo is never behind what was done or answered. */
+  function publish(): void {
+    const memo = memoOf(ledger);
+    const current = JSON.stringify(memo);
+    if (current !== published) upsertMemo({ [MEMO_KEY]: memo });
+    published = current;
+  }
+
+  function continueAsNew(backlog?: Signal[]): Promise<never> {
+    return handover.continueAsNew({ [MEMO_KEY]: memoOf(ledger) }, successorOf(keeper, backlog));
+  }
+
+  let drainUntil = Infinity;
+  while (!handover.tryBegin()) {
+    takeIn();
+    if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
+    if (drainUntil === Infinity) {
+      const { commands, wakeAt } = decide(ledger, Date.now());
+      for (const command of commands) {
+        const call = carryOut(command, keeper).then((result) => result && results.push(result));
+        if (isMessage(command)) messages.add(call);
+        loop.track(call.then(() => messages.delete(call)));
+      }
+      loop.wakeBy(wakeAt);
+    } else if (loop.pendingCalls === 0 || Date.now() >= drainUntil) {
+      if (loop.pendingCalls > 0) forgetInFlight(ledger);
+      return continueAsNew();
+    } else {
+      loop.wakeBy(drainUntil);
+    }
+    publish();
+    await loop.next();
+  }
+  // Activities are not awaited: a keeper that starts with a backlog repeats all that was in flight.
+  await Promise.all(messages);
+  return continueAsNew(inbox);
+}

@@ -1,0 +1,21 @@
+import { defineQuery, defineUpdate, setHandler } from '@temporalio/workflow';
+import type { Decision } from '../../src/protocol/report.js';
+import {
+  ASK_QUERY,
+  DECIDE_UPDATE,
+  type LiveRun,
+  type RunEvent,
+  answer,
+  type Question,
+  type Reply,
+} from '../../src/core/run/index.js';
+
+/** Answers queries, and turns updates into events. */
+export function setRunHandlers(run: LiveRun, feed: (event: RunEvent) => void): void {
+  setHandler(defineQuery<Reply, [Question]>(ASK_QUERY), (question) => answer(run, question));
+  setHandler(defineUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE), (task, decision) => {
+    const reply = answer(run, { topic: 'approvable', started: {}, detail: task });
+    if ('answer' in reply) feed({ type: 'decided', task, decision });
+    return reply;
+  });
+}

@@ -1,0 +1,94 @@
+// A run's messages to keepers, assets and pools. A direct signal is cheapest, and an activity stands in if it fails.
+import { getExternalWorkflowHandle, uuid4, workflowInfo, type RetryPolicy } from '@temporalio/workflow';
+import { REQUEST_SIGNAL } from '../../src/protocol/requests.js';
+import { keeperId, poolId } from '../../src/protocol/names.js';
+import { POOL_SIGNALS } from '../../src/protocol/pool.js';
+import { KEEPER_SIGNALS, type Unwatch } from '../../src/protocol/run.js';
+import { startCall } from '../call/call.js';
+import type { Loop } from '../loop.js';
+import { envelopeOf, system } from '../system.js';
+import { ClaimOutbox, type Command, newsOf } from '../../src/core/run/index.js';
+
+export type Message = Exclude<Command, { type: 'abort' | 'observe' }>;
+
+/** A keeper also asks after its runs, so a report that cannot be delivered need not keep this one open. */
+const PROGRESS_ATTEMPTS = 8;
+
+const ignore = () => undefined;
+const signal = (workflowId: string, name: string, payload: unknown) =>
+  getExternalWorkflowHandle(workflowId).signal(name, payload);
+
+export class Messenger {
+  private readonly claims: ClaimOutbox;
+  private activities = 0;
+
+  constructor(
+    private readonly loop: Loop,
+    private readonly project: string,
+    private readonly dagId: string,
+  ) {
+    const { workflowId: runId, firstExecutionRunId: chain } = workflowInfo();
+    this.claims = new ClaimOutbox({ dagId, runId, chain });
+  }
+
+  send(message: Message): void {
+    this.loop.track(this.deliver(message).catch(ignore));
+  }
+
+  /** Sends the reminders that are due, and gives the time of the next. */
+  remind(): number {
+    for (const pool of this.claims.remind(Date.now())) this.loop.track(this.sendClaims(pool));
+    return this.claims.nextReminder;
+  }
+
+  /** For one call. The SDK's own ids are numbers, as those of work are, and Temporal refuses an id that is in use. */
+  private system(retry?: RetryPolicy) {
+    return system(this.project, {
+      activityId: `message-${++this.activities}`,
+      retry: { maximumInterval: '15s', ...retry },
+    });
+  }
+
+  private async deliver(message: Message): Promise<unknown> {
+    switch (message.type) {
+      case 'progress': {
+        const { progress } = message;
+        return signal(keeperId(this.dagId), KEEPER_SIGNALS.progress, progress).catch(() =>
+          this.system({ maximumAttempts: PROGRESS_ATTEMPTS }).sendProgress({ dagId: this.dagId, progress }),
+        );
+      }
+      case 'watch': {
+        const { dagId, watch } = message;
+        // That DAG may never be deployed, so nothing waits for this. A run that continues as new asks again.
+        const persist = () => void this.system().sendWatch({ dagId, watch }).catch(ignore);
+        return signal(keeperId(dagId), KEEPER_SIGNALS.watch, watch).catch(persist);
+      }
+      case 'unwatch': {
+        const unwatch: Unwatch = { runId: workflowInfo().workflowId, token: message.token };
+        return signal(keeperId(message.dagId), KEEPER_SIGNALS.unwatch, unwatch);
+      }
+      case 'redeliver': {
+        const { request, tried } = message;
+        const id = `${this.dagId}/alert-${uuid4()}`;
+        // The call tells the keeper too. This is so that whoever sees the run closed also sees the alert.
+        await signal(keeperId(this.dagId), REQUEST_SIGNAL, envelopeOf(newsOf(id, request, tried))).catch(ignore);
+        return startCall(id, { project: this.project, request, tried });
+      }
+      case 'announce':
+        return this.system().announceAsset({ project: this.project, event: message.event });
+      case 'claim':
+        this.claims.put(message);
+        return this.sendClaims(message.pool);
+    }
+  }
+
+  private async sendClaims(name: string): Promise<void> {
+    const { project, claims } = this;
+    for (let next; (next = claims.take(name, Date.now())); claims.delivered(name, Date.now())) {
+      const { slots, message } = next;
+      await signal(poolId(project, name), POOL_SIGNALS.claims, message)
+        .catch(() => this.system().sendClaims({ pool: { project, name, slots }, message }))
+        .catch(ignore);
+    }
+  }
+}

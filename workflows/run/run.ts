@@ -1,0 +1,190 @@
+import {
+  ApplicationFailure,
+  CancellationScope,
+  CancelledFailure,
+  condition,
+  proxySinks,
+  setDefaultSignalHandler,
+  upsertMemo,
+  workflowInfo,
+} from '@temporalio/workflow';
+import * as engine from '../../src/core/run/index.js';
+import type { ObserverSinks } from '../../src/protocol/observation.js';
+import { MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
+import type { Signal } from '../../src/protocol/service.js';
+import type { Handover } from '../handover.js';
+import { Loop } from '../loop.js';
+import { setRunHandlers } from './handlers.js';
+import { Messenger } from './messenger.js';
+import { Window } from './window.js';
+import { perform } from './work.js';
+import { system } from '../system.js';
+import {
+  RECORD_MEMO_KEY,
+  RUN_FAILED,
+  type Continued,
+  type LiveRun,
+  type RunEvent,
+  type RunRecord,
+  type Work,
+  describeFailure,
+  Renewal,
+  eventOf,
+} from '../../src/core/run/index.js';
+
+const { observer } = proxySinks<ObserverSinks>();
+
+/** Feeds the engine what happens, and carries out what it decides. */
+class Shell {
+  readonly loop = new Loop();
+  readonly backlog: Signal[] = [];
+  private readonly window = new Window();
+  private readonly renewal: Renewal;
+  /** Of the jobs in flight. A callback is short, and is never cancelled. */
+  private readonly scopes = new Map<number, CancellationScope>();
+  private readonly messenger: Messenger;
+
+  constructor(
+    private readonly run: LiveRun,
+    private readonly handover: Handover,
+  ) {
+    this.renewal = new Renewal(run);
+    this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
+  }
+
+  readonly feed = (event: RunEvent): void => {
+    engine.apply(this.run, event, Date.now());
+    this.loop.nudge();
+  };
+
+  readonly receive = (signal: Signal): void => {
+    if (this.tryHandOver()) {
+      this.backlog.push(signal);
+      return this.loop.nudge();
+    }
+    const event = eventOf(signal, workflowInfo().firstExecutionRunId);
+    if (event) this.feed(event);
+  };
+
+  /** A run that has its outcome has only callbacks left, and finishes on the code that it has. */
+  private tryHandOver(): boolean {
+    return !this.run.pass.outcome && this.handover.tryBegin();
+  }
+
+  /** Resolves once the run is over, or should continue as new. */
+  async drive(): Promise<void> {
+    const { run, loop, window, renewal } = this;
+    for (;;) {
+      if (this.tryHandOver()) {
+        // The engine puts a cancelled job back in line, free of charge.
+        for (const scope of this.scopes.values()) scope.cancel();
+        this.carryOut();
+        if (window.inFlight + loop.pendingCalls === 0) return;
+        await loop.next();
+        continue;
+      }
+      if ((engine.nextWake(run) ?? Infinity) <= Date.now()) engine.apply(run, { type: 'woke' }, Date.now());
+      renewal.review(workflowInfo(), Date.now());
+      // The keeper hears of the run's end before any callback starts. Claims wait, since dispatching adds to them.
+      if (run.pass.outcome) this.carryOut();
+      if (!renewal.isDue || window.inFlight + loop.pendingCalls > 0) this.dispatch();
+      this.carryOut();
+      keepMemo(run);
+      if (window.inFlight + loop.pendingCalls === 0 && (renewal.isDue || engine.isOver(run))) return;
+      const times = [engine.nextWake(run), window.reopensAt, renewal.drainsUntil, this.messenger.remind()];
+      if (!engine.isOver(run)) loop.wakeBy(Math.min(...times.map((time) => time ?? Infinity)));
+      await loop.next();
+    }
+  }
+
+  private dispatch(): void {
+    const { run, window, renewal } = this;
+    const accepts = (kind: engine.LaneKind) => renewal.accepts(kind) && window.accepts(kind.queue);
+    window.widenIfSlow();
+    while (!window.isFull) {
+      const work = engine.nextWork(run, Date.now(), accepts);
+      if (!work) break;
+      this.start(work);
+    }
+    if (engine.readyLanes(run).some((kind) => renewal.accepts(kind) && !window.accepts(kind.queue)))
+      window.planReview();
+  }
+
+  private start(work: Work): void {
+    const scope = new CancellationScope();
+    if (work.request.type !== 'callback') this.scopes.set(work.id, scope);
+    this.window.enter(work);
+    void scope
+      .run(() => perform(this.run.pass.project, work))
+      .then((settlement) => {
+        this.scopes.delete(work.id);
+        this.window.leave(work, settlement);
+        this.feed({ type: 'settled', id: work.id, ...settlement });
+      });
+  }
+
+  private carryOut(): void {
+    for (const command of engine.takeCommands(this.run)) {
+      if (command.type === 'abort') this.scopes.get(command.id)?.cancel();
+      else if (command.type === 'observe') observer.observe(command.observation);
+      else this.messenger.send(command);
+    }
+  }
+}
+
+const currentMemo = () => workflowInfo().memo?.[MEMO_KEY] as RunMemo | undefined;
+
+function keepMemo({ pass: { pass, run, plan } }: LiveRun): void {
+  const memo = currentMemo();
+  if (memo?.rerun === run.rerun && memo.version === plan.version) return;
+  upsertMemo({ [MEMO_KEY]: { ...memo, pass, rerun: run.rerun, version: plan.version } satisfies RunMemo });
+}
+
+/**
+ * A request to cancel does not carry over a renewal, and without one the SDK would close the workflow as failed.
+ * A workflow cannot send itself one, so an activity does.
+ */
+async function repeatCancel(project: string, root: CancellationScope): Promise<void> {
+  const { workflowId, runId } = workflowInfo();
+  await system(project).cancelExecution({ workflowId, runId });
+  await condition(() => root.consideredCancelled);
+}
+
+/** Ends the workflow as the run ended, and leaves the record where it can be read with no worker. */
+function close(run: LiveRun): RunRecord {
+  const record = engine.recordOf(run);
+  if (record.outcome === 'success') return record;
+  if (record.outcome === 'failed') {
+    const message = describeFailure(run);
+    throw ApplicationFailure.create({ message, type: RUN_FAILED, nonRetryable: true, details: [record] });
+  }
+  upsertMemo({ [RECORD_MEMO_KEY]: record });
+  upsertMemo({ [RECORD_MEMO_KEY]: null });
+  throw new CancelledFailure('The run was cancelled.');
+}
+
+/** Runs one pass of any DAG. `earlier` is the closed pass whose results it keeps. */
+export async function tempodagRun(
+  handover: Handover,
+  start: RunStart | Continued,
+  earlier?: RunRecord,
+): Promise<RunRecord> {
+  const run = engine.runFromInput(start, earlier, Date.now());
+  const shell = new Shell(run, handover);
+  if ('continued' in start) start.backlog?.forEach(shell.receive);
+  setDefaultSignalHandler((name, payload) => shell.receive({ name, payload }));
+  setRunHandlers(run, shell.feed);
+  const root = CancellationScope.current();
+  const cancel = () => shell.feed({ type: 'cancelled' });
+  // The promise would settle only after the first work had gone out.
+  if (root.consideredCancelled) cancel();
+  root.cancelRequested.catch(cancel);
+  await CancellationScope.nonCancellable(() => shell.drive());
+  if (run.pass.outcome === 'cancelled' && !root.consideredCancelled) {
+    await CancellationScope.nonCancellable(() => repeatCancel(run.pass.project, root));
+  }
+  if (run.pass.outcome) return close(run);
+  const memo = { ...currentMemo(), startedAt: currentMemo()?.startedAt ?? workflowInfo().startTime.getTime() };
+  const next: Continued = { continued: engine.recordOf(run), backlog: shell.backlog };
+  return handover.continueAsNew({ ...workflowInfo().memo, [MEMO_KEY]: memo }, next);
+}

@@ -1,0 +1,53 @@
+import {
+  ActivityCancellationType,
+  ActivityFailure,
+  ApplicationFailure,
+  CancelledFailure,
+  scheduleActivity,
+  TimeoutFailure,
+} from '@temporalio/workflow';
+import type { Json } from '../../src/base/json.js';
+import { taskQueue } from '../../src/protocol/names.js';
+import { toInput } from '../../src/protocol/release.js';
+import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../../src/protocol/work.js';
+import type { Settlement, Work } from '../../src/core/run/index.js';
+
+/** The worker enforces a task's own timeout, but Temporal insists on one too. */
+const START_TO_CLOSE = { task: '3650 days', callback: '2 minutes' } as const;
+
+const HAND_BACKS = new Map<string | null | undefined, Settlement['stopped']>([
+  [WORK_FAILURES.unknownTask, 'unknown_task'],
+  [WORK_FAILURES.draining, 'draining'],
+  [WORK_FAILURES.lost, 'lost'],
+]);
+
+const resultIn = (detail: unknown) =>
+  typeof detail === 'object' && detail && 'outcomes' in detail ? (detail as Settlement['result']) : undefined;
+
+function settlementOf(error: unknown): Settlement {
+  const cause = error instanceof ActivityFailure ? error.cause : error;
+  if (cause instanceof CancelledFailure) return { stopped: 'aborted', result: resultIn(cause.details[0]) };
+  if (cause instanceof TimeoutFailure && cause.timeoutType === 'HEARTBEAT') {
+    const result = resultIn(cause.lastHeartbeatDetails);
+    return { stopped: result ? 'lost' : 'unheard', result };
+  }
+  const { name, message, stack } = cause as Error;
+  if (!(cause instanceof ApplicationFailure)) return { stopped: { name, message } };
+  const details = cause.details?.[1] as Json | undefined;
+  const stopped = HAND_BACKS.get(cause.type) ?? { name: cause.type ?? name, message, stack, details };
+  return { stopped, result: resultIn(cause.details?.[0]) };
+}
+
+/** Runs the work as one activity, whose id is the work's. The engine does the retrying, so this never rejects. */
+export function perform(project: string, { id, label, summary, queue, request }: Work): Promise<Settlement> {
+  return scheduleActivity<Settlement['result']>(label, toInput(request), {
+    activityId: String(id),
+    summary,
+    taskQueue: taskQueue(project, queue),
+    startToCloseTimeout: request.type === 'callback' ? START_TO_CLOSE.callback : START_TO_CLOSE.task,
+    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+    retry: { maximumAttempts: 1 },
+    // Slots are given back, and teardown starts, only once the task has really stopped.
+    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+  }).then((result) => ({ result }), settlementOf);
+}
