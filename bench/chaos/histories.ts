@@ -2,6 +2,7 @@
 import type { Client, WorkflowExecutionInfo, WorkflowHandle } from '@temporalio/client';
 import { tsToMs } from '@temporalio/common';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { fromInput } from '../../src/protocol/release.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult } from '../../src/protocol/work.js';
 import { decode } from '../../src/temporal/decode.js';
 import type { Activity, History } from './evidence.js';
@@ -45,9 +46,8 @@ export async function readHistory(temporal: Client, info: WorkflowExecutionInfo)
   const attempts = new Map<string, { request: AttemptRequest; activity: Activity }>();
   for (const event of events ?? []) {
     const at = tsToMs(event.eventTime);
-    const [request] = (await decode(temporal, event.activityTaskScheduledEventAttributes?.input?.payloads)) as [
-      AttemptRequest?,
-    ];
+    const input = await decode(temporal, event.activityTaskScheduledEventAttributes?.input?.payloads);
+    const [request] = fromInput(input).args as [AttemptRequest?];
     if (request?.type === 'attempt') {
       attempts.set(String(event.eventId), {
         request,

@@ -5,7 +5,7 @@ import { replaceLostLedger } from '../../../src/core/keeper/deploy.js';
 import { at, daily, days, hold, WHOLE, World } from './world.js';
 
 describe('catchup', () => {
-  const cases = readFileSync(new URL('../conformance/no-catchup.jsonl', import.meta.url), 'utf8')
+  const cases = readFileSync(new URL('../../conformance/no-catchup.jsonl', import.meta.url), 'utf8')
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 
-export const cases = readFileSync(new URL('../conformance/runs.jsonl', import.meta.url), 'utf8')
+export const cases = readFileSync(new URL('../../conformance/runs.jsonl', import.meta.url), 'utf8')
   .trim()
   .split('\n')
   .map((line) => JSON.parse(line));
