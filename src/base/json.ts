@@ -1,3 +1,5 @@
+import { LIMITS } from './limits.js';
+
 export type Json = null | boolean | number | string | Json[] | { [key: string]: Json };
 
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
@@ -13,6 +15,15 @@ export function parseJson(text: string): Json {
   }
   return value;
 }
+
+/** Ask before anything that recurses, such as `JSON.stringify`. A value that holds itself is too deep as well. */
+export function isTooDeep(value: unknown, room: number = LIMITS.jsonDepth): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  return room === 0 || Object.values(value).some((inner) => isTooDeep(inner, room - 1));
+}
+
+/** The end of a sentence about a value that `isTooDeep`. */
+export const TOO_DEEP = `may be nested at most ${LIMITS.jsonDepth} levels deep. Flatten it, or pass it as a string.`;
 
 /** The same text for equal values, in whatever order their keys were written. */
 export function canonical(json: Json | undefined): string {

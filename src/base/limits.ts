@@ -6,6 +6,8 @@ export const LIMITS = {
   paramsBytes: 256 * 1024,
   /** It travels in the keeper's memo. */
   markedOutputBytes: 16 * 1024,
+  /** Many readers of JSON recurse, and some overflow their stack at 1,000. */
+  jsonDepth: 200,
   logBytesPerAttempt: 16 * 1024 * 1024,
   intervalsPerRequest: 1_000_000,
   /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */

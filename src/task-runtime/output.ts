@@ -1,3 +1,4 @@
+import { TOO_DEEP } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import { formatPath } from '../define/spec/issues.js';
 import { FinalRejection, Rejection } from './rejection.js';
@@ -34,7 +35,7 @@ function unfaithful(value: unknown): string | undefined {
   return `${/^[AEIO]/.test(name) ? 'an' : 'a'} ${name}`;
 }
 
-function inspectOutput(output: unknown, secrets: Secrets): void {
+function inspectOutput(output: unknown, secrets: Secrets, name: string): void {
   const path: (string | number)[] = [];
   const ancestors = new Set<unknown>();
   /** Never more than the size of the JSON, so that a huge output is refused before it is copied. */
@@ -46,7 +47,7 @@ function inspectOutput(output: unknown, secrets: Secrets): void {
     const secret = secrets.foundIn(text);
     if (secret === undefined) return;
     throw refuse(
-      `${formatPath('output', path)} holds the secret ${secret}, and outputs are kept in Temporal's history. ` +
+      `${formatPath(name, path)} holds the secret ${secret}, and outputs are kept in Temporal's history. ` +
         'Leave it out, and give the secret to the tasks that need it.',
     );
   }
@@ -55,12 +56,14 @@ function inspectOutput(output: unknown, secrets: Secrets): void {
     const kind = ancestors.has(value) ? 'a reference to an object that holds it' : unfaithful(value);
     if (kind) {
       throw refuse(
-        `${formatPath('output', path)} is ${kind}, which JSON would not bring back the same. ` +
+        `${formatPath(name, path)} is ${kind}, which JSON would not bring back the same. ` +
           'Return only strings, finite numbers, booleans, null, arrays and plain objects.',
       );
     }
     if (typeof value !== 'object' || value === null) return checkText(String(value));
-    ancestors.add(value);
+    if (ancestors.add(value).size > LIMITS.jsonDepth) {
+      throw new FinalRejection(`The ${name} ${TOO_DEEP}`, { name: 'OutputError' });
+    }
     for (const [key, inner] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
       // A property that is undefined reads the same once it is left out.
       if (inner === undefined && typeof key === 'string') continue;
@@ -76,9 +79,9 @@ function inspectOutput(output: unknown, secrets: Secrets): void {
 }
 
 /** Throws if the value is not faithful JSON, holds a secret or is too large. Nothing gives undefined. */
-export function toOutput(value: unknown, secrets: Secrets): Output | undefined {
+export function toOutput(value: unknown, secrets: Secrets, name = 'output'): Output | undefined {
   if (value === undefined) return undefined;
-  inspectOutput(value, secrets);
+  inspectOutput(value, secrets, name);
   const text = JSON.stringify(value);
   const bytes = Buffer.byteLength(text);
   if (bytes > LIMITS.outputBytes) throw tooLarge();

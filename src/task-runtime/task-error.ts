@@ -1,7 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { inspect, types } from 'node:util';
 import { packagePath } from '../base/package-path.js';
-import type { Json } from '../base/json.js';
+import { isTooDeep, type Json } from '../base/json.js';
 import type { TaskError } from '../protocol/report.js';
 import type { Secrets } from './secrets.js';
 
@@ -25,7 +25,7 @@ function detailsOf(error: object, secrets: Secrets): Json | undefined {
   try {
     const details = secrets.maskJson(error.details);
     const text = JSON.stringify(details);
-    return text.length <= MAX_DETAILS ? details : clip(text, MAX_DETAILS);
+    return text.length <= MAX_DETAILS && !isTooDeep(details) ? details : clip(text, MAX_DETAILS);
   } catch {
     // They are not JSON.
     return undefined;
@@ -35,7 +35,7 @@ function detailsOf(error: object, secrets: Secrets): Json | undefined {
 /** Describes whatever user code threw. Masking comes before clipping, which could leave half a secret. */
 export function toTaskError(thrown: unknown, secrets: Secrets, depth = 0): TaskError {
   const mask = secrets.mask();
-  const clean = (text: string, length: number) => clip(mask.apply(text), length);
+  const clean = (text: string, length: number) => clip(mask.apply(text), length).toWellFormed();
   const error = Object(thrown) as Partial<AggregateError>;
   if (!types.isNativeError(thrown) && typeof error.message !== 'string') {
     const shown = typeof thrown === 'string' ? thrown : inspect(thrown, { maxStringLength: null });

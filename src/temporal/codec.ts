@@ -1,6 +1,7 @@
 import { promisify } from 'node:util';
 import { gunzip, gzip } from 'node:zlib';
 import type { DataConverter, Payload, PayloadCodec, SerializationContext } from '@temporalio/common';
+import { packagePath } from '../base/package-path.js';
 import { digest, workflowFolder } from '../store/keys.js';
 import { getRequired } from '../store/required.js';
 import type { Store } from '../store/store.js';
@@ -49,4 +50,7 @@ export function payloadCodec(store: Store): PayloadCodec {
 }
 
 /** What every client and worker must be given. */
-export const dataConverter = (store: Store): DataConverter => ({ payloadCodecs: [payloadCodec(store)] });
+export const dataConverter = (store: Store): DataConverter => ({
+  payloadCodecs: [payloadCodec(store)],
+  failureConverterPath: packagePath('dist/src/temporal/failure-converter.js'),
+});

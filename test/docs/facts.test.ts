@@ -14,6 +14,7 @@ test('limits.md gives each limit its value', () => {
     itemsPerMap: 'items in a mapped task',
     outputBytes: 'one output',
     markedOutputBytes: 'the output given with a mark',
+    jsonDepth: 'levels of nesting',
     paramsBytes: "a run's params",
     logBytesPerAttempt: "one attempt's log",
     intervalsPerRequest: 'intervals in one',

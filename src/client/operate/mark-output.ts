@@ -1,7 +1,7 @@
 // The output that goes with a mark.
 import { randomUUID } from 'node:crypto';
 import { TempodagError } from '../../base/errors.js';
-import type { Json } from '../../base/json.js';
+import { isTooDeep, type Json, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { MarkOrder } from '../../protocol/mark.js';
 import type { OutputResult } from '../../protocol/work.js';
@@ -18,6 +18,7 @@ type Given = Pick<MarkOrder, 'output' | 'fills'>;
 export type RunPreview = MarkPreview & { slot: Entry };
 
 function checkSize(output: Json | undefined): void {
+  if (isTooDeep(output)) refuse(`The output of a mark ${TOO_DEEP}`);
   if (Buffer.byteLength(JSON.stringify(output) ?? '') <= LIMITS.markedOutputBytes) return;
   refuse(
     `The output of a mark may be at most ${LIMITS.markedOutputBytes / 1024} KB. ` +

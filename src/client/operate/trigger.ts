@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { Json } from '../../base/json.js';
+import { isTooDeep, type Json, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { RunSummary } from '../../protocol/report.js';
 import type { ParamsResult } from '../../protocol/work.js';
@@ -31,6 +31,7 @@ function dateToRun(ledger: Ledger, date: DateInput): number | undefined {
 }
 
 async function checkParams(ctx: ClientContext, { plan, ledger }: OpenDag, params: Json | undefined): Promise<void> {
+  if (isTooDeep(params)) refuse(`The value of params ${TOO_DEEP}`);
   if (!plan.params) {
     const empty = params === undefined || JSON.stringify(params) === '{}';
     if (!empty) refuse(`"${plan.id}" takes no params: none of its tasks has a params(schema) input.`);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { TempodagError } from '../../base/errors.js';
+import { isTooDeep, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { AssetEvent } from '../../protocol/report.js';
 import { suggest } from '../../base/suggest.js';
@@ -33,6 +34,7 @@ export async function assets(ctx: ClientContext): Promise<AssetReport[]> {
 export async function emitAsset(ctx: ClientContext, name: string, { id, data }: EmitOptions): Promise<AssetEvent> {
   // Every event after the first would count as a repeat.
   if (id?.trim() === '') refuse('The id of an asset event is empty. Give each event an id of its own, or none.');
+  if (isTooDeep(data)) refuse(`The data of an asset event ${TOO_DEEP}`);
   if (Buffer.byteLength(JSON.stringify([id, data])) > LIMITS.assetDataBytes) {
     refuse(`An asset event may carry at most ${LIMITS.assetDataBytes / 1024} KB. Pass a URI instead of the data.`);
   }

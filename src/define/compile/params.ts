@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import type { Json } from '../../base/json.js';
+import { isTooDeep, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Plan } from '../../protocol/plan.js';
 import type { Dag } from '../spec/dag.js';
@@ -38,6 +39,7 @@ async function validate(schemas: StandardSchemaV1[], params: unknown) {
 
 /** What is wrong with a run's params, by every schema that the DAG's tasks give them. */
 export async function checkParams(dag: Dag, params: unknown = {}): Promise<string[]> {
+  if (isTooDeep(params)) return [`params: the value ${TOO_DEEP}`];
   const bytes = Buffer.byteLength(JSON.stringify(params));
   if (bytes > LIMITS.paramsBytes)
     return [`params: ${bytes} bytes is past the limit of ${LIMITS.paramsBytes}; pass the data's URI instead`];

@@ -1,0 +1,23 @@
+// Loaded by its path, in workers and clients and in the workflow bundle.
+import {
+  DefaultFailureConverter,
+  type PayloadConverter,
+  type ProtoFailure,
+  type SerializationContext,
+} from '@temporalio/common';
+
+/** Half of a surrogate pair is not UTF-8, and the SDK's core shuts a worker down when it is given any. */
+class WellFormedFailures extends DefaultFailureConverter {
+  override errorToFailureInner(error: unknown, converter: PayloadConverter, context?: SerializationContext) {
+    const failure = super.errorToFailureInner(error, converter, context);
+    const { message, stackTrace, applicationFailureInfo: info } = failure;
+    return {
+      ...failure,
+      message: message?.toWellFormed(),
+      stackTrace: stackTrace?.toWellFormed(),
+      applicationFailureInfo: info && { ...info, type: info.type?.toWellFormed() },
+    } satisfies ProtoFailure;
+  }
+}
+
+export const failureConverter = new WellFormedFailures();
