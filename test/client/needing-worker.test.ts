@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { needingWorker, showsWorker } from '../../src/temporal/needing-worker.js';
 import { keeperId, taskQueue } from '../../src/protocol/names.js';
-import { KEEPER_SIGNALS } from '../../src/protocol/run.js';
+import { FORMAT } from '../../src/protocol/release.js';
 import { openContext } from '../../src/temporal/connect.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { testProject } from '../support/project.js';
@@ -74,7 +74,9 @@ describe.concurrent('a call that needs a worker', () => {
     await deploy();
     await project.worker();
     const keeper = temporal.workflow.getHandle(keeperId('stuck'));
-    await keeper.signal(KEEPER_SIGNALS.watch, null);
+    const { workflowId, type, taskQueue, memo } = await keeper.describe();
+    const [args, workflowIdConflictPolicy] = [[{ release: FORMAT + 1, args: [] }], 'TERMINATE_EXISTING'] as const;
+    await temporal.workflow.start(type, { workflowId, taskQueue, memo, args, workflowIdConflictPolicy });
     // From this attempt on, Temporal refuses queries instead of letting them wait.
     await expect.poll(async () => (await keeper.describe()).raw.pendingWorkflowTask?.attempt ?? 0).toBeGreaterThan(2);
     await expect(client.trigger('stuck')).rejects.toThrow(/keep failing.*request is kept/);

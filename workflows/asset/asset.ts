@@ -1,8 +1,9 @@
 import { condition, setDefaultSignalHandler, upsertMemo } from '@temporalio/workflow';
 import { MEMO_KEY } from '../../src/protocol/run.js';
+import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { historyIsLong, tellKeeper } from '../system.js';
-import { type AssetStart, delivered, nextDelivery, takeSignal, migrateAsset } from '../../src/core/asset/index.js';
+import { type AssetStart, delivered, nextDelivery, takeMessage, migrateAsset } from '../../src/core/asset/index.js';
 
 /** Passes an asset's events on to the keepers of the DAGs that consume it. */
 export async function tempodagAsset(handover: Handover, start: AssetStart): Promise<never> {
@@ -19,7 +20,10 @@ export async function tempodagAsset(handover: Handover, start: AssetStart): Prom
     changed = false;
     // A delivery that continuing as new cuts short is made again, and its keeper knows a repeat.
     if (handover.tryBegin()) return handover.continueAsNew(memo, { ...asset, backlog: inbox } satisfies AssetStart);
-    for (const signal of inbox.splice(0)) takeSignal(asset, signal);
+    for (const signal of inbox.splice(0)) {
+      const message = readOrWarn('asset', signal);
+      if (message) takeMessage(asset, message);
+    }
     if (historyIsLong()) return handover.continueAsNew(memo, asset satisfies AssetStart);
     upsertMemo(memo);
 

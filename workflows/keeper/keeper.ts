@@ -44,7 +44,9 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     loop.nudge();
   });
   setHandler(defineQuery<Answer | undefined, [string]>(ANSWER_QUERY), (id) => {
-    const unread = inbox.some(({ name, payload }) => name === REQUEST_SIGNAL && (payload as Envelope).id === id);
+    const unread = inbox.some(
+      ({ name, payload }) => name === REQUEST_SIGNAL && (payload as Envelope | null)?.id === id,
+    );
     return answers.get(id) ?? (unread ? { unread } : undefined);
   });
 

@@ -9,6 +9,7 @@ import {
 import { GRANTED_SIGNAL } from '../../src/protocol/pool.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';
 import type { Signal } from '../../src/protocol/service.js';
+import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { Loop } from '../loop.js';
 import { historyIsLong, system } from '../system.js';
@@ -19,7 +20,7 @@ import {
   memoOf,
   migratePool,
   grant,
-  takeSignal,
+  takeMessage,
   undeliverable,
   type Notice,
   type Pool,
@@ -61,9 +62,10 @@ export async function tempodagPool(handover: Handover, start: PoolStart): Promis
   root.cancelRequested.catch(loop.nudge);
 
   function take(signal: Signal): void {
-    if (handover.tryBegin()) backlog.push(signal);
-    else repeats.push(...takeSignal(pool, signal, Date.now()));
     loop.nudge();
+    if (handover.tryBegin()) return void backlog.push(signal);
+    const message = readOrWarn('pool', signal);
+    if (message) repeats.push(...takeMessage(pool, message, Date.now()));
   }
   start.backlog?.forEach(take);
   setDefaultSignalHandler((name, payload) => take({ name, payload }));

@@ -12,6 +12,7 @@ import * as engine from '../../src/core/run/index.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
 import type { Signal } from '../../src/protocol/service.js';
+import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { Loop } from '../loop.js';
 import { setRunHandlers } from './handlers.js';
@@ -62,7 +63,8 @@ class Shell {
       this.backlog.push(signal);
       return this.loop.nudge();
     }
-    const event = eventOf(signal, workflowInfo().firstExecutionRunId);
+    const message = readOrWarn('run', signal);
+    const event = message && eventOf(message, workflowInfo().firstExecutionRunId);
     if (event) this.feed(event);
   };
 

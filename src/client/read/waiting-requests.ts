@@ -1,11 +1,9 @@
 // Requests that Temporal holds for a keeper and no worker has handled, so that they can be seen and cancelled meanwhile.
 import type { Client } from '@temporalio/client';
-import { TempodagError } from '../../base/errors.js';
-import { type Envelope, REQUEST_SIGNAL } from '../../protocol/requests.js';
 import { keeperId, taskQueue } from '../../protocol/names.js';
 import { countPollers } from '../../temporal/pollers.js';
 import { readMessages } from '../../temporal/service.js';
-import { apply, migrateRequest, type Ledger } from '../../core/keeper/index.js';
+import { takeWaiting, type Ledger } from '../../core/keeper/index.js';
 
 /** A keeper at work is often behind for a moment, which is not worth reading its history for. */
 const MOMENT_MS = 2000;
@@ -15,12 +13,5 @@ export async function takeInWaiting(temporal: Client, ledger: Ledger, execution:
   const now = Date.now();
   if (now - since < MOMENT_MS && (await countPollers(temporal, taskQueue(ledger.project), 'workflow')) > 0) return;
   const { backlog } = await readMessages(temporal, keeperId(ledger.dag.id), execution);
-  for (const { name, payload } of backlog) {
-    try {
-      if (name === REQUEST_SIGNAL) apply(ledger, migrateRequest(payload as Envelope), now);
-    } catch (error) {
-      // The keeper will refuse it too.
-      if (!(error instanceof TempodagError)) throw error;
-    }
-  }
+  takeWaiting(ledger, backlog, now);
 }

@@ -1,4 +1,5 @@
 // One asset's decisions: it numbers each event once, and holds it until every consumer has it.
+import { type Message, parseMessage } from '../../protocol/messages.js';
 import type { EventsRequest } from '../../protocol/requests.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { AssetEvent } from '../../protocol/report.js';
@@ -44,9 +45,10 @@ export function announce({ state, seen }: AssetStart, event: AssetEvent): void {
 
 /** The ids that an asset knew once it had handled these signals. They are too many for its memo. */
 export function seenAfter({ seen }: AssetStart, signals: Signal[]): string[] {
-  const ids = signals.flatMap(({ name, payload }) =>
-    name === ASSET_SIGNALS.announce ? (payload as AssetEvent).id : [],
-  );
+  const ids = signals.flatMap((signal) => {
+    const message = parseMessage('asset', signal);
+    return 'name' in message && message.name === 'announce' ? message.payload.id : [];
+  });
   return [...new Set([...seen, ...ids])].slice(-REMEMBERED);
 }
 
@@ -55,9 +57,9 @@ export function subscribe(state: AssetState, dagId: string): void {
   if (!state.consumers.some((consumer) => consumer.dagId === dagId)) state.consumers.push({ dagId, seq: state.seq });
 }
 
-export function takeSignal(asset: AssetStart, { name, payload }: Signal): void {
-  if (name === ASSET_SIGNALS.announce) announce(asset, payload as AssetEvent);
-  if (name === ASSET_SIGNALS.subscribe) subscribe(asset.state, payload as string);
+export function takeMessage(asset: AssetStart, { name, payload }: Message<'asset'>): void {
+  if (name === 'announce') announce(asset, payload);
+  if (name === 'subscribe') subscribe(asset.state, payload);
 }
 
 export function nextDelivery(state: AssetState, dagId: string): EventsRequest | undefined {

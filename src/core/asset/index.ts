@@ -5,6 +5,6 @@ export {
   delivered,
   nextDelivery,
   seenAfter,
-  takeSignal,
+  takeMessage,
 } from './asset.js';
 export { migrateAsset } from './migrate.js';

@@ -1,13 +1,14 @@
 // What a keeper holds beside its ledger, and how it reads the signals that it is sent.
 import { TempodagError } from '../../base/errors.js';
-import { NewerFormat } from '../../protocol/release.js';
-import { KEEPER_SIGNALS, type RunProgress, type Watch } from '../../protocol/run.js';
+import { parseMessage, type SealedEnvelope } from '../../protocol/messages.js';
 import type { Signal } from '../../protocol/service.js';
 import { forgetInFlight } from './active.js';
-import { apply } from './keeper.js';
+import { createLedger } from './deploy.js';
+import { apply, decide } from './keeper.js';
 import { packLedger, unpackLedger, type KeeperStart } from './memo.js';
 import { migrateDeployment, migrateLedger, migrateRequest } from './migrate.js';
-import { type Answer, type Envelope, REQUEST_SIGNAL } from '../../protocol/requests.js';
+import { refuse, showDate } from './refusals.js';
+import { type Answer, type Request, REQUEST_SIGNAL } from '../../protocol/requests.js';
 import type { Ledger } from './state.js';
 import { warn } from './warnings.js';
 import type { Deployment } from '../../protocol/deployment.js';
@@ -36,29 +37,63 @@ export function successorOf({ ledger, deployment, answers }: Keeper, backlog?: S
   return { deployment, ledger: packLedger(ledger), answers: [...answers], backlog };
 }
 
-export function takeSignal(keeper: Keeper, { name, payload }: Signal, now: number): void {
-  if (name === REQUEST_SIGNAL) answer(keeper, payload as Envelope, now);
-  else if (name === KEEPER_SIGNALS.progress)
-    apply(keeper.ledger, { type: name, progress: payload as RunProgress }, now);
-  else if (name === KEEPER_SIGNALS.watch || name === KEEPER_SIGNALS.unwatch) {
-    apply(keeper.ledger, { type: name, watch: payload as Watch }, now);
+export function takeSignal(keeper: Keeper, signal: Signal, now: number): void {
+  const { ledger } = keeper;
+  const message = parseMessage('keeper', signal);
+  if ('fault' in message) return warn(ledger, { message: message.fault, at: now });
+  switch (message.name) {
+    case 'request':
+      return answer(keeper, message.payload, now);
+    case 'progress':
+      return void apply(ledger, { type: 'progress', progress: message.payload }, now);
+    case 'watch':
+      return void apply(ledger, { type: 'watch', watch: message.payload }, now);
+    case 'unwatch':
+      return void apply(ledger, { type: 'unwatch', watch: message.payload }, now);
   }
 }
 
-function answer(keeper: Keeper, envelope: Envelope, now: number): void {
+/** Applies to a client's copy of the ledger the requests that its keeper has yet to read. */
+export function takeWaiting(ledger: Ledger, signals: Signal[], now: number): void {
+  for (const signal of signals) {
+    const message = parseMessage('keeper', signal);
+    if ('fault' in message) warn(ledger, { message: message.fault, at: now });
+    else if (message.name === REQUEST_SIGNAL) takeRequest(ledger, message.payload, now);
+  }
+}
+
+function answer(keeper: Keeper, envelope: SealedEnvelope, now: number): void {
   const { ledger, answers } = keeper;
-  const { id } = envelope;
-  if (answers.has(id)) return;
+  if (answers.has(envelope.id)) return;
+  const { taken, answer } = takeRequest(ledger, envelope, now);
+  if (taken?.type === 'deploy') keeper.deployment = taken.deployment;
+  answers.set(envelope.id, answer);
+  if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value as string);
+}
+
+function takeRequest(ledger: Ledger, envelope: SealedEnvelope, now: number): { taken?: Request; answer: Answer } {
+  let request: Request | undefined;
   try {
-    const request = migrateRequest(envelope);
-    answers.set(id, apply(ledger, request, now));
-    if (request.type === 'deploy') keeper.deployment = request.deployment;
+    request = migrateRequest(envelope);
+    if (request.type === 'deploy') refuseIfUnusable(ledger, request.deployment, now);
+    return { taken: request, answer: apply(ledger, request, now) };
   } catch (error) {
     if (!(error instanceof TempodagError)) throw error;
-    answers.set(id, { refused: error.message });
-    // Nobody waits for the answer to a tick, and a newer client may have left before a worker came.
-    if (error instanceof NewerFormat || envelope.request.type === 'tick')
+    // Nobody waits for the answer to a tick or a deploy, and the sender of what cannot be read may not know how to ask.
+    if (!request || request.type === 'tick' || request.type === 'deploy')
       warn(ledger, { message: error.message, at: now });
+    return { answer: { refused: error.message } };
   }
-  if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value as string);
+}
+
+/** A shape does not show that a cron or a zone can be read, so the Plan is first tried on a ledger of its own. */
+function refuseIfUnusable({ dag }: Ledger, deployment: Deployment, now: number): void {
+  if (deployment.plan.id !== dag.id) refuse(`The keeper of "${dag.id}" refused the deploy of another DAG.`);
+  try {
+    const trial = createLedger(deployment);
+    decide(trial, now);
+    showDate(trial, now);
+  } catch (error) {
+    refuse(`The keeper of "${dag.id}" refused a deploy whose Plan it cannot use: ${String(error).slice(0, 200)}`);
+  }
 }

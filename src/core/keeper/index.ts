@@ -22,10 +22,10 @@ export {
 export { describeMissing, explainAssets, explainRetired, explainWait } from './explain.js';
 export { classifyFiring, type Firing } from './firing.js';
 export type { DagHeader } from './header.js';
-export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeSignal } from './inbox.js';
+export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeSignal, takeWaiting } from './inbox.js';
 export { apply, decide, type News } from './keeper.js';
 export { type KeeperStart, memoOf, type PackedLedger, packLedger, unpackLedger } from './memo.js';
-export { migrateDeployment, migrateLedger, migrateRequest } from './migrate.js';
+export { migrateDeployment, migrateLedger } from './migrate.js';
 export { markable } from './operator.js';
 export { type Batch, batchOf, hasExpired, judgeStart, startOf } from './passes.js';
 export { type BackfillPatch, type Patch, type Patches, unfinishedWarning } from './patches.js';

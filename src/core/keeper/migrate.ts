@@ -2,7 +2,8 @@
 import { migratePlan } from '../../protocol/migrate-plan.js';
 import { migrate } from '../../protocol/release.js';
 import type { PackedLedger } from './memo.js';
-import type { Envelope, Request } from '../../protocol/requests.js';
+import { parseRequest, type SealedEnvelope } from '../../protocol/messages.js';
+import type { Request } from '../../protocol/requests.js';
 import { requestsAfter } from './schedule-requests.js';
 import type { ScheduleKnowledge } from './state.js';
 import type { Deployment } from '../../protocol/deployment.js';
@@ -36,7 +37,7 @@ export function migrateDeployment(stored: Deployment): Deployment {
   return { ...deployment, plan: migratePlan(deployment.plan) };
 }
 
-export function migrateRequest({ format = 1, ...envelope }: Envelope): Request {
-  const { request } = migrate('The request', { format, ...envelope }, {});
+export function migrateRequest({ format = 1, ...envelope }: SealedEnvelope): Request {
+  const request = parseRequest(migrate('The request', { format, ...envelope }, {}).request);
   return request.type === 'deploy' ? { ...request, deployment: migrateDeployment(request.deployment) } : request;
 }

@@ -10,6 +10,6 @@ export {
   type OwnedClaim,
   type Pool,
   type PoolStart,
-  takeSignal,
+  takeMessage,
   undeliverable,
 } from './pool.js';

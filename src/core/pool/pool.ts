@@ -1,7 +1,8 @@
 // One pool's decisions, as pure functions that update it in place. Times are epoch milliseconds.
-import { type Claim, type ClaimsMessage, type Grant, POOL_SIGNALS } from '../../protocol/pool.js';
+import type { Message } from '../../protocol/messages.js';
+import type { Claim, ClaimsMessage, Grant } from '../../protocol/pool.js';
 import { FORMAT } from '../../protocol/release.js';
-import type { Revival, Signal } from '../../protocol/service.js';
+import type { Revival } from '../../protocol/service.js';
 
 export interface Pool {
   format: number;
@@ -79,9 +80,9 @@ export function takeClaims(pool: Pool, message: ClaimsMessage, now: number): Not
 }
 
 /** Gives the notices that a reminder asks for. */
-export function takeSignal(pool: Pool, { name, payload }: Signal, now: number): Notice[] {
-  if (name === POOL_SIGNALS.resize) pool.slots = payload as number;
-  return name === POOL_SIGNALS.claims ? takeClaims(pool, payload as ClaimsMessage, now) : [];
+export function takeMessage(pool: Pool, { name, payload }: Message<'pool'>, now: number): Notice[] {
+  if (name === 'resize') pool.slots = payload;
+  return name === 'claims' ? takeClaims(pool, payload, now) : [];
 }
 
 /** Fills the free slots, with one notice for each run. */

@@ -11,7 +11,7 @@ import {
   delivered,
   nextDelivery,
   seenAfter,
-  takeSignal,
+  takeMessage,
 } from '../../core/asset/index.js';
 
 /** Stands where `tempodagAsset` does. */
@@ -35,7 +35,8 @@ class AssetWorkflow extends Workflow {
 
   protected read(signal: Signal): void {
     this.handled.push(signal);
-    takeSignal(this.asset, signal);
+    const message = this.readOrWarn('asset', signal);
+    if (message) takeMessage(this.asset, message);
   }
 
   protected decide(): void {

@@ -32,7 +32,7 @@ export type SystemEvent =
   /** The run asks for work, user code begins and stops, and the run takes in how it ended. */
   | ({ type: 'work_sent' | 'work_began' | 'work_stopped'; work: Work } & OfPass)
   | ({ type: 'work_settled'; work: Work; settlement: Settlement } & OfPass)
-  | { type: 'signalled' | 'signal_dropped'; id: string; signal: Signal }
+  | { type: 'signalled' | 'signal_dropped' | 'signal_unreadable'; id: string; signal: Signal }
   | { type: 'continued' | 'terminated' | 'revived' | 'cancel_requested'; id: string }
   | { type: 'workers_stopped'; downFor: number; how: WorkerEnd }
   | { type: 'mishap'; id: string; mishap: Mishap };

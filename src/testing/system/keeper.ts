@@ -58,8 +58,9 @@ export class KeeperWorkflow extends Workflow {
   private take(signal: Signal): void {
     const { keeper, server } = this;
     takeSignal(keeper, signal, server.now);
-    if (signal.name !== REQUEST_SIGNAL) return;
-    const { id, request } = signal.payload as Envelope;
+    const message = this.readOrWarn('keeper', signal);
+    if (message?.name !== REQUEST_SIGNAL) return;
+    const { id, request } = message.payload as Envelope;
     server.emit({ type: 'answered', dagId: keeper.ledger.dag.id, id, request, answer: keeper.answers.get(id)! });
   }
 }

@@ -18,7 +18,7 @@ import {
   type Notice,
   type Pool,
   type PoolStart,
-  takeSignal,
+  takeMessage,
   undeliverable,
 } from '../../core/pool/index.js';
 
@@ -38,7 +38,8 @@ class PoolWorkflow extends Workflow {
   }
 
   protected read(signal: Signal): void {
-    this.repeats.push(...takeSignal(this.pool, signal, this.server.now));
+    const message = this.readOrWarn('pool', signal);
+    if (message) this.repeats.push(...takeMessage(this.pool, message, this.server.now));
   }
 
   protected decide(): void {

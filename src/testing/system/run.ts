@@ -91,7 +91,8 @@ export class RunWorkflow extends Workflow {
   }
 
   protected read(signal: Signal): void {
-    const event = eventOf(signal, this.chain);
+    const message = this.readOrWarn('run', signal);
+    const event = message && eventOf(message, this.chain);
     if (event) this.feed(event);
   }
 

@@ -1,3 +1,4 @@
+import { type Message, parseMessage, type Receiver } from '../../protocol/messages.js';
 import type { Signal } from '../../protocol/service.js';
 import { type Execution, type Server, throughJson } from './server.js';
 
@@ -60,6 +61,13 @@ export abstract class Workflow implements Execution {
   terminate(): void {
     this.server.emit({ type: 'terminated', id: this.id });
     this.close('terminated');
+  }
+
+  protected readOrWarn<To extends Receiver>(to: To, signal: Signal): Message<To> | undefined {
+    const message = parseMessage(to, signal);
+    if (!('fault' in message)) return message;
+    this.server.emit({ type: 'signal_unreadable', id: this.id, signal });
+    return undefined;
   }
 
   protected close(status: 'closed' | 'terminated'): void {

@@ -61,7 +61,17 @@ const terminate =
   ({ system, random }) =>
     random.pick([...system.workflows.values()].filter(({ id, isOpen }) => isOpen && isWanted(id)))?.terminate();
 
+/** No signal of ours has one of these as its argument. */
+export const STRAY_PAYLOADS = [undefined, null, { stray: true }];
+
+const straySignal: Action = ({ system, random }) => {
+  const open = [...system.workflows.values()].filter(({ id, isOpen }) => isOpen && /(keeper|Z)$|\/:/.test(id));
+  const name = random.pick(['request', 'progress', 'watch', 'orders', 'released', 'claims', 'announce', 'other']);
+  random.pick(open)?.accept({ name, payload: random.pick(STRAY_PAYLOADS) });
+};
+
 export const FAULTS: Record<string, Action> = {
+  straySignal,
   killWorker: ({ system, random }) => system.stopWorkers(random.pick([0, 0, 5 * SECOND, 40 * SECOND]), 'lost'),
   restartWorker: ({ system, random }) => system.stopWorkers(random.between(0, 5 * SECOND), 'draining'),
   outage: ({ system, random }) => random.chance(0.3) && system.stopWorkers(random.between(MINUTE, 12 * MINUTE), 'lost'),

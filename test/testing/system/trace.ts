@@ -45,7 +45,8 @@ function describe(event: SystemEvent): string {
     }
     case 'signalled':
     case 'signal_dropped':
-      return `${event.id} ${event.signal.name} ${brief(event.signal.payload)}`;
+    case 'signal_unreadable':
+      return `${event.id} ${event.signal.name} ${brief(event.signal.payload ?? null)}`;
     case 'requested':
       return `${event.dagId} ${event.id} ${brief(event.request)}`;
     case 'answered':

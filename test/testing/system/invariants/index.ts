@@ -6,6 +6,7 @@ import * as assets from './assets.js';
 import * as caps from './caps.js';
 import * as dates from './dates.js';
 import { broken, type Invariant, Violation } from './invariant.js';
+import * as messages from './messages.js';
 import * as requests from './requests.js';
 import * as tasks from './tasks.js';
 import * as waits from './waits.js';
@@ -15,6 +16,7 @@ const INVARIANTS: Invariant[] = Object.values({
   ...assets,
   ...caps,
   ...dates,
+  ...messages,
   ...requests,
   ...tasks,
   ...waits,

@@ -32,7 +32,7 @@ export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
   return {
     signalled({ id, signal }) {
       const progress = signal.payload as RunProgress;
-      if (signal.name !== 'progress' || !progress.outcome) return;
+      if (signal.name !== 'progress' || !progress?.outcome) return;
       const { passes } = history.runs.get(runId(id.split('/')[0], progress.logicalDate));
       const pass = passes.find(({ start }) => start.run.rerun === progress.pass);
       if (!reported.has(pass)) reported.set(pass, history.order);

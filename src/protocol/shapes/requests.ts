@@ -1,0 +1,58 @@
+import {
+  boolean,
+  count,
+  json,
+  listOf,
+  number,
+  object,
+  oneOf,
+  optional,
+  text,
+  type Variants,
+  where,
+  wholeFrom,
+} from '../../base/shape.js';
+import type { Dates, Request } from '../requests.js';
+import { deployment } from './plan.js';
+import { assetEvent, markedAs, markedTasks, selection } from './run.js';
+import { time } from './time.js';
+
+/** An open end of a range is the first or last time that a date can hold. */
+const bound = where(number, 'a time in epoch milliseconds', (value) => Math.abs(value) <= 8.64e15);
+const dates = object<Dates>({ from: bound, to: bound });
+
+/** The fields of each kind of request. */
+export const REQUESTS: Variants<Request, 'type'> = {
+  deploy: { deployment },
+  nudge: {},
+  track: { tasks: listOf(text) },
+  trigger: { date: optional(time), moment: time, params: optional(json) },
+  rerun: { dates: listOf(dates), selection },
+  mark: { dates: listOf(dates), mark: object(markedAs), ...markedTasks },
+  cancel: { date: time },
+  backfill: {
+    backfillId: text,
+    dates,
+    reprocess: oneOf('none', 'failed', 'all'),
+    reverse: boolean,
+    maxActive: optional(wholeFrom(1)),
+  },
+  cancel_backfill: { backfillId: text },
+  warn: { message: text },
+  alert: {
+    id: text,
+    undelivered: optional(
+      object({
+        date: time,
+        callback: text,
+        task: optional(text),
+        since: time,
+        attempts: count,
+        error: text,
+        retryAt: optional(time),
+      }),
+    ),
+  },
+  tick: { cause: oneOf('live', 'late', 'backfill', 'trigger'), time },
+  events: { asset: text, source: text, events: listOf(object({ seq: count, event: assetEvent })) },
+};

@@ -1,0 +1,72 @@
+import {
+  boolean,
+  count,
+  flag,
+  json,
+  listOf,
+  object,
+  oneOf,
+  optional,
+  recordOf,
+  text,
+  variants,
+} from '../../base/shape.js';
+import type { MarkOrder } from '../mark.js';
+import type { AssetEvent, Decision } from '../report.js';
+import type { OrdersMessage, RunOrder, RunProgress, Selection, Watch } from '../run.js';
+import { plan } from './plan.js';
+import { interval, isoInterval, isoTime, time } from './time.js';
+
+export const decision = object<Decision>({ action: oneOf('marked', 'approved', 'rejected'), by: text, at: text });
+
+export const selection = object<Selection>({
+  tasks: listOf(text),
+  failed: boolean,
+  descendants: boolean,
+  ancestors: boolean,
+});
+
+export const assetEvent = object<AssetEvent>({
+  id: text,
+  asset: text,
+  at: isoTime,
+  interval: isoInterval,
+  producer: optional(object({ dagId: text, runId: text, taskId: text })),
+  data: optional(json),
+});
+
+export const markedTasks = {
+  tasks: listOf(text),
+  output: optional(object<NonNullable<MarkOrder['output']>>({ json: optional(json) })),
+  fills: flag,
+};
+export const markedAs = { as: oneOf('success', 'failed'), decision };
+
+const order = variants<RunOrder, 'type'>('type', {
+  rerun: { seq: count, rerun: count, selection },
+  mark: { seq: count, ...markedTasks, ...markedAs },
+  track: { seq: count, tasks: listOf(text) },
+});
+
+export const orders = object<OrdersMessage>({
+  orders: listOf(order),
+  plan: optional(plan),
+  ahead: optional(object({ type: oneOf('mark'), ...markedTasks, ...markedAs })),
+});
+
+export const progress = object<RunProgress>({
+  logicalDate: time,
+  pass: count,
+  serial: count,
+  rerun: count,
+  applied: count,
+  tasks: recordOf(oneOf('success', 'skipped', 'failed')),
+  stalled: boolean,
+  stalledOn: optional(listOf(text)),
+  outcome: optional(oneOf('success', 'failed', 'cancelled')),
+});
+
+export const awaits = variants<Watch['awaits'], 'kind'>('kind', {
+  cover: { interval, task: optional(text) },
+  past: { logicalDate: time, task: text },
+});
