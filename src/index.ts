@@ -5,7 +5,7 @@ export { each, params, when } from './define/spec/sources.js';
 export { asset, pool, secret, webhook } from './define/spec/resources.js';
 export type { Asset, Callback, Pool, Secret, Webhook, WebhookOptions } from './define/spec/resources.js';
 export { at, cron, every, onAssets, type DurationInput, type Schedule } from './define/spec/schedules.js';
-export { NonRetryableError, skip } from './define/spec/outcomes.js';
+export { NonRetryableError, retryAfter, skip } from './define/spec/outcomes.js';
 export type { Context, Log } from './define/spec/context.js';
 export type { Json } from './base/json.js';
 export type { TriggerRule } from './protocol/plan.js';

@@ -8,6 +8,9 @@ export const LIMITS = {
   markedOutputBytes: 16 * 1024,
   /** Many readers of JSON recurse, and some overflow their stack at 1,000. */
   jsonDepth: 200,
+  progressBytes: 16 * 1024,
+  /** For one task or item, between reruns. Each adds a timer and an activity to its run's history. */
+  retryAfters: 100,
   logBytesPerAttempt: 16 * 1024 * 1024,
   intervalsPerRequest: 1_000_000,
   /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */

@@ -13,6 +13,9 @@ export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | Param
 export interface AttemptRequest {
   type: 'attempt';
   run: RunIdentity;
+  /** Together these are unique in the run. */
+  pass: number;
+  job: number;
   taskId: string;
   /** The inputs that all instances share. One whose producer gave no output is `{}`. */
   inputs: Record<string, Input>;
@@ -34,6 +37,8 @@ export interface InstanceRequest {
   attempt: number;
   /** The rerun in which this attempt began, and so that of its log, if the run has had another since. */
   rerun?: number;
+  /** The job in which it began, if it may have run since it was last rerun. It names what `saveProgress` saved. */
+  firstJob?: number;
   item?: {
     index: number;
     key: string;
@@ -50,6 +55,8 @@ export type InstanceOutcome = { startedAt: number; endedAt: number } & (
   | { state: 'success'; output: Value }
   | { state: 'skipped'; reason: string }
   | { state: 'failed'; error: TaskError; retryable: boolean }
+  /** It called `retryAfter`, with this many milliseconds. */
+  | { state: 'postponed'; pause: number }
   /** A sensor's check found nothing. */
   | { state: 'not_yet' }
 );

@@ -1,7 +1,7 @@
 import type { AttemptRequest, AttemptResult } from '../protocol/work.js';
 import type { Context } from '../define/spec/context.js';
 import type { Task } from '../define/spec/handles.js';
-import { isNonRetryable, isSkip } from '../define/spec/outcomes.js';
+import { isNonRetryable, isRetryAfter, isSkip } from '../define/spec/outcomes.js';
 import { contextMaker } from './context.js';
 import { Execution, type WorkHost } from './execution.js';
 import { UnknownWork } from './unknown-work.js';
@@ -9,6 +9,7 @@ import { keyMaker } from './idempotency.js';
 import { inputReader } from './inputs.js';
 import { Outcomes } from './outcomes.js';
 import { toOutput, type Output } from './output.js';
+import { Progress } from './progress.js';
 import { FinalRejection } from './rejection.js';
 import { parseWith } from './schema.js';
 import type { Secrets } from './secrets.js';
@@ -40,11 +41,13 @@ export async function performAttempt(
     const execution = new Execution(host, secrets, position);
     const startedAt = Date.now();
     const times = () => ({ startedAt, endedAt: Date.now() });
+    const progress = new Progress(request, instance, execution);
+    const attempt = async () => {
+      const own = { inputs: await inputsFor(instance), progress: await progress.read(), saveProgress: progress.save };
+      return produce(task, contextFor(instance, own, execution), execution);
+    };
     try {
-      const output = await execution.run(
-        async () => produce(task, contextFor(instance, await inputsFor(instance), execution), execution),
-        request.timeout,
-      );
+      const output = await execution.run(attempt, request.timeout).finally(() => progress.settled());
       if (output === 'not_yet') outcomes.add(position, { ...times(), state: 'not_yet' });
       else await outcomes.addSuccess(position, times(), output);
     } catch (thrown) {
@@ -52,6 +55,7 @@ export async function performAttempt(
       const error = toTaskError(thrown, secrets);
       const retryable = !isNonRetryable(thrown) && !(thrown instanceof FinalRejection);
       if (isSkip(thrown)) outcomes.add(position, { ...times(), state: 'skipped', reason: error.message });
+      else if (isRetryAfter(thrown)) outcomes.add(position, { ...times(), state: 'postponed', pause: thrown.pause });
       else outcomes.add(position, { ...times(), state: 'failed', error, retryable });
     }
   }

@@ -22,8 +22,12 @@ export function contextMaker(
   const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
   const id = runId(run.dagId, run.logicalDate);
 
-  return (instance: InstanceRequest, inputs: Context['inputs'], execution: Execution): Context => ({
-    inputs,
+  return (
+    instance: InstanceRequest,
+    own: Pick<Context, 'inputs' | 'progress' | 'saveProgress'>,
+    execution: Execution,
+  ): Context => ({
+    ...own,
     interval: { start, end },
     logicalDate,
     dagId: run.dagId,

@@ -50,7 +50,7 @@ export class Performer {
 
   /** The answer of the mock of a `waitFor` or an approval. */
   async ask(run: RunIdentity, taskId: string, parents: Record<string, TaskState>): Promise<boolean> {
-    const request = { type: 'attempt', run, taskId, parents, inputs: {}, inlineLimit: 0 } as const;
+    const request = { type: 'attempt', run, pass: 0, job: 0, taskId, parents, inputs: {}, inlineLimit: 0 } as const;
     const [outcome] = await this.attempt({ ...request, instances: [{ attempt: 1 }] }, this.host);
     const answer = outcome?.state === 'success' && 'json' in outcome.output ? outcome.output.json : undefined;
     if (typeof answer === 'boolean') return answer;

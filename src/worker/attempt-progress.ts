@@ -1,6 +1,7 @@
 import { formatTaskError } from '../task-runtime/task-error.js';
 import type { AttemptRequest, AttemptResult, InstanceOutcome } from '../protocol/work.js';
 import type { Store } from '../store/store.js';
+import { formatDuration } from '../timetable/duration.js';
 import type { JobListener } from './job.js';
 import { LogWriter } from './log-writer.js';
 import type { WorkEnding } from '../../activities/work-activity.js';
@@ -13,6 +14,7 @@ export class AttemptProgress {
   readonly logs: LogWriter;
   private readonly outcomes: (InstanceOutcome | undefined)[];
   private readonly sent = { count: 0, bytes: 0 };
+  private begun = false;
 
   constructor(
     private readonly request: AttemptRequest,
@@ -39,8 +41,14 @@ export class AttemptProgress {
   /** A request for the instances that have no outcome yet, and the listener for a job that runs it. */
   remainder(): { request: AttemptRequest; listener: Required<JobListener> } {
     const positions = this.outcomes.flatMap((outcome, position) => (outcome ? [] : position));
+    // After an interruption, they may have saved progress in this very job.
+    const earlier = this.begun && { firstJob: this.request.job };
+    this.begun = true;
     return {
-      request: { ...this.request, instances: positions.map((position) => this.request.instances[position]!) },
+      request: {
+        ...this.request,
+        instances: positions.map((position) => ({ ...earlier, ...this.request.instances[position]! })),
+      },
       listener: {
         onLog: (index, text) => this.logs.write(positions[index]!, text),
         onOutcome: (index, outcome) => this.record(positions[index]!, outcome),
@@ -82,5 +90,7 @@ export class AttemptProgress {
     if (this.outcomes[position]) return;
     this.outcomes[position] = outcome;
     if (outcome.state === 'failed') this.logs.note(position, formatTaskError(outcome.error));
+    if (outcome.state === 'postponed')
+      this.logs.note(position, `[It starts again after ${formatDuration(outcome.pause)}.]\n`);
   }
 }

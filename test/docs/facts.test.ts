@@ -15,6 +15,8 @@ test('limits.md gives each limit its value', () => {
     outputBytes: 'one output',
     markedOutputBytes: 'the output given with a mark',
     jsonDepth: 'levels of nesting',
+    progressBytes: 'what `saveProgress` keeps',
+    retryAfters: 'calls of `retryAfter`',
     paramsBytes: "a run's params",
     logBytesPerAttempt: "one attempt's log",
     intervalsPerRequest: 'intervals in one',

@@ -138,6 +138,9 @@ function reasonFor(run: LiveRun, ref: InstanceRef, name: string, started: Starte
   if (state === 'pending' && ref.node.record.watch) return whyWaiting(run, { ...ref, item: WHOLE }, name);
   if (state === 'pending') return whyPending(run, ref);
   if (state === 'waiting') return whyWaiting(run, ref, name);
+  if (state === 'up_for_retry' && instance.tried) {
+    return ['retry_delay', `called retryAfter, and starts again at ${timeOf(run, wakeAt!)} without using a retry`];
+  }
   if (state === 'up_for_retry') {
     const failed = `failed on attempt ${attemptsOf(instance)} (${clause(past?.at(-1)?.error?.message)})`;
     const retry = `retry ${failures} of ${ref.node.policy.retries} is due at ${timeOf(run, wakeAt!)}`;

@@ -35,7 +35,7 @@ function elementsOf(run: LiveRun, { spec }: Node, index: number): Record<string,
 const statesOf = (parents: Node[], stateOf: (parent: Node) => TaskState): Record<string, TaskState> =>
   Object.fromEntries(parents.map((parent) => [parent.spec.id, stateOf(parent)]));
 
-function attemptRequest(run: LiveRun, node: Node, members: number[]): AttemptRequest {
+function attemptRequest(run: LiveRun, node: Node, job: number, members: number[]): AttemptRequest {
   const { spec, policy } = node;
   const paired = pairedSources(node);
   const { identify, basis } = namingOf(run, node);
@@ -43,6 +43,7 @@ function attemptRequest(run: LiveRun, node: Node, members: number[]): AttemptReq
     const instance = instanceAt(node, index);
     const counts = {
       attempt: attemptsOf(instance),
+      ...(instance.firstJob !== undefined && { firstJob: instance.firstJob }),
       ...(instance.rerun !== run.pass.run.rerun && { rerun: instance.rerun }),
     };
     if (index === WHOLE) return counts;
@@ -53,6 +54,8 @@ function attemptRequest(run: LiveRun, node: Node, members: number[]): AttemptReq
   return {
     type: 'attempt',
     run: run.pass.run,
+    pass: run.pass.pass,
+    job,
     taskId: spec.id,
     inputs: sharedInputs(run, node),
     parents: statesOf(node.parents, shownState),
@@ -77,7 +80,7 @@ export function workOf(run: LiveRun, node: Node, job: Job): Work {
   }
   const members = job.members as number[];
   const summary = each && summaryOf(node, members);
-  return { ...work, summary, request: attemptRequest(run, node, members) };
+  return { ...work, summary, request: attemptRequest(run, node, job.id, members) };
 }
 
 /** Short, since a key is the user's text and may be long. */

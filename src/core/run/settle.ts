@@ -1,4 +1,5 @@
 // What becomes of the instances in a job that has ended.
+import { LIMITS } from '../../base/limits.js';
 import type { TaskError } from '../../protocol/report.js';
 import type { InstanceOutcome, KeysResult } from '../../protocol/work.js';
 import type { Settlement } from './driver.js';
@@ -7,7 +8,7 @@ import { dropJob } from './jobs.js';
 import { expand } from './mapping.js';
 import { call } from './notices.js';
 import { instanceAt, nameAt, type LiveRun } from './live-run.js';
-import { attemptsOf, historyOf, WHOLE, type Instance, type Job } from './state.js';
+import { attemptsOf, hasEnded, historyOf, WHOLE, type Instance, type Job } from './state.js';
 import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
 import type { Node } from './node.js';
 
@@ -53,6 +54,24 @@ function fail(run: LiveRun, node: Node, item: number, cause: TaskError, retryabl
   call(run, { name: 'onRetry', taskId: spec.id }, about);
 }
 
+/** The same attempt goes on after the pause, as it does after a lost worker. */
+function postpone(
+  run: LiveRun,
+  node: Node,
+  item: number,
+  { pause, endedAt }: { pause: number; endedAt: number },
+): void {
+  const instance = instanceAt(node, item);
+  if (isStopped(run, node)) return finish(run, node, item, haltEnding(run));
+  instance.postponements = (instance.postponements ?? 0) + 1;
+  if (instance.postponements > LIMITS.retryAfters) {
+    const message = `It has called retryAfter more than ${LIMITS.retryAfters} times, so each further call is a failure.`;
+    return fail(run, node, item, { name: 'RetryAfterError', message }, true, endedAt);
+  }
+  instance.firstStartedAt ??= instance.startedAt;
+  sleepUntil(run, node, item, 'up_for_retry', run.now + Math.min(pause, LONGEST_DELAY_MS));
+}
+
 function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutcome): void {
   const instance = instanceAt(node, item);
   const { startedAt, endedAt } = outcome;
@@ -65,6 +84,8 @@ function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutco
       return finish(run, node, item, { state: 'skipped', reason: outcome.reason, endedAt });
     case 'failed':
       return fail(run, node, item, outcome.error, outcome.retryable, endedAt);
+    case 'postponed':
+      return postpone(run, node, item, outcome);
     case 'not_yet': {
       if (run.pass.halt) return finish(run, node, item, haltEnding(run));
       // A sensor can outlive many workers, so only losses in a row count against it.
@@ -117,5 +138,7 @@ export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlemen
     if (outcome) conclude(run, node, item, outcome);
     else if (result && !('outcomes' in result)) takeKeys(run, node, result);
     else interrupt(run, node, item, stopped, position === outcomes.length);
+    const instance = instanceAt(node, item);
+    if (job.keysOf === undefined && !hasEnded(instance.state)) instance.firstJob ??= job.id;
   });
 }

@@ -61,6 +61,9 @@ interface Attempts {
   failures?: number;
   losses?: number;
   handBacks?: number;
+  /** Its calls of `retryAfter`, and the job in which it first ran, if it has gone on from there. */
+  postponements?: number;
+  firstJob?: number;
   /** Losses that were not counted, because no heartbeat had shown that it ran. */
   unheard?: number;
 }

@@ -1,4 +1,5 @@
 import type { DateTime } from 'luxon';
+import type { Json } from '../../base/json.js';
 import type { AssetEvent, TaskState } from '../../protocol/report.js';
 
 /** Writes a line to the attempt's log. Arguments are formatted as `console.log` formats them. */
@@ -28,6 +29,10 @@ export interface Context<Inputs = Record<string, unknown>> {
   parents: Record<string, TaskState>;
   /** The events that started the run, under `onAssets`; otherwise empty. */
   assetEvents: AssetEvent[];
+  /** What an earlier attempt of this task or item last gave to `saveProgress`. A rerun starts with none. */
+  progress: Json | undefined;
+  /** Keeps up to 16 KB for the next attempt, after a failure or a lost worker. It resolves once the store has it. */
+  saveProgress(progress: Json): Promise<void>;
   log: Log;
   /** Aborted when the attempt is cancelled or times out. */
   signal: AbortSignal;
