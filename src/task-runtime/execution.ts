@@ -1,6 +1,7 @@
 import type { TaskError } from '../protocol/report.js';
 import { formatDuration } from '../timetable/duration.js';
 import { LONGEST_TIMER } from '../timetable/units.js';
+import { isSkip } from '../define/spec/outcomes.js';
 import { MaskedStream } from './mask.js';
 import { Rejection } from './rejection.js';
 import type { Secrets } from './secrets.js';
@@ -17,6 +18,9 @@ export const timeoutError = (timeout: number): TaskError => ({
 export class Execution {
   private readonly controller = new AbortController();
   private readonly streams = new Map<string, MaskedStream>();
+  private readonly cleanUps: (() => void)[] = [];
+  /** It has come to the program of a `shell` task, which sees to its own processes. */
+  runsProgram = false;
 
   constructor(
     readonly host: WorkHost,
@@ -44,6 +48,11 @@ export class Execution {
     return toTaskError(this.signal.reason, this.secrets);
   }
 
+  /** For what must not live on beside a retry. */
+  onFailure(cleanUp: () => void): void {
+    this.cleanUps.push(cleanUp);
+  }
+
   async run<T>(code: () => Promise<T>, timeout?: number): Promise<T> {
     const { host, controller } = this;
     host.signal?.throwIfAborted();
@@ -54,6 +63,7 @@ export class Execution {
       this.signal.throwIfAborted();
       return result;
     } catch (error) {
+      if (!isSkip(error)) for (const cleanUp of this.cleanUps) cleanUp();
       this.signal.throwIfAborted();
       throw error;
     } finally {

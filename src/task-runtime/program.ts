@@ -15,6 +15,8 @@ interface Program {
   cwd: string;
   signal: AbortSignal;
   onOutput(text: string, stream: 'stdout' | 'stderr'): void;
+  /** Is given the means to end what the program leaves in the background. */
+  onFailure(cleanUp: () => void): void;
 }
 
 async function atMost(milliseconds: number, event: Promise<unknown>): Promise<void> {
@@ -24,7 +26,7 @@ async function atMost(milliseconds: number, event: Promise<unknown>): Promise<vo
 }
 
 /** Runs a program to its end. Its whole process tree ends if `signal` aborts or this process dies. */
-export async function runProgram({ command, env, cwd, signal, onOutput }: Program) {
+export async function runProgram({ command, env, cwd, signal, onOutput, onFailure }: Program) {
   signal.throwIfAborted();
   const [file, ...args] = command;
   const child = spawn(file!, args, {
@@ -37,6 +39,7 @@ export async function runProgram({ command, env, cwd, signal, onOutput }: Progra
   if (pid === undefined) throw ((await once(child, 'error')) as [Error])[0];
 
   const release = guardTree(pid);
+  onFailure(() => signalTree(pid, 'SIGKILL'));
   for (const name of ['stdout', 'stderr'] as const) {
     child[name].setEncoding('utf8').on('data', (text: string) => onOutput(text, name));
   }

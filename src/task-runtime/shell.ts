@@ -78,11 +78,13 @@ export async function runShell(task: Task, context: Context, execution: Executio
   const lastLine = new LastLine();
   let tail = '';
   const stderr = new MaskedStream(secrets.mask, (text) => (tail = (tail + text).slice(-STDERR_TAIL_LENGTH)));
+  execution.runsProgram = true;
   const { code, signal } = await runProgram({
     command: typeof command === 'string' ? [...BASH, command] : command,
     env: variables,
     cwd,
     signal: execution.signal,
+    onFailure: (cleanUp) => execution.onFailure(cleanUp),
     onOutput(text, stream) {
       execution.write(text, stream);
       (stream === 'stdout' ? lastLine : stderr).write(text);

@@ -13,6 +13,7 @@ export interface Exit {
   description: string;
   /** Nothing that the child did can have ended it this way. */
   fromOutside: boolean;
+  outOfMemory?: true;
 }
 
 interface Listener {
@@ -26,7 +27,11 @@ interface Listener {
 function describeExit({ exitCode, signalCode }: NodeProcess, stderr: string): Exit {
   if (/FATAL ERROR: .*out of memory|Fatal (JavaScript|process) out of memory/i.test(stderr)) {
     const fix = 'Use less, or raise --max-old-space-size in NODE_OPTIONS';
-    return { description: `ran out of memory (JavaScript heap out of memory). ${fix}`, fromOutside: false };
+    return {
+      description: `ran out of memory (JavaScript heap out of memory). ${fix}`,
+      fromOutside: false,
+      outOfMemory: true,
+    };
   }
   if (!signalCode) return { description: `exited with status ${exitCode}`, fromOutside: false };
   const fromOutside = ['SIGKILL', 'SIGTERM', 'SIGINT', 'SIGHUP', 'SIGQUIT'].includes(signalCode);

@@ -1,6 +1,7 @@
 import { MaskedStream } from '../task-runtime/mask.js';
 import { Secrets } from '../task-runtime/secrets.js';
 import { TempodagError } from '../base/errors.js';
+import type { InstanceOutcome } from '../protocol/work.js';
 import { ChildProcess, type Exit } from './child-process.js';
 import type { Job } from './job.js';
 import { steadyNow, type Catalog, type ChildConfig, type Report } from '../task-runtime/child/messages.js';
@@ -13,8 +14,13 @@ const BLOCKED_AFTER_MS = 150;
 const BLOCKER_AFTER_MS = 2000;
 /** Jobs cannot leave a process that is held up. After this long it is killed, and each starts again in its own. */
 const BLOCKED_JOBS_LIMIT_MS = 120_000;
+/** What an earlier task left behind may hold up a process for this long. */
+const LEFTOVER_LIMIT_MS = 5000;
 /** From telling code to stop to killing its process: longer if that would interrupt others, shorter if it is blocked. */
 const GRACE_MS = { blocked: 1000, alone: 3000, shared: 5000 };
+
+const ranOutOfFiles = (outcome: InstanceOutcome): boolean =>
+  outcome.state === 'failed' && /\bEMFILE\b/.test(`${outcome.error.message} ${outcome.error.cause?.message}`);
 
 export interface RunnerOwner {
   /** It may be able to take a job, or has ended. */
@@ -39,9 +45,12 @@ export class Runner {
   private markEnded!: () => void;
   private readonly loadTimer: NodeJS.Timeout;
   private retired = false;
-  private killedFor?: 'overdue' | 'blockedJobs';
+  private killedFor?: 'overdue' | 'blockedJobs' | 'leftover';
   /** The job whose code had the event loop last. */
   private running?: Job;
+  private leftoverRuns = false;
+  /** The code of the jobs that it has had. */
+  private readonly codes = new Set<string>();
   private pingedAt?: number;
   /** When the process last showed that it had yielded, if that was after its newest job began. */
   private yieldedAt?: number;
@@ -96,6 +105,7 @@ export class Runner {
 
   start(job: Job): void {
     this.jobs.set(job.id, job);
+    this.codes.add(job.code);
     this.secrets = this.secrets.renewed();
     this.used = this.startedSincePing = true;
     this.yieldedAt = undefined;
@@ -119,7 +129,9 @@ export class Runner {
   /** Call it every so often. All that the child wrote before `readAt` must have been received. */
   supervise(passed: number, readAt: number): void {
     if (this.state !== 'ready' || this.jobs.size === 0) return;
-    const blocker = this.blocked && this.running && !this.running.ended ? this.running : undefined;
+    const heldByLeftover = this.blocked && this.leftoverRuns;
+    if (heldByLeftover && this.silence > LEFTOVER_LIMIT_MS) return this.kill('leftover');
+    const blocker = this.blocked && !heldByLeftover && this.running && !this.running.ended ? this.running : undefined;
     if (blocker && this.silence > BLOCKER_AFTER_MS) this.owner.onBlocker(blocker);
 
     for (const job of this.jobs.values()) {
@@ -127,7 +139,7 @@ export class Runner {
         if (readAt > job.startBy) this.takeBack(job);
         continue;
       }
-      if (blocker && blocker !== job) {
+      if (heldByLeftover || (blocker && blocker !== job)) {
         if (this.silence > BLOCKED_JOBS_LIMIT_MS) return this.kill('blockedJobs');
         continue;
       }
@@ -150,6 +162,14 @@ export class Runner {
     job.end({ type: 'declined' });
     // If it was idle and yet did not answer, something that an earlier task left behind is spinning, or it is frozen.
     if (this.jobs.size === 1) this.retired = true;
+    this.remove(job);
+  }
+
+  /** Another task may have used up the process's files, so this one starts again in a process of its own. */
+  private evict(job: Job): void {
+    this.retired = true;
+    job.cancel();
+    job.end({ type: 'interrupted', suspect: true });
     this.remove(job);
   }
 
@@ -181,6 +201,9 @@ export class Runner {
       case 'unsafe':
         // Its replacement would load the same files, and do the same.
         return this.used ? this.retire() : undefined;
+      case 'leftover':
+        this.leftoverRuns = true;
+        return;
       case 'pong':
         this.pingedAt = undefined;
         if (!this.startedSincePing) this.yieldedAt = steadyNow();
@@ -188,7 +211,8 @@ export class Runner {
       default: {
         const job = this.jobs.get(report.job);
         if (!job) return;
-        if (report.type === 'started' || report.type === 'resumed') this.running = job;
+        if (report.type === 'started' || report.type === 'resumed') [this.running, this.leftoverRuns] = [job, false];
+        if (report.type === 'outcome' && this.codes.size > 1 && ranOutOfFiles(report.outcome)) return this.evict(job);
         if (report.type === 'ended' && this.jobs.size === 1) this.rawOutput.flush();
         job.receive(report);
         if (job.ended) this.remove(job);
@@ -202,17 +226,18 @@ export class Runner {
     this.kill();
   }
 
-  private exited({ description, fromOutside }: Exit): void {
+  private exited({ description, fromOutside, outOfMemory }: Exit): void {
     this.state = 'ended';
     clearTimeout(this.loadTimer);
     this.failToLoad(description);
     this.rawOutput.flush();
     const begun = [...this.jobs.values()].filter((job) => job.startBy === undefined);
     const message = `The task's process ${description}.`;
+    const inDoubt = begun.length > 1 || this.killedFor === 'leftover' || (outOfMemory && this.codes.size > 1);
     for (const job of this.jobs.values()) {
       if (job.startBy !== undefined) job.end({ type: 'declined' });
       else if (this.killedFor === 'overdue') job.interrupt();
-      else if (begun.length > 1) job.end({ type: 'interrupted', suspect: true });
+      else if (inDoubt) job.end({ type: 'interrupted', suspect: true });
       else if (fromOutside) job.end({ type: 'lost', message });
       else job.fault({ name: 'ProcessCrashed', message });
     }

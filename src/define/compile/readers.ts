@@ -77,7 +77,7 @@ export const id = matching(
 );
 
 export const name = matching(
-  /^(?!\s)\P{Cc}{1,200}(?<!\s)$/u,
+  /^(?!\s)[^\p{Cc}\p{Cs}]{1,200}(?<!\s)$/u,
   'a valid name',
   'Use 1 to 200 characters on one line, with no space at either end.',
 );

@@ -1,6 +1,9 @@
 // Tasks share this process, so whatever code prints or breaks is traced to the call of user code that it came from.
 import { AsyncLocalStorage, createHook } from 'node:async_hooks';
+import type { ChildProcess } from 'node:child_process';
+import { subscribe } from 'node:diagnostics_channel';
 import { StringDecoder } from 'node:string_decoder';
+import { signalTree } from '../../base/process-tree.js';
 import type { Execution } from '../execution.js';
 import { MaskedStream } from '../mask.js';
 import { Rejection } from '../rejection.js';
@@ -16,24 +19,41 @@ export interface Origin {
 }
 
 const origins = new AsyncLocalStorage<Origin>();
-let running: number | undefined;
+let running: number | 'leftover' | undefined;
 
 function liveOrigin(): Origin | undefined {
   const origin = origins.getStore();
   return origin?.ended ? undefined : origin;
 }
 
-const switches = createHook({
-  before() {
-    const job = liveOrigin()?.job;
-    if (job === undefined || job === running) return;
-    running = job;
-    report({ type: 'resumed', job });
-  },
-});
+/** Lets the worker know whose code holds the event loop, even if that code never lets go. */
+export function reportSwitches(): void {
+  const before = () => {
+    const origin = origins.getStore();
+    const next = origin?.ended ? 'leftover' : origin?.job;
+    if (next === undefined || next === running) return;
+    running = next;
+    report(next === 'leftover' ? { type: next } : { type: 'resumed', job: next });
+  };
+  createHook({ before }).enable();
+}
 
-/** While this is on, the worker knows whose code holds the event loop, even if that code never lets go. */
-export const reportSwitches = (on: boolean): void => void (on ? switches.enable() : switches.disable());
+/** Has the processes that an attempt's own code starts end with it, if it fails. */
+export function trackChildren(): void {
+  subscribe('child_process', (message) => {
+    const { process: child } = message as { process: ChildProcess };
+    const execution = liveOrigin()?.execution;
+    if (!execution || execution.runsProgram) return;
+    execution.onFailure(() => {
+      if (child.pid !== undefined && child.exitCode === null && child.signalCode === null) {
+        signalTree(child.pid, 'SIGKILL');
+        child.kill('SIGKILL');
+      }
+      // What it left in the background can no longer be told from other tasks' processes, and ends with this one.
+      report({ type: 'unsafe' });
+    });
+  });
+}
 
 export function runAs<T>(origin: Origin, code: () => T): T {
   running = origin.job;

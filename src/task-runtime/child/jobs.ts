@@ -6,8 +6,9 @@ import { LIMITS } from '../../base/limits.js';
 import type { Dag } from '../../define/spec/dag.js';
 import { namespaceStore } from '../../store/namespace-store.js';
 import type { Store } from '../../store/store.js';
-import { dagIdOf, steadyNow, type Command } from './messages.js';
-import { reportSwitches, runAs } from './attribution.js';
+import { dagIdOf, steadyNow, type Command, type JobReport } from './messages.js';
+import { reportSwitches, runAs, trackChildren } from './attribution.js';
+import { watchForLeaks } from './leaks.js';
 import { report, reportSoon } from './report.js';
 
 interface RunningJob {
@@ -31,6 +32,9 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
   const jobs = new Map<number, RunningJob>();
   // One for all jobs, which share the documents that it has read.
   let store: Store | undefined;
+  const setIdle = watchForLeaks(() => report({ type: 'unsafe' }));
+  reportSwitches();
+  trackChildren();
 
   function hostFor(job: number, state: RunningJob, namespaceId: string): WorkHost {
     let logged = 0;
@@ -65,19 +69,23 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
   async function run({ job, request, namespaceId, permitUntil }: Extract<Command, { type: 'run' }>): Promise<void> {
     const state: RunningJob = { controller: new AbortController(), permitUntil };
     state.controller.signal.addEventListener('abort', () => state.wake?.());
-    reportSwitches(jobs.set(job, state).size > 1);
+    jobs.set(job, state);
+    setIdle(false);
+    let ending!: JobReport;
     try {
       const dag = dags.get(dagIdOf(request));
       if (!dag) throw new UnknownWork(`This worker has not loaded DAG "${dagIdOf(request)}".`);
       const result = await performWork(dag, request, hostFor(job, state, namespaceId));
-      report({ type: 'done', job, result: request.type === 'attempt' ? undefined : result });
+      ending = { type: 'done', job, result: request.type === 'attempt' ? undefined : result };
     } catch (error) {
       const { name, message } = error as Error;
-      if (error instanceof UnknownWork) report({ type: 'unknown', job, message });
-      else report({ type: 'threw', job, error: error instanceof WorkFailure ? error.error : { name, message } });
+      if (error instanceof UnknownWork) ending = { type: 'unknown', job, message };
+      else ending = { type: 'threw', job, error: error instanceof WorkFailure ? error.error : { name, message } };
     } finally {
       jobs.delete(job);
-      reportSwitches(jobs.size > 1);
+      // Before the job's end, so that the worker gives a leaking process no other.
+      setIdle(jobs.size === 0);
+      report(ending);
     }
   }
 

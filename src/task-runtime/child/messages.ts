@@ -40,7 +40,7 @@ export type JobReport = { job: number } & (
   /** Its permit has run out, and it begins no code until it has a new one. */
   | { type: 'expired' }
   | { type: 'started'; position: number }
-  /** The job's code has the event loop. Sent only while a child has several jobs. */
+  /** The job's code has the event loop. */
   | { type: 'resumed' }
   | { type: 'log'; position: number; text: string }
   /** Its code did what would have ended an ordinary process, and has been told to stop. */
@@ -60,6 +60,8 @@ export type Report =
   | { type: 'stray'; text: string }
   /** The process may be in a bad state, and should take no more work. */
   | { type: 'unsafe' }
+  /** A timer or socket of a call that has ended has the event loop. */
+  | { type: 'leftover' }
   | { type: 'pong' };
 
 export const dagIdOf = (request: WorkRequest): string =>
