@@ -1,15 +1,18 @@
 import { ApplicationFailure, type Client } from '@temporalio/client';
 import { systemActivity } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
+import type { Store } from '../../src/store/store.js';
+import { historyActivities } from './history.js';
 import { inspectionActivities } from './inspection.js';
 import { messageActivities } from './messages.js';
 import { passActivities } from './passes.js';
 import { poolActivities } from './pools.js';
 import { scheduleRequestActivities } from './schedule-requests.js';
 
-/** The activities through which our workflows call Temporal. They run no user code. */
-function systemActivities(temporal: Client) {
+/** The activities through which our workflows call Temporal and the store. They run no user code. */
+function systemActivities(temporal: Client, store: Store) {
   return {
+    ...historyActivities(store),
     ...inspectionActivities(temporal),
     ...messageActivities(temporal),
     ...passActivities(temporal),
@@ -36,8 +39,8 @@ function leaveToAnotherRelease(): Promise<never> {
 }
 
 /** What a worker registers on the system queue. */
-export function servedActivities(temporal: Client): Record<string, unknown> {
-  const activities = systemActivities(temporal);
+export function servedActivities(temporal: Client, store: Store): Record<string, unknown> {
+  const activities = systemActivities(temporal, store);
   const served: Record<string, unknown> = { default: leaveToAnotherRelease };
   for (const [name, activity] of Object.entries(activities)) served[systemActivity(name, FORMAT)] = activity;
   for (let release = 1; release < FORMAT; release++) {

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import type { TempodagClient } from '../client/types.js';
 import type { ClientOptions } from '../protocol/client-options.js';
+import type { Author } from '../protocol/history.js';
 
-/** The flags that every command accepts. */
-export interface Globals extends ClientOptions {
+/** The flags that every command accepts, and the author of those that change something. */
+export interface Globals extends ClientOptions, Author {
   json?: boolean;
 }
 
@@ -32,14 +33,14 @@ export function connected<Flags, Args extends unknown[]>(
 }
 
 export async function withClient<Result>(
-  { address, namespace, profile, project, store }: ClientOptions,
+  { address, namespace, profile, project, store, by, note }: ClientOptions & Author,
   use: (client: TempodagClient) => Promise<Result>,
 ): Promise<Result> {
   // Loaded here, so that the commands that need no server start quickly.
   const { connect } = await import('../client/index.js');
   const client = await connect({ address, namespace, profile, project, store });
   try {
-    return await use(client);
+    return await use(client.withAuthor({ by, note }));
   } finally {
     await client.close();
   }

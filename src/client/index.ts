@@ -3,22 +3,19 @@ import { taskQueue } from '../protocol/names.js';
 import { openContext } from '../temporal/connect.js';
 import { translateFailure } from '../temporal/failures.js';
 import { countPollers } from '../temporal/pollers.js';
-import { approve } from './operate/approve.js';
-import { assets, emitAsset } from './read/assets.js';
-import { backfill, backfills, cancelBackfill, waitForBackfill } from './operate/backfills.js';
+import { assets } from './read/assets.js';
+import { backfills, waitForBackfill } from './operate/backfills.js';
 import { calendar } from './read/calendar.js';
 import { dag, dags } from './read/dags.js';
 import { readFaults } from './read/faults.js';
 import { grid } from './read/grid.js';
-import { cancel, deleteDag, setPaused } from './operate/lifecycle.js';
+import { history } from './read/history.js';
+import { changeMethods } from './changes.js';
+import type { Author } from '../protocol/history.js';
 import { readLogs } from './read/logs.js';
-import { mark } from './operate/mark.js';
 import { listPools } from './read/pools.js';
-import { pruneStore } from './operate/prune-store.js';
-import { rerun } from './operate/rerun.js';
 import { gaps, listRuns } from './read/runs.js';
 import { begunRun, status, task, wait } from './read/status.js';
-import { trigger } from './operate/trigger.js';
 import type { TempodagClient } from './types.js';
 import { why } from './read/why.js';
 import type { ClientOptions } from '../protocol/client-options.js';
@@ -28,6 +25,7 @@ export type { Json } from '../base/json.js';
 export type * from '../protocol/report.js';
 export type { ClientOptions } from '../protocol/client-options.js';
 export type { Fault } from '../protocol/fault.js';
+export type { Action, Author, HistoryEntry } from '../protocol/history.js';
 export type * from './types.js';
 
 /** Connects to Temporal. Call `close` when done, or the connection keeps the process alive. */
@@ -38,18 +36,16 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     throw translateFailure(error, ctx);
   };
 
-  return {
+  const withAuthor = (author: Author): TempodagClient => ({
     address,
     namespace,
     project,
-    // Loading DAG files takes a compiler, which no other operation needs.
-    deploy: (path, more = {}) => import('./deploy/deploy.js').then(({ deploy }) => deploy(ctx, path, more)).catch(fail),
-    delete: (dagId) => deleteDag(ctx, dagId).catch(fail),
-    pause: (dagId) => setPaused(ctx, dagId, true).catch(fail),
-    resume: (dagId) => setPaused(ctx, dagId, false).catch(fail),
+    withAuthor: (more) => withAuthor({ by: more.by ?? author.by, note: more.note ?? author.note }),
+    ...changeMethods(ctx, author),
     dags: () => dags(ctx).catch(fail),
     dag: (dagId) => dag(ctx, dagId).catch(fail),
     faults: () => readFaults(ctx).catch(fail),
+    history: (filter = {}) => history(ctx, filter).catch(fail),
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
     grid: (dagId, filter) => grid(ctx, { ...filter, dagId }).catch(fail),
     calendar: (dagId) => calendar(ctx, dagId).catch(fail),
@@ -65,23 +61,12 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
       }
     },
     wait: (dagId, date, more = {}) => wait(ctx, dagId, date, more).catch(fail),
-    trigger: (dagId, more = {}) => trigger(ctx, dagId, more).catch(fail),
-    rerun: (dagId, dates, more = {}) => rerun(ctx, dagId, dates, more).catch(fail),
-    mark: (dagId, dates, more) => mark(ctx, dagId, dates, more).catch(fail),
-    approve: (dagId, date, name, more = {}) =>
-      begunRun(ctx, dagId, date)
-        .then((runId) => approve(ctx, runId, name, more))
-        .catch(fail),
-    cancel: (dagId, date) => cancel(ctx, dagId, date).catch(fail),
-    backfill: (dagId, more) => backfill(ctx, dagId, more).catch(fail),
     backfills: (dagId) => backfills(ctx, dagId).catch(fail),
     waitForBackfill: (dagId, id, more = {}) => waitForBackfill(ctx, dagId, id, more).catch(fail),
-    cancelBackfill: (dagId, id) => cancelBackfill(ctx, dagId, id).catch(fail),
     pools: () => listPools(ctx).catch(fail),
     assets: () => assets(ctx).catch(fail),
-    emitAsset: (name, more = {}) => emitAsset(ctx, name, more).catch(fail),
-    pruneStore: (more) => pruneStore(ctx, more).catch(fail),
     health: () => countPollers(ctx.temporal, taskQueue(project), 'workflow').then((workers) => ({ workers }), fail),
     close: () => ctx.close(),
-  };
+  });
+  return withAuthor({});
 }

@@ -1,4 +1,5 @@
 import type { Json } from '../base/json.js';
+import type { Author, HistoryEntry } from '../protocol/history.js';
 import type { TaskKind, TriggerRule } from '../protocol/plan.js';
 import type {
   AssetEvent,
@@ -27,18 +28,23 @@ export interface TempodagClient {
   readonly namespace: string;
   readonly project: string;
 
+  /** A client on the same connection, whose changes have this `by` and `note` unless a call gives its own. */
+  withAuthor(author: Author): TempodagClient;
+
   /** Deploys the DAGs in a file or folder. Files with faults are reported, and do not stop the others. */
   deploy(path: string, options?: DeployOptions): Promise<DeployReport>;
   /** Removes the DAG's Schedule, ledger and logs, and cancels its open runs. */
-  delete(dagId: string): Promise<void>;
-  pause(dagId: string): Promise<void>;
-  resume(dagId: string): Promise<void>;
+  delete(dagId: string, options?: Author): Promise<void>;
+  pause(dagId: string, options?: Author): Promise<void>;
+  resume(dagId: string, options?: Author): Promise<void>;
 
   /** Every DAG in the namespace, by id. */
   dags(): Promise<DagSummary[]>;
   dag(dagId: string): Promise<DagDetail>;
   /** The faults that this project's last deploy found. */
   faults(): Promise<Fault[]>;
+  /** The changes that people have made to this project, or to one DAG of any project, oldest first. */
+  history(filter?: HistoryFilter): Promise<HistoryEntry[]>;
   /** Oldest first. With `limit`, the newest that many. */
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The runs' task states alone, for many runs at once. */
@@ -59,25 +65,25 @@ export interface TempodagClient {
   trigger(dagId: string, options?: TriggerOptions): Promise<RunSummary>;
   rerun(dagId: string, dates: DateInput | DateRange, options?: RerunOptions): Promise<RerunReport>;
   mark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<{ count: number }>;
-  approve(dagId: string, date: DateInput, task: string, options?: { reject?: boolean; by?: string }): Promise<void>;
-  cancel(dagId: string, date: DateInput): Promise<void>;
+  approve(dagId: string, date: DateInput, task: string, options?: ApproveOptions): Promise<void>;
+  cancel(dagId: string, date: DateInput, options?: Author): Promise<void>;
 
   backfill(dagId: string, options: BackfillOptions): Promise<BackfillReport>;
   backfills(dagId?: string): Promise<BackfillReport[]>;
   waitForBackfill(dagId: string, id: string, options?: WaitOptions<BackfillReport>): Promise<BackfillReport>;
-  cancelBackfill(dagId: string, id: string): Promise<void>;
+  cancelBackfill(dagId: string, id: string, options?: Author): Promise<void>;
 
   pools(): Promise<PoolReport[]>;
   assets(): Promise<AssetReport[]>;
   emitAsset(name: string, options?: EmitOptions): Promise<AssetEvent>;
   /** Removes old logs and outputs from the store, sparing those of workflows that Temporal still has. */
-  pruneStore(options: { olderThan: string; dryRun?: boolean }): Promise<PruneReport>;
+  pruneStore(options: Author & { olderThan: string; dryRun?: boolean }): Promise<PruneReport>;
   /** Rejects if the server is unreachable. */
   health(): Promise<{ workers: number }>;
   close(): Promise<void>;
 }
 
-export interface DeployOptions {
+export interface DeployOptions extends Author {
   dryRun?: boolean;
   /** Also retire this project's DAGs that are no longer in the path. They keep their records and files. */
   prune?: boolean;
@@ -149,6 +155,16 @@ export interface RunFilter {
   limit?: number;
 }
 
+export interface HistoryFilter {
+  dagId?: string;
+  /** With `dagId`: only the changes to that run, or to a range that holds it. */
+  date?: DateInput;
+  /** How far back, such as `7d`. */
+  since?: string;
+  /** Only the newest that many. */
+  limit?: number;
+}
+
 export interface GridColumn extends RunSummary {
   tasks: Record<string, TaskReport['state']>;
 }
@@ -181,13 +197,13 @@ export interface WaitOptions<Report> {
   signal?: AbortSignal;
 }
 
-export interface TriggerOptions {
+export interface TriggerOptions extends Author {
   /** Default: the latest finished interval, or now if there is no time schedule. */
   date?: DateInput;
   params?: Json;
 }
 
-export interface RerunOptions {
+export interface RerunOptions extends Author {
   /** Task ids, or items such as `match[acme]`. With none, and without `failed`, the whole run. */
   tasks?: string[];
   failed?: boolean;
@@ -206,17 +222,19 @@ export interface RerunReport {
   passedOver?: { runId: string; logicalDate: string }[];
 }
 
-export interface MarkOptions {
+export interface MarkOptions extends Author {
   as: 'success' | 'failed';
   /** With none, the whole run. */
   tasks?: string[];
   /** The output of the one task or item that is marked as a success. Over several runs, it replaces none. */
   output?: Json;
-  /** Default: the operating system's user. */
-  by?: string;
 }
 
-export interface BackfillOptions extends DateRange {
+export interface ApproveOptions extends Author {
+  reject?: boolean;
+}
+
+export interface BackfillOptions extends DateRange, Author {
   /** Which dates that already have a run are run again. Default `none`. */
   reprocess?: 'none' | 'failed' | 'all';
   maxActive?: number;
@@ -274,7 +292,7 @@ export interface AssetReport {
   lastUpdate?: AssetEvent;
 }
 
-export interface EmitOptions {
+export interface EmitOptions extends Author {
   /** Announcing the same id again does nothing. */
   id?: string;
   data?: Json;

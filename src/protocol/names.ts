@@ -7,6 +7,7 @@ export const WORKFLOW_TYPES = {
   pool: 'tempodagPool',
   asset: 'tempodagAsset',
   call: 'tempodagCall',
+  history: 'tempodagHistory',
 } as const;
 
 export const DEFAULT_QUEUE = 'default';
@@ -25,3 +26,4 @@ export const keeperId = (dagId: string): string => `${dagId}/keeper`;
 export const tickId = (dagId: string): string => `${dagId}/tick`;
 export const poolId = (project: string, name: string): string => `${project}/:pool/${name}`;
 export const assetId = (project: string, name: string): string => `${project}/:asset/${name}`;
+export const historyId = (project: string): string => `${project}/:history`;

@@ -115,6 +115,7 @@ export interface Decision {
   action: 'marked' | 'approved' | 'rejected';
   by: string;
   at: string;
+  note?: string;
 }
 
 export interface AssetEvent {

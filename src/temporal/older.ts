@@ -9,7 +9,7 @@ import { decode } from './decode.js';
 import { describeIfAny } from './describe.js';
 import { ifFound } from './service.js';
 
-const { run, keeper, pool, asset } = WORKFLOW_TYPES;
+const { run, keeper, pool, asset, history } = WORKFLOW_TYPES;
 const PAUSE_MS = { first: 1000, most: 60_000 };
 /** Each may come with a large memo. */
 const PAGE_SIZE = 100;
@@ -17,7 +17,7 @@ const PAGE_SIZE = 100;
 async function listOlder(temporal: Client, project: string) {
   const query =
     `TaskQueue = ${JSON.stringify(taskQueue(project))} AND ExecutionStatus = "Running" ` +
-    `AND WorkflowType IN ("${[run, keeper, pool, asset].join('", "')}")`;
+    `AND WorkflowType IN ("${[run, keeper, pool, asset, history].join('", "')}")`;
   const request = { namespace: temporal.options.namespace, query, pageSize: PAGE_SIZE };
   const older: { workflowId: string; type: string }[] = [];
   let nextPageToken: Uint8Array | undefined;

@@ -103,7 +103,11 @@ export async function connectPolling(options: PollingOptions) {
             stickyQueueScheduleToStartTimeout: STICKY_MS,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
           },
-          { taskQueue: systemQueue(project), activities: servedActivities(context.temporal), shutdownGraceTime: '1s' },
+          {
+            taskQueue: systemQueue(project),
+            activities: servedActivities(context.temporal, context.store),
+            shutdownGraceTime: '1s',
+          },
         ]
       : [forTasks(queue)];
 

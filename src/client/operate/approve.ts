@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { userInfo } from 'node:os';
 import { TempodagError } from '../../base/errors.js';
 import type { Decision } from '../../protocol/report.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { needingWorker } from '../../temporal/needing-worker.js';
 import { queryRun, findPass, unwrap } from '../../temporal/run-source.js';
+import type { ApproveOptions } from '../types.js';
+import { nameAuthor } from './author.js';
 import { DECIDE_UPDATE, type Reply } from '../../core/run/index.js';
 
 /** Ends the wait of an approval. It needs a worker, and throws if the task is not waiting for one. */
@@ -12,13 +13,17 @@ export async function approve(
   { temporal }: ClientContext,
   runId: string,
   task: string,
-  { reject, by = userInfo().username }: { reject?: boolean; by?: string } = {},
+  { reject, ...author }: ApproveOptions = {},
 ): Promise<void> {
   const execution = await findPass(temporal, runId);
   if (!execution) throw new TempodagError('not_found', `The run ${runId} has not started, so nothing awaits approval.`);
   // Temporal may deliver an update after its caller has given up, so a query first shows that a worker is there.
   await queryRun(temporal, execution, 'approvable', task);
-  const decision: Decision = { action: reject ? 'rejected' : 'approved', by, at: new Date().toISOString() };
+  const decision: Decision = {
+    action: reject ? 'rejected' : 'approved',
+    ...nameAuthor(author),
+    at: new Date().toISOString(),
+  };
   const handle = temporal.workflow.getHandle(runId);
   // With one id, a try that follows a slow one gets the same answer.
   const updateId = randomUUID();

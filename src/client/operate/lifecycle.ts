@@ -36,9 +36,12 @@ export async function setPaused(ctx: ClientContext, dagId: string, paused: boole
   await awaitListing(ctx, (listed) => listed.get(dagId)?.paused === paused);
 }
 
-export async function cancel(ctx: ClientContext, dagId: string, date: DateInput): Promise<void> {
+/** Resolves to the run's logical date. */
+export async function cancel(ctx: ClientContext, dagId: string, date: DateInput): Promise<string> {
   const { ledger } = await openDag(ctx, dagId);
-  await sendRequest(ctx, ledger, { type: 'cancel', date: resolveRun(ledger, date).from });
+  const { from } = resolveRun(ledger, date);
+  await sendRequest(ctx, ledger, { type: 'cancel', date: from });
+  return new Date(from).toISOString();
 }
 
 /** It can be repeated if it is cut short. The Schedule goes first, since it would bring the keeper back. */

@@ -1,5 +1,5 @@
-import { userInfo } from 'node:os';
 import type { MarkRequest } from '../../protocol/requests.js';
+import type { NamedAuthor } from './author.js';
 import { sendRequest } from './send-request.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { isRange, resolveDate, resolveRange } from '../read/dates.js';
@@ -58,8 +58,14 @@ async function scopeOfTasks(
   };
 }
 
-export async function mark(ctx: ClientContext, dagId: string, dates: DateInput | DateRange, options: MarkOptions) {
-  const { as, tasks = [], by = userInfo().username } = options;
+export async function mark(
+  ctx: ClientContext,
+  dagId: string,
+  dates: DateInput | DateRange,
+  options: MarkOptions,
+  { by, note }: NamedAuthor,
+) {
+  const { as, tasks = [] } = options;
   if (as !== 'success' && as !== 'failed')
     refuse(`A run or task can be marked success or failed, not "${String(as)}".`);
   const dag = await openUnlessRetired(ctx, dagId);
@@ -68,7 +74,16 @@ export async function mark(ctx: ClientContext, dagId: string, dates: DateInput |
   const { entries, ...scope } =
     tasks.length > 0 ? await scopeOfTasks(ctx, dag, dates, options) : scopeOfRuns(dag, dates);
   const count = countAll(dag.ledger, entries);
-  const decision = { action: 'marked' as const, by, at: new Date().toISOString() };
+  const [from, to] = [entries[0]!, lastDateEntry(dag.ledger, entries.at(-1)!)].map((one) =>
+    new Date(one.from).toISOString(),
+  ) as [string, string];
+  // The ledger keeps the mark of a whole run for good, so that one's note is only in the history.
+  const decision = {
+    action: 'marked' as const,
+    by,
+    at: new Date().toISOString(),
+    ...(tasks.length > 0 && note && { note }),
+  };
   await sendRequest(ctx, dag.ledger, { type: 'mark', ...scope, tasks, mark: { as, decision } });
-  return { count };
+  return { count, from, to };
 }

@@ -14,6 +14,9 @@ import { apply, type Ledger } from '../../core/keeper/index.js';
 
 const HANDOVER_PAUSE_MS = 100;
 
+/** The keeper cannot work, but has the request and will carry it out. */
+export class RequestKept extends TempodagError {}
+
 /** For each client, the DAGs whose keeper has yet to answer it, with the id of its last request. */
 const outstanding = new WeakMap<ClientContext, Map<string, string>>();
 
@@ -54,7 +57,7 @@ async function lastAnswer(
   if (answer instanceof Unanswered) {
     await ifUnanswered?.();
     if (answer.reason !== 'stuck') return undefined;
-    throw new TempodagError('no_worker', `${answer.message} The request is kept until that is mended.`);
+    throw new RequestKept('no_worker', `${answer.message} The request is kept until that is mended.`);
   }
   if (ids?.get(ledger.dag.id) === id) ids?.delete(ledger.dag.id);
   if (answer.refused) throw new TempodagError('bad_input', answer.refused);
