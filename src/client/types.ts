@@ -232,6 +232,8 @@ export interface MarkOptions extends Author {
 
 export interface ApproveOptions extends Author {
   reject?: boolean;
+  /** The task's `attempts` when it was looked at. It is refused if the approval has been asked again since. */
+  attempt?: number;
 }
 
 export interface BackfillOptions extends DateRange, Author {

@@ -78,6 +78,10 @@ export interface InstanceReport {
 }
 
 export interface TaskReport extends InstanceReport {
+  owner?: string;
+  description?: string;
+  /** What an approval asks, or asked. */
+  message?: string;
   output?: Json;
   /** Stands for `output` when that is too large to show unasked. */
   outputBytes?: number;

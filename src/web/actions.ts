@@ -1,17 +1,26 @@
 import { Hono } from 'hono';
 import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
-import { Approve, Backfill, Cancel, Emit, Mark, Nothing, readBody, Rerun, Trigger } from './input.js';
+import type { TempodagClient } from '../client/types.js';
+import { Approve, Author, Backfill, Cancel, Emit, Mark, Nothing, readBody, Rerun, Trigger } from './input.js';
 import type { AppOptions } from './options.js';
 import type { SharedReads } from './shared-reads.js';
+import { userOf } from './user.js';
 
 type Names = Record<'dag' | 'date' | 'task' | 'id' | 'asset', string>;
 
-export function actionRoutes({ client, token }: AppOptions, reads: SharedReads): Hono {
+export function actionRoutes({ client, userHeader }: AppOptions, reads: SharedReads): Hono {
   const routes = new Hono();
-  const post = <Body>(path: string, schema: z.ZodType<Body>, act: (names: Names, body: Body) => Promise<unknown>) =>
+  /** Each takes `by` and `note` too, and `act` is given a client that records them. */
+  const post = <Schema extends z.ZodObject>(
+    path: string,
+    schema: Schema,
+    act: (client: TempodagClient, names: Names, body: z.output<Schema>) => Promise<unknown>,
+  ) =>
     routes.post(path, async (c) => {
-      const result = await act(c.req.param() as Names, await readBody(c, schema));
+      const { by, note, ...body } = (await readBody(c, schema.extend(Author.shape))) as z.output<typeof Author>;
+      const authored = client.withAuthor({ by: userOf(c, userHeader, by), note });
+      const result = await act(authored, c.req.param() as Names, body as z.output<Schema>);
       reads.forget();
       return c.json(result ?? {});
     });
@@ -26,30 +35,31 @@ export function actionRoutes({ client, token }: AppOptions, reads: SharedReads):
     throw new TempodagError('bad_input', `${later.runId} has been run again since. ${fix}`);
   }
 
-  // With a token, the caller is probably not the user that this process runs as.
-  const by = token ? 'web UI' : undefined;
-
-  post('/dags/:dag/pause', Nothing, ({ dag }) => client.pause(dag));
-  post('/dags/:dag/resume', Nothing, ({ dag }) => client.resume(dag));
-  post('/dags/:dag/trigger', Trigger, ({ dag }, options) => client.trigger(dag, options));
-  post('/dags/:dag/rerun', Rerun, async ({ dag }, { dates, rerun, ...options }) => {
+  post('/dags/:dag/pause', Nothing, (client, { dag }) => client.pause(dag));
+  post('/dags/:dag/resume', Nothing, (client, { dag }) => client.resume(dag));
+  post('/dags/:dag/trigger', Trigger, (client, { dag }, options) => client.trigger(dag, options));
+  post('/dags/:dag/rerun', Rerun, async (client, { dag }, { dates, rerun, ...options }) => {
     await refuseLaterPass(dag, dates, rerun);
     return client.rerun(dag, dates, options);
   });
-  post('/dags/:dag/mark', Mark, async ({ dag }, { dates, rerun, ...options }) => {
+  post('/dags/:dag/mark', Mark, async (client, { dag }, { dates, rerun, ...options }) => {
     await refuseLaterPass(dag, dates, rerun);
-    return client.mark(dag, dates, { by, ...options });
+    return client.mark(dag, dates, options);
   });
-  post('/dags/:dag/backfills', Backfill, ({ dag }, options) => client.backfill(dag, options));
-  post('/dags/:dag/backfills/:id/cancel', Nothing, ({ dag, id }) => client.cancelBackfill(dag, id));
-  post('/dags/:dag/runs/:date/cancel', Cancel, async ({ dag, date }, { rerun }) => {
+  post('/dags/:dag/backfills', Backfill, (client, { dag }, options) => client.backfill(dag, options));
+  post('/dags/:dag/backfills/:id/cancel', Nothing, (client, { dag, id }) => client.cancelBackfill(dag, id));
+  post('/dags/:dag/runs/:date/cancel', Cancel, async (client, { dag, date }, { rerun }) => {
     await refuseLaterPass(dag, date, rerun);
     return client.cancel(dag, date);
   });
-  post('/dags/:dag/runs/:date/tasks/:task/approve', Approve, async ({ dag, date, task }, { rerun, ...options }) => {
-    await refuseLaterPass(dag, date, rerun);
-    return client.approve(dag, date, task, { by, ...options });
-  });
-  post('/assets/:asset/events', Emit, ({ asset }, options) => client.emitAsset(asset, options));
+  post(
+    '/dags/:dag/runs/:date/tasks/:task/approve',
+    Approve,
+    async (client, { dag, date, task }, { rerun, ...options }) => {
+      await refuseLaterPass(dag, date, rerun);
+      return client.approve(dag, date, task, options);
+    },
+  );
+  post('/assets/:asset/events', Emit, (client, { asset }, options) => client.emitAsset(asset, options));
   return routes;
 }

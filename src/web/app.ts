@@ -12,6 +12,7 @@ import { answerFailure, problem } from './problems.js';
 import { readRoutes } from './reads.js';
 import { SharedReads } from './shared-reads.js';
 import { tokenGate } from './token.js';
+import { signedInOnly } from './user.js';
 import type { Health } from './wire.js';
 
 /** Room for the largest params, however they are indented. */
@@ -29,7 +30,7 @@ export function createApp(options: AppOptions): Hono {
 
 /** Order matters: each guard covers the routes below it. */
 function api(options: AppOptions): Hono {
-  const { client, token, readOnly } = options;
+  const { client, token, readOnly, userHeader } = options;
   const reads = new SharedReads();
   const routes = new Hono();
 
@@ -42,6 +43,7 @@ function api(options: AppOptions): Hono {
     const { workers } = await reads.share('health', () => client.health());
     return c.json({ status: 'ok', workers } satisfies Health);
   });
+  if (userHeader) routes.use(signedInOnly(userHeader));
   if (token) routes.route('/', tokenGate(token));
   if (readOnly) routes.use(readsOnly);
 

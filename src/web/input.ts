@@ -8,7 +8,6 @@ import { BY_URGENCY } from './urgency.js';
 // Objects are strict: a misspelt `dryRun` must not start real work.
 
 const text = z.string().trim().min(1);
-const name = z.string().trim().min(1).max(200);
 const tasks = z.array(z.string().min(1)).min(1);
 const count = (least: number, most = Number.MAX_SAFE_INTEGER) =>
   text.transform(Number).pipe(z.int().min(least).max(most));
@@ -22,6 +21,12 @@ const runFilter = {
 
 export const RunsQuery = z.strictObject({ ...runFilter, dagId: text.optional(), limit: count(1).optional() });
 export const GridQuery = z.strictObject({ ...runFilter, limit: count(1, 200).default(25) });
+export const HistoryQuery = z.strictObject({
+  dagId: text.optional(),
+  date: text.optional(),
+  since: text.optional(),
+  limit: count(1).optional(),
+});
 export const BackfillsQuery = z.strictObject({ dagId: text.optional() });
 
 export const StatusQuery = z.strictObject({
@@ -45,11 +50,12 @@ export const LogsQuery = z.strictObject({
 /** The pass that the caller saw. */
 const rerun = z.int().min(0).optional();
 
+export const Author = z.object({ by: z.string().trim().optional(), note: z.string().optional() });
 export const Nothing = z.strictObject({});
 export const SignIn = z.strictObject({ token: text });
 export const Trigger = z.strictObject({ date: text.optional(), params: z.json().optional() });
 export const Cancel = z.strictObject({ rerun });
-export const Approve = z.strictObject({ reject: z.boolean().optional(), by: name.optional(), rerun });
+export const Approve = z.strictObject({ reject: z.boolean().optional(), attempt: z.int().min(1).optional(), rerun });
 export const Emit = z.strictObject({ id: text.optional(), data: z.json().optional() });
 
 const dates = z.union([text, z.strictObject({ from: text, to: text })], 'Expected a date, or { "from", "to" }');
@@ -70,7 +76,6 @@ export const Mark = z.strictObject({
   as: z.enum(['success', 'failed']),
   output: z.json().optional(),
   tasks: tasks.optional(),
-  by: name.optional(),
 });
 
 export const Backfill = z.strictObject({

@@ -2,7 +2,7 @@ import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
 import { etag } from 'hono/etag';
 import { TempodagError } from '../base/errors.js';
-import { BackfillsQuery, GridQuery, ItemsQuery, readQuery, RunsQuery, StatusQuery } from './input.js';
+import { BackfillsQuery, GridQuery, HistoryQuery, ItemsQuery, readQuery, RunsQuery, StatusQuery } from './input.js';
 import type { AppOptions } from './options.js';
 import type { SharedReads } from './shared-reads.js';
 import { pageOfTask } from './task-page.js';
@@ -13,7 +13,8 @@ export const TASK = `${RUN}/tasks/:task`;
 
 type Names = Record<'dag' | 'date' | 'task', string>;
 
-export function readRoutes({ client, faults, readOnly = false, temporalUiUrl }: AppOptions, reads: SharedReads): Hono {
+export function readRoutes(options: AppOptions, reads: SharedReads): Hono {
+  const { client, faults, readOnly = false, temporalUiUrl, userHeader } = options;
   const routes = new Hono();
   const get = (path: string, read: (names: Names, c: Context) => Promise<unknown>) =>
     routes.get(path, compress(), etag(), async (c) => {
@@ -22,11 +23,12 @@ export function readRoutes({ client, faults, readOnly = false, temporalUiUrl }: 
     });
 
   const { project, namespace, address } = client;
-  get('/info', async (): Promise<Info> => ({ project, namespace, address, readOnly, temporalUiUrl }));
+  get('/info', async (): Promise<Info> => ({ project, namespace, address, readOnly, temporalUiUrl, userHeader }));
   get('/faults', async () => faults?.() ?? client.faults());
   get('/pools', () => client.pools());
   get('/assets', () => client.assets());
   get('/runs', (_, c) => client.runs(readQuery(c, RunsQuery)));
+  get('/history', (_, c) => client.history(readQuery(c, HistoryQuery)));
   get('/backfills', (_, c) => client.backfills(readQuery(c, BackfillsQuery).dagId));
 
   get('/dags', () => client.dags());

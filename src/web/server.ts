@@ -39,6 +39,11 @@ export async function startUi({ host: givenHost, port, ...options }: UiOptions):
     throw new TempodagError('bad_input', `"${options.temporalUiUrl}" is not the URL of Temporal's UI. ${fix}`);
   }
 
+  if (options.userHeader !== undefined && !/^[\w-]+$/.test(options.userHeader)) {
+    const fix = 'Give only its name, such as X-Forwarded-User.';
+    throw new TempodagError('bad_input', `"${options.userHeader}" is not the name of a header. ${fix}`);
+  }
+
   const app = createApp({ ...options, token });
   // Under `dev`, other code in this process relies on Node's own Request and Response.
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));

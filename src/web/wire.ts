@@ -8,6 +8,8 @@ export interface Info {
   address: string;
   readOnly: boolean;
   temporalUiUrl?: string;
+  /** If it is set, a sign-in proxy names the user. */
+  userHeader?: string;
 }
 
 export interface Health {

@@ -52,6 +52,7 @@ export function addServices(program: Command): void {
     .option('--port <PORT>', 'the port to listen on', port, 8080)
     .option('--host <HOST>', 'the address to listen on; any but loopback needs a token', '127.0.0.1')
     .addOption(new Option('--token <TOKEN>', 'what a visitor must give').env('TEMPODAG_UI_TOKEN'))
+    .option('--user-header <NAME>', 'take the user from this header of a sign-in proxy, and refuse others', filled)
     .option('--read-only', 'refuse every action')
     .addOption(new Option('--temporal-ui <URL>', "link runs to Temporal's UI here").env('TEMPODAG_TEMPORAL_UI_URL'))
     .addHelpText('after', examples('ui', 'ui --host 0.0.0.0 --token "$(cat ui-token)" --read-only'))

@@ -7,10 +7,11 @@ interface UiFlags extends Globals {
   port: number;
   token?: string;
   readOnly?: boolean;
+  userHeader?: string;
   temporalUi?: string;
 }
 
-export async function ui({ host, port, token, readOnly, temporalUi, ...flags }: UiFlags): Promise<void> {
+export async function ui({ host, port, token, readOnly, userHeader, temporalUi, ...flags }: UiFlags): Promise<void> {
   const stop = stopSignal();
   const { startUi } = await import('../../web/server.js');
   await withClient(flags, async (client) => {
@@ -20,6 +21,7 @@ export async function ui({ host, port, token, readOnly, temporalUi, ...flags }: 
       host,
       port,
       readOnly,
+      userHeader,
       token: token || undefined,
       temporalUiUrl: temporalUi || undefined,
     });

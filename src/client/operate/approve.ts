@@ -13,7 +13,7 @@ export async function approve(
   { temporal }: ClientContext,
   runId: string,
   task: string,
-  { reject, ...author }: ApproveOptions = {},
+  { reject, by, note }: ApproveOptions = {},
 ): Promise<void> {
   const execution = await findPass(temporal, runId);
   if (!execution) throw new TempodagError('not_found', `The run ${runId} has not started, so nothing awaits approval.`);
@@ -21,7 +21,7 @@ export async function approve(
   await queryRun(temporal, execution, 'approvable', task);
   const decision: Decision = {
     action: reject ? 'rejected' : 'approved',
-    ...nameAuthor(author),
+    ...nameAuthor({ by, note }),
     at: new Date().toISOString(),
   };
   const handle = temporal.workflow.getHandle(runId);

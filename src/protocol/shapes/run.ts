@@ -17,7 +17,12 @@ import type { OrdersMessage, RunOrder, RunProgress, Selection, Watch } from '../
 import { plan } from './plan.js';
 import { interval, isoInterval, isoTime, time } from './time.js';
 
-export const decision = object<Decision>({ action: oneOf('marked', 'approved', 'rejected'), by: text, at: text });
+export const decision = object<Decision>({
+  action: oneOf('marked', 'approved', 'rejected'),
+  by: text,
+  at: text,
+  note: optional(text),
+});
 
 export const selection = object<Selection>({
   tasks: listOf(text),

@@ -45,7 +45,7 @@ export function BackfillDialog({ dag, day = '', onClose }: { dag: DagDetail; day
       title={`Backfill ${dag.dagId}`}
       confirm={total ? `Start ${plural(total, 'run')}` : 'Start'}
       ready={Boolean(total)}
-      act={() => post(path, body).then(() => navigate(path))}
+      act={(author) => post(path, { ...body, ...author }).then(() => navigate(path))}
       onClose={onClose}
     >
       <div className="fields">

@@ -3,9 +3,9 @@ import { useState } from 'react';
 import { post } from '../data/api.js';
 import { dagPath, runPath, taskPath } from '../data/paths.js';
 import { isOpen, plural } from '../data/states.js';
-import type { BackfillReport, RunSummary, TaskState } from '../data/types.js';
+import type { Author, BackfillReport, RunSummary, TaskReport, TaskState } from '../data/types.js';
 import { LogicalDate } from '../parts/time.js';
-import { ChoiceField, Dialog, Opener, useDecider } from './dialog.js';
+import { ChoiceField, Dialog, Opener } from './dialog.js';
 import { JsonField, parseField } from './json-field.js';
 
 interface Subject {
@@ -34,9 +34,8 @@ export const Mark = (props: Subject & { state: TaskState }) => (
 function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState; onClose: () => void }) {
   const [as, setAs] = useState<'success' | 'failed'>(state === 'success' ? 'failed' : 'success');
   const [text, setText] = useState('');
-  const [by, nameField] = useDecider();
   const takesOutput = task !== undefined && as === 'success';
-  const mark = async () => {
+  const mark = async (author: Author) => {
     const output = takesOutput ? parseField(text, 'The output is not JSON') : undefined;
     await post(`${dagPath(run.dagId)}/mark`, {
       dates: run.logicalDate,
@@ -44,7 +43,7 @@ function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState;
       tasks: task && [task],
       as,
       output,
-      by,
+      ...author,
     });
   };
   return (
@@ -53,13 +52,15 @@ function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState;
       {takesOutput && (
         <JsonField label="Its output, as JSON, if a task reads it" rows={3} value={text} onChange={setText} />
       )}
-      {nameField}
       <p className="muted">The {task ? 'task' : 'run'} gets this state without running.</p>
     </Dialog>
   );
 }
 
-export function Approve({ run, task, offered }: Required<Subject> & { offered: boolean }) {
+/** `report` is what the approver has read, and so what they answer. */
+type Question = Required<Subject> & { report: TaskReport };
+
+export function Approve({ offered, ...question }: Question & { offered: boolean }) {
   return (['Approve', 'Reject'] as const).map((verb) => {
     const reject = verb === 'Reject';
     return (
@@ -73,24 +74,25 @@ export function Approve({ run, task, offered }: Required<Subject> & { offered: b
           </>
         }
       >
-        {(close) => <ApproveDialog run={run} task={task} verb={verb} onClose={close} />}
+        {(close) => <ApproveDialog {...question} verb={verb} onClose={close} />}
       </Opener>
     );
   });
 }
 
-function ApproveDialog({ run, task, verb, onClose }: Required<Subject> & { verb: string; onClose: () => void }) {
-  const [by, nameField] = useDecider();
+function ApproveDialog({ run, task, report, verb, onClose }: Question & { verb: string; onClose: () => void }) {
   const reject = verb === 'Reject';
   return (
     <Dialog
       title={<About verb={verb} run={run} task={task} />}
       confirm={verb}
       danger={reject}
-      act={() => post(`${taskPath(run, task)}/approve`, { reject, by, rerun: run.rerun })}
+      act={(author) =>
+        post(`${taskPath(run, task)}/approve`, { reject, attempt: report.attempts, rerun: run.rerun, ...author })
+      }
       onClose={onClose}
     >
-      {nameField}
+      {report.message && <p className="written">{report.message}</p>}
       <p className="muted">{reject ? 'The task fails.' : 'The task succeeds, and the run goes on.'}</p>
     </Dialog>
   );
@@ -109,7 +111,7 @@ export const CancelRun = ({ run }: Subject) => (
         danger
         title={<About verb="Cancel" run={run} />}
         confirm="Cancel the run"
-        act={() => post(`${runPath(run)}/cancel`, { rerun: run.rerun })}
+        act={(author) => post(`${runPath(run)}/cancel`, { rerun: run.rerun, ...author })}
         onClose={close}
       >
         <p>Its running tasks are stopped, and no others start except teardowns.</p>
@@ -125,7 +127,7 @@ export const CancelBackfill = ({ backfill: { dagId, id, state, queued, running }
         danger
         title={`Cancel backfill ${id} of ${dagId}`}
         confirm="Cancel the backfill"
-        act={() => post(`${dagPath(dagId)}/backfills/${encodeURIComponent(id)}/cancel`)}
+        act={(author) => post(`${dagPath(dagId)}/backfills/${encodeURIComponent(id)}/cancel`, author)}
         onClose={close}
       >
         <p>

@@ -1,6 +1,7 @@
 import { createContext, type ReactNode, use, useEffect, useId, useRef, useState } from 'react';
 import { useAction, useInfo } from '../data/api.js';
 import { usePreference } from '../data/preferences.js';
+import type { Author } from '../data/types.js';
 import { Notice } from '../parts/status.js';
 
 const ShowDialog = createContext<(dialog: ReactNode) => void>(() => {});
@@ -42,7 +43,8 @@ interface DialogProps {
   danger?: boolean;
   /** Default true. */
   ready?: boolean;
-  act: () => Promise<unknown>;
+  /** It sends `author` with the request. */
+  act: (author: Author) => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 }
@@ -52,6 +54,9 @@ export function Dialog({ title, confirm, danger, ready = true, act, onClose, chi
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
   const action = useAction(act);
+  const [name, setName] = usePreference('name');
+  const [note, setNote] = useState('');
+  const asksName = !useInfo()?.userHeader;
   const close = () => dialog.current?.close();
   useEffect(() => dialog.current?.showModal(), []);
 
@@ -60,11 +65,13 @@ export function Dialog({ title, confirm, danger, ready = true, act, onClose, chi
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          action.mutate(undefined, { onSuccess: close });
+          action.mutate({ by: name, note }, { onSuccess: close });
         }}
       >
         <h2 id={titleId}>{title}</h2>
         {children}
+        <TextField label="Note, for the history" value={note} onChange={setNote} />
+        {asksName && <TextField label="Your name, for the record" value={name} onChange={setName} />}
         {action.error && <Notice tone="danger">{action.error.message}</Notice>}
         <footer>
           <button type="button" onClick={close}>
@@ -112,10 +119,4 @@ export function ChoiceField<Value extends string>(props: FieldProps<Value> & { c
       </select>
     </label>
   );
-}
-
-/** Who decides: the name to send, and the field that asks for it. */
-export function useDecider(): [string | undefined, ReactNode] {
-  const [name, setName] = usePreference('name');
-  return [name.trim() || undefined, <TextField label="Your name, for the record" value={name} onChange={setName} />];
 }

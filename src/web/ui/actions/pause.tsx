@@ -1,10 +1,12 @@
 import { post, useAction, useInfo } from '../data/api.js';
 import { dagPath } from '../data/paths.js';
+import { usePreference } from '../data/preferences.js';
 import type { DagSummary } from '../data/types.js';
 
 export function PauseSwitch({ dag }: { dag: DagSummary }) {
   const readOnly = useInfo()?.readOnly ?? true;
-  const toggle = useAction(() => post(`${dagPath(dag.dagId)}/${dag.paused ? 'resume' : 'pause'}`));
+  const [by] = usePreference('name');
+  const toggle = useAction(() => post(`${dagPath(dag.dagId)}/${dag.paused ? 'resume' : 'pause'}`, { by }));
   return (
     <>
       <button

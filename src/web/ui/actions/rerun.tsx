@@ -48,7 +48,7 @@ function RerunDialog({ run, task, failures = [], onClose }: RerunProps & { onClo
       }
       confirm="Rerun"
       ready={!preview.error && Boolean(preview.data?.runs.length)}
-      act={() => post(path, body)}
+      act={(author) => post(path, { ...body, ...author })}
       onClose={onClose}
     >
       {failures.length > 0 && (

@@ -3,7 +3,7 @@ import { useState } from 'react';
 import { post } from '../data/api.js';
 import { navigate } from '../data/location.js';
 import { dagPath, runPath } from '../data/paths.js';
-import type { DagDetail, RunSummary } from '../data/types.js';
+import type { Author, DagDetail, RunSummary } from '../data/types.js';
 import { Dialog, Opener, TextField } from './dialog.js';
 import { JsonField, parseField } from './json-field.js';
 
@@ -24,10 +24,10 @@ function TriggerDialog({ dag, onClose }: { dag: DagDetail; onClose: () => void }
   const [date, setDate] = useState('');
   const defaults = dag.params ? JSON.stringify(dag.params.defaults ?? {}, null, 2) : '';
   const [params, setParams] = useState(defaults);
-  const trigger = async () => {
+  const trigger = async (author: Author) => {
     // Defaults that were left alone are the schema's to give: one such as today's date has changed since the deploy.
     const given = dag.params && params === defaults ? {} : parseField(params, 'The params are not JSON');
-    const body = { date: date.trim() || undefined, params: given };
+    const body = { date: date.trim() || undefined, params: given, ...author };
     navigate(runPath(await post<RunSummary>(`${dagPath(dag.dagId)}/trigger`, body)));
   };
 

@@ -1,4 +1,5 @@
 import { Backfills } from '../across/backfills.js';
+import { History } from '../across/history.js';
 import { Backfill } from '../actions/backfill.js';
 import { PauseSwitch } from '../actions/pause.js';
 import { Trigger } from '../actions/trigger.js';
@@ -14,7 +15,7 @@ import { LogicalDate } from '../parts/time.js';
 import { Calendar } from './calendar.js';
 import { Grid, useGrid } from './grid.js';
 
-const VIEWS = { grid: 'Grid', calendar: 'Calendar', graph: 'Graph', backfills: 'Backfills' };
+const VIEWS = { grid: 'Grid', calendar: 'Calendar', graph: 'Graph', backfills: 'Backfills', history: 'History' };
 
 export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) {
   const answer = useApi<DagDetail>(dagPath(dagId), { pace: (dag) => (dag.activeRuns ? 2 * PACE.live : PACE.idle) });
@@ -41,6 +42,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
             {current === 'calendar' && <Calendar dag={dag} answer={calendar} />}
             {current === 'graph' && <TaskGraph tasks={dag.tasks} />}
             {current === 'backfills' && <Backfills dags={[dag]} only={dagId} />}
+            {current === 'history' && <History dagId={dagId} zone={dag.timezone} />}
           </>
         )}
       </Loaded>

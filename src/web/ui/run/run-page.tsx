@@ -1,4 +1,5 @@
 import { useMemo } from 'react';
+import { History } from '../across/history.js';
 import { PACE, useApi } from '../data/api.js';
 import { useQueryString, useTitle } from '../data/location.js';
 import { dagPath, runPath, taskIdOf, taskPath, withQuery } from '../data/paths.js';
@@ -14,7 +15,7 @@ import { RunHeader } from './header.js';
 import { Timeline } from './timeline.js';
 import { Troubles, Why } from './troubles.js';
 
-const VIEWS = { graph: 'Graph', timeline: 'Timeline', details: 'Details' };
+const VIEWS = { graph: 'Graph', timeline: 'Timeline', details: 'Details', history: 'History' };
 
 export function RunPage({ dagId, date, task }: { dagId: string; date: string; task?: string }) {
   const { query, linkWith } = useQueryString();
@@ -45,6 +46,7 @@ export function RunPage({ dagId, date, task }: { dagId: string; date: string; ta
   const body = (run: RunReport, linkTo: (task: string) => string) => {
     const selected = task && taskIdOf(task);
     if (view === 'details') return <RunDetails run={run} />;
+    if (view === 'history') return <History dagId={dagId} date={run.logicalDate} zone={run.timezone} />;
     if (run.expired)
       return <Empty title="This run has expired">Temporal’s retention has removed all but its outcome.</Empty>;
     if (!dag.data) return dag.error ? <Failure error={dag.error} /> : <Loading what="the graph" />;

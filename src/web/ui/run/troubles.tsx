@@ -43,9 +43,10 @@ export function Troubles({
               <a href={linkTo(id)}>{id}</a> is waiting for a person’s approval.
             </span>
             <div className="actions">
-              <Approve run={run} task={id} offered />
+              <Approve run={run} task={id} report={run.tasks[id]!} offered />
             </div>
           </div>
+          {run.tasks[id]!.message && <p className="written">{run.tasks[id]!.message}</p>}
         </Notice>
       ))}
       {run.callbackFailures?.slice(-SHOWN).map(({ callback, task, error, retrying }, index) => (

@@ -91,7 +91,7 @@ function TaskActions({ run, task, spec, report }: TaskPanelProps & { report: Tas
   const asks = spec?.kind === 'approval' && report.state === 'waiting';
   return (
     <>
-      <Approve run={run} task={task} offered={asks} />
+      <Approve run={run} task={task} report={report} offered={asks} />
       {!asks && <Mark run={run} task={task} state={report.state} />}
       {!asks && (
         <Rerun
@@ -119,18 +119,22 @@ function TaskBody({ run, task, spec, linkTo, report }: TaskPanelProps & { report
 
   return (
     <>
+      {report.description && <p className="muted written">{report.description}</p>}
       <Facts
         facts={{
           Started: report.startedAt && <Moment time={report.startedAt} zone={run.timezone} />,
           Duration: report.startedAt && <Elapsed of={report} />,
           Attempts: items === undefined && report.attempts,
           Items: items?.toLocaleString('en'),
+          Owner: report.owner,
           Kind: spec?.kind !== 'task' && spec?.kind,
           Rule: spec?.rule !== 'all_success' && spec?.rule,
           Pool: spec?.pool && <a href="/pools">{spec.pool}</a>,
           ...(decision && { [decision.action]: <Decided decision={decision} zone={run.timezone} /> }),
         }}
       />
+      {report.message && state !== 'waiting' && <p className="written">{report.message}</p>}
+      {decision?.note && <p className="muted written">Note: {decision.note}</p>}
       {error && state !== 'success' && <ErrorView error={error} />}
       {state !== 'success' && state !== 'failed' && !query.pass && (
         <Why key={state} path={taskPath(run, task)} live={isOpen(state)} />
