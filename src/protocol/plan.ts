@@ -14,12 +14,18 @@ export interface Plan {
   owner?: string;
   tags: string[];
   timezone: string;
+  /** The zone's offsets, unless it is UTC. Deploy writes them, so they are no part of `version`. */
+  offsets?: string;
+  /** The release of the IANA database that gave the future offsets, such as `2025b`. */
+  zoneData?: string;
   /** The time schedule. A Plan that has one has a `start`, and no `onAssets`. */
   schedule?: TickRule;
   onAssets?: { assets: string[]; when: 'all' | 'any' };
   /** Inclusive bounds on logical dates. A bare day as `end` is that day's last millisecond. */
   start?: number;
   end?: number;
+  /** Those bounds that were written with no offset, as wall times. They follow `offsets`. */
+  local?: { start?: number; end?: number };
   catchup: boolean;
   delay: number;
   maxActiveRuns: number;

@@ -1,4 +1,5 @@
 import { TempodagError } from '../base/errors.js';
+import { fieldCountHint } from './cron-hints.js';
 import { ascending, DAY, span } from './units.js';
 
 /** One way for a day to match. A part that is absent matches every day. */
@@ -59,17 +60,20 @@ const DAY_OF_MONTH: Field = { name: 'day of month', first: 1, last: 31 };
 const MONTH: Field = { name: 'month', first: 1, last: 12, names: MONTH_NAMES };
 const WEEKDAY: Field = { name: 'day of week', first: 0, last: 6, names: WEEKDAY_NAMES };
 
+/** Takes the zone off the front of `CRON_TZ=Europe/Paris 0 6 * * *`. */
+export function splitCronZone(text: string): { zone?: string; expression: string } {
+  const prefix = /^(?:CRON_)?TZ\s*=\s*["']?([^\s"']+)["']?/i.exec(text.trim());
+  return prefix ? { zone: prefix[1], expression: text.trim().slice(prefix[0].length).trim() } : { expression: text };
+}
+
 /** Reads a cron expression or preset. Throws if it is malformed or would never fire. */
 export function parseCron(expression: string): Cron {
-  const typed = expression
-    .trim()
-    .toUpperCase()
-    .replace(/\s*,\s*/g, ',');
+  const typed = expression.trim().toUpperCase().replace(/\s+/g, ' ').replace(/ ?, ?/g, ',');
   const fields = (PRESETS.get(typed) ?? typed).split(/\s+/).map((field) => (field === '?' ? '*' : field));
   try {
-    if (fields.length !== 5) throw new Error(shapeFault(typed, fields.length));
+    if (fields.length !== 5) throw new Error(shapeFault(typed, fields));
     const [minute, hour, day, month, weekday] = fields as [string, string, string, string, string];
-    const patterns = [...(day === '*' ? [] : [dayPattern(day)]), ...(weekday === '*' ? [] : weekdayPatterns(weekday))];
+    const patterns = [...(day === '*' ? [] : dayPatterns(day)), ...(weekday === '*' ? [] : weekdayPatterns(weekday))];
     const cron: Cron = {
       text: fields.join(' '),
       minutes: valuesOf(minute.split(','), MINUTE),
@@ -84,26 +88,62 @@ export function parseCron(expression: string): Cron {
   }
 }
 
-function shapeFault(typed: string, count: number): string {
+function isCron(text: string): boolean {
+  try {
+    return Boolean(parseCron(text));
+  } catch {
+    return false;
+  }
+}
+
+function shapeFault(typed: string, fields: string[]): string {
+  const count = fields.length;
+  const every = /^@EVERY (.+)/.exec(typed)?.[1];
+  if (every) return `is not a preset. Use every('${every.toLowerCase()}').`;
   if (count <= 1 && !/^[\d*]/.test(typed))
     return `is not a preset. Use one of ${[...PRESETS.keys()].join(', ').toLowerCase()}, or five fields.`;
-  const fix = count > 5 ? "For seconds, use every('30s')." : "For a fixed length, use every('90m').";
+  const fix = fieldCountHint(fields, isCron);
   return `has ${count} field${count === 1 ? '' : 's'}. Write five: minute, hour, day of month, month and day of week. ${fix}`;
 }
 
-function dayPattern(field: string): DayPattern {
-  const parts = field.split(',');
-  const days = valuesOf(
-    parts.filter((part) => part !== 'L'),
-    DAY_OF_MONTH,
-  );
-  return { days: parts.includes('L') ? [-1, ...days] : days };
+function dayPatterns(field: string): DayPattern[] {
+  const parts = [...new Set(field.split(','))];
+  const plain = parts.filter((part) => !/^L(-\d+)?$|^(L|\d+)W$/.test(part));
+  const fromEnd = parts.filter((part) => /^L(-\d+)?$/.test(part)).map(dayFromEnd);
+  const days = [...fromEnd, ...valuesOf(plain, DAY_OF_MONTH)];
+  const nearest = parts.filter((part) => /^(L|\d+)W$/.test(part)).flatMap(nearestWeekday);
+  return days.length > 0 ? [{ days }, ...nearest] : nearest;
+}
+
+/** Every month has a day after this one. */
+const LAST_INNER_DAY = 27;
+
+/** `L-3` is three days before the last. */
+function dayFromEnd(part: string): number {
+  const before = Number(part.slice(2));
+  if (before > LAST_INNER_DAY)
+    throw new Error(`has "${part}" in its day of month field. Use L-1 to L-${LAST_INNER_DAY}.`);
+  return -1 - before;
+}
+
+/** `15W` is the day from Monday to Friday that is nearest the 15th, in the same month. */
+function nearestWeekday(part: string): DayPattern[] {
+  const [monday, friday] = [1, 5];
+  const on = (days: number[], weekdays = span(monday, friday)) => ({ days, weekdays });
+  if (part === 'LW') return [on([-1]), on([-3, -2], [friday])];
+  const day = Number(part.slice(0, -1));
+  if (day < 1 || day > LAST_INNER_DAY) {
+    throw new Error(
+      `has "${part}" in its day of month field. Use 1W to ${LAST_INNER_DAY}W, or LW for the last weekday.`,
+    );
+  }
+  return day === 1 ? [on([1]), on([2, 3], [monday])] : [on([day]), on([day - 1], [friday]), on([day + 1], [monday])];
 }
 
 function weekdayPatterns(field: string): DayPattern[] {
   const patterns: DayPattern[] = [];
   const plain: string[] = [];
-  for (const part of field.split(',')) {
+  for (const part of new Set(field.split(','))) {
     const last = /^L(\w+)$|^(\w+)L$/.exec(part);
     const nth = /^(\w+)#([1-5])$/.exec(part);
     if (last) patterns.push({ days: span(-7, -1), weekdays: valuesOf([last[1] ?? last[2]!], WEEKDAY) });

@@ -1,7 +1,7 @@
 import { TempodagError } from '../base/errors.js';
 import { MONTH_NAMES } from './cron.js';
 import { ticksOf } from './ticks.js';
-import type { TickRule } from './types.js';
+import type { TickRule, Zoned } from './types.js';
 import { DAY, HOUR, MINUTE, mod, SECOND } from './units.js';
 import { zoneOf } from './zone.js';
 
@@ -26,7 +26,7 @@ const EXAMPLES = 'Write it like 2024-10-01, "2024-10-01 02:00" or 2024-10-01T02:
  * Reads a date as people type it. One with no offset is read in `zone`, where a time that the clocks skipped moves
  * later by the length of the gap, as ticks do.
  */
-export function parseDate(input: string | Date, zone: string): ParsedDate {
+export function parseDate(input: string | Date, zone: string | Zoned): ParsedDate {
   const refuse = (why: string) => new TempodagError('bad_input', `"${String(input)}" ${why}`);
   if (typeof input !== 'string') {
     const time: unknown = input?.getTime?.();
@@ -80,14 +80,14 @@ function offsetOf([, sign, hours = '0', minutes = '0']: RegExpExecArray): number
 }
 
 /** The day in `zone` on which `time` falls, as `2024-10-01`. */
-export const formatDay = (time: number, zone: string): string =>
+export const formatDay = (time: number, zone: string | Zoned): string =>
   new Date(time + zoneOf(zone).offsetAt(time)).toISOString().slice(0, 10);
 
 /**
  * The shortest spelling that reads back as just this time: `2024-10-01 02:00`, with the offset in a repeated hour.
  * A bare day names every run of that day, so midnight is shortened to it only if `rule` has no other tick that day.
  */
-export function formatDate(time: number, zone: string, rule?: TickRule): string {
+export function formatDate(time: number, zone: string | Zoned, rule?: TickRule): string {
   const clocks = zoneOf(zone);
   const offset = clocks.offsetAt(time);
   const wall = time + offset;

@@ -4,10 +4,11 @@ import type { IsoInterval, Timing } from './types.js';
 
 /** Up to `count` intervals of a schedule that begin at or after `from`, which is now by default. */
 export function listIntervals(
-  { schedule, start, end, timezone }: Omit<Timing, 'id'>,
+  timing: Omit<Timing, 'id'>,
   { from, count }: { from?: string | Date; count: number },
 ): IsoInterval[] {
-  const date = parseDate(from ?? new Date(), timezone);
+  const { schedule, start, end } = timing;
+  const date = parseDate(from ?? new Date(), timing);
   const found: IsoInterval[] = [];
   if (!schedule || start === undefined) return found;
   const first =

@@ -9,7 +9,7 @@ type Named = Exclude<ParsedDate, { kind: 'latest' }>;
 const MOST_LISTED = 24;
 
 const refuse = (message: string) => new TempodagError('bad_input', message);
-const show = (plan: Timing, time: number) => formatDate(time, plan.timezone, plan.schedule);
+const show = (plan: Timing, time: number) => formatDate(time, plan, plan.schedule);
 const within = ({ start = -Infinity, end = Infinity }: Timing, time: number) => time >= start && time <= end;
 
 /**
@@ -17,7 +17,7 @@ const within = ({ start = -Infinity, end = Infinity }: Timing, time: number) => 
  * Without a time schedule the interval is empty, at that date or at `now`.
  */
 export function pickRun(plan: Timing, date: string | Date, now: number): Interval {
-  const parsed = parseDate(date, plan.timezone);
+  const parsed = parseDate(date, plan);
   const { schedule } = plan;
   if (parsed.kind === 'latest' && schedule) return latest(plan, schedule, now);
 
@@ -67,7 +67,7 @@ function latest(plan: Timing, schedule: TickRule, now: number): Interval {
   const first = intervalAt(schedule, ticks.after((plan.start ?? tick) - 1));
   throw refuse(
     `DAG "${plan.id}" has no finished interval yet: its first, ${show(plan, first.start)}, ` +
-      `is over at ${formatDate(first.end, plan.timezone)} (${plan.timezone}). Wait until then, or move its start earlier.`,
+      `is over at ${formatDate(first.end, plan)} (${plan.timezone}). Wait until then, or move its start earlier.`,
   );
 }
 

@@ -14,11 +14,7 @@ export function ticksOf(rule: TickRule): Ticks {
     ticks =
       rule.kind === 'every'
         ? evenTicks(rule.every, rule.origin)
-        : cached(
-            byText,
-            JSON.stringify(rule),
-            () => new CronTicks(parseCron(rule.cron), zoneOf(rule.timezone), rule.except),
-          );
+        : cached(byText, JSON.stringify(rule), () => new CronTicks(parseCron(rule.cron), zoneOf(rule), rule.except));
     byRule.set(rule, ticks);
   }
   return ticks;

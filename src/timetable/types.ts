@@ -9,10 +9,16 @@ export interface IsoInterval {
   end: string;
 }
 
+export interface Zoned {
+  timezone: string;
+  /** The zone's offsets from UTC as they were deployed, in a compact form. They outrank the reader's own zone data. */
+  offsets?: string;
+}
+
 /** What places the ticks. It is stored in Plans and ledgers. */
 export type TickRule =
   /** `cron` is five fields, with presets expanded. `except` holds days (`2024-12-25`) in `timezone`. */
-  | { kind: 'cron' | 'at'; cron: string; timezone: string; except?: string[] }
+  | ({ kind: 'cron' | 'at'; cron: string; except?: string[] } & Zoned)
   /** Ticks at `origin` and every `every` milliseconds either side of it. */
   | { kind: 'every'; every: number; origin: number };
 
@@ -27,10 +33,11 @@ export interface Ticks {
 }
 
 /** The part of a DAG's Plan that decides its logical dates. `start` and `end` are inclusive. */
-export interface Timing {
+export interface Timing extends Zoned {
   id: string;
-  timezone: string;
   schedule?: TickRule;
   start?: number;
   end?: number;
+  /** Those bounds that were written with no offset, as wall times. */
+  local?: { start?: number; end?: number };
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { formatDate, parseDate } from '../../src/timetable/date.js';
-import { parseZone } from '../../src/timetable/zone.js';
+import { parseZone } from '../../src/timetable/zone-names.js';
 import { CLOCK_CHANGES, cronRule } from './cases.js';
 
 const NEW_YORK = 'America/New_York';

@@ -17,7 +17,7 @@ import { readParams } from './params.js';
 import { Policies, POLICY_OPTIONS } from './policies.js';
 import * as read from './readers.js';
 import { readTask } from './tasks.js';
-import { readTiming } from './timing.js';
+import { readTiming, timingAsWritten } from './timing.js';
 
 const CALLBACKS = ['onFailure', 'onSuccess', 'onDeadline'] as const;
 const OPTIONS = new Set([
@@ -88,7 +88,10 @@ function draft(dag: Dag, file?: string) {
     const body = { ...settings, params, pools: policies.pools, policies: policies.list, tasks: reorder(tasks, order) };
     // Through JSON, to drop what is undefined: this is the Plan as Temporal will hand it back.
     const json = JSON.stringify(body);
-    const version = versionOf(json, [dag, ...order.map((position) => specs[position]!)]);
+    const version = versionOf(JSON.stringify({ ...body, ...timingAsWritten(body) }), [
+      dag,
+      ...order.map((position) => specs[position]!),
+    ]);
     return { format: FORMAT, version, ...(JSON.parse(json) as typeof body) };
   }
   return { faults, report: options.report, specs, toPlan };

@@ -1,16 +1,16 @@
-import { TempodagError } from '../../base/errors.js';
 import type { Plan } from '../../protocol/plan.js';
 import { cron, isSchedule, type Schedule } from '../spec/schedules.js';
-import { parseCron } from '../../timetable/cron.js';
+import { parseCron, splitCronZone } from '../../timetable/cron.js';
 import { formatDate, formatDay, parseDate } from '../../timetable/date.js';
 import { ticksOf } from '../../timetable/ticks.js';
 import type { TickRule } from '../../timetable/types.js';
 import { mod, SECOND } from '../../timetable/units.js';
-import { parseZone } from '../../timetable/zone.js';
+import { parseZone } from '../../timetable/zone-names.js';
+import { bound } from './bounds.js';
 import { Options } from './options.js';
 import { assetName, duration, oneOf, refuse, text, type Reader } from './readers.js';
 
-type Timing = Pick<Plan, 'timezone' | 'schedule' | 'onAssets' | 'start' | 'end'>;
+type Timing = Pick<Plan, 'timezone' | 'schedule' | 'onAssets' | 'start' | 'end' | 'local'>;
 
 const schedule: Reader<Schedule> = (value) => {
   if (typeof value === 'string') return cron(value);
@@ -31,33 +31,21 @@ const day: Reader<string> = (value) => {
     : refuse(value, 'a whole day', "Write it like '2024-12-25'.");
 };
 
-function bound(side: 'start' | 'end', zone: string): Reader<number> {
-  return (value) => {
-    if (typeof value !== 'string' && !(value instanceof Date))
-      return refuse(value, 'a date', "Write it like '2024-10-01'.");
-    const date = parseDate(value, zone);
-    if (date.kind === 'latest') return refuse(value, 'a fixed date', "Write it like '2024-10-01'.");
-    if (date.kind === 'day') return side === 'start' ? date.start : date.end - 1;
-    if (date.times.length === 1) return date.times[0]!;
-    const both = date.times.map((time) => `"${formatDate(time, zone)}"`).join(' or ');
-    throw new TempodagError('bad_input', `"${String(value)}" happens twice in ${zone}. Write ${both}.`);
-  };
-}
-
 /** The DAG's zone, bounds and schedule. */
 export function readTiming(options: Options): Timing {
-  const timezone = options.read('timezone', (value) => parseZone(text(value))) ?? 'UTC';
-  let start = options.read('start', bound('start', timezone));
-  const end = options.read('end', bound('end', timezone));
   const given = options.read('schedule', schedule);
+  const timezone = readZone(given, options);
+  const [from, to] = (['start', 'end'] as const).map((side) => options.read(side, bound(side, timezone)));
+  // Temporal's Schedules fire on whole seconds.
+  const rounded = (time?: number) => (time && given?.kind === 'every' ? time - mod(time, SECOND) : time);
+  const [start, end] = [rounded(from?.time), to?.time];
+  const local = (from?.wall ?? to?.wall) === undefined ? undefined : { start: rounded(from?.wall), end: to?.wall };
   const onAssets = given?.kind === 'onAssets' ? readAssets(given, options) : undefined;
 
   let rule: TickRule | undefined;
   if (given && given.kind !== 'onAssets') {
     if (!options.has('start'))
       options.report('A time schedule needs `start`.', "Add the first logical date, as in start: '2024-10-01'.");
-    // Temporal's Schedules fire on whole seconds.
-    if (given.kind === 'every' && start !== undefined) start -= mod(start, SECOND);
     rule = readRule(given, options, timezone, start ?? 0);
   }
 
@@ -71,7 +59,29 @@ export function readTiming(options: Options): Timing {
       );
     }
   }
-  return { timezone, schedule: rule, onAssets, start, end };
+  return { timezone, schedule: rule, onAssets, start, end, local };
+}
+
+/** What stands for the timing in a DAG's version: all that was written, and nothing that zone data decides. */
+export function timingAsWritten({ schedule, start, end, local }: Timing): Partial<Timing> {
+  const first = local?.start ?? start;
+  return {
+    schedule: schedule?.kind === 'every' ? { ...schedule, origin: 0 } : schedule,
+    start: first,
+    end: local?.end ?? end,
+  };
+}
+
+/** A cron expression may name the zone too. */
+function readZone(given: Schedule | undefined, options: Options): string {
+  const zone: Reader<string> = (value) => parseZone(text(value));
+  const own = options.read('timezone', zone);
+  const expression = given && 'expression' in given ? given.expression : undefined;
+  const prefix = typeof expression === 'string' ? splitCronZone(expression).zone : undefined;
+  const named = prefix === undefined ? undefined : options.check('schedule', prefix, zone);
+  if (own && named && own !== named)
+    options.report(`The cron expression is in ${named}, and \`timezone\` is ${own}.`, 'Keep one of the two.');
+  return own ?? named ?? 'UTC';
 }
 
 function readRule(
@@ -89,7 +99,9 @@ function readRule(
     name === 'timezone' ? 'Set it on the DAG.' : undefined,
   );
   const except = more.list('except', day).sort();
-  const parsed = options.check('schedule', given.expression, (value) => parseCron(text(value)));
+  const parsed = options.check('schedule', given.expression, (value) =>
+    parseCron(splitCronZone(text(value)).expression),
+  );
   return parsed && { kind: given.kind, cron: parsed.text, timezone, ...(except.length > 0 && { except }) };
 }
 

@@ -1,3 +1,4 @@
+import type { DateTime } from 'luxon';
 import { guard, type Branded } from './brand.js';
 import type { Task } from './handles.js';
 import type { PolicyOptions } from './options.js';
@@ -17,9 +18,9 @@ export interface DagOptions {
   /** An IANA zone. Default UTC. */
   timezone?: string;
   /** The earliest logical date. A time schedule needs it. Without an offset it is read in `timezone`. */
-  start?: string | Date;
+  start?: string | Date | DateTime;
   /** The last logical date. A bare day includes that day. */
-  end?: string | Date;
+  end?: string | Date | DateTime;
   /** After a deploy, pause or outage, run every missed interval and not just the latest. Default false. */
   catchup?: boolean;
   /** A run becomes eligible this long after its interval ends. */

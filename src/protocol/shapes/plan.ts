@@ -17,6 +17,7 @@ import {
   where,
   wholeFrom,
 } from '../../base/shape.js';
+import { areOffsets } from '../../timetable/offsets.js';
 import type { TickRule } from '../../timetable/types.js';
 import type { Deployment } from '../deployment.js';
 import { migratePlan } from '../migrate-plan.js';
@@ -25,7 +26,8 @@ import { NewerFormat } from '../release.js';
 import { duration, time } from './time.js';
 
 const texts = listOf(text);
-const cron = { cron: text, timezone: text, except: optional(texts) };
+const offsets = optional(where(text, "a zone's offsets", areOffsets));
+const cron = { cron: text, timezone: text, offsets, except: optional(texts) };
 const tickRule = variants<TickRule, 'kind'>('kind', { cron, at: cron, every: { every: wholeFrom(1), origin: time } });
 
 const policy = object<Policy>({
@@ -81,10 +83,13 @@ const planFields = object<Plan>({
   owner: optional(text),
   tags: texts,
   timezone: text,
+  offsets,
+  zoneData: optional(text),
   schedule: optional(tickRule),
   onAssets: optional(object({ assets: texts, when: oneOf('all', 'any') })),
   start: optional(time),
   end: optional(time),
+  local: optional(object({ start: optional(time), end: optional(time) })),
   catchup: boolean,
   delay: duration,
   maxActiveRuns: wholeFrom(1),
