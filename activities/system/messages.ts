@@ -6,7 +6,7 @@ import { KEEPER_SIGNALS, type RunProgress, type Watch } from '../../src/protocol
 import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
-import type { ScheduleStatus } from '../../src/core/keeper/index.js';
+import { type DeploymentMark, isMarked, type ScheduleStatus } from '../../src/core/keeper/index.js';
 
 export function messageActivities(temporal: Client) {
   return {
@@ -26,9 +26,14 @@ export function messageActivities(temporal: Client) {
     announceAsset: ({ project, event }: { project: string; event: AssetEvent }): Promise<void> =>
       announceAsset(temporal, project, event),
 
-    async checkSchedule(dagId: string): Promise<ScheduleStatus> {
-      const { paused = true, dropped = 0, missed = 0 } = (await readSchedule(temporal, dagId)) ?? {};
-      return { paused, dropped, missed };
+    async checkSchedule(dagId: string, known?: DeploymentMark): Promise<ScheduleStatus> {
+      const { paused = true, dropped = 0, missed = 0, deployment } = (await readSchedule(temporal, dagId)) ?? {};
+      return {
+        paused,
+        dropped,
+        missed,
+        deployment: deployment && !isMarked(deployment, known) ? deployment : undefined,
+      };
     },
   };
 }

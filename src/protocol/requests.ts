@@ -52,8 +52,8 @@ export interface AlertNews {
 /** What people, ticks and assets ask of a keeper. */
 export type Request =
   | { type: 'deploy'; deployment: Deployment }
-  /** The Schedule may have been paused or resumed. */
-  | { type: 'nudge' }
+  /** The Schedule may have been paused or resumed, or is about to get the deployment of the time `expect`. */
+  | { type: 'nudge'; expect?: number }
   | { type: 'track'; tasks: string[] }
   | TriggerRequest
   | { type: 'rerun'; dates: Dates[]; selection: Selection }

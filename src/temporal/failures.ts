@@ -13,6 +13,16 @@ export const GRPC = {
   unauthenticated: 16,
 };
 
+/** Resolves to undefined where a call fails with one of these gRPC codes. */
+export async function unlessCode<T>(codes: number[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (isGrpcServiceError(error) && codes.includes(error.code)) return undefined;
+    throw error;
+  }
+}
+
 interface Server {
   address: string;
   namespace: string;

@@ -40,9 +40,9 @@ export function signalKeeper(temporal: Client, dagId: string, signal: Signal): P
 
 /** For a DAG with no Schedule yet. What an ended keeper left belongs to a DAG that was deleted. */
 export async function startKeeper(temporal: Client, deployment: Deployment): Promise<void> {
-  const signal = requestSignal({ type: 'deploy', deployment });
+  const signal = requestSignal({ type: 'nudge', expect: deployment.deployedAt });
   await signalService(temporal, keeperOf(deployment.plan.id), signal, () =>
-    launch(deployment, packLedger(createLedger(deployment))),
+    launch(deployment, packLedger({ ...createLedger(deployment), provisional: true })),
   );
 }
 

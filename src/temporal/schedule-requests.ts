@@ -1,8 +1,8 @@
 // Reads what people have asked of a Schedule. Temporal keeps each request in the history of the workflow that runs it.
-import { type Client, isGrpcServiceError, ScheduleNotFoundError } from '@temporalio/client';
+import { type Client, ScheduleNotFoundError } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
 import proto from '@temporalio/proto';
-import { GRPC } from './failures.js';
+import { GRPC, unlessCode } from './failures.js';
 import type { Patch, Patches, RequestReading, HistoryPosition } from '../core/keeper/index.js';
 
 const { SchedulePatch } = proto.temporal.api.schedule.v1;
@@ -40,15 +40,6 @@ export async function readRequests(
     changedAt: lastUpdatedAt?.getTime() ?? 0,
     history: await unlessCode(NOT_SHOWN, readPatches(temporal, dagId, after, onPage)),
   };
-}
-
-async function unlessCode<T>(codes: number[], call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (isGrpcServiceError(error) && codes.includes(error.code)) return undefined;
-    throw error;
-  }
 }
 
 /** Undefined if no workflow runs this Schedule. A closed one ran an earlier Schedule, and another type holds the id. */

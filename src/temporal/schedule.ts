@@ -1,5 +1,15 @@
 // A DAG's Temporal Schedule. Its action's argument is the deploy, which makes it the record of what is deployed.
-import { type Client, ScheduleNotFoundError, type ScheduleSpec } from '@temporalio/client';
+import { randomUUID } from 'node:crypto';
+import { type Client, ScheduleAlreadyRunning, type ScheduleSpec } from '@temporalio/client';
+import {
+  compileScheduleOptions,
+  encodeScheduleAction,
+  encodeSchedulePolicies,
+  encodeScheduleSpec,
+  encodeScheduleState,
+} from '@temporalio/client/lib/schedule-helpers';
+import { decode } from './decode.js';
+import { GRPC, unlessCode } from './failures.js';
 import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT, fromInput, toInput } from '../protocol/release.js';
 import { firingsOf } from '../timetable/firings.js';
@@ -14,20 +24,32 @@ export interface DagSchedule {
   paused: boolean;
   dropped: number;
   missed: number;
+  note?: string;
+  /** Changes with each write, pause and resume. */
+  conflictToken: Uint8Array;
 }
 
+/** The SDK's own call decodes every payload, and another application's may be encrypted. */
 export async function readSchedule(temporal: Client, dagId: string): Promise<DagSchedule | undefined> {
-  try {
-    const { action, state, info } = await temporal.schedule.getHandle(dagId).describe();
-    const { release, args } = fromInput(action.args ?? []);
-    const deployment =
-      action.workflowType === WORKFLOW_TYPES.tick ? migrateDeployment(args[0] as Deployment) : undefined;
-    const { numActionsSkippedOverlap: dropped, numActionsMissedCatchupWindow: missed } = info;
-    return { deployment, outdated: release < FORMAT, paused: state.paused, dropped, missed };
-  } catch (error) {
-    if (error instanceof ScheduleNotFoundError) return undefined;
-    throw error;
-  }
+  const { namespace } = temporal.options;
+  const described = await unlessCode(
+    [GRPC.notFound],
+    temporal.workflowService.describeSchedule({ namespace, scheduleId: dagId }),
+  );
+  if (!described) return undefined;
+  const { schedule, info, conflictToken } = described;
+  const start = schedule?.action?.startWorkflow;
+  const isOurs = start?.workflowType?.name === WORKFLOW_TYPES.tick;
+  const input = isOurs ? fromInput(await decode(temporal, start.input?.payloads)) : undefined;
+  return {
+    deployment: input && migrateDeployment(input.args[0] as Deployment),
+    outdated: input !== undefined && input.release < FORMAT,
+    paused: schedule?.state?.paused === true,
+    note: schedule?.state?.notes ?? undefined,
+    dropped: Number(info?.overlapSkipped ?? 0),
+    missed: Number(info?.missedCatchupWindow ?? 0),
+    conflictToken,
+  };
 }
 
 /** A listing has no arguments, so this note is all that it shows of a retirement. */
@@ -38,10 +60,16 @@ export type ScheduleListing = Map<string, { paused: boolean; retired: boolean }>
 /** Each of our Schedules, by DAG. Temporal's list can lag a change by a moment. */
 export async function listSchedules(temporal: Client): Promise<ScheduleListing> {
   const listed: ScheduleListing = new Map();
-  for await (const { scheduleId, action, state } of temporal.schedule.list()) {
-    if (action?.workflowType !== WORKFLOW_TYPES.tick) continue;
-    listed.set(scheduleId, { paused: state.paused, retired: state.note === RETIRED_NOTE });
-  }
+  const { namespace } = temporal.options;
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await temporal.workflowService.listSchedules({ namespace, nextPageToken });
+    for (const { scheduleId, info } of page.schedules) {
+      if (!scheduleId || info?.workflowType?.name !== WORKFLOW_TYPES.tick) continue;
+      listed.set(scheduleId, { paused: info.paused === true, retired: info.notes === RETIRED_NOTE });
+    }
+    nextPageToken = page.nextPageToken;
+  } while (nextPageToken?.length);
   return listed;
 }
 
@@ -50,10 +78,9 @@ const ALMOST_NEVER: ScheduleSpec = {
   calendars: [{ year: 2100, month: 'DECEMBER', dayOfMonth: 31, comment: 'Keeps the Schedule from expiring' }],
 };
 
-/** `old` is what the Schedule holds, if it exists. Retiring a DAG pauses it, and the next deploy resumes it. */
-export async function writeSchedule(temporal: Client, deployment: Deployment, old?: Deployment): Promise<void> {
+function optionsOf(deployment: Deployment) {
   const { plan, project } = deployment;
-  const options = {
+  return {
     spec: plan.schedule ? { ...firingsOf(plan.schedule), startAt: new Date(plan.start ?? 0) } : ALMOST_NEVER,
     action: {
       type: 'startWorkflow' as const,
@@ -65,10 +92,37 @@ export async function writeSchedule(temporal: Client, deployment: Deployment, ol
     // Ticks only ask; the keeper holds runs to `maxActiveRuns`.
     policies: { overlap: 'ALLOW_ALL' as const, catchupWindow: CATCHUP_WINDOW_MS },
   };
+}
+
+/** False if there is a Schedule with this id. */
+export async function createSchedule(temporal: Client, deployment: Deployment): Promise<boolean> {
+  try {
+    await temporal.schedule.create({ scheduleId: deployment.plan.id, ...optionsOf(deployment) });
+    return true;
+  } catch (error) {
+    if (error instanceof ScheduleAlreadyRunning) return false;
+    throw error;
+  }
+}
+
+/**
+ * Writes over `seen`. If the Schedule has changed since, Temporal does nothing, and may not say so. The SDK's own call
+ * sends no conflict token. Retiring a DAG pauses it, and the next deploy resumes it.
+ */
+export async function updateSchedule(temporal: Client, deployment: Deployment, seen: DagSchedule): Promise<void> {
+  const { namespace, identity, loadedDataConverter } = temporal.options;
+  const scheduleId = deployment.plan.id;
   const change = deployment.retired
     ? { paused: true, note: RETIRED_NOTE }
-    : old?.retired && { paused: false, note: 'Deployed again with tempodag' };
-  if (old)
-    await temporal.schedule.getHandle(plan.id).update(({ state }) => ({ ...options, state: { ...state, ...change } }));
-  else await temporal.schedule.create({ scheduleId: plan.id, ...options });
+    : seen.deployment?.retired && { paused: false, note: 'Deployed again with tempodag' };
+  const { spec, action, policies } = compileScheduleOptions({ scheduleId, ...optionsOf(deployment) });
+  const schedule = {
+    spec: encodeScheduleSpec(spec),
+    action: await encodeScheduleAction(loadedDataConverter, namespace, action, {}),
+    policies: encodeSchedulePolicies(policies),
+    state: encodeScheduleState({ paused: seen.paused, note: seen.note, ...change }),
+  };
+  const { conflictToken } = seen;
+  const request = { namespace, identity, scheduleId, schedule, conflictToken, requestId: randomUUID() };
+  await unlessCode([GRPC.notFound, GRPC.failedPrecondition], temporal.workflowService.updateSchedule(request));
 }

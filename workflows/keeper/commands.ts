@@ -4,7 +4,14 @@ import { RUN_SIGNALS, type WaitFailed } from '../../src/protocol/run.js';
 import type { CallbackRequest } from '../../src/protocol/work.js';
 import { startCall } from '../call/call.js';
 import { system } from '../system.js';
-import { type Command, ordersMessage, type Keeper, type News, batchOf } from '../../src/core/keeper/index.js';
+import {
+  type Command,
+  ordersMessage,
+  type Keeper,
+  type News,
+  batchOf,
+  deploymentMark,
+} from '../../src/core/keeper/index.js';
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
 export const isMessage = ({ type }: Command): boolean =>
@@ -24,7 +31,7 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
 
   switch (command.type) {
     case 'check_schedule':
-      return { type: 'schedule_checked', status: await activities.checkSchedule(dagId) };
+      return { type: 'schedule_checked', status: await activities.checkSchedule(dagId, deploymentMark(keeper.ledger)) };
     case 'read_requests': {
       const patient = system(project, { startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
       return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };

@@ -20,7 +20,7 @@ import {
   openKeeper,
   successorOf,
   takeSignal,
-  apply,
+  takeNews,
   decide,
   type News,
   memoOf,
@@ -52,7 +52,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
 
   function takeIn(): void {
     const warned = new Set(ledger.warnings);
-    for (const result of results.splice(0)) apply(ledger, result, Date.now());
+    for (const result of results.splice(0)) takeNews(keeper, result, Date.now());
     for (const signal of inbox.splice(0)) takeSignal(keeper, signal, Date.now());
     for (const warning of ledger.warnings) if (!warned.has(warning)) observer.warn(ledger.dag.id, warning.message);
   }

@@ -4,14 +4,16 @@ import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
 import { subscribeToAsset } from '../../temporal/asset.js';
 import { readKeeper, requestSignal, signalKeeper, startKeeper } from '../../temporal/keeper.js';
-import { type DagSchedule, listSchedules, readSchedule, writeSchedule } from '../../temporal/schedule.js';
+import { type DagSchedule, listSchedules, readSchedule } from '../../temporal/schedule.js';
 import { changesBetween } from './changes.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { saveFaults } from '../read/faults.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { awaitListing } from '../operate/lifecycle.js';
 import { resizePool } from '../read/pools.js';
+import { install, tellKeeper } from './install.js';
 import { momentAfter, retire } from './retire.js';
+import { endKeeper, endStrayKeepers } from './strays.js';
 import type { DeployedDag, DeployOptions, DeployReport } from '../types.js';
 import type { Deployment } from '../../protocol/deployment.js';
 import type { Fault } from '../../protocol/fault.js';
@@ -22,7 +24,9 @@ import {
   replaceLostLedger,
   countAll,
   refuse,
-  isRetired,
+  same,
+  deploymentMark,
+  isMarked,
   type Ledger,
 } from '../../core/keeper/index.js';
 
@@ -58,10 +62,15 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
   const steps = await mapCalls(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id)));
   const absent = faults.length === 0 ? pruned : [];
   const retiring = absent.flatMap(({ plan, retired }) => (retired ? [] : plan));
+  const overtaken = new Set<string>();
   if (!dryRun) {
-    await carryOut(ctx, steps, staying);
-    await mapCalls(absent, (old) => retire(ctx, old));
-    if (retiring.length > 0) await awaitListing(ctx, (listed) => retiring.every(({ id }) => listed.get(id)?.retired));
+    for (const dagId of await carryOut(ctx, steps, staying)) overtaken.add(dagId);
+    await mapCalls(absent, async (old) => {
+      if (!(await retire(ctx, old, schedules.get(old.plan.id)))) overtaken.add(old.plan.id);
+    });
+    const retired = retiring.filter(({ id }) => !overtaken.has(id));
+    if (retired.length > 0) await awaitListing(ctx, (listed) => retired.every(({ id }) => listed.get(id)?.retired));
+    if (prune) await endStrayKeepers(ctx, new Set(ids.filter((id) => schedules.get(id)?.deployment)));
     await saveFaults(ctx, faults);
   }
   const gone = retiring.map(({ id, version }): DeployedDag => ({
@@ -71,8 +80,16 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
     changes: [],
     runsDue: 0,
   }));
-  return { dryRun, dags: [...steps.map(({ report }) => report), ...gone], faults };
+  const dags = [...steps.map(({ report }) => report), ...gone].filter(({ dagId }) => !overtaken.has(dagId));
+  return { dryRun, dags, faults: [...faults, ...[...overtaken].map((id) => overtakenFault(id, fileOf.get(id)))] };
 }
+
+const overtakenFault = (dagId: string, file?: string): Fault => ({
+  file,
+  dagId,
+  cause: 'Another command changed this DAG during the deploy, and its change stands.',
+  fix: 'Deploy again if this is the version that you want.',
+});
 
 function ownershipFault({ id }: Plan, schedule: DagSchedule | undefined, project: string): Fault[] {
   const owner = schedule?.deployment?.project;
@@ -96,8 +113,10 @@ function asSeenFrom(project: string, { plan, project: owner, retired }: Deployme
 }
 
 interface Step {
-  old?: Deployment;
+  schedule?: DagSchedule;
   deployment: Deployment;
+  /** Another project left a keeper with this id and no Schedule. */
+  keeperIsForeign: boolean;
   keeperIsCurrent: boolean;
   scheduleIsCurrent: boolean;
   report: DeployedDag;
@@ -111,9 +130,9 @@ async function planStep({ temporal, project }: ClientContext, plan: Plan, schedu
       ? old
       : { format: FORMAT, project, plan, deployedAt: momentAfter(old) };
   const keeper = await readKeeper(temporal, plan.id);
-  const kept = old || keeper?.open ? keeper?.state : undefined;
-  const keeperIsCurrent =
-    deployment === old && keeper?.open === true && kept?.dag.version === plan.version && !isRetired(kept);
+  const keeperIsForeign = !old && keeper?.open === true && keeper.state.project !== project;
+  const kept = old || (keeper?.open && !keeperIsForeign) ? keeper?.state : undefined;
+  const keeperIsCurrent = keeper?.open === true && isMarked(deployment, deploymentMark(keeper.state));
 
   const ledger: Ledger = kept ?? (old ? replaceLostLedger(old, now) : createLedger(deployment));
   deployTo(ledger, deployment, now);
@@ -125,30 +144,47 @@ async function planStep({ temporal, project }: ClientContext, plan: Plan, schedu
     changes: old ? [...(old.retired ? ['no longer retired'] : []), ...changesBetween(old.plan, plan)] : [],
     runsDue: countAll(ledger, due),
   };
-  return { old, deployment, keeperIsCurrent, scheduleIsCurrent: deployment === old && !schedule?.outdated, report };
+  const scheduleIsCurrent = deployment === old && !schedule?.outdated;
+  return { schedule, deployment, keeperIsForeign, keeperIsCurrent, scheduleIsCurrent, report };
 }
 
-/** In an order that lets no run start before what it relies on is in place. Any step can be repeated. */
-async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]): Promise<void> {
+/**
+ * In an order that lets no run start before what it relies on is in place. Any step can be repeated. Gives the DAGs
+ * that another command changed first.
+ */
+async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]): Promise<string[]> {
   const { temporal, project } = ctx;
   const plans = steps.map(({ deployment }) => deployment.plan);
   const pools = new Map(plans.flatMap((plan) => plan.pools.map(({ name, slots }) => [name, slots])));
   await mapCalls([...pools], ([name, slots]) => resizePool(ctx, name, slots));
 
-  await mapCalls(steps, async ({ deployment, keeperIsCurrent, report: { dagId, action } }) => {
+  await mapCalls(steps, async ({ deployment, keeperIsForeign, report: { dagId, action } }) => {
+    if (keeperIsForeign) await endKeeper(ctx, dagId);
     if (action === 'created') await startKeeper(temporal, deployment);
-    else if (!keeperIsCurrent) await signalKeeper(temporal, dagId, requestSignal({ type: 'deploy', deployment }));
     for (const asset of deployment.plan.onAssets?.assets ?? []) await subscribeToAsset(temporal, project, asset, dagId);
   });
 
   await trackAwaitedTasks(ctx, [...plans, ...staying.map(({ plan }) => plan)]);
 
-  await mapCalls(steps, async ({ old, deployment, scheduleIsCurrent, report: { dagId } }) => {
-    if (!scheduleIsCurrent) await writeSchedule(temporal, deployment, old);
-    // Until now, a new keeper has found no Schedule, and taken that for a pause. A retired one's was paused.
-    if (!old || old.retired) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  const overtaken: string[] = [];
+  await mapCalls(steps, async ({ schedule, deployment, keeperIsCurrent, scheduleIsCurrent, report: { dagId } }) => {
+    if (scheduleIsCurrent) return keeperIsCurrent ? undefined : tellKeeper(ctx, deployment);
+    const held = await install(ctx, deployment, schedule);
+    if (!held || !same({ ...held, deployedAt: 0 }, { ...deployment, deployedAt: 0 })) overtaken.push(dagId);
   });
-  await awaitListing(ctx, (listed) => plans.every(({ id }) => listed.get(id)?.retired === false));
+  await mapCalls([...pools], ([name, slots]) => settlePool(ctx, name, slots, plans));
+  const installed = plans.filter(({ id }) => !overtaken.includes(id));
+  await awaitListing(ctx, (listed) => installed.every(({ id }) => listed.get(id)?.retired === false));
+  return overtaken;
+}
+
+/** A deploy that lost its DAGs to another may have been the last to size their pool, so the Schedule decides. */
+async function settlePool(ctx: ClientContext, name: string, slots: number, plans: Plan[]): Promise<void> {
+  const slotsIn = (plan?: Plan) => plan?.pools.find((pool) => pool.name === name)?.slots;
+  const { id } = plans.find((plan) => slotsIn(plan) !== undefined)!;
+  await resizePool(ctx, name, slots);
+  const deployed = slotsIn((await readSchedule(ctx.temporal, id))?.deployment?.plan) ?? slots;
+  if (deployed !== slots) await settlePool(ctx, name, deployed, plans);
 }
 
 /** Has keepers record the tasks that others wait for, so that those outlive Temporal's retention. */

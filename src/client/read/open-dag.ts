@@ -10,6 +10,9 @@ import type { ClientContext } from '../../temporal/context.js';
 import { takeInWaiting } from './waiting-requests.js';
 import {
   deploy,
+  deploymentMark,
+  isMarked,
+  isSuperseded,
   replaceLostLedger,
   type DagHeader,
   type PackedLedger,
@@ -43,7 +46,12 @@ export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDa
   if (!keeper?.open || resumed || unheard) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
   // With no worker, the keeper has yet to hear of the latest requests and deploy.
   if (keeper?.behind) await takeInWaiting(temporal, ledger, keeper.execution, keeper.behind.since);
-  if (deployment.deployedAt > ledger.deployedAt) deploy(ledger, deployment, Date.now());
+  // A deploy that was cut short has not told the keeper, which must know before it takes a request.
+  const superseded = isSuperseded(deployment, ledger);
+  if (keeper?.open && !isMarked(deployment, deploymentMark(ledger)) && !(superseded && keeper.behind)) {
+    await signalKeeper(temporal, dagId, requestSignal({ type: 'deploy', deployment }));
+  }
+  if (!superseded) deploy(ledger, deployment, Date.now());
   return { plan: deployment.plan, ledger, paused };
 }
 
@@ -76,7 +84,9 @@ export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
     // With no worker, the keeper has yet to hear that the DAG was retired or brought back.
     const published = ledgers.get(dagId);
     const ledger =
-      published && isRetired(published) === retired ? published : (await openIfDeployed(ctx, dagId))?.ledger;
+      published && !published.expected && isRetired(published) === retired
+        ? published
+        : (await openIfDeployed(ctx, dagId))?.ledger;
     if (ledger) listed.push({ ledger, paused });
   }
   return listed;

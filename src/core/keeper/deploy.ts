@@ -51,6 +51,7 @@ export function createLedger({ project, plan, deployedAt, retired }: Deployment)
 /** For a DAG whose ledger is gone. Catching up would repeat all that it ever ran, so it goes on from now. */
 export function replaceLostLedger(deployment: Deployment, now: number): Ledger {
   const ledger = createLedger({ ...deployment, deployedAt: now });
+  ledger.deployedAt = deployment.deployedAt;
   const { id, schedule } = ledger.dag;
   if (schedule) passOver(ledger, now);
   ledger.schedule.requests = { ...requestsAfter(now), lost: true };
@@ -63,10 +64,23 @@ export function replaceLostLedger(deployment: Deployment, now: number): Ledger {
 
 export function deploy(ledger: Ledger, deployment: Deployment, now: number): void {
   const { deployedAt, retired = false } = deployment;
+  if (ledger.provisional) confirm(ledger, deployment);
   changePlan(ledger, deployment, now);
-  if (retired === isRetired(ledger)) return;
   ledger.deployedAt = deployedAt;
+  if (ledger.expected && ledger.expected.deployedAt <= deployedAt) delete ledger.expected;
+  if (retired === isRetired(ledger)) return;
   (retired ? retire : bringBack)(ledger, Math.min(deployedAt, now));
+}
+
+/** The deploy that created the Schedule may not be the one that started the keeper, whose Plan then leaves no trace. */
+function confirm(ledger: Ledger, deployment: Deployment): void {
+  const { dag, rules, cursor, deadlines, tracked, schedule } = createLedger(deployment);
+  Object.assign(ledger, { dag, rules, cursor, deadlines });
+  Object.assign(ledger.schedule, { pausedSince: undefined, firingSince: schedule.firingSince });
+  track(ledger, tracked);
+  ledger.events = ledger.events.filter(({ asset }) => dag.onAssets?.assets.includes(asset));
+  delete ledger.provisional;
+  delete ledger.expected;
 }
 
 function retire(ledger: Ledger, at: number): void {
@@ -90,7 +104,6 @@ function changePlan(ledger: Ledger, { plan, deployedAt }: Deployment, now: numbe
   const at = Math.max(Math.min(deployedAt, now), lastOccupied(ledger));
   const inProgress = dateEntryHolding(ledger, at);
   ledger.dag = dag;
-  ledger.deployedAt = deployedAt;
   if (dag.schedule && !ledger.rules.some((rule) => same(rule, dag.schedule))) ledger.rules.push(dag.schedule);
   if (!same(old.schedule, dag.schedule)) changeSchedule(ledger, old, inProgress, at);
   dropUnwanted(ledger, old, at);

@@ -4,7 +4,8 @@ import { parseMessage, type SealedEnvelope } from '../../protocol/messages.js';
 import type { Signal } from '../../protocol/service.js';
 import { forgetInFlight } from './active.js';
 import { createLedger } from './deploy.js';
-import { apply, decide } from './keeper.js';
+import { deploymentMark, isMarked } from './follow.js';
+import { apply, decide, type News } from './keeper.js';
 import { packLedger, unpackLedger, type KeeperStart } from './memo.js';
 import { migrateDeployment, migrateLedger, migrateRequest } from './migrate.js';
 import { refuse, showDate } from './refusals.js';
@@ -37,6 +38,17 @@ export function successorOf({ ledger, deployment, answers }: Keeper, backlog?: S
   return { deployment, ledger: packLedger(ledger), answers: [...answers], backlog };
 }
 
+/** The result of a command. */
+export function takeNews(keeper: Keeper, news: News, now: number): void {
+  apply(keeper.ledger, news, now);
+  if (news.type === 'schedule_checked' && news.status.deployment) keepIfTaken(keeper, news.status.deployment);
+}
+
+/** The ledger has only the Plan's header, and passes over a deployment that is out of date. */
+function keepIfTaken(keeper: Keeper, deployment: Deployment): void {
+  if (isMarked(deployment, deploymentMark(keeper.ledger))) keeper.deployment = deployment;
+}
+
 export function takeSignal(keeper: Keeper, signal: Signal, now: number): void {
   const { ledger } = keeper;
   const message = parseMessage('keeper', signal);
@@ -66,7 +78,7 @@ function answer(keeper: Keeper, envelope: SealedEnvelope, now: number): void {
   const { ledger, answers } = keeper;
   if (answers.has(envelope.id)) return;
   const { taken, answer } = takeRequest(ledger, envelope, now);
-  if (taken?.type === 'deploy') keeper.deployment = taken.deployment;
+  if (taken?.type === 'deploy') keepIfTaken(keeper, taken.deployment);
   answers.set(envelope.id, answer);
   if (answers.size > ANSWERS_KEPT) answers.delete(answers.keys().next().value as string);
 }

@@ -21,8 +21,9 @@ export {
 } from './entry.js';
 export { describeMissing, explainAssets, explainRetired, explainWait } from './explain.js';
 export { classifyFiring, type Firing } from './firing.js';
+export { type DeploymentMark, deploymentMark, isMarked, isSuperseded } from './follow.js';
 export type { DagHeader } from './header.js';
-export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeSignal, takeWaiting } from './inbox.js';
+export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeNews, takeSignal, takeWaiting } from './inbox.js';
 export { apply, decide, type News } from './keeper.js';
 export { type KeeperStart, memoOf, type PackedLedger, packLedger, unpackLedger } from './memo.js';
 export { migrateDeployment, migrateLedger } from './migrate.js';

@@ -8,7 +8,7 @@ import { cancelBackfill, startBackfill } from './backfill.js';
 import { followSchedule } from './catchup.js';
 import { Turn } from './commands.js';
 import { judgeDeadlines } from './deadlines.js';
-import { deploy } from './deploy.js';
+import { expectDeploy, hearOfDeploy, lookForDeploy } from './follow.js';
 import { cancel, mark, rerun, trigger } from './operator.js';
 import { doubtSchedule, recheckIfAsked } from './pause.js';
 import type { Answer, Request } from '../../protocol/requests.js';
@@ -42,9 +42,9 @@ export function apply(ledger: Ledger, event: Request | News, now: number): Answe
 function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger' }>, now: number): void {
   switch (event.type) {
     case 'deploy':
-      return deploy(ledger, event.deployment, now);
+      return hearOfDeploy(ledger, event.deployment, now);
     case 'nudge':
-      return doubtSchedule(ledger, now);
+      return event.expect === undefined ? doubtSchedule(ledger, now) : expectDeploy(ledger, event.expect, now);
     case 'track':
       return track(ledger, event.tasks);
     case 'rerun':
@@ -92,6 +92,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
 export function decide(ledger: Ledger, now: number): Turn {
   const turn = new Turn(now);
   recheckIfAsked(ledger, turn);
+  lookForDeploy(ledger, turn);
+  if (ledger.provisional) return turn;
   readRequestsIfDue(ledger, turn);
   if (isRetired(ledger)) {
     releaseWatches(ledger, turn);

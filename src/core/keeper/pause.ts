@@ -24,7 +24,7 @@ export function recheckIfAsked(ledger: Ledger, turn: Turn): void {
   if (recheckAt !== undefined) checkAt(ledger, turn, recheckAt);
 }
 
-function checkAt(ledger: Ledger, turn: Turn, time: number): void {
+export function checkAt(ledger: Ledger, turn: Turn, time: number): void {
   if (time > turn.now) return turn.wakeBy(time);
   if (ledger.busy.checkingSince !== undefined) return;
   ledger.busy.checkingSince = turn.now;
@@ -40,13 +40,20 @@ export function doubtSchedule({ schedule }: Ledger, now: number): void {
 
 const OLDEST_ANSWER_MS = 30_000;
 
+/** Whether the answer to the check that is under way is recent, and nothing has put it in doubt. */
+export const answerCounts = ({ schedule, busy }: Ledger, now: number): boolean =>
+  now - (busy.checkingSince ?? 0) <= OLDEST_ANSWER_MS &&
+  !(schedule.checkedAt === 0 && (schedule.recheckAt ?? Infinity) <= now);
+
 /** Takes the answer to a check. False if it is too old to use, and another follows. */
 export function learnPause(ledger: Ledger, paused: boolean, now: number): boolean {
   const { schedule, busy } = ledger;
-  const askedAt = busy.checkingSince ?? 0;
+  const counts = answerCounts(ledger, now);
   delete busy.checkingSince;
-  if (now - askedAt > OLDEST_ANSWER_MS) doubtSchedule(ledger, now);
-  if (schedule.checkedAt === 0 && (schedule.recheckAt ?? Infinity) <= now) return false;
+  if (!counts) {
+    doubtSchedule(ledger, now);
+    return false;
+  }
   schedule.checkedAt = now;
   schedule.pausedSince = paused ? (schedule.pausedSince ?? now) : undefined;
   schedule.interrupted ||= paused;

@@ -11,6 +11,10 @@ export interface Ledger {
   project: string;
   dag: DagHeader;
   deployedAt: number;
+  /** A deploy started the keeper, and is not known to have created the Schedule. Until it is, nothing is decided. */
+  provisional?: true;
+  /** A client said at `since` that it was about to write this deployment to the Schedule. */
+  expected?: { deployedAt: number; since: number };
   /** Runs that started earlier belong to a deleted DAG of the same id. Set when the keeper first wakes. */
   bornAt?: number;
   /** The latest time for which it was retired, with no `until` while it still is. */

@@ -1,7 +1,9 @@
 // Firings of the Temporal Schedule. Those that seem to be a person's are held until the keeper has read the requests.
 import { ticksOf } from '../../timetable/ticks.js';
 import { PUNCTUAL_MS } from './firing.js';
-import { doubtSchedule, learnPause } from './pause.js';
+import { deploy } from './deploy.js';
+import type { Deployment } from '../../protocol/deployment.js';
+import { answerCounts, doubtSchedule, learnPause } from './pause.js';
 import type { TickRequest } from '../../protocol/requests.js';
 import { holdFirings, readRequestsBy } from './schedule-requests.js';
 import type { Ledger } from './state.js';
@@ -51,9 +53,13 @@ export interface ScheduleStatus {
   paused: boolean;
   dropped: number;
   missed: number;
+  /** What it holds, if that is not what the keeper had when it asked. */
+  deployment?: Deployment;
 }
 
-export function scheduleChecked(ledger: Ledger, { paused, dropped, missed }: ScheduleStatus, now: number): void {
+export function scheduleChecked(ledger: Ledger, status: ScheduleStatus, now: number): void {
+  const { paused, dropped, missed, deployment } = status;
+  if (deployment && answerCounts(ledger, now)) deploy(ledger, deployment, now);
   const { dag, schedule } = ledger;
   const wasPaused = schedule.pausedSince !== undefined;
   if (!learnPause(ledger, paused, now)) return;

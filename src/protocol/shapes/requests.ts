@@ -24,7 +24,7 @@ const dates = object<Dates>({ from: bound, to: bound });
 /** The fields of each kind of request. */
 export const REQUESTS: Variants<Request, 'type'> = {
   deploy: { deployment },
-  nudge: {},
+  nudge: { expect: optional(time) },
   track: { tasks: listOf(text) },
   trigger: { date: optional(time), moment: time, params: optional(json) },
   rerun: { dates: listOf(dates), selection },

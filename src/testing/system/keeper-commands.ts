@@ -13,7 +13,9 @@ import {
   ordersMessage,
   type PassRequest,
   type Keeper,
-  apply,
+  deploymentMark,
+  isMarked,
+  takeNews,
   type News,
   type Batch,
   batchOf,
@@ -26,15 +28,18 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
   const { server } = from;
   const { tracked, dag } = keeper.ledger;
   const idOf = (date: number) => runId(dag.id, date);
-  const hear = (news: News | undefined) => news && apply(keeper.ledger, news, server.now);
+  const hear = (news: News | undefined) => news && takeNews(keeper, news, server.now);
   const call = (perform: () => News) => callActivity(from, { perform, done: hear });
 
   switch (command.type) {
-    case 'check_schedule':
+    case 'check_schedule': {
+      const known = deploymentMark(keeper.ledger);
       return call(() => {
-        const { paused = true, skipped: dropped = 0 } = server.schedules.get(dag.id) ?? {};
-        return { type: 'schedule_checked', status: { paused, dropped, missed: 0 } };
+        const { paused = true, skipped: dropped = 0, deployment: held } = server.schedules.get(dag.id) ?? {};
+        const deployment = held && !isMarked(held, known) ? held : undefined;
+        return { type: 'schedule_checked', status: { paused, dropped, missed: 0, deployment } };
       });
+    }
     case 'read_requests':
       return call(() => {
         const schedule = server.schedules.get(dag.id);
