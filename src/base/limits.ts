@@ -11,6 +11,9 @@ export const LIMITS = {
   progressBytes: 16 * 1024,
   /** For one task or item, between reruns. Each adds a timer and an activity to its run's history. */
   retryAfters: 100,
+  metricsPerTask: 20,
+  warningsPerTask: 20,
+  warningLength: 500,
   logBytesPerAttempt: 16 * 1024 * 1024,
   intervalsPerRequest: 1_000_000,
   /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */

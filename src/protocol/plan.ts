@@ -44,7 +44,7 @@ export interface Plan {
   tasks: PlanTask[];
 }
 
-export type DagCallback = 'onFailure' | 'onSuccess' | 'onDeadline';
+export type DagCallback = 'onFailure' | 'onSuccess' | 'onWarning' | 'onDeadline';
 export type TaskCallback = 'onFailure' | 'onRetry';
 
 export interface Policy {

@@ -46,6 +46,8 @@ export interface RunReport extends RunSummary {
   tasks: Record<string, TaskReport>;
   /** Why the run failed, when no task did: its `timeout`, for one. */
   error?: string;
+  /** The first 20 that its tasks gave to `warn`. */
+  warnings?: string[];
   params?: Json;
   assetEvents?: AssetEvent[];
   /** The alerts that have not been delivered, of every pass. They never change the run's state. */
@@ -71,6 +73,9 @@ export interface InstanceReport {
   reason?: string;
   startedAt?: string;
   endedAt?: string;
+  /** From `metric` and `warn`, in its latest attempt. A mapped task has the sums and warnings of its items. */
+  metrics?: Record<string, number>;
+  warnings?: string[];
   /** Set when a person marked, approved or rejected it. */
   decision?: Decision;
   /** Its attempts, oldest first. Present only in a detailed report. */
@@ -135,7 +140,7 @@ export interface AssetEvent {
 
 /** What a callback receives. For a DAG's `onFailure`, the task fields are those of the first task that failed. */
 export interface Alert extends RunReport {
-  event: 'failure' | 'success' | 'deadline' | 'task_failure' | 'task_retry';
+  event: 'failure' | 'success' | 'warning' | 'deadline' | 'task_failure' | 'task_retry';
   /** One sentence, under the name that Slack-style hooks display. */
   text: string;
   owner?: string;

@@ -51,7 +51,14 @@ export interface InstanceRequest {
   };
 }
 
-export type InstanceOutcome = { startedAt: number; endedAt: number } & (
+/** What an attempt said with `metric`, `warn` and `unchanged`. */
+export interface Findings {
+  metrics?: Record<string, number>;
+  warnings?: string[];
+  unchanged?: true;
+}
+
+export type InstanceOutcome = { startedAt: number; endedAt: number; findings?: Findings } & (
   | { state: 'success'; output: Value }
   | { state: 'skipped'; reason: string }
   | { state: 'failed'; error: TaskError; retryable: boolean }

@@ -5,6 +5,7 @@ import { isNonRetryable, isRetryAfter, isSkip } from '../define/spec/outcomes.js
 import { contextMaker } from './context.js';
 import { Execution, type WorkHost } from './execution.js';
 import { UnknownWork } from './unknown-work.js';
+import { FindingsOfAttempt } from './findings.js';
 import { keyMaker } from './idempotency.js';
 import { inputReader } from './inputs.js';
 import { Outcomes } from './outcomes.js';
@@ -40,23 +41,24 @@ export async function performAttempt(
   for (const [position, instance] of request.instances.entries()) {
     const execution = new Execution(host, secrets, position);
     const startedAt = Date.now();
-    const times = () => ({ startedAt, endedAt: Date.now() });
+    const findings = new FindingsOfAttempt(instance, secrets);
+    const common = () => ({ startedAt, endedAt: Date.now(), ...findings.result() });
     const progress = new Progress(request, instance, execution);
     const attempt = async () => {
       const own = { inputs: await inputsFor(instance), progress: await progress.read(), saveProgress: progress.save };
-      return produce(task, contextFor(instance, own, execution), execution);
+      return produce(task, contextFor(instance, { ...own, ...findings.methods }, execution), execution);
     };
     try {
       const output = await execution.run(attempt, request.timeout).finally(() => progress.settled());
-      if (output === 'not_yet') outcomes.add(position, { ...times(), state: 'not_yet' });
-      else await outcomes.addSuccess(position, times(), output);
+      if (output === 'not_yet') outcomes.add(position, { ...common(), state: 'not_yet' });
+      else await outcomes.addSuccess(position, common(), output);
     } catch (thrown) {
       if (host.signal?.aborted && thrown === host.signal.reason) break;
       const error = toTaskError(thrown, secrets);
       const retryable = !isNonRetryable(thrown) && !(thrown instanceof FinalRejection);
-      if (isSkip(thrown)) outcomes.add(position, { ...times(), state: 'skipped', reason: error.message });
-      else if (isRetryAfter(thrown)) outcomes.add(position, { ...times(), state: 'postponed', pause: thrown.pause });
-      else outcomes.add(position, { ...times(), state: 'failed', error, retryable });
+      if (isSkip(thrown)) outcomes.add(position, { ...common(), state: 'skipped', reason: error.message });
+      else if (isRetryAfter(thrown)) outcomes.add(position, { ...common(), state: 'postponed', pause: thrown.pause });
+      else outcomes.add(position, { ...common(), state: 'failed', error, retryable });
     }
   }
   return { outcomes: await outcomes.finish() };

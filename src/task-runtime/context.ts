@@ -24,7 +24,7 @@ export function contextMaker(
 
   return (
     instance: InstanceRequest,
-    own: Pick<Context, 'inputs' | 'progress' | 'saveProgress'>,
+    own: Pick<Context, 'inputs' | 'progress' | 'saveProgress' | 'metric' | 'warn' | 'unchanged'>,
     execution: Execution,
   ): Context => ({
     ...own,

@@ -9,12 +9,12 @@ import type { WorkHost } from './execution.js';
 const SAVE_AFTER_MS = 1000;
 const SAVE_AFTER_BYTES = 8 * 1024 * 1024;
 
-type Times = Pick<InstanceOutcome, 'startedAt' | 'endedAt'>;
+type Common = Pick<InstanceOutcome, 'startedAt' | 'endedAt' | 'findings'>;
 
 /** Gathers a request's outcomes. One with a large output is final only once the store has that output. */
 export class Outcomes {
   private readonly outcomes: InstanceOutcome[] = [];
-  private unsaved: { position: number; times: Times; output: Output }[] = [];
+  private unsaved: { position: number; common: Common; output: Output }[] = [];
   private unsavedBytes = 0;
   private timer?: NodeJS.Timeout;
   private saving = Promise.resolve();
@@ -29,12 +29,12 @@ export class Outcomes {
     this.host.onOutcome?.(position, outcome);
   }
 
-  async addSuccess(position: number, times: Times, output: Output | undefined): Promise<void> {
+  async addSuccess(position: number, common: Common, output: Output | undefined): Promise<void> {
     if (!output || output.bytes <= this.request.inlineLimit) {
       const value = output ? { json: JSON.parse(output.text) as Json } : {};
-      return this.add(position, { ...times, state: 'success', output: value });
+      return this.add(position, { ...common, state: 'success', output: value });
     }
-    this.unsaved.push({ position, times, output });
+    this.unsaved.push({ position, common, output });
     this.unsavedBytes += output.bytes;
     this.timer ??= setTimeout(() => void this.save(), SAVE_AFTER_MS);
     if (this.unsavedBytes >= SAVE_AFTER_BYTES) await this.save();
@@ -59,14 +59,18 @@ export class Outcomes {
     const text = entries.map(({ output }) => output.text).join(',');
     try {
       const ref = await saveDocument(this.host.store, runId(dagId, logicalDate), several ? `[${text}]` : text);
-      for (const [index, { position, times, output }] of entries.entries()) {
+      for (const [index, { position, common, output }] of entries.entries()) {
         const { text, ...size } = output;
-        this.add(position, { ...times, state: 'success', output: { ref, ...(several && { path: [index] }), ...size } });
+        this.add(position, {
+          ...common,
+          state: 'success',
+          output: { ref, ...(several && { path: [index] }), ...size },
+        });
       }
     } catch (cause) {
       const error = { name: 'StoreError', message: `Cannot save the output: ${(cause as Error).message}` };
-      for (const { position, times } of entries)
-        this.add(position, { ...times, state: 'failed', error, retryable: true });
+      for (const { position, common } of entries)
+        this.add(position, { ...common, state: 'failed', error, retryable: true });
     }
   }
 }

@@ -90,6 +90,7 @@ export function formatRun(run: RunReport): string {
     run.error && colors.red(plain(run.error)),
     run.expired && "Temporal's retention has removed this run, so only its state is known.",
     tasks.length > 0 && `\n${formatTasks(tasks)}`,
+    ...tasks.flatMap(findingLines),
     ...longErrors(tasks),
     ...(run.callbackFailures ?? []).map(({ callback, task, attempts, error, retrying }) => {
       const fate = `${count(attempts, 'attempt')}, ${retrying ? 'being retried' : 'given up'}`;
@@ -107,6 +108,14 @@ export function failureHint(run: RunReport): string {
   const item = task.items?.find(({ state }) => state === 'failed');
   const name = quoted(plain(`${id}${item ? `[${item.key}]` : ''}`));
   return `\n\nRead its log:   tempodag logs ${runArguments(run)} ${name}\nRun it again:   tempodag rerun ${runArguments(run)} --failed`;
+}
+
+function findingLines([id, { metrics, warnings = [] }]: [string, TaskReport]): string[] {
+  const figures = Object.entries(metrics ?? {}).map(([name, value]) => `${name} ${value}`);
+  return [
+    ...(figures.length > 0 ? [colors.dim(plain(`${id}: ${figures.join(', ')}`))] : []),
+    ...warnings.map((text) => colors.yellow(plain(`${id} warns: ${text}`))),
+  ];
 }
 
 /** The errors that the table may have cut short. */

@@ -5,6 +5,7 @@ import type { CallbackRequest } from '../../protocol/work.js';
 import { formatDuration } from '../../timetable/duration.js';
 import { formatDate } from '../../timetable/date.js';
 import type { Settlement, Work } from './driver.js';
+import { warningsOf } from './findings.js';
 import { describeFailure, firstLine } from './outcome.js';
 import { afterTry, errorOf } from './redelivery.js';
 import { reportOf } from './report.js';
@@ -22,6 +23,13 @@ function headlineOf(run: LiveRun, { callback, about }: Call): Pick<Alert, 'event
   const { dagId, logicalDate, timezone } = run.pass.run;
   const which = `${dagId} ${formatDate(logicalDate, timezone, run.pass.plan.schedule)}`;
   if (callback.name === 'onSuccess') return { event: 'success', text: `${which} succeeded.` };
+  if (callback.name === 'onWarning') {
+    const [first, ...others] = warningsOf(run.pass.tasks) ?? [];
+    return {
+      event: 'warning',
+      text: `${which} has a warning: ${firstLine(first)}${others.length > 0 ? ` (and ${others.length} more)` : ''}`,
+    };
+  }
   if (!('taskId' in callback)) return { event: 'failure', text: `${which} failed. ${describeFailure(run)}` };
   const { task, attempt, error, retryAt = run.now } = about!;
   const failed = `${which}: task "${task}" failed${attempt > 0 ? ` on attempt ${attempt}` : ''}`;

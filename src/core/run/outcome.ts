@@ -1,5 +1,6 @@
 // How a run ends.
 import type { RunOutcome } from '../../protocol/report.js';
+import { warningsOf } from './findings.js';
 import { haltCause } from './halt.js';
 import { listNames } from './names.js';
 import { aboutFailure, call, noteRun } from './notices.js';
@@ -62,6 +63,8 @@ export function concludeIfDone(run: LiveRun): void {
   const { outcome } = Object.assign(pass, outcomeOf(run), { endedAt: run.now });
   run.progressed = true;
   noteRun(run, outcome === 'failed' ? describeFailure(run) : undefined);
+  if (pass.warned && pass.plan.callbacks.includes('onWarning') && warningsOf(pass.tasks))
+    call(run, { name: 'onWarning' });
   if (!isNews(run)) return;
   const name = outcome === 'success' ? 'onSuccess' : 'onFailure';
   const [first] = failedTasks(run);

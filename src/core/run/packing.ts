@@ -1,4 +1,5 @@
 import type { Signal } from '../../protocol/service.js';
+import type { Findings } from '../../protocol/work.js';
 import type { Instance, PassState } from './state.js';
 import type { Value } from '../../protocol/value.js';
 
@@ -9,7 +10,7 @@ import type { Value } from '../../protocol/value.js';
 type PackedItem =
   | 0
   | [queuedAt: number]
-  | [queuedAt: number, startedAt: number, endedAt: number, rerun: number, output: Value]
+  | [queuedAt: number, startedAt: number, endedAt: number, rerun: number, output: Value, findings?: Findings]
   | Instance;
 
 /** The Plan and all the state of one pass of a run, as JSON. It is opaque outside the engine. */
@@ -22,7 +23,7 @@ export interface Continued {
   backlog?: Signal[];
 }
 
-const FIRST_SUCCESS = ['tried', 'rerun', 'queuedAt', 'startedAt', 'endedAt', 'output'] as const;
+const FIRST_SUCCESS = ['tried', 'rerun', 'queuedAt', 'startedAt', 'endedAt', 'output', 'findings'] as const;
 
 /** So that a short form never drops a field. */
 function hasOnly(item: Instance, fields: readonly (keyof Instance)[]): boolean {
@@ -38,7 +39,8 @@ function packItem(item: Instance, origin: number): PackedItem {
   if (state === 'queued' && hasOnly(item, ['queuedAt'])) return [queuedAt - origin];
   if (state !== 'success' || startedAt === undefined || endedAt === undefined || !output) return item;
   if (!item.tried || !hasOnly(item, FIRST_SUCCESS)) return item;
-  return [queuedAt - origin, startedAt - queuedAt, endedAt - startedAt, item.rerun ?? 0, output];
+  const times = [queuedAt - origin, startedAt - queuedAt, endedAt - startedAt] as const;
+  return item.findings ? [...times, item.rerun ?? 0, output, item.findings] : [...times, item.rerun ?? 0, output];
 }
 
 function unpackItem(item: PackedItem, origin: number): Instance {
@@ -46,9 +48,9 @@ function unpackItem(item: PackedItem, origin: number): Instance {
   if (!Array.isArray(item)) return { ...item };
   const queuedAt = origin + item[0];
   if (item.length === 1) return { state: 'queued', queuedAt };
-  const [, waited, took, rerun, output] = item;
+  const [, waited, took, rerun, output, findings] = item;
   const startedAt = queuedAt + waited;
-  return { state: 'success', tried: true, rerun, queuedAt, startedAt, endedAt: startedAt + took, output };
+  return { state: 'success', tried: true, rerun, queuedAt, startedAt, endedAt: startedAt + took, output, findings };
 }
 
 function convert<From, To>(pass: PassState<From>, convertItem: (item: From, origin: number) => To): PassState<To> {

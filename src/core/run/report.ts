@@ -4,6 +4,7 @@ import { iso, isoInterval } from './notices.js';
 import { outputOf, valueOf } from './outputs.js';
 import { idOf, instanceAt, keyAt, type LiveRun } from './live-run.js';
 import { attemptsOf, hasEnded, historyOf, WHOLE, type Attempt, type Instance } from './state.js';
+import { findingsOfItems, warningsOf } from './findings.js';
 import type { Node, InstanceRef } from './node.js';
 import type { Input } from '../../protocol/value.js';
 
@@ -61,7 +62,7 @@ function attemptReport(attempt: Attempt, position: number): AttemptReport {
 type Shown = Omit<Instance, 'state'> & { state: TaskState };
 
 function instanceReport(instance: Shown, history: boolean): InstanceReport {
-  const { state, reason, decision, past, failures } = instance;
+  const { state, reason, decision, past, failures, findings } = instance;
   const retrying = failures && state !== 'success' && state !== 'skipped';
   return defined({
     state,
@@ -70,6 +71,8 @@ function instanceReport(instance: Shown, history: boolean): InstanceReport {
     reason,
     startedAt: isoOf(instance.firstStartedAt ?? instance.startedAt),
     endedAt: isoOf(instance.endedAt),
+    metrics: findings?.metrics,
+    warnings: findings?.warnings,
     decision,
     history: history ? historyOf(instance).map(attemptReport) : undefined,
   });
@@ -105,7 +108,12 @@ function mappedReport(run: LiveRun, node: Node, history: boolean, started?: Star
     past: undefined,
     tried: record.startedAt === undefined ? undefined : true,
   };
-  return { ...instanceReport(whole, history), attempts: record.itemAttempts ?? 0, itemCounts };
+  return {
+    ...instanceReport(whole, history),
+    ...defined(findingsOfItems(record)),
+    attempts: record.itemAttempts ?? 0,
+    itemCounts,
+  };
 }
 
 function taskReport(run: LiveRun, ref: InstanceRef, history: boolean, full: boolean, started?: Started): TaskReport {
@@ -160,6 +168,7 @@ export function reportOf(run: LiveRun, { detail = 'full', started }: ReportOptio
     endedAt: isoOf(pass.endedAt),
     marked: pass.marked?.decision,
     error: pass.error,
+    warnings: warningsOf(pass.tasks),
     params: pass.params,
     assetEvents: pass.assetEvents,
     tasks: Object.fromEntries(tasks),

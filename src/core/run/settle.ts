@@ -3,6 +3,7 @@ import { LIMITS } from '../../base/limits.js';
 import type { TaskError } from '../../protocol/report.js';
 import type { InstanceOutcome, KeysResult } from '../../protocol/work.js';
 import type { Settlement } from './driver.js';
+import { takeFindings } from './findings.js';
 import { haltEnding } from './halt.js';
 import { dropJob } from './jobs.js';
 import { expand } from './mapping.js';
@@ -77,6 +78,7 @@ function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutco
   const { startedAt, endedAt } = outcome;
   if (instance.handBacks) instance.handBacks = undefined;
   if (node.spec.kind !== 'sensor') instance.startedAt = startedAt;
+  takeFindings(run, node, item, outcome.findings);
   switch (outcome.state) {
     case 'success':
       return finish(run, node, item, { state: 'success', output: outcome.output, endedAt });

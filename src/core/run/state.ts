@@ -4,6 +4,7 @@ import type { ItemList } from '../../protocol/identity.js';
 import type { Decision, RunOutcome, TaskError, TaskState } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
 import type { Value } from '../../protocol/value.js';
+import type { Findings } from '../../protocol/work.js';
 
 /** One pass of a run, with the reruns and marks that reached it while it was open. */
 export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'only' | 'cancelled'> {
@@ -26,6 +27,8 @@ export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'o
   /** In this pass, an attempt has begun, and a task that fails the run has failed other than by a mark. */
   attempted?: true;
   newFailure?: true;
+  /** In this pass, an attempt has called `warn`. */
+  warned?: true;
   /** Inputs given by hand, in place of parents' outputs. */
   given?: Record<string, Value>;
   /** Nothing but its past holds it up. */
@@ -55,6 +58,7 @@ interface Attempts {
   startedAt?: number;
   endedAt?: number;
   error?: TaskError;
+  findings?: Findings;
   /** When the first of the attempts that are being retried started. */
   firstStartedAt?: number;
   /** Failed attempts, lost processes and hand-backs in a row, since it was last rerun. */
@@ -117,6 +121,7 @@ export type TaskRecord<Item = Instance> = Instance & {
   itemAttempts?: number;
   /** How many of its items' errors have been kept whole. */
   wholeErrors?: number;
+  warnedItems?: number;
   /** An item has failed, other than by a mark, since the task last ended. */
   newFailure?: true;
   /** By key, the attempts of the items that it had before its list was made again. */

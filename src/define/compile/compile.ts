@@ -19,7 +19,7 @@ import * as read from './readers.js';
 import { readTask } from './tasks.js';
 import { readTiming, timingAsWritten } from './timing.js';
 
-const CALLBACKS = ['onFailure', 'onSuccess', 'onDeadline'] as const;
+const CALLBACKS = ['onFailure', 'onSuccess', 'onWarning', 'onDeadline'] as const;
 const OPTIONS = new Set([
   ...['id', 'tasks', 'description', 'owner', 'tags', 'schedule', 'timezone', 'start', 'end', 'catchup', 'delay'],
   ...['maxActiveRuns', 'maxParallel', 'timeout', 'deadline', 'defaults', ...CALLBACKS],

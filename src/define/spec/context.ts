@@ -33,6 +33,12 @@ export interface Context<Inputs = Record<string, unknown>> {
   progress: Json | undefined;
   /** Keeps up to 16 KB for the next attempt, after a failure or a lost worker. It resolves once the store has it. */
   saveProgress(progress: Json): Promise<void>;
+  /** A figure to follow over time, such as a count of rows. A later call with the same name replaces it. */
+  metric(name: string, value: number): void;
+  /** A check that does not block: the task goes on, it and its run show the text, and the DAG's `onWarning` is called. */
+  warn(text: string): void;
+  /** Says that this pass wrote the same data as the last, so that runs which waited for this task stay fresh. */
+  unchanged(): void;
   log: Log;
   /** Aborted when the attempt is cancelled or times out. */
   signal: AbortSignal;

@@ -36,6 +36,8 @@ export interface DagOptions {
   defaults?: PolicyOptions;
   onFailure?: Callback;
   onSuccess?: Callback;
+  /** Called once for a pass in which tasks called `warn`. */
+  onWarning?: Callback;
   onDeadline?: Callback;
 }
 

@@ -96,7 +96,7 @@ const planFields = object<Plan>({
   maxParallel: optional(wholeFrom(1)),
   timeout: optional(duration),
   deadline: optional(duration),
-  callbacks: listOf(oneOf('onFailure', 'onSuccess', 'onDeadline')),
+  callbacks: listOf(oneOf('onFailure', 'onSuccess', 'onWarning', 'onDeadline')),
   params: optional(object({ defaults: optional(json) })),
   pools: listOf(object({ name: text, slots: count })),
   policies: listOf(policy),

@@ -19,6 +19,7 @@ export function Troubles({
   linkTo: (task: string) => string;
 }) {
   const failed = tasksIn(run, 'failed');
+  const warned = Object.entries(run.tasks).filter(([, { warnings }]) => warnings);
   const approvals = tasks.filter(({ id, kind }) => kind === 'approval' && own(run.tasks, id)?.state === 'waiting');
 
   return (
@@ -34,6 +35,18 @@ export function Troubles({
             </a>
           ))}
           {failed.length > SHOWN && <span className="muted">and {failed.length - SHOWN} more</span>}
+        </Notice>
+      )}
+      {warned.length > 0 && (
+        <Notice tone="warning">
+          {warned.slice(0, SHOWN).map(([id, { warnings }]) => (
+            <a key={id} className="trouble" href={linkTo(id)}>
+              <strong>{id} warns</strong>
+              <span className="clipped">{warnings![0]}</span>
+              <u>See all</u>
+            </a>
+          ))}
+          {warned.length > SHOWN && <span className="muted">and {warned.length - SHOWN} more</span>}
         </Notice>
       )}
       {approvals.slice(0, SHOWN).map(({ id }) => (

@@ -10,7 +10,7 @@ import type { RunReport, TaskPage } from '../data/types.js';
 import type { ShownTask } from '../graph/task-nodes.js';
 import { Facts, Tabs } from '../parts/controls.js';
 import { Badge } from '../parts/state.js';
-import { Empty, Loaded } from '../parts/status.js';
+import { Empty, Loaded, Notice } from '../parts/status.js';
 import { Elapsed, Moment } from '../parts/time.js';
 import { Decided } from '../run/header.js';
 import { Why } from '../run/troubles.js';
@@ -133,6 +133,21 @@ function TaskBody({ run, task, spec, linkTo, report }: TaskPanelProps & { report
           ...(decision && { [decision.action]: <Decided decision={decision} zone={run.timezone} /> }),
         }}
       />
+      {report.metrics && (
+        <Facts
+          facts={Object.fromEntries(
+            Object.entries(report.metrics).map(([name, value]) => [
+              name,
+              value.toLocaleString('en', { maximumFractionDigits: 6 }),
+            ]),
+          )}
+        />
+      )}
+      {report.warnings?.map((text) => (
+        <Notice key={text} tone="warning">
+          <span className="written">{text}</span>
+        </Notice>
+      ))}
       {report.message && state !== 'waiting' && <p className="written">{report.message}</p>}
       {decision?.note && <p className="muted written">Note: {decision.note}</p>}
       {error && state !== 'success' && <ErrorView error={error} />}
