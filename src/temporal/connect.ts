@@ -5,12 +5,16 @@ import {
   isGrpcServiceError,
   makeGrpcRetryInterceptor,
   type ConnectionOptions,
+  type WorkflowClientInterceptor,
 } from '@temporalio/client';
 import type { ClientContext } from './context.js';
 import { TempodagError } from '../base/errors.js';
 import { findProject } from '../base/project.js';
 import { namespaceStore } from '../store/namespace-store.js';
 import { openStore } from '../store/open.js';
+import { WORKFLOW_TYPES } from '../protocol/names.js';
+import { followClock } from './clock.js';
+import { checkNamespace } from './requirements.js';
 import { dataConverter } from './codec.js';
 import { GRPC, translateFailure, unknownNamespace } from './failures.js';
 import { loadSettings, type Settings } from './settings.js';
@@ -82,15 +86,15 @@ function createConnection(settings: Settings): Connection {
   }
 }
 
-/** A name such as `default` is on many servers, but an id is not. */
-async function idOfNamespace(connection: Connection, namespace: string): Promise<string> {
-  const { namespaceInfo } = await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
-    connection.workflowService.describeNamespace({ namespace }),
-  );
-  if (namespaceInfo?.id) return namespaceInfo.id;
-  const fix = 'If there is a proxy, have it pass on all of the answer to DescribeNamespace.';
-  throw new TempodagError('unreachable', `Temporal gave no id for the namespace "${namespace}". ${fix}`);
-}
+/** The SDK decodes the memo of whatever it describes, and another application's may be encrypted. */
+const ownMemosOnly: WorkflowClientInterceptor = {
+  async describe(input, next) {
+    const described = await next(input);
+    const info = described.workflowExecutionInfo;
+    if (info && !Object.values<string>(WORKFLOW_TYPES).includes(info.type?.name ?? '')) info.memo = undefined;
+    return described;
+  },
+};
 
 /** Connects, and checks that the namespace exists. `from` is a path inside the project. */
 export async function openContext(
@@ -105,7 +109,9 @@ export async function openContext(
   const connection = createConnection(settings);
   let namespaceId: string;
   try {
-    namespaceId = await idOfNamespace(connection, namespace);
+    namespaceId = await connection.withDeadline(Date.now() + CONNECT_TIMEOUT_MS, () =>
+      checkNamespace(connection, namespace),
+    );
   } catch (error) {
     await connection.close();
     throw isGrpcServiceError(error) && error.code === GRPC.notFound
@@ -113,11 +119,21 @@ export async function openContext(
       : translateFailure(error, { ...server, apiKey: settings.connection.apiKey });
   }
   const store = namespaceStore(wholeStore, namespaceId);
+  const temporal = new Client({
+    connection,
+    namespace,
+    dataConverter: dataConverter(store),
+    interceptors: { workflow: [ownMemosOnly] },
+  });
+  const stopClock = await followClock(temporal);
   return {
     ...server,
-    temporal: new Client({ connection, namespace, dataConverter: dataConverter(store) }),
+    temporal,
     store,
     project: options.project ?? project.name,
-    close: () => connection.close(),
+    close() {
+      stopClock();
+      return connection.close();
+    },
   };
 }
