@@ -12,6 +12,8 @@ export interface RunIdentity {
   logicalDate: number;
   interval: Interval;
   timezone: string;
+  /** The keeper's offsets for the time around the interval. */
+  offsets?: string;
   kind: RunKind;
   backfillId?: string;
   rerun: number;

@@ -73,7 +73,8 @@ test('every, with an origin that is not a multiple of it', async () => {
 });
 
 test.each([
-  ['0 0 * * *', 'America/New_York', 0],
+  ['0 0 * * *', 'America/New_York', 14],
+  ['0 0 * * *', 'America/Sao_Paulo', 0],
   ['0 9 * * 1#3', 'Europe/Zurich', 0],
   ['0 2 13 * 5', 'Asia/Kolkata', 0],
   ['0 0 L * *', 'UTC', 0],

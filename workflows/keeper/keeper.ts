@@ -73,6 +73,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
   while (!handover.tryBegin()) {
     takeIn();
     if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
+    if (keeper.hasAskedProcess) drainUntil = Date.now();
     if (drainUntil === Infinity) {
       const { commands, wakeAt } = decide(ledger, Date.now());
       for (const command of commands) {

@@ -8,7 +8,7 @@ import { same } from '../../core/keeper/index.js';
 const NAMED_TASKS = 5;
 
 function settingsOf(plan: Plan): Record<string, string> {
-  const date = (time?: number) => (time === undefined ? undefined : formatDate(time, plan.timezone));
+  const date = (time?: number) => (time === undefined ? undefined : formatDate(time, plan));
   const duration = (ms?: number) => (ms ? formatDuration(ms) : undefined);
   const settings = {
     schedule: describeSchedule(plan),
@@ -38,14 +38,12 @@ function shapesOf({ tasks, policies }: Plan): Map<string, unknown> {
 }
 
 export function changesBetween(old: Plan, plan: Plan): string[] {
-  if (old.version === plan.version) return [];
+  const offsets = changeOfOffsets(old, plan);
+  if (old.version === plan.version) return offsets;
   const [before, after] = [settingsOf(old), settingsOf(plan)];
   const changes = Object.keys(after)
     .filter((name) => before[name] !== after[name])
     .map((name) => `${name}: ${before[name]} -> ${after[name]}`);
-  if (old.schedule && (plan.start ?? Infinity) < (old.start ?? -Infinity)) {
-    changes.push('dates before the old start run only if you backfill them');
-  }
 
   const [was, is] = [shapesOf(old), shapesOf(plan)];
   const groups = {
@@ -57,5 +55,10 @@ export function changesBetween(old: Plan, plan: Plan): string[] {
     if (ids.length > 0)
       changes.push(ids.length > NAMED_TASKS ? `${ids.length} tasks ${verb}` : `${verb} ${ids.join(', ')}`);
   }
-  return changes.length > 0 ? changes : ['task code or details'];
+  return [...(changes.length > 0 ? changes : ['task code or details']), ...offsets];
+}
+
+function changeOfOffsets(old: Plan, { timezone, offsets, zoneData }: Plan): string[] {
+  if (old.timezone !== timezone || old.offsets === offsets) return [];
+  return [`${timezone} follows zone data ${zoneData} from now on, and earlier dates stay as they are`];
 }

@@ -12,6 +12,8 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { awaitListing } from '../operate/lifecycle.js';
 import { resizePool } from '../read/pools.js';
 import { install, tellKeeper } from './install.js';
+import { effectsOfStart } from './moved-start.js';
+import { withOffsets } from './offsets.js';
 import { momentAfter, retire } from './retire.js';
 import { endKeeper, endStrayKeepers } from './strays.js';
 import type { DeployedDag, DeployOptions, DeployReport } from '../types.js';
@@ -122,16 +124,17 @@ interface Step {
   report: DeployedDag;
 }
 
-async function planStep({ temporal, project }: ClientContext, plan: Plan, schedule?: DagSchedule): Promise<Step> {
+async function planStep({ temporal, project }: ClientContext, compiled: Plan, schedule?: DagSchedule): Promise<Step> {
   const now = Date.now();
   const old = schedule?.deployment;
-  const deployment: Deployment =
-    old?.plan.version === plan.version && !old.retired
-      ? old
-      : { format: FORMAT, project, plan, deployedAt: momentAfter(old) };
-  const keeper = await readKeeper(temporal, plan.id);
+  const keeper = await readKeeper(temporal, compiled.id);
   const keeperIsForeign = !old && keeper?.open === true && keeper.state.project !== project;
   const kept = old || (keeper?.open && !keeperIsForeign) ? keeper?.state : undefined;
+  const plan = withOffsets(compiled, old?.plan.offsets === undefined ? kept?.dag : old.plan, now);
+  const deployment: Deployment =
+    old?.plan.version === plan.version && old.plan.offsets === plan.offsets && !old.retired
+      ? old
+      : { format: FORMAT, project, plan, deployedAt: momentAfter(old) };
   const keeperIsCurrent = keeper?.open === true && isMarked(deployment, deploymentMark(keeper.state));
 
   const ledger: Ledger = kept ?? (old ? replaceLostLedger(old, now) : createLedger(deployment));
@@ -141,7 +144,13 @@ async function planStep({ temporal, project }: ClientContext, plan: Plan, schedu
     dagId: plan.id,
     action: !old ? 'created' : deployment === old ? 'unchanged' : 'updated',
     version: plan.version,
-    changes: old ? [...(old.retired ? ['no longer retired'] : []), ...changesBetween(old.plan, plan)] : [],
+    changes: old
+      ? [
+          ...(old.retired ? ['no longer retired'] : []),
+          ...changesBetween(old.plan, plan),
+          ...effectsOfStart(old.plan, ledger, now),
+        ]
+      : [],
     runsDue: countAll(ledger, due),
   };
   const scheduleIsCurrent = deployment === old && !schedule?.outdated;

@@ -6,14 +6,13 @@ import { ALL_DATES, countDates, slice, stateOf, finished, runsIn } from '../../c
 
 export async function calendar(ctx: ClientContext, dagId: string): Promise<CalendarDay[]> {
   const { ledger } = await openDag(ctx, dagId);
-  const { timezone } = ledger.dag;
   const days = new Map<string, CalendarDay['counts']>();
   const missing = finished(ledger, Date.now()).filter(({ run }) => !run);
   for (const entry of [...runsIn(ledger, ALL_DATES), ...missing]) {
     const state = entry.run ? stateOf(entry.run) : 'missing';
     for (let rest: typeof entry | undefined = entry; rest;) {
-      const day = formatDay(rest.from, timezone);
-      const { end } = parseDate(day, timezone) as { end: number };
+      const day = formatDay(rest.from, ledger.dag);
+      const { end } = parseDate(day, ledger.dag) as { end: number };
       // A repeated hour can show a day's date again after that day has ended.
       const to = Math.max(end, rest.from + 1);
       const counts = days.get(day) ?? {};

@@ -42,7 +42,7 @@ export function latestDateEntry(ledger: Ledger, meaning: Meaning): DateEntry {
 
 /** The times that a date stands for: a whole day, or each instant at which the clocks showed it. */
 export function datesOf(ledger: Ledger, date: DateInput, meaning: Meaning): Dates[] {
-  const parsed = parseDate(date, ledger.dag.timezone);
+  const parsed = parseDate(date, ledger.dag);
   if (parsed.kind === 'latest') return [onlyDate(latestDateEntry(ledger, meaning).from)];
   return parsed.kind === 'day' ? [{ from: parsed.start, to: parsed.end }] : parsed.times.map(onlyDate);
 }

@@ -5,6 +5,7 @@ import { credit } from './backfill.js';
 import { type Command, type PassRequest, pollDelay, type Turn } from './commands.js';
 import { activeOn, isWhole, joined } from './demand.js';
 import { intervalOf, onlyDate } from './entry.js';
+import { zoneOfRun } from './offsets.js';
 import { record } from './record.js';
 import { showDate } from './refusals.js';
 import type { ActiveRun, Ledger, DateStatus } from './state.js';
@@ -37,13 +38,14 @@ export function tendActive(ledger: Ledger, turn: Turn): void {
 
 function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: ActiveRun): PassRequest {
   const { kind = 'manual', backfillId, demand = {} } = dateEntry.run ?? {};
-  const { id: dagId, timezone } = ledger.dag;
+  const { id: dagId } = ledger.dag;
   const keep = !isWhole(demand) && pass > 0;
   const orders = (demand.orders ?? []).flatMap((order): RunOrder[] =>
     order.type !== 'rerun' ? [order] : keep ? [{ ...order, rerun: pass }] : [],
   );
   const interval = intervalOf(ledger, dateEntry);
-  const run = { dagId, logicalDate: dateEntry.from, interval, timezone, kind, backfillId, rerun: pass };
+  const zone = zoneOfRun(ledger, dateEntry);
+  const run = { dagId, logicalDate: dateEntry.from, interval, ...zone, kind, backfillId, rerun: pass };
   const { params, assetEvents } = demand;
   // What was asked since it was admitted goes with it. Sent afterwards, it would come after the first tasks had begun.
   return { run, orders: [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };

@@ -1,8 +1,10 @@
 import { FORMAT } from '../../protocol/release.js';
+import { pinOffsets } from '../../timetable/pin.js';
 import { ticksOf } from '../../timetable/ticks.js';
 import { queuedEntries, withdraw } from './demand.js';
 import { ALL_DATES, intervalOf, isAt, lastDateEntry, slice } from './entry.js';
 import { type DagHeader, headerOf } from './header.js';
+import { withNewOffsets } from './offsets.js';
 import { record, replace } from './record.js';
 import { same } from './same.js';
 import { noRequests, requestsAfter } from './schedule-requests.js';
@@ -14,7 +16,7 @@ import type { Dates } from '../../protocol/requests.js';
 import type { Deployment } from '../../protocol/deployment.js';
 
 export function createLedger({ project, plan, deployedAt, retired }: Deployment): Ledger {
-  const dag = headerOf(plan);
+  const dag = pinOffsets(headerOf(plan));
   const ledger: Ledger = {
     format: FORMAT,
     project,
@@ -98,11 +100,13 @@ function bringBack(ledger: Ledger, at: number): void {
 }
 
 function changePlan(ledger: Ledger, { plan, deployedAt }: Deployment, now: number): void {
-  const [old, dag] = [ledger.dag, headerOf(plan)];
-  if (old.version === dag.version) return;
   // The request may have waited for a worker, but it cannot change an interval that has a run by now.
   const at = Math.max(Math.min(deployedAt, now), lastOccupied(ledger));
+  const old = ledger.dag;
+  const dag = pinOffsets(headerOf(plan), old, at);
+  if (old.version === dag.version && old.offsets === dag.offsets) return;
   const inProgress = dateEntryHolding(ledger, at);
+  ledger.rules = withNewOffsets(ledger.rules, old, dag);
   ledger.dag = dag;
   if (dag.schedule && !ledger.rules.some((rule) => same(rule, dag.schedule))) ledger.rules.push(dag.schedule);
   if (!same(old.schedule, dag.schedule)) changeSchedule(ledger, old, inProgress, at);

@@ -12,7 +12,7 @@ import { type Backfill, type DateEntry, isRetired, type Ledger } from './state.j
 import { dateEntryHolding, timeline } from './timeline.js';
 import { describeRetired } from './warnings.js';
 
-const showTime = ({ dag }: Ledger, time: number) => `${formatDate(time, dag.timezone)} (${dag.timezone})`;
+const showTime = ({ dag }: Ledger, time: number) => `${formatDate(time, dag)} (${dag.timezone})`;
 
 export const explainRetired = (ledger: Ledger): Explanation | undefined =>
   isRetired(ledger) ? { cause: 'retired', message: describeRetired(ledger) } : undefined;

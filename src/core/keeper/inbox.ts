@@ -2,12 +2,14 @@
 import { TempodagError } from '../../base/errors.js';
 import { parseMessage, type SealedEnvelope } from '../../protocol/messages.js';
 import type { Signal } from '../../protocol/service.js';
+import { lacksOffsets } from '../../timetable/pin.js';
 import { forgetInFlight } from './active.js';
 import { createLedger } from './deploy.js';
 import { deploymentMark, isMarked } from './follow.js';
 import { apply, decide, type News } from './keeper.js';
 import { packLedger, unpackLedger, type KeeperStart } from './memo.js';
 import { migrateDeployment, migrateLedger, migrateRequest } from './migrate.js';
+import { withOffsetsOf } from './offsets.js';
 import { refuse, showDate } from './refusals.js';
 import { type Answer, type Request, REQUEST_SIGNAL } from '../../protocol/requests.js';
 import type { Ledger } from './state.js';
@@ -23,6 +25,11 @@ export interface Keeper {
   deployment: Deployment;
   /** Of the latest requests, by id. */
   answers: Map<string, Answer>;
+  /**
+   * Something of release 1's had no offsets, and was given this process's. A replay might find others, so the keeper
+   * continues as new with them before it decides anything.
+   */
+  hasAskedProcess: boolean;
 }
 
 /** The keeper that a workflow's argument describes. Its `backlog` has yet to be read. */
@@ -30,7 +37,10 @@ export function openKeeper(start: KeeperStart, startedAt: number): Keeper {
   const ledger = unpackLedger(migrateLedger(start.ledger));
   ledger.bornAt ??= startedAt;
   if (start.backlog) forgetInFlight(ledger);
-  return { ledger, deployment: migrateDeployment(start.deployment), answers: new Map(start.answers) };
+  const deployment = withOffsetsOf(ledger, migrateDeployment(start.deployment));
+  const zones = [ledger.dag, ...ledger.rules].flatMap((zoned) => ('timezone' in zoned ? zoned.timezone : []));
+  const hasAskedProcess = start.ledger.format === 1 && zones.some((zone) => zone !== 'UTC');
+  return { ledger, deployment, answers: new Map(start.answers), hasAskedProcess };
 }
 
 /** The argument with which it continues as new. */
@@ -46,7 +56,10 @@ export function takeNews(keeper: Keeper, news: News, now: number): void {
 
 /** The ledger has only the Plan's header, and passes over a deployment that is out of date. */
 function keepIfTaken(keeper: Keeper, deployment: Deployment): void {
-  if (isMarked(deployment, deploymentMark(keeper.ledger))) keeper.deployment = deployment;
+  if (!isMarked(deployment, deploymentMark(keeper.ledger))) return;
+  const kept = withOffsetsOf(keeper.ledger, deployment);
+  keeper.hasAskedProcess ||= lacksOffsets(deployment.plan) && kept.plan.offsets !== keeper.deployment.plan.offsets;
+  keeper.deployment = kept;
 }
 
 export function takeSignal(keeper: Keeper, signal: Signal, now: number): void {

@@ -1,6 +1,7 @@
 // The ledger as Temporal holds it. A keeper writes it whole at each change, so every byte is paid for many times.
 import { cached } from '../../timetable/units.js';
 import { forgetInFlight } from './active.js';
+import { packRules, unpackRules } from './offsets.js';
 import type { Entry, Ledger, DateStatus } from './state.js';
 import type { Revival } from '../../protocol/service.js';
 import { type Answer } from '../../protocol/requests.js';
@@ -22,11 +23,21 @@ export interface PackedLedger extends Omit<Ledger, 'intervals' | 'instants'> {
 }
 
 export function packLedger(ledger: Ledger): PackedLedger {
-  return { ...ledger, intervals: packEntries(ledger.intervals), instants: packEntries(ledger.instants) };
+  return {
+    ...ledger,
+    rules: packRules(ledger.dag, ledger.rules),
+    intervals: packEntries(ledger.intervals),
+    instants: packEntries(ledger.instants),
+  };
 }
 
 export function unpackLedger(packed: PackedLedger): Ledger {
-  return { ...packed, intervals: unpackEntries(packed.intervals), instants: unpackEntries(packed.instants) };
+  return {
+    ...packed,
+    rules: unpackRules(packed.dag, packed.rules),
+    intervals: unpackEntries(packed.intervals),
+    instants: unpackEntries(packed.instants),
+  };
 }
 
 /** What a keeper publishes. It leaves out what a revived one would forget, so routine checks change nothing. */

@@ -1,6 +1,9 @@
 // Reads what any release stored of a DAG.
 import { migratePlan } from '../../protocol/migrate-plan.js';
 import { migrate } from '../../protocol/release.js';
+import { pinOffsets } from '../../timetable/pin.js';
+import { processOffsets } from '../../timetable/process-zones.js';
+import { packRules } from './offsets.js';
 import type { PackedLedger } from './memo.js';
 import { parseRequest, type SealedEnvelope } from '../../protocol/messages.js';
 import type { Request } from '../../protocol/requests.js';
@@ -12,9 +15,18 @@ export function migrateLedger(ledger: PackedLedger): PackedLedger {
   return migrate('The ledger of this DAG', ledger, {
     1: (old) => {
       const { format, ...dag } = old.dag as PackedLedger['dag'] & { format: 1 };
-      return { ...old, dag, schedule: scheduleOfFormat1(old) };
+      return { ...old, ...withProcessOffsets(dag, old.rules), schedule: scheduleOfFormat1(old) };
     },
   });
+}
+
+/** Release 1 asked the process for every offset, so that is the best witness of how its dates were cut. */
+function withProcessOffsets(header: PackedLedger['dag'], old: PackedLedger['rules']) {
+  const dag = pinOffsets(header);
+  const rules = old.map((rule) =>
+    rule.kind === 'every' || rule.timezone === 'UTC' ? rule : { ...rule, offsets: processOffsets(rule.timezone) },
+  );
+  return { dag, rules: packRules(dag, rules) };
 }
 
 type DroppedTicks = Record<'dropped' | 'droppedSeenAt' | 'backfilledTick', number>;

@@ -7,7 +7,7 @@ import type { Entry, Ledger } from './state.js';
 import { bounds, finished, finishedBefore, intersect, latestFinished, timeline } from './timeline.js';
 import type { Dates } from '../../protocol/requests.js';
 
-export const showDate = ({ dag }: Ledger, time: number): string => formatDate(time, dag.timezone, dag.schedule);
+export const showDate = ({ dag }: Ledger, time: number): string => formatDate(time, dag, dag.schedule);
 
 export function refuse(message: string): never {
   throw new TempodagError('bad_input', message);

@@ -3,6 +3,7 @@ import type { RunState, RunSummary } from '../../protocol/report.js';
 import { toIso } from '../../timetable/intervals.js';
 import { activeIn } from './demand.js';
 import { intervalOf } from './entry.js';
+import { zoneOfRun } from './offsets.js';
 import type { DateEntry, Ledger, DateStatus } from './state.js';
 
 export function stateOf(run: DateStatus | undefined): RunState {
@@ -12,7 +13,7 @@ export function stateOf(run: DateStatus | undefined): RunState {
 
 /** A date's run as far as the ledger knows it. One that is queued shows the `rerun` that it will have. */
 export function summaryOf(ledger: Ledger, dateEntry: DateEntry): RunSummary {
-  const { id: dagId, timezone } = ledger.dag;
+  const { id: dagId } = ledger.dag;
   const { kind = 'scheduled', backfillId, marked, rerun } = dateEntry.run ?? {};
   const state = stateOf(dateEntry.run);
   return {
@@ -22,7 +23,7 @@ export function summaryOf(ledger: Ledger, dateEntry: DateEntry): RunSummary {
     kind,
     ...(backfillId !== undefined && { backfillId }),
     logicalDate: new Date(dateEntry.from).toISOString(),
-    timezone,
+    ...zoneOfRun(ledger, dateEntry),
     interval: toIso(intervalOf(ledger, dateEntry)),
     rerun: activeIn(ledger, dateEntry)[0]?.rerun ?? (state === 'queued' ? (rerun ?? -1) + 1 : (rerun ?? 0)),
     ...(marked && state !== 'queued' && { marked }),

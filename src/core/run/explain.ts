@@ -25,12 +25,12 @@ export interface Why extends Explanation {
 type Reason = [WhyCause, string, Pick<Why, 'awaits' | 'queue'>?];
 
 const shellWord = (word: string) => (/^[\w.:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
-const timeOf = (run: LiveRun, time: number) => formatDate(time - (time % 1000), run.pass.run.timezone);
+const timeOf = (run: LiveRun, time: number) => formatDate(time - (time % 1000), run.pass.plan);
 
 /** A command about this run, ready to be pasted. */
 function command(run: LiveRun, verb: string, ...rest: string[]): string {
-  const { dagId, logicalDate, timezone } = run.pass.run;
-  return `\`tempodag ${[verb, dagId, formatDate(logicalDate, timezone, run.pass.plan.schedule), ...rest].map(shellWord).join(' ')}\``;
+  const { dagId, logicalDate } = run.pass.run;
+  return `\`tempodag ${[verb, dagId, formatDate(logicalDate, run.pass.run, run.pass.plan.schedule), ...rest].map(shellWord).join(' ')}\``;
 }
 
 const clause = (message?: string) => firstLine(message).replace(/\.$/, '');
