@@ -29,6 +29,8 @@ export interface RunSummary {
   backfillId?: string;
   logicalDate: string;
   timezone: string;
+  /** The zone's offsets around the interval, as deployed, in a compact form that tempodag reads to show its dates. */
+  offsets?: string;
   interval: IsoInterval;
   /** The deploy that its latest pass used. */
   version?: string;

@@ -1,7 +1,7 @@
 import { format } from 'node:util';
-import { DateTime } from 'luxon';
 import { runId } from '../protocol/names.js';
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
+import { toDateTime } from '../timetable/date-time.js';
 import type { Context, Log } from '../define/spec/context.js';
 import type { Execution } from './execution.js';
 
@@ -18,7 +18,7 @@ export function contextMaker(
   { run, taskId, parents, assetEvents }: AttemptRequest,
   keyOf: (instance: InstanceRequest) => string,
 ) {
-  const inZone = (time: number) => DateTime.fromMillis(time, { zone: run.timezone }) as DateTime<true>;
+  const inZone = (time: number) => toDateTime(time, run);
   const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
   const id = runId(run.dagId, run.logicalDate);
 

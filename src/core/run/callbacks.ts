@@ -20,8 +20,8 @@ const MOST_REDELIVERIES = 100;
 const FULL_ALERT = 1000;
 
 function headlineOf(run: LiveRun, { callback, about }: Call): Pick<Alert, 'event' | 'text'> {
-  const { dagId, logicalDate, timezone } = run.pass.run;
-  const which = `${dagId} ${formatDate(logicalDate, timezone, run.pass.plan.schedule)}`;
+  const { dagId, logicalDate } = run.pass.run;
+  const which = `${dagId} ${formatDate(logicalDate, run.pass.run, run.pass.plan.schedule)}`;
   if (callback.name === 'onSuccess') return { event: 'success', text: `${which} succeeded.` };
   if (callback.name === 'onWarning') {
     const [first, ...others] = warningsOf(run.pass.tasks) ?? [];

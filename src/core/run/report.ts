@@ -137,7 +137,7 @@ export const reportTaskOrItem = (run: LiveRun, ref: InstanceRef, started?: Start
 /** An output that is in the store appears as `outputBytes`. Only the tasks in `nodes` are listed. */
 export function reportOf(run: LiveRun, { detail = 'full', started }: ReportOptions = {}, nodes = run.nodes): RunReport {
   const { pass } = run;
-  const { dagId, kind, backfillId, logicalDate, timezone, rerun } = pass.run;
+  const { dagId, kind, backfillId, logicalDate, timezone, offsets, rerun } = pass.run;
   const tasks = nodes.map((node): [string, TaskReport] => [
     node.spec.id,
     taskReport(run, { node, item: WHOLE }, detail === 'history', detail === 'full', started),
@@ -161,6 +161,7 @@ export function reportOf(run: LiveRun, { detail = 'full', started }: ReportOptio
     backfillId,
     logicalDate: iso(logicalDate),
     timezone,
+    offsets,
     interval: isoInterval(pass),
     version: pass.plan.version,
     rerun,
