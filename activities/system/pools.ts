@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { serverNow } from '../../src/base/clock.js';
 import { POOL_SIGNALS, type ClaimsMessage } from '../../src/protocol/pool.js';
 import { describeIfAny } from '../../src/temporal/describe.js';
 import { signalPool, type PoolSpec } from '../../src/temporal/pools.js';
@@ -25,7 +26,7 @@ export function poolActivities(temporal: Client) {
     async findGoneRuns(suspects: Suspect[]): Promise<string[]> {
       const latest = await Promise.all(suspects.map((suspect) => describeLatest(temporal, suspect)));
       return suspects
-        .filter((suspect, position) => isGone(suspect, latest[position], Date.now()))
+        .filter((suspect, position) => isGone(suspect, latest[position], serverNow()))
         .map(({ chain }) => chain);
     },
   };

@@ -1,6 +1,7 @@
 // A project's history, in files that never change: history/<project>/<month>/<time of the newest change>-<hash>.
 // They belong to no workflow and no DAG, so `store prune` and `delete` leave them.
 import pMap from 'p-map';
+import { serverNow } from '../base/clock.js';
 import type { Change, HistoryFile } from '../protocol/history.js';
 import { FORMAT, migrate } from '../protocol/release.js';
 import { digest, toName } from './keys.js';
@@ -44,7 +45,7 @@ export async function readFiledChanges(
   lastFile?: HistoryFile,
 ): Promise<Change[]> {
   const keys = new Set(lastFile && lastFile.until >= since ? [lastFile.key] : []);
-  for (const folder of foldersBetween(project, since, Math.max(Date.now(), lastFile?.until ?? 0))) {
+  for (const folder of foldersBetween(project, since, Math.max(serverNow(), lastFile?.until ?? 0))) {
     for await (const { key } of store.list(folder)) {
       if (Number(/\/(\d+)-[0-9a-f]+$/.exec(key)?.[1]) >= since) keys.add(key);
     }

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
+import { serverNow } from '../base/clock.js';
 import { type Envelope, type Request, REQUEST_SIGNAL } from '../protocol/requests.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT } from '../protocol/release.js';
@@ -34,7 +35,7 @@ export function signalKeeper(temporal: Client, dagId: string, signal: Signal): P
     const deployment = (await readSchedule(temporal, dagId))?.deployment;
     if (!deployment) return undefined;
     const backlog = [...(last?.backlog ?? []), requestSignal({ type: 'deploy', deployment })];
-    return launch(deployment, last?.state ?? packLedger(replaceLostLedger(deployment, Date.now())), backlog);
+    return launch(deployment, last?.state ?? packLedger(replaceLostLedger(deployment, serverNow())), backlog);
   });
 }
 

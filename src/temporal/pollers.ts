@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import { serverNow } from '../base/clock.js';
 
 /** An idle worker renews its poll every minute, and Temporal lists a dead one for five. */
 const RECENT_MS = 75_000;
@@ -15,7 +16,7 @@ export async function pollTimes(temporal: Client, queue: string, type: QueueType
     taskQueue: { name: queue },
     taskQueueType: QUEUE_TYPES[type],
   });
-  const since = Date.now() - RECENT_MS;
+  const since = serverNow() - RECENT_MS;
   return pollers.map(({ lastAccessTime }) => Number(lastAccessTime?.seconds ?? 0) * 1000).filter((at) => at >= since);
 }
 

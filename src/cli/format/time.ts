@@ -1,4 +1,5 @@
 import { Duration } from 'luxon';
+import { serverNow } from '../../base/clock.js';
 import type { IsoInterval, RunSummary } from '../../protocol/report.js';
 import { formatDate, formatDay } from '../../timetable/date.js';
 
@@ -34,12 +35,12 @@ export function showDuration(ms: number): string {
 
 /** How long something took, or has taken so far. */
 export function took({ startedAt, endedAt }: { startedAt?: string; endedAt?: string }): string | undefined {
-  return startedAt && showDuration((endedAt ? Date.parse(endedAt) : Date.now()) - Date.parse(startedAt));
+  return startedAt && showDuration((endedAt ? Date.parse(endedAt) : serverNow()) - Date.parse(startedAt));
 }
 
 export function fromNow(iso: string | undefined): string | undefined {
   if (iso === undefined) return undefined;
-  const ahead = Date.parse(iso) - Date.now();
+  const ahead = Date.parse(iso) - serverNow();
   if (Math.abs(ahead) < 10_000) return 'now';
   return ahead > 0 ? `in ${showDuration(ahead)}` : `${showDuration(-ahead)} ago`;
 }

@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import { checkSystem, setAside } from '../../define/compile/system.js';
 import { loadDags } from '../../define/load/load.js';
 import type { Plan } from '../../protocol/plan.js';
@@ -125,7 +126,7 @@ interface Step {
 }
 
 async function planStep({ temporal, project }: ClientContext, compiled: Plan, schedule?: DagSchedule): Promise<Step> {
-  const now = Date.now();
+  const now = serverNow();
   const old = schedule?.deployment;
   const keeper = await readKeeper(temporal, compiled.id);
   const keeperIsForeign = !old && keeper?.open === true && keeper.state.project !== project;

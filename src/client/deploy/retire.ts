@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import { readKeeper } from '../../temporal/keeper.js';
 import type { DagSchedule } from '../../temporal/schedule.js';
 import type { ClientContext } from '../../temporal/context.js';
@@ -17,4 +18,4 @@ export async function retire(ctx: ClientContext, old: Deployment, schedule?: Dag
 }
 
 /** The later of two deploys is known by its time, even within one millisecond. */
-export const momentAfter = (old: Deployment | undefined): number => Math.max(Date.now(), (old?.deployedAt ?? 0) + 1);
+export const momentAfter = (old: Deployment | undefined): number => Math.max(serverNow(), (old?.deployedAt ?? 0) + 1);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { serverNowIso } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import type { Decision } from '../../protocol/report.js';
 import type { ClientContext } from '../../temporal/context.js';
@@ -22,7 +23,7 @@ export async function approve(
   const decision: Decision = {
     action: reject ? 'rejected' : 'approved',
     ...nameAuthor({ by, note }),
-    at: new Date().toISOString(),
+    at: serverNowIso(),
   };
   const handle = temporal.workflow.getHandle(runId);
   // With one id, a try that follows a slow one gets the same answer.

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serverNow } from '../../base/clock.js';
 import type { BackfillRequest } from '../../protocol/requests.js';
 import type { IsoInterval } from '../../protocol/report.js';
 import { toIso } from '../../timetable/intervals.js';
@@ -40,7 +41,7 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
     return reportOf(ledger, findBackfill(ledger, id));
   }
 
-  apply(ledger, request, Date.now());
+  apply(ledger, request, serverNow());
   const chosen = runsIn(ledger, dates).filter(({ run }) => run?.running ?? run?.demand?.backfills?.includes(id));
   const intervals: IsoInterval[] = [];
   for (const dateEntry of dateEntriesOf(ledger, chosen, reverse)) {

@@ -1,3 +1,4 @@
+import { serverNow, serverNowIso } from '../../base/clock.js';
 import type { MarkRequest } from '../../protocol/requests.js';
 import type { NamedAuthor } from './author.js';
 import { sendRequest } from './send-request.js';
@@ -28,7 +29,7 @@ function scopeOfRuns({ ledger }: OpenDag, dates: DateInput | DateRange): Scope {
   const range = isRange(dates)
     ? resolveRange(ledger, dates, 'new')
     : onlyDate(resolveDate(ledger, dates, 'existing').from);
-  const entries = markable(ledger, range, Date.now());
+  const entries = markable(ledger, range, serverNow());
   if (entries.length === 0) refuse(`No interval of "${ledger.dag.id}" starts in that range.`);
   return { entries, dates: [range] };
 }
@@ -81,7 +82,7 @@ export async function mark(
   const decision = {
     action: 'marked' as const,
     by,
-    at: new Date().toISOString(),
+    at: serverNowIso(),
     ...(tasks.length > 0 && note && { note }),
   };
   await sendRequest(ctx, dag.ledger, { type: 'mark', ...scope, tasks, mark: { as, decision } });

@@ -1,5 +1,6 @@
 // Every change that a person makes passes through here, on its way into the history.
 import { randomUUID } from 'node:crypto';
+import { serverNowIso } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import type { Action, Author, Change, ChangeDetails } from '../../protocol/history.js';
 import type { ClientContext } from '../../temporal/context.js';
@@ -40,7 +41,7 @@ export async function recorded<Result>(
   const author = nameAuthor(options);
   if (options.dryRun) return perform(author);
   const project = await projectOf(ctx, known.dagId);
-  const at = new Date().toISOString();
+  const at = serverNowIso();
 
   async function record(more?: Details): Promise<void> {
     const change = { id: randomUUID(), at, ...author, action, ...withFewTasks({ ...known, ...more }) };

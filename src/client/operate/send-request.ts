@@ -1,6 +1,7 @@
 // Requests to a keeper. They are signals, so they are accepted with no worker running and never lost.
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import { type Answer, ANSWER_QUERY, type Request } from '../../protocol/requests.js';
 import { keeperId } from '../../protocol/names.js';
@@ -26,7 +27,7 @@ const outstanding = new WeakMap<ClientContext, Map<string, string>>();
  */
 export async function sendRequest(ctx: ClientContext, ledger: Ledger, request: Request): Promise<Answer> {
   const dagId = ledger.dag.id;
-  const expected = apply(ledger, request, Date.now());
+  const expected = apply(ledger, request, serverNow());
   const id = randomUUID();
   if (!(await signalKeeper(ctx.temporal, dagId, requestSignal(request, id)))) throw await unknownDag(ctx, dagId);
   if (!outstanding.has(ctx)) outstanding.set(ctx, new Map());

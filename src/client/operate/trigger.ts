@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { serverNow } from '../../base/clock.js';
 import { isTooDeep, type Json, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { RunSummary } from '../../protocol/report.js';
@@ -19,7 +20,7 @@ export async function trigger(ctx: ClientContext, dagId: string, options: Trigge
   const date = dateToRun(ledger, options.date ?? 'latest');
   await checkParams(ctx, dag, params);
   // The moment is fixed here, so that the run has the date that we report even if no worker answers.
-  const request = { type: 'trigger' as const, date, moment: Date.now(), params };
+  const request = { type: 'trigger' as const, date, moment: serverNow(), params };
   const { date: taken = 0 } = await sendRequest(ctx, ledger, request);
   const source = dateEntryOn(ledger, taken)?.run ? ledger : await readLedger(ctx, dagId);
   return summaryOf(source, dateEntryOn(source, taken) as Entry);

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { serverNowIso } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import { isTooDeep, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
@@ -47,7 +48,7 @@ export async function emitAsset(ctx: ClientContext, name: string, { id, data }: 
       throw new TempodagError('not_found', `No DAG in the project "${ctx.project}" uses an asset "${name}". ${hint}`);
     }
   }
-  const at = new Date().toISOString();
+  const at = serverNowIso();
   const event = { id: id ?? randomUUID(), asset: name, at, interval: { start: at, end: at }, data };
   await announceAsset(ctx.temporal, ctx.project, event);
   return event;

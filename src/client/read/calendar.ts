@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import { formatDay, parseDate } from '../../timetable/date.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { openDag } from './open-dag.js';
@@ -7,7 +8,7 @@ import { ALL_DATES, countDates, slice, stateOf, finished, runsIn } from '../../c
 export async function calendar(ctx: ClientContext, dagId: string): Promise<CalendarDay[]> {
   const { ledger } = await openDag(ctx, dagId);
   const days = new Map<string, CalendarDay['counts']>();
-  const missing = finished(ledger, Date.now()).filter(({ run }) => !run);
+  const missing = finished(ledger, serverNow()).filter(({ run }) => !run);
   for (const entry of [...runsIn(ledger, ALL_DATES), ...missing]) {
     const state = entry.run ? stateOf(entry.run) : 'missing';
     for (let rest: typeof entry | undefined = entry; rest;) {

@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import { policyOf } from '../../protocol/policy.js';
 import type { RunSummary } from '../../protocol/report.js';
 import { describeRule, toIso } from '../../timetable/intervals.js';
@@ -59,7 +60,7 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
 function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
   const { id, version, description, owner, tags, timezone, waitsFor, onAssets, produces } = ledger.dag;
   const retired = isRetired(ledger);
-  const next = retired ? undefined : upcoming(ledger, Date.now());
+  const next = retired ? undefined : upcoming(ledger, serverNow());
   return {
     dagId: id,
     project: ledger.project,
@@ -83,8 +84,8 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     waitsFor,
     consumes: onAssets?.assets ?? [],
     produces: [...new Set(produces.map(({ asset }) => asset))],
-    callbackFailures: failuresOfDag(ledger, Date.now()),
-    warnings: [...currentWarnings(ledger, Date.now()), ...describeUndelivered(ledger, Date.now())],
+    callbackFailures: failuresOfDag(ledger, serverNow()),
+    warnings: [...currentWarnings(ledger, serverNow()), ...describeUndelivered(ledger, serverNow())],
   };
 }
 

@@ -1,4 +1,5 @@
 // Finds the runs that people's dates name.
+import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import { parseDate } from '../../timetable/date.js';
 import type { DateInput, DateRange } from '../types.js';
@@ -31,8 +32,8 @@ export function latestDateEntry(ledger: Ledger, meaning: Meaning): DateEntry {
   const { id } = ledger.dag;
   if (meaning === 'new') {
     return (
-      latestFinished(ledger, Date.now()) ??
-      refuse(`"${id}" has no latest interval. ${describeSpan(ledger, Date.now())}`)
+      latestFinished(ledger, serverNow()) ??
+      refuse(`"${id}" has no latest interval. ${describeSpan(ledger, serverNow())}`)
     );
   }
   const newest = runsIn(ledger, ALL_DATES).at(-1);

@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import type { Change, HistoryEntry } from '../../protocol/history.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { readChanges } from '../../temporal/history.js';
@@ -25,7 +26,7 @@ const covers = ({ logicalDate, from = logicalDate, to = logicalDate }: HistoryEn
 export async function history(ctx: ClientContext, filter: HistoryFilter): Promise<HistoryEntry[]> {
   const { dagId, date, since, limit = Infinity } = filter;
   if (!(limit >= 1)) refuse('The limit must be 1 or more.');
-  const from = since === undefined ? 0 : Math.max(0, Date.now() - parseDuration(since));
+  const from = since === undefined ? 0 : Math.max(0, serverNow() - parseDuration(since));
   let entries = (await readChanges(ctx, await projectOf(ctx, dagId), from)).flatMap(entriesOf);
   if (dagId !== undefined) entries = entries.filter((entry) => entry.dagId === dagId);
   if (date !== undefined) {

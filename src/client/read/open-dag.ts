@@ -1,4 +1,5 @@
 // What is deployed, read from Schedules and keepers' memos. None of it needs a worker.
+import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import type { Plan } from '../../protocol/plan.js';
 import { WORKFLOW_TYPES } from '../../protocol/names.js';
@@ -38,7 +39,7 @@ export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDa
   const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
   if (!schedule?.deployment) throw await unknownDag(ctx, dagId);
   const { deployment, paused } = schedule;
-  const ledger = keeper?.state ?? replaceLostLedger(deployment, Date.now());
+  const ledger = keeper?.state ?? replaceLostLedger(deployment, serverNow());
   // This also brings back a terminated keeper, and spares a resumed one the wait for its next check.
   const resumed = !paused && ledger.schedule.pausedSince !== undefined;
   // Temporal can drop every firing of a request, and then only its count shows that there was one.
@@ -51,7 +52,7 @@ export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDa
   if (keeper?.open && !isMarked(deployment, deploymentMark(ledger)) && !(superseded && keeper.behind)) {
     await signalKeeper(temporal, dagId, requestSignal({ type: 'deploy', deployment }));
   }
-  if (!superseded) deploy(ledger, deployment, Date.now());
+  if (!superseded) deploy(ledger, deployment, serverNow());
   return { plan: deployment.plan, ledger, paused };
 }
 

@@ -1,4 +1,5 @@
 // Lists of runs. The ledger says which exist; Temporal adds the times and versions of those it still has.
+import { serverNow } from '../../base/clock.js';
 import { runId, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { type IsoInterval, RUN_STATES, type RunSummary } from '../../protocol/report.js';
 import { MEMO_KEY, type RunMemo } from '../../protocol/run.js';
@@ -149,7 +150,7 @@ async function listExecutions({ temporal }: ClientContext, condition: string): P
 
 export async function gaps(ctx: ClientContext, dagId: string, range: Partial<DateRange> = {}): Promise<IsoInterval[]> {
   const { ledger } = await openDag(ctx, dagId);
-  const unmet = finished(ledger, Date.now(), resolveRange(ledger, range, 'new')).filter(
+  const unmet = finished(ledger, serverNow(), resolveRange(ledger, range, 'new')).filter(
     ({ run }) => stateOf(run) !== 'success',
   );
   return Array.from(dateEntriesOf(ledger, withinLimit(ledger, unmet)), (dateEntry) =>

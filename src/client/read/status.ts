@@ -1,5 +1,6 @@
 // One run: the ledger's word on its state, and its own record of its tasks.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import { runId } from '../../protocol/names.js';
 import type { RunReport, TaskReport } from '../../protocol/report.js';
@@ -36,7 +37,7 @@ async function report(
   options: StatusOptions,
 ): Promise<RunReport> {
   const run = await reportPass(ctx, ledger, dateEntry, options);
-  const callbackFailures = [...failuresOfRun(ledger, dateEntry.from, Date.now()), ...(run.callbackFailures ?? [])];
+  const callbackFailures = [...failuresOfRun(ledger, dateEntry.from, serverNow()), ...(run.callbackFailures ?? [])];
   return callbackFailures.length > 0 ? { ...run, callbackFailures } : run;
 }
 

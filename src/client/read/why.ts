@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import { taskQueue } from '../../protocol/names.js';
 import type { Explanation } from '../../protocol/report.js';
 import { parseDate } from '../../timetable/date.js';
@@ -37,7 +38,7 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
   if (runsIn(ledger, ALL_DATES).length === 0 && parseDate(date, plan.timezone).kind === 'latest') {
     const awaited = explainRetired(ledger) ?? explainAssets(ledger, paused);
     if (awaited) return awaited;
-    const next = upcoming(ledger, Date.now());
+    const next = upcoming(ledger, serverNow());
     if (next) return why(ctx, dagId, new Date(next.from), task);
   }
 
@@ -57,7 +58,7 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
     const next = retired ? `. ${retired.message}` : `; to run it again, use ${again}.`;
     return { cause: 'ended', message: `The run ${how}${next}` };
   }
-  const held = state === 'queued' ? explainWait(ledger, dateEntry, paused, Date.now()) : undefined;
+  const held = state === 'queued' ? explainWait(ledger, dateEntry, paused, serverNow()) : undefined;
   if (held) return held;
   const trouble = await workerTrouble(ctx, ledger);
   if (trouble) return noWorker(trouble);
