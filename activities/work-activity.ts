@@ -1,11 +1,13 @@
-import { Context } from '@temporalio/activity';
+import { CompleteAsyncError, Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from '@temporalio/common';
 import { FORMAT, fromInput } from '../src/protocol/release.js';
 import type { Json } from '../src/base/json.js';
 import type { TaskError } from '../src/protocol/report.js';
 import { WORK_FAILURES, type AttemptResult, type WorkRequest } from '../src/protocol/work.js';
-
-export const HEARTBEAT_EVERY_MS = 1000;
+import type { Heartbeat, ProbeRequest, ProbeResult } from '../src/protocol/rejoin.js';
+import type { ClientContext } from '../src/temporal/context.js';
+import { keyOf, Rejoiner } from './rejoin.js';
+import { type Reported, Reporter, type StoppedBy } from './reporter.js';
 
 /** How Temporal gave a request to this worker. `signal` aborts when the work must stop. */
 export interface Assignment {
@@ -13,7 +15,8 @@ export interface Assignment {
   taskQueue: string;
   /** By Temporal's clock. */
   scheduledAt: number;
-  taskToken: Uint8Array;
+  /** Rejects unless Temporal takes a heartbeat, and so shows that the work is still this worker's. */
+  confirm(): Promise<void>;
 }
 
 /** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
@@ -40,16 +43,16 @@ function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, ...d
 }
 
 /** Frozen code finishes its callbacks and checks of params. Its tasks wait until their run has been handed over. */
-function requestIn(input: unknown[]): WorkRequest {
+function requestIn(input: unknown[]): WorkRequest | ProbeRequest {
   const { release, args } = fromInput(input);
-  const [request] = args as [WorkRequest];
+  const [request] = args as [WorkRequest | ProbeRequest];
   if (release === FORMAT || (release < FORMAT && ['callback', 'params'].includes(request.type))) return request;
   const message = `This work comes from release ${release} of tempodag, and this worker runs release ${FORMAT}.`;
   throw failure(WORK_FAILURES.unknownTask, { message }, { outcomes: [] });
 }
 
 /** Throws what the workflow expects for anything but a result. */
-function resultOf(ending: WorkEnding, detail: AttemptResult, cancelled: boolean): unknown {
+function resultOf(ending: WorkEnding, detail: AttemptResult, stoppedBy?: StoppedBy): unknown {
   switch (ending.type) {
     case 'done':
       return ending.result;
@@ -62,43 +65,64 @@ function resultOf(ending: WorkEnding, detail: AttemptResult, cancelled: boolean)
     case 'lost':
       throw failure(WORK_FAILURES.lost, ending, detail);
     case 'stopped':
-      if (cancelled) throw new CancelledFailure('The task was cancelled.', [detail]);
+      if (stoppedBy === 'run') return detail;
+      if (stoppedBy === 'temporal') throw new CancelledFailure('The task was cancelled.', [detail]);
       throw failure(WORK_FAILURES.draining, { message: 'The worker is shutting down.' }, detail);
   }
 }
 
-/** The activity that stands for all user code. It heartbeats for the child process that runs it. */
+/**
+ * The activity that stands for all user code. It lasts until Temporal has the result, through any outage, so the SDK's
+ * cap on activities also bounds what a worker keeps.
+ */
 export class WorkActivity {
-  private readonly inFlight = new Map<AbortController, Promise<unknown>>();
+  private readonly inFlight = new Set<{ key: string; controller: AbortController; ending: Promise<unknown> }>();
+  private readonly rejoiner: Rejoiner;
   private handingBack = false;
 
-  constructor(private readonly start: StartWork) {}
+  /** `closed` aborts when the worker gives up on what it has not reported. */
+  constructor(
+    private readonly start: StartWork,
+    private readonly context: Pick<ClientContext, 'temporal' | 'project'>,
+    private readonly closed: AbortSignal,
+  ) {
+    this.rejoiner = new Rejoiner(context.temporal, context.project, closed);
+  }
 
-  readonly run = async (...input: unknown[]): Promise<unknown> => {
+  readonly run = async (...input: unknown[]): Promise<ProbeResult> => {
     const request = requestIn(input);
-    const context = Context.current();
-    const { cancellationSignal } = context;
-    const controller = new AbortController();
-    // Temporal cancels for a cancelled run, and also when it no longer knows the activity.
-    cancellationSignal.addEventListener('abort', () => controller.abort());
-    if (this.handingBack || cancellationSignal.aborted) controller.abort();
+    const { currentAttemptScheduledTimestampMs: scheduledAt, taskQueue, taskToken, ...info } = Context.current().info;
+    const execution = info.workflowExecution!;
+    if (request.type === 'probe') return this.answerProbe(keyOf({ ...execution, job: request.job }));
 
-    const { currentAttemptScheduledTimestampMs: scheduledAt, taskQueue, taskToken } = context.info;
-    const { ending, progress } = this.start(request, { signal: controller.signal, taskQueue, scheduledAt, taskToken });
-    const heartbeats = setInterval(() => context.heartbeat(progress?.heartbeat()), HEARTBEAT_EVERY_MS);
-    this.inFlight.set(controller, ending);
-    try {
-      return resultOf(await ending, progress?.result() ?? { outcomes: [] }, cancellationSignal.aborted);
-    } finally {
-      clearInterval(heartbeats);
-      this.inFlight.delete(controller);
-    }
+    const ref = { ...execution, job: Number(info.activityId) };
+    const controller = new AbortController();
+    if (this.handingBack) controller.abort();
+    const confirm = () => reporter.heartbeat();
+    const { ending, progress } = this.start(request, { signal: controller.signal, taskQueue, scheduledAt, confirm });
+    const work: Reported = {
+      ending,
+      heartbeat: () => progress && ({ ...progress.heartbeat(), at: Date.now() } satisfies Heartbeat),
+      result: async (stoppedBy) => resultOf(await ending, progress?.result() ?? { outcomes: [] }, stoppedBy),
+      stop: () => controller.abort(),
+      rejoin: async () => progress && this.rejoiner.rejoin(ref),
+    };
+    const reporter = new Reporter(this.context.temporal, taskToken, work, this.closed);
+    const entry = { key: keyOf(ref), controller, ending };
+    this.inFlight.add(entry);
+    await reporter.report();
+    this.inFlight.delete(entry);
+    throw new CompleteAsyncError();
   };
 
   /** Stops all work, now and to come, for another worker to do. Resolves once none of it runs any more. */
   async handBack(): Promise<void> {
     this.handingBack = true;
-    for (const controller of this.inFlight.keys()) controller.abort();
-    await Promise.allSettled(this.inFlight.values());
+    for (const { controller } of this.inFlight) controller.abort();
+    await Promise.allSettled([...this.inFlight].map(({ ending }) => ending));
+  }
+
+  private answerProbe(key: string): ProbeResult {
+    return [...this.inFlight].some((entry) => entry.key === key) ? { worker: this.rejoiner.worker } : {};
   }
 }

@@ -16,6 +16,7 @@ import {
   wholeFrom,
 } from '../base/shape.js';
 import type { ClaimsMessage, Grant } from './pool.js';
+import type { Kept } from './rejoin.js';
 import type { Envelope, Request } from './requests.js';
 import type { Unwatch, WaitFailed, Watch } from './run.js';
 import type { Signal } from './service.js';
@@ -45,6 +46,7 @@ const SIGNALS = {
     waitFailed: object<WaitFailed>({ token: text, reason: text }),
     forsaken: text,
     granted: object<Grant>({ pool: text, slots: count, chain: text, tokens: listOf(count) }),
+    kept: object<Kept>({ job: count, worker: where(text, "a worker's id", (id) => /^[\w-]{1,36}$/.test(id)) }),
   },
   pool: {
     wake: anything,

@@ -29,6 +29,8 @@ export interface AttemptRequest {
   timeout?: number;
   /** An output whose JSON is longer than this many bytes goes to the store. */
   inlineLimit: number;
+  /** How many bytes of outcomes a heartbeat may carry. */
+  heartbeatBytes?: number;
   /** In a process of its own: the task has `isolate`, or has lost a process before. */
   isolate?: true;
 }
@@ -89,7 +91,7 @@ export const WORK_FAILURES = {
 } as const;
 
 /** The worker heartbeats every second for each request. */
-export const HEARTBEAT_TIMEOUT_MS = 12_000;
+export const HEARTBEAT_TIMEOUT_MS = 10_000;
 
 /** Evaluates the `key` of the task's `each` source at position `source`, for every element of `list`. */
 export interface KeysRequest {

@@ -6,9 +6,6 @@ import type { JobListener } from './job.js';
 import { LogWriter } from './log-writer.js';
 import type { WorkEnding } from '../../activities/work-activity.js';
 
-/** A heartbeat is sent every second, and Temporal keeps the last one in the workflow's state. */
-const HEARTBEAT_BYTES = 256 * 1024;
-
 /** The outcomes and logs of an attempt request, which may pass through several processes. */
 export class AttemptProgress {
   readonly logs: LogWriter;
@@ -74,12 +71,12 @@ export class AttemptProgress {
     return { type: 'done', result: this.result() };
   }
 
-  /** As much of the result as is small enough to send every second. */
+  /** As much of the result as fits in the job's share of its run's heartbeats. */
   heartbeat(): AttemptResult {
     const { sent, outcomes } = this;
     while (outcomes[sent.count]) {
-      const bytes = sent.bytes + JSON.stringify(outcomes[sent.count]).length;
-      if (bytes > HEARTBEAT_BYTES) break;
+      const bytes = sent.bytes + Buffer.byteLength(JSON.stringify(outcomes[sent.count])) + 1;
+      if (bytes > (this.request.heartbeatBytes ?? 0)) break;
       sent.bytes = bytes;
       sent.count++;
     }

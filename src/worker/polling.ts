@@ -16,7 +16,7 @@ import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
 import { workStarter } from './start-work.js';
-import { HEARTBEAT_EVERY_MS, WorkActivity } from '../../activities/work-activity.js';
+import { WorkActivity } from '../../activities/work-activity.js';
 import type { ClientOptions } from '../protocol/client-options.js';
 
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
@@ -69,10 +69,9 @@ export async function connectPolling(options: PollingOptions) {
     store,
     concurrency,
     notify,
-    heartbeatNow: (taskToken, detail) => context.temporal.activity.heartbeat(taskToken, detail),
     onQueueDelay: (request, queue, delay) => metrics?.queueDelay(request.run.dagId, queue, delay),
   });
-  const activity = new WorkActivity(startWork);
+  const activity = new WorkActivity(startWork, context, closed.signal);
   const sinks: InjectedSinks<ObserverSinks> = {
     observer: {
       warn: { fn: (_, dagId, message) => options.onWarning?.(dagId, message) },
@@ -126,9 +125,6 @@ export async function connectPolling(options: PollingOptions) {
           connection,
           namespace,
           dataConverter: dataConverter(store),
-          // A cancel arrives only in the answer to a heartbeat.
-          maxHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
-          defaultHeartbeatThrottleInterval: HEARTBEAT_EVERY_MS,
           ...own,
         });
         workers.set(worker, worker.run().catch(options.onFailure));

@@ -22,7 +22,7 @@ export class StartPermit {
     this.until = steadyNow() + PERMIT_MS - Math.max(0, Date.now() - scheduledAt);
   }
 
-  /** Tries once. If the activity is gone, its next ordinary heartbeat cancels it. */
+  /** Tries once. If the activity is gone, the work is soon rejoined or stopped. */
   async renew(): Promise<void> {
     const askedAt = steadyNow();
     try {

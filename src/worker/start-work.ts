@@ -12,21 +12,12 @@ interface Options {
   /** Attempts at once across all of a worker's queues. Temporal's own cap is for each queue. */
   concurrency: number;
   notify(message: string): void;
-  /** Unlike the SDK's heartbeat, it settles with Temporal's answer. */
-  heartbeatNow(taskToken: Uint8Array, detail: unknown): Promise<void>;
   /** Told how long an attempt waited between being scheduled and getting its turn. */
   onQueueDelay(request: AttemptRequest, taskQueue: string, milliseconds: number): void;
 }
 
 /** The worker's side of the work activity. */
-export function workStarter({
-  dispatcher,
-  store,
-  concurrency,
-  notify,
-  heartbeatNow,
-  onQueueDelay,
-}: Options): StartWork {
+export function workStarter({ dispatcher, store, concurrency, notify, onQueueDelay }: Options): StartWork {
   const attempts = new PQueue({ concurrency });
 
   async function attempt(request: AttemptRequest, progress: AttemptProgress, scope: WorkScope, onTurn: () => void) {
@@ -56,15 +47,11 @@ export function workStarter({
       : ending;
   }
 
-  return (request, { signal, taskQueue, scheduledAt, taskToken }) => {
-    const scopeOf = (progress?: AttemptProgress): WorkScope => ({
-      signal,
-      permit: new StartPermit(scheduledAt, () => heartbeatNow(taskToken, progress?.heartbeat())),
-      namespaceId: store.namespaceId,
-    });
-    if (request.type !== 'attempt') return { ending: call(request, scopeOf()) };
+  return (request, { signal, taskQueue, scheduledAt, confirm }) => {
+    const scope: WorkScope = { signal, permit: new StartPermit(scheduledAt, confirm), namespaceId: store.namespaceId };
+    if (request.type !== 'attempt') return { ending: call(request, scope) };
     const progress = new AttemptProgress(request, store, notify);
     const onTurn = () => onQueueDelay(request, taskQueue, Date.now() - scheduledAt);
-    return { progress, ending: attempt(request, progress, scopeOf(progress), onTurn) };
+    return { progress, ending: attempt(request, progress, scope, onTurn) };
   };
 }

@@ -1,4 +1,5 @@
 import { defineQuery, defineUpdate, setHandler } from '@temporalio/workflow';
+import { AWAITS_JOB_QUERY } from '../../src/protocol/rejoin.js';
 import type { Decision } from '../../src/protocol/report.js';
 import {
   ASK_QUERY,
@@ -13,6 +14,7 @@ import {
 /** Answers queries, and turns updates into events. */
 export function setRunHandlers(run: LiveRun, feed: (event: RunEvent) => void): void {
   setHandler(defineQuery<Reply, [Question]>(ASK_QUERY), (question) => answer(run, question));
+  setHandler(defineQuery<boolean, [number]>(AWAITS_JOB_QUERY), (job) => run.pass.jobs[job] !== undefined);
   setHandler(defineUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE), (task, decision) => {
     const reply = answer(run, { topic: 'approvable', started: {}, detail: task });
     if ('answer' in reply) feed({ type: 'decided', task, decision });

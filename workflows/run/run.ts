@@ -10,6 +10,7 @@ import {
 } from '@temporalio/workflow';
 import * as engine from '../../src/core/run/index.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
+import { KEPT_SIGNAL } from '../../src/protocol/rejoin.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
 import type { Signal } from '../../src/protocol/service.js';
 import { readOrWarn } from '../door.js';
@@ -17,8 +18,8 @@ import type { Handover } from '../handover.js';
 import { Loop } from '../loop.js';
 import { setRunHandlers } from './handlers.js';
 import { Messenger } from './messenger.js';
+import { Rejoining } from './rejoin.js';
 import { Window } from './window.js';
-import { perform } from './work.js';
 import { system } from '../system.js';
 import {
   RECORD_MEMO_KEY,
@@ -44,12 +45,14 @@ class Shell {
   /** Of the jobs in flight. A callback is short, and is never cancelled. */
   private readonly scopes = new Map<number, CancellationScope>();
   private readonly messenger: Messenger;
+  private readonly rejoining: Rejoining;
 
   constructor(
     private readonly run: LiveRun,
     private readonly handover: Handover,
   ) {
     this.renewal = new Renewal(run);
+    this.rejoining = new Rejoining(run.pass.project);
     this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
   }
 
@@ -59,11 +62,13 @@ class Shell {
   };
 
   readonly receive = (signal: Signal): void => {
-    if (this.tryHandOver()) {
+    // A handover waits for the jobs in flight, so it must hear of these.
+    if (signal.name !== KEPT_SIGNAL && this.tryHandOver()) {
       this.backlog.push(signal);
       return this.loop.nudge();
     }
     const message = readOrWarn('run', signal);
+    if (message?.name === KEPT_SIGNAL) this.rejoining.take(message.payload);
     const event = message && eventOf(message, workflowInfo().firstExecutionRunId);
     if (event) this.feed(event);
   };
@@ -117,7 +122,7 @@ class Shell {
     if (work.request.type !== 'callback') this.scopes.set(work.id, scope);
     this.window.enter(work);
     void scope
-      .run(() => perform(this.run.pass.project, work))
+      .run(() => this.rejoining.perform(work))
       .then((settlement) => {
         this.scopes.delete(work.id);
         this.window.leave(work, settlement);

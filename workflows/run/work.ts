@@ -1,6 +1,7 @@
 import {
   ActivityCancellationType,
   ActivityFailure,
+  type ActivityOptions,
   ApplicationFailure,
   CancelledFailure,
   scheduleActivity,
@@ -8,6 +9,7 @@ import {
 } from '@temporalio/workflow';
 import type { Json } from '../../src/base/json.js';
 import { taskQueue } from '../../src/protocol/names.js';
+import type { Heartbeat } from '../../src/protocol/rejoin.js';
 import { toInput } from '../../src/protocol/release.js';
 import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../../src/protocol/work.js';
 import type { Settlement, Work } from '../../src/core/run/index.js';
@@ -38,16 +40,44 @@ function settlementOf(error: unknown): Settlement {
   return { stopped, result: resultIn(cause.details?.[0]) };
 }
 
-/** Runs the work as one activity, whose id is the work's. The engine does the retrying, so this never rejects. */
-export function perform(project: string, { id, label, summary, queue, request }: Work): Promise<Settlement> {
-  return scheduleActivity<Settlement['result']>(label, toInput(request), {
-    activityId: String(id),
-    summary,
-    taskQueue: taskQueue(project, queue),
-    startToCloseTimeout: request.type === 'callback' ? START_TO_CLOSE.callback : START_TO_CLOSE.task,
-    heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
-    retry: { maximumAttempts: 1 },
-    // Slots are given back, and teardown starts, only once the task has really stopped.
-    cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-  }).then((result) => ({ result }), settlementOf);
+/** How one activity ended. */
+export interface ActivityEnd {
+  settlement: Settlement;
+  /** Its heartbeats stopped, the last of them at `heardAt`. */
+  timedOut?: true;
+  heardAt?: number;
+  /** No worker took it up in time. */
+  untaken?: true;
 }
+
+function endOf(error: unknown): ActivityEnd {
+  const settlement = settlementOf(error);
+  const cause = error instanceof ActivityFailure ? error.cause : error;
+  if (!(cause instanceof TimeoutFailure)) return { settlement };
+  if (cause.timeoutType === 'SCHEDULE_TO_START') return { settlement, untaken: true };
+  if (cause.timeoutType !== 'HEARTBEAT') return { settlement };
+  return { settlement, timedOut: true, heardAt: (cause.lastHeartbeatDetails as Heartbeat | undefined)?.at };
+}
+
+/** An activity's id is its work's. */
+export const optionsOf = (project: string, { id, summary, queue, request }: Work): ActivityOptions => ({
+  activityId: String(id),
+  summary,
+  taskQueue: taskQueue(project, queue),
+  startToCloseTimeout: request.type === 'callback' ? START_TO_CLOSE.callback : START_TO_CLOSE.task,
+  heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
+  retry: { maximumAttempts: 1 },
+  // Slots are given back, and teardown starts, only once the task has really stopped.
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+});
+
+/** The engine does the retrying, so this never rejects. */
+export const runActivity = (label: string, request: unknown, options: ActivityOptions): Promise<ActivityEnd> =>
+  scheduleActivity<Settlement['result']>(label, toInput(request), options).then(
+    (result) => ({ settlement: { result } }),
+    endOf,
+  );
+
+/** Runs the work as one activity. */
+export const perform = async (project: string, work: Work): Promise<Settlement> =>
+  (await runActivity(work.label, work.request, optionsOf(project, work))).settlement;

@@ -1,6 +1,7 @@
 // Hands out ready work, within `maxParallel` and the slots that pools have granted.
 import type { Claim } from '../../protocol/pool.js';
 import type { Command, LaneKind, Work } from './driver.js';
+import { heartbeatShare } from './heartbeat-budget.js';
 import { withdraw } from './jobs.js';
 import { advance, asksForKeys, firstIn, frontOf } from './lanes.js';
 import { keyedSource } from './mapping.js';
@@ -84,6 +85,7 @@ function claimSlot(run: LiveRun, node: Node, job: Job, pool: string): void {
 function send(run: LiveRun, job: Job): Work {
   const node = run.byId.get(job.taskId)!;
   job.stage = 'sent';
+  job.heartbeatBytes = heartbeatShare(run, node, job);
   for (const item of job.members as number[]) {
     if (job.keysOf === undefined) beginAttempt(run, node, item, 'running');
     else move(run, node, item, 'running');

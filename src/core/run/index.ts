@@ -11,6 +11,7 @@ export { describeFailure } from './outcome.js';
 export { answer, type Answer, type Detail, type Question, type Reply, type Topic } from './questions.js';
 export { asTerminated, type MarkPreview, previewMark, previewRerun, readRecord, type RunRecord } from './record.js';
 export { afterTry, newsOf } from './redelivery.js';
+export { afterRejoin, waitForKept } from './rejoin.js';
 export { Renewal } from './renewal.js';
 export type { Started } from './report.js';
 export {

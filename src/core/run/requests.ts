@@ -35,7 +35,7 @@ function elementsOf(run: LiveRun, { spec }: Node, index: number): Record<string,
 const statesOf = (parents: Node[], stateOf: (parent: Node) => TaskState): Record<string, TaskState> =>
   Object.fromEntries(parents.map((parent) => [parent.spec.id, stateOf(parent)]));
 
-function attemptRequest(run: LiveRun, node: Node, job: number, members: number[]): AttemptRequest {
+function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): AttemptRequest {
   const { spec, policy } = node;
   const paired = pairedSources(node);
   const { identify, basis } = namingOf(run, node);
@@ -55,7 +55,7 @@ function attemptRequest(run: LiveRun, node: Node, job: number, members: number[]
     type: 'attempt',
     run: run.pass.run,
     pass: run.pass.pass,
-    job,
+    job: job.id,
     taskId: spec.id,
     inputs: sharedInputs(run, node),
     parents: statesOf(node.parents, shownState),
@@ -66,6 +66,7 @@ function attemptRequest(run: LiveRun, node: Node, job: number, members: number[]
     // A sensor's timeout is its whole wait, which the engine ends.
     timeout: spec.kind === 'sensor' ? undefined : policy.timeout,
     inlineLimit: inlineLimitOf(run, node),
+    heartbeatBytes: job.heartbeatBytes,
     isolate: spec.isolate ?? (instanceAt(node, members[0]!).losses ? true : undefined),
   };
 }
@@ -80,7 +81,7 @@ export function workOf(run: LiveRun, node: Node, job: Job): Work {
   }
   const members = job.members as number[];
   const summary = each && summaryOf(node, members);
-  return { ...work, summary, request: attemptRequest(run, node, job.id, members) };
+  return { ...work, summary, request: attemptRequest(run, node, job, members) };
 }
 
 /** Short, since a key is the user's text and may be long. */

@@ -14,7 +14,7 @@ import { failure, finish, move, reconsider, sleepUntil } from './transitions.js'
 import type { Node } from './node.js';
 
 const MAX_LOSSES = 3;
-/** A frozen or vanished worker's polls stay open for a minute, and each can swallow the same task for 12 s. */
+/** A frozen or vanished worker's polls stay open for a minute, and each can swallow the same task for a while. */
 const FREE_UNHEARD = 6;
 const HAND_BACK = { firstMs: 1000, mostMs: 30_000 };
 const DEFAULT_EVERY_MS = 60_000;

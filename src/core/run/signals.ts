@@ -12,6 +12,9 @@ export function eventOf({ name, payload }: Message<'run'>, ownChain: string): Ru
       return { type: 'upstream_deleted', token: payload };
     case 'waitFailed':
       return { type: 'wait_failed', ...payload };
+    // The job goes on, so only the driver has anything to do.
+    case 'kept':
+      return undefined;
     case 'granted': {
       const { chain, ...grant } = payload;
       return chain === ownChain ? { type: name, ...grant } : undefined;

@@ -153,6 +153,8 @@ export interface Job {
   stage: 'claiming' | 'granted' | 'sent';
   claim?: { pool: string; task: string; priority: number; since: number };
   aborted?: true;
+  /** Its share of what the run's heartbeats may carry. */
+  heartbeatBytes?: number;
 }
 
 /** A callback that is due, under way or has failed. */

@@ -1,0 +1,103 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, QueryRejectedError, WorkflowClient, WorkflowNotFoundError } from '@temporalio/client';
+import { ApplicationFailure } from '@temporalio/common';
+import { AWAITS_JOB_QUERY, KEPT_SIGNAL, type Kept, type RejoinRequest, workerQueue } from '../src/protocol/rejoin.js';
+import { fromInput } from '../src/protocol/release.js';
+import { WORK_FAILURES } from '../src/protocol/work.js';
+import { decode } from '../src/temporal/decode.js';
+
+export const RETRY_MS = 250;
+const REPEAT_MS = 2000;
+const QUERY_MS = 10_000;
+const POLL_MS = 30_000;
+const MOST_POLLS = 8;
+
+/** A job, by the execution of the run that sent it. */
+export interface JobRef {
+  workflowId: string;
+  runId: string;
+  job: number;
+}
+
+/** The activity that now stands for a job. */
+export type Rejoined = Pick<RejoinRequest, 'stop'> & { taskToken: Uint8Array };
+
+export const keyOf = ({ runId, job }: Omit<JobRef, 'workflowId'>): string => `${runId}/${job}`;
+
+/**
+ * Gets new activities for the jobs that this worker has kept. It polls by itself, and only while it has such a job:
+ * the SDK's pollers may take ten seconds to find that the server is back, and stop when the worker drains.
+ */
+export class Rejoiner {
+  readonly worker = randomUUID();
+  private readonly waiting = new Map<string, (rejoined?: Rejoined) => void>();
+  private readonly openRuns: WorkflowClient;
+  private polls = 0;
+
+  constructor(
+    private readonly temporal: Client,
+    private readonly project: string,
+    private readonly closed: AbortSignal,
+  ) {
+    const { connection, options } = temporal;
+    const { namespace, dataConverter } = options;
+    this.openRuns = new WorkflowClient({ connection, namespace, dataConverter, queryRejectCondition: 'NOT_OPEN' });
+    closed.addEventListener('abort', () => this.waiting.forEach((giveUp) => giveUp()));
+  }
+
+  /** Gives nothing once the run no longer waits for the job, or the worker has closed. */
+  async rejoin(ref: JobRef): Promise<Rejoined | undefined> {
+    if (this.closed.aborted) return undefined;
+    const over = new AbortController();
+    const rejoined = await new Promise<Rejoined | undefined>((resolve) => {
+      this.waiting.set(keyOf(ref), resolve);
+      void this.remind(ref, over.signal).then(() => resolve(undefined));
+    });
+    this.waiting.delete(keyOf(ref));
+    over.abort();
+    return rejoined;
+  }
+
+  /** It signals again only after an answer, so that signals cannot pile up in a run that no worker handles. */
+  private async remind({ workflowId, runId, job }: JobRef, over: AbortSignal): Promise<void> {
+    const run = this.openRuns.getHandle(workflowId, runId);
+    for (let told = false; !over.aborted;) {
+      try {
+        if (!told) await run.signal(KEPT_SIGNAL, { job, worker: this.worker } satisfies Kept);
+        told = true;
+        if (this.polls < Math.min(this.waiting.size, MOST_POLLS)) void this.poll();
+        const ask = () => run.query<boolean, [number]>(AWAITS_JOB_QUERY, job);
+        if (!(await this.temporal.withDeadline(Date.now() + QUERY_MS, ask))) return;
+        told = false;
+        await sleep(REPEAT_MS, undefined, { signal: over });
+      } catch (error) {
+        if (error instanceof WorkflowNotFoundError || error instanceof QueryRejectedError) return;
+        if (!over.aborted) await sleep(told ? REPEAT_MS : RETRY_MS, undefined, { ref: false });
+      }
+    }
+  }
+
+  private async poll(): Promise<void> {
+    this.polls++;
+    while (this.waiting.size > 0) await this.takeOffer().catch(() => sleep(RETRY_MS));
+    this.polls--;
+  }
+
+  private async takeOffer(): Promise<void> {
+    const { temporal } = this;
+    const { namespace, identity } = temporal.options;
+    const taskQueue = { name: workerQueue(this.project, this.worker) };
+    const { taskToken, workflowExecution, activityId, input } = await temporal.withAbortSignal(this.closed, () =>
+      temporal.withDeadline(Date.now() + POLL_MS, () =>
+        temporal.workflowService.pollActivityTaskQueue({ namespace, identity, taskQueue }),
+      ),
+    );
+    if (!workflowExecution?.runId) return;
+    const [{ stop }] = fromInput(await decode(temporal, input?.payloads)).args as [RejoinRequest];
+    const resolve = this.waiting.get(keyOf({ runId: workflowExecution.runId, job: Number(activityId) }));
+    if (resolve) return resolve({ taskToken, stop });
+    const lost = ApplicationFailure.create({ type: WORK_FAILURES.lost, message: 'The worker no longer has this job.' });
+    await temporal.activity.fail(taskToken, lost);
+  }
+}
