@@ -10,6 +10,10 @@ export interface Plan {
   id: string;
   /** A short hash of the rest of the Plan and of the source text of its functions. */
   version: string;
+  /** From `deploy --build`: only workers of this build run its tasks. */
+  build?: string;
+  /** Only in a run's copy: when the deploy was made that it came from. */
+  deployedAt?: number;
   description?: string;
   owner?: string;
   tags: string[];

@@ -34,6 +34,8 @@ export interface RunSummary {
   interval: IsoInterval;
   /** The deploy that its latest pass used. */
   version?: string;
+  /** The build that it is pinned to. */
+  build?: string;
   rerun: number;
   startedAt?: string;
   endedAt?: string;
@@ -69,6 +71,8 @@ export interface CallbackFailure {
 export interface InstanceReport {
   state: TaskState;
   attempts: number;
+  /** Of the code that ran its latest attempt. A mapped task has one if its items that succeeded all had the same. */
+  version?: string;
   /** The last error's message. `history` has its stack and cause. */
   error?: string;
   /** Why it was skipped or passed over. */
@@ -105,6 +109,8 @@ export interface AttemptReport {
   attempt: number;
   rerun: number;
   state: TaskState;
+  /** Of the code that ran it. It is known once the attempt is over. */
+  version?: string;
   /** When it was ready to run. From here to `startedAt` it waited. */
   queuedAt: string;
   startedAt?: string;

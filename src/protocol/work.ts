@@ -1,6 +1,7 @@
 // What passes between workflows and the one activity that runs user code.
 // The activity's type is only a label, such as the task's id; `type` in the request says what to do.
 import type { Json } from '../base/json.js';
+import type { Expectation, Misfit } from './fit.js';
 import type { DagCallback, TaskCallback } from './plan.js';
 import type { Alert, AssetEvent, TaskError, TaskState } from './report.js';
 import type { RunIdentity } from './run.js';
@@ -17,6 +18,7 @@ export interface AttemptRequest {
   pass: number;
   job: number;
   taskId: string;
+  expects?: Expectation;
   /** The inputs that all instances share. One whose producer gave no output is `{}`. */
   inputs: Record<string, Input>;
   parents: Record<string, TaskState>;
@@ -60,15 +62,17 @@ export interface Findings {
   unchanged?: true;
 }
 
-export type InstanceOutcome = { startedAt: number; endedAt: number; findings?: Findings } & (
-  | { state: 'success'; output: Value }
-  | { state: 'skipped'; reason: string }
-  | { state: 'failed'; error: TaskError; retryable: boolean }
-  /** It called `retryAfter`, with this many milliseconds. */
-  | { state: 'postponed'; pause: number }
-  /** A sensor's check found nothing. */
-  | { state: 'not_yet' }
-);
+export type InstanceOutcome = { startedAt: number; endedAt: number; findings?: Findings } &
+  /** `conversion` is as in `Origin`. */
+  (
+    | { state: 'success'; output: Value; conversion?: string }
+    | { state: 'skipped'; reason: string }
+    | { state: 'failed'; error: TaskError; retryable: boolean }
+    /** It called `retryAfter`, with this many milliseconds. */
+    | { state: 'postponed'; pause: number }
+    /** A sensor's check found nothing. */
+    | { state: 'not_yet' }
+  );
 
 /**
  * The outcomes of the first instances, in order: all of them when the activity completes. It is also the detail of
@@ -76,13 +80,17 @@ export type InstanceOutcome = { startedAt: number; endedAt: number; findings?: F
  */
 export interface AttemptResult {
   outcomes: InstanceOutcome[];
+  /** Of the code that the worker has for the DAG. */
+  version?: string;
+  /** Why the worker hands the job back, if it has the DAG. */
+  misfit?: Misfit;
 }
 
 /** The types of `ApplicationFailure` that the activity throws, each with an `AttemptResult` as its first detail. */
 export const WORK_FAILURES = {
   /** The only instance failed. It is thrown so that Temporal's UI shows a failed activity. */
   failed: 'TaskFailed',
-  /** This worker has not loaded that DAG or task. Free of charge. */
+  /** This worker has no code that fits the job. Free of charge. */
   unknownTask: 'UnknownTask',
   /** This worker is shutting down. Free of charge. */
   draining: 'WorkerDraining',
@@ -98,6 +106,7 @@ export interface KeysRequest {
   type: 'keys';
   dagId: string;
   taskId: string;
+  expects?: Expectation;
   source: number;
   list: Input;
 }

@@ -1,6 +1,7 @@
 import type { AttemptRequest, AttemptResult } from '../protocol/work.js';
 import type { Context } from '../define/spec/context.js';
 import type { Task } from '../define/spec/handles.js';
+import { conversionOf } from '../define/spec/output-fit.js';
 import { isNonRetryable, isRetryAfter, isSkip } from '../define/spec/outcomes.js';
 import { contextMaker } from './context.js';
 import { Execution, type WorkHost } from './execution.js';
@@ -21,7 +22,10 @@ async function produce(task: Task, context: Context, execution: Execution): Prom
   const { run, output: schema } = task.options;
   const result = await (task.kind === 'shell' ? runShell(task, context, execution) : run!(context));
   if (task.kind === 'sensor' && (result ?? false) === false) return 'not_yet';
-  return toOutput(schema ? await parseWith(schema, result, 'output') : result, execution.secrets);
+  if (!schema) return toOutput(result, execution.secrets);
+  const parsed = await parseWith(schema, result, 'output');
+  const output = toOutput(parsed, execution.secrets);
+  return output && { ...output, conversion: await conversionOf(schema, result, parsed) };
 }
 
 /** Runs the request's instances one after another. */

@@ -1,3 +1,4 @@
+import type { Plan } from '../protocol/plan.js';
 import type { TaskError } from '../protocol/report.js';
 import { formatDuration } from '../timetable/duration.js';
 import { LONGEST_TIMER } from '../timetable/units.js';
@@ -90,6 +91,8 @@ export class Execution {
 /** Whoever has user code run: a worker's child process, or `simulate`. A `position` is in the request's `instances`. */
 export interface WorkHost {
   store: Store;
+  /** The DAG as this host compiled it. With it, work that was planned for other code is refused. */
+  plan?: Plan;
   /** The project's folder, which may hold a `.env`. */
   root: string;
   /** What programs start from, since tasks that share the process can change its own. Default: those of the process. */

@@ -32,7 +32,7 @@ export class Outcomes {
   async addSuccess(position: number, common: Common, output: Output | undefined): Promise<void> {
     if (!output || output.bytes <= this.request.inlineLimit) {
       const value = output ? { json: JSON.parse(output.text) as Json } : {};
-      return this.add(position, { ...common, state: 'success', output: value });
+      return this.add(position, { ...common, state: 'success', output: value, conversion: output?.conversion });
     }
     this.unsaved.push({ position, common, output });
     this.unsavedBytes += output.bytes;
@@ -60,10 +60,11 @@ export class Outcomes {
     try {
       const ref = await saveDocument(this.host.store, runId(dagId, logicalDate), several ? `[${text}]` : text);
       for (const [index, { position, common, output }] of entries.entries()) {
-        const { text, ...size } = output;
+        const { text, conversion, ...size } = output;
         this.add(position, {
           ...common,
           state: 'success',
+          conversion,
           output: { ref, ...(several && { path: [index] }), ...size },
         });
       }

@@ -10,6 +10,8 @@ export interface Output {
   bytes: number;
   /** Set for an array. */
   length?: number;
+  /** As in `Origin`. */
+  conversion?: string;
 }
 
 const refuse = (message: string) => new Rejection(message, { name: 'OutputError' });

@@ -19,6 +19,7 @@ import { performAttempt } from './attempt.js';
 import { callBack, findCallback } from './callback.js';
 import { findTask } from './dag-index.js';
 import { Execution, type WorkHost } from './execution.js';
+import { shapeCheck, wiringMisfit } from './fit.js';
 import { UnknownWork } from './unknown-work.js';
 import { checkMarkedOutput } from './marked-output.js';
 import { Rejection } from './rejection.js';
@@ -66,6 +67,15 @@ export async function performWork(dag: Dag, request: WorkRequest, host: WorkHost
       .run(() => code(execution))
       .catch((error: unknown) => Promise.reject(new WorkFailure(toTaskError(error, secrets))));
   };
+
+  const { plan } = host;
+  if (plan && (request.type === 'attempt' || request.type === 'keys') && request.expects) {
+    const { taskId, expects } = request;
+    let misfit = wiringMisfit(plan, taskId, expects);
+    const check = !misfit && shapeCheck(plan, findTask(dag, taskId), request, expects, host.store);
+    if (check) misfit = await execute(check);
+    if (misfit) throw new UnknownWork(`This worker's code does not fit task "${taskId}": ${misfit.cause}.`, misfit);
+  }
 
   switch (request.type) {
     case 'attempt':

@@ -8,11 +8,11 @@ import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-res
 import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
 import { checkTasks } from '../read/task-names.js';
 import type { DateInput, DateRange, RerunOptions, RerunReport } from '../types.js';
-import { previewRerun } from '../../core/run/index.js';
+import { isStuckOnRemoved, previewRerun } from '../../core/run/index.js';
 import { onlyDate, dateEntriesOf, withinLimit, type DateEntry, type Entry, runsIn } from '../../core/keeper/index.js';
 
-/** Tasks and items by name, or all of the run. */
-type Picked = string[] | 'whole';
+/** Tasks and items by name, or all of the run. With no names, the run only leaves its removed tasks behind. */
+type Picked = string[] | 'whole' | 'nothing';
 
 const WHOLE_RUN: Selection = { tasks: [], failed: false, descendants: true, ancestors: false };
 
@@ -35,7 +35,7 @@ export async function rerun(
         dateEntries.filter((dateEntry) => !passesOver(dateEntry)),
         async (dateEntry) => ({ slot: dateEntry, picked: await pick(ctx, dag, dateEntry, selection) }),
       );
-  const redone = previews.filter(({ picked }) => picked === 'whole' || picked.length > 0);
+  const redone = previews.filter(({ picked }) => picked !== 'nothing');
 
   for (const whole of dryRun ? [] : [false, true]) {
     const group = redone.filter(({ picked }) => (picked === 'whole') === whole);
@@ -48,7 +48,7 @@ export async function rerun(
   const named = ({ from }: Entry) => ({ runId: runId(dagId, from), logicalDate: new Date(from).toISOString() });
   const runs = redone.map(({ slot: dateEntry, picked }) => ({
     ...named(dateEntry),
-    tasks: picked === 'whole' ? all : picked,
+    tasks: typeof picked === 'string' ? all : picked,
   }));
   const passedOver = tasks.length > 0 ? dateEntries.filter(passesOver).map(named) : [];
   return { dryRun, runs, ...(passedOver.length > 0 && { passedOver }) };
@@ -72,9 +72,11 @@ async function pick(
   if (results) {
     const tasks = previewRerun(plan, results.record, selection);
     const unaccounted = marked && outcome === 'failed' && (results.record?.outcome === 'success' || tasks.length === 0);
-    return selection.failed && unaccounted ? 'whole' : tasks;
+    if (selection.failed && unaccounted) return 'whole';
+    const moves = selection.failed && results.record && isStuckOnRemoved(plan, results.record);
+    return tasks.length > 0 || moves ? tasks : 'nothing';
   }
-  if (outcome === 'success' && selection.tasks.length === 0) return [];
+  if (outcome === 'success' && selection.tasks.length === 0) return 'nothing';
   if (neverRan(dateEntry) && outcome !== 'success' && selection.failed) return 'whole';
   return refuseWithoutResults(ledger, dateEntry, 'rerun');
 }

@@ -31,7 +31,8 @@ export function planOfPass({ plan, orders }: RunStart, earlier: RunRecord | unde
   if (!earlier || orders.some(({ type }) => type === 'rerun')) return plan;
   const deployed = new Set(plan.tasks.map(({ id }) => id));
   const tasks = earlier.plan.tasks.map((spec) => ({ ...spec, removed: !deployed.has(spec.id) || undefined }));
-  return { ...earlier.plan, tasks };
+  // The workers of its own build may be gone.
+  return { ...earlier.plan, tasks, build: plan.build };
 }
 
 /** The results of a closed pass, matched to the tasks of `plan`. */

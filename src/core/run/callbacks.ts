@@ -72,6 +72,7 @@ export function nextCall(run: LiveRun): Work | undefined {
     label: call.callback.name,
     summary: call.about?.task.slice(0, 80),
     queue: DEFAULT_QUEUE,
+    build: run.pass.plan.build,
     request: requestOf(run, call),
   };
 }

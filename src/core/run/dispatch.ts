@@ -85,6 +85,8 @@ function claimSlot(run: LiveRun, node: Node, job: Job, pool: string): void {
 function send(run: LiveRun, job: Job): Work {
   const node = run.byId.get(job.taskId)!;
   job.stage = 'sent';
+  job.build = run.pass.plan.build;
+  if (!node.record.items) node.record.ranAs = undefined;
   job.heartbeatBytes = heartbeatShare(run, node, job);
   for (const item of job.members as number[]) {
     if (job.keysOf === undefined) beginAttempt(run, node, item, 'running');

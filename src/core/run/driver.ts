@@ -14,6 +14,10 @@ export interface Work {
   /** The items in it, such as `match[acme]`. */
   summary?: string;
   queue: string;
+  /** Only workers of this build may take it. */
+  build?: string;
+  /** A worker has handed this task back, so the one that runs the workflow should not be preferred. */
+  refused?: true;
   request: WorkRequest;
 }
 

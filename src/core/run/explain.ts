@@ -2,9 +2,11 @@
 import type { Explanation, WhyCause } from '../../protocol/report.js';
 import { formatDate } from '../../timetable/date.js';
 import { formatDuration } from '../../timetable/duration.js';
+import { command } from './command-line.js';
 import { haltCause } from './halt.js';
 import { openHolders } from './holds.js';
 import { poolOf, queueOf } from './lanes.js';
+import { explainRefusal } from './misfits.js';
 import { listNames } from './names.js';
 import { consumerOf } from './needs.js';
 import { firstWith } from './notices.js';
@@ -20,18 +22,12 @@ export interface Why extends Explanation {
   awaits?: { dag: string; task?: string };
   /** The queue on which it waits for a worker, if no worker of that queue is known to be alive. */
   queue?: string;
+  build?: string;
 }
 
-type Reason = [WhyCause, string, Pick<Why, 'awaits' | 'queue'>?];
+type Reason = [WhyCause, string, Pick<Why, 'awaits' | 'queue' | 'build'>?];
 
-const shellWord = (word: string) => (/^[\w.:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 const timeOf = (run: LiveRun, time: number) => formatDate(time - (time % 1000), run.pass.plan);
-
-/** A command about this run, ready to be pasted. */
-function command(run: LiveRun, verb: string, ...rest: string[]): string {
-  const { dagId, logicalDate } = run.pass.run;
-  return `\`tempodag ${[verb, dagId, formatDate(logicalDate, run.pass.run, run.pass.plan.schedule), ...rest].map(shellWord).join(' ')}\``;
-}
 
 const clause = (message?: string) => firstLine(message).replace(/\.$/, '');
 
@@ -62,6 +58,7 @@ function whyEnded(run: LiveRun, ref: InstanceRef, name: string): Reason {
     return ['rule', `did not run because ${reason}; ${mend}`];
   }
   if (passedOver) return [passedOver, `was skipped because ${reason}; it is judged again if that task is rerun`];
+  if (state === 'failed' && error?.name === 'ReleaseError') return ['ended', `failed. ${clause(error.message)}`];
   if (state === 'failed') {
     const failed = nameAt(ref.node, ref.item === WHOLE ? firstWith(ref.node, 'failed') : ref.item);
     return ['ended', `failed (${clause(error?.message)}); read ${command(run, 'logs', failed)}, then ${again}`];
@@ -112,10 +109,7 @@ function whyQueued(run: LiveRun, { node, item }: InstanceRef, started: Started):
   const queue = queueOf(node);
   const pool = poolOf(run, node, item);
   const { maxParallel = Infinity } = run.pass.plan;
-  if (handBacks) {
-    const fix = 'start a worker that has the current DAG files';
-    return ['unknown_task', `was handed back because no worker on the queue "${queue}" has loaded it; ${fix}`];
-  }
+  if (handBacks && node.record.refusal) return ['unknown_task', explainRefusal(run, node.record.refusal)];
   if (job === undefined && run.active >= maxParallel) {
     const next = 'it starts when one ends, or raise maxParallel';
     return ['max_parallel', `is ready, but the run already has its maxParallel of ${maxParallel} running; ${next}`];
@@ -128,7 +122,7 @@ function whyQueued(run: LiveRun, { node, item }: InstanceRef, started: Started):
     return started[id] !== undefined && other && queueOf(other) === queue;
   });
   const message = `is waiting for a free worker on the queue "${queue}"; if that lasts, add workers or raise --concurrency`;
-  return ['starting', message, served ? {} : { queue }];
+  return ['starting', message, served ? {} : { queue, build: (run.pass.jobs[job!] ?? run.pass.plan).build }];
 }
 
 function reasonFor(run: LiveRun, ref: InstanceRef, name: string, started: Started): Reason {
@@ -211,7 +205,9 @@ function explainOutcome(run: LiveRun): Why {
   if (marked) return ended(`was marked as ${marked.as} by ${marked.decision.by} at ${marked.decision.at}; ${again}`);
   if (outcome === 'success') return ended(`succeeded; ${again}`);
   if (outcome === 'cancelled') return ended(`was ${error ? 'terminated' : 'cancelled'}; ${rest}`);
-  const task = failedTasks(run)[0]?.spec.id;
+  const [first] = failedTasks(run);
+  const task = first?.spec.id;
+  if (first?.record.refusal?.failed) return { ...ended(`failed. ${clause(describeFailure(run))}`), task };
   return { ...ended(`failed (${clause(describeFailure(run))}); mend that, then ${rest}`), ...(task && { task }) };
 }
 

@@ -8,8 +8,17 @@ export { splitName } from './names.js';
 export { givesOutput } from './needs.js';
 export type { Node } from './node.js';
 export { describeFailure } from './outcome.js';
+export { type Outlook, outlookUnder, unfitTasks } from './outlook.js';
 export { answer, type Answer, type Detail, type Question, type Reply, type Topic } from './questions.js';
-export { asTerminated, type MarkPreview, previewMark, previewRerun, readRecord, type RunRecord } from './record.js';
+export {
+  asTerminated,
+  isStuckOnRemoved,
+  type MarkPreview,
+  previewMark,
+  previewRerun,
+  readRecord,
+  type RunRecord,
+} from './record.js';
 export { afterTry, newsOf } from './redelivery.js';
 export { afterRejoin, waitForKept } from './rejoin.js';
 export { Renewal } from './renewal.js';

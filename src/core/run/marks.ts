@@ -6,6 +6,7 @@ import type { Decision } from '../../protocol/report.js';
 import { workThroughAgenda } from './agenda.js';
 import { halt } from './halt.js';
 import { splitName } from './names.js';
+import { noteOrigin } from './origins.js';
 import { elementOf } from './outputs.js';
 import { adoptPlan, reopen, unqueue } from './reopen.js';
 import { restore } from './restore.js';
@@ -95,6 +96,7 @@ function markTasks(run: LiveRun, order: MarkOrder, latest: Plan | undefined): vo
   const ending = as === 'success' ? { state: as } : failure('Marked', `Marked as failed by ${decision.by}.`);
   for (const { node: former, item, output } of targets) {
     const node = run.byId.get(former.spec.id)!;
+    if (rewritten.has(former)) noteOrigin(node, { version: (latest ?? run.pass.plan).version });
     finish(run, node, item, { ...ending, output, decision });
     if (node.record.state === as) node.record.decision = decision;
   }

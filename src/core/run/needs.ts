@@ -1,6 +1,8 @@
 // Which outputs a task cannot do without. A task that was marked as a success may have none.
+import { command } from './command-line.js';
 import { instanceAt, nameAt, positionsOf, type LiveRun } from './live-run.js';
 import { hasEnded, WHOLE } from './state.js';
+import { producersOf } from './origins.js';
 import { failure, type Ending } from './transitions.js';
 import type { Node, InstanceRef } from './node.js';
 
@@ -54,9 +56,23 @@ export function missingFrom(parent: Node): Ending | undefined {
   return parent.markedBare ? lacks(parent.markedBare) : undefined;
 }
 
-/** The failure of an instance that would be given nothing where it needs an output. */
+/** A list where one value is expected, or the reverse. */
+const hasOtherForm = ({ spec, record }: Node): boolean =>
+  record.ranAs !== undefined && record.state === 'success' && !record.items !== !spec.each;
+
+function misformed(run: LiveRun, node: Node): Ending | undefined {
+  const producer = producersOf(run, node).find(hasOtherForm);
+  if (!producer) return undefined;
+  const change = producer.spec.each ? 'before it was mapped' : 'when it was mapped';
+  return failure(
+    'ReleaseError',
+    `"${producer.spec.id}" ran ${change}. ${command(run, 'rerun', '--failed')} redoes it.`,
+  );
+}
+
+/** The failure of an instance that would be given nothing where it needs an output, or one of another form. */
 export function missingOutput(run: LiveRun, node: Node, item: number): Ending | undefined {
   const { whole, paired } = needsOf(run, node);
   const own = item === WHOLE ? undefined : paired.map((parent) => ({ node: parent, item })).find(isMarkedBare);
-  return own ? lacks(own) : whole.map(missingFrom).find(Boolean);
+  return own ? lacks(own) : (whole.map(missingFrom).find(Boolean) ?? misformed(run, node));
 }

@@ -49,7 +49,7 @@ export function noteTaskEnd(run: LiveRun, node: Node): void {
   const isNews = !record.items || record.newFailure;
   record.newFailure = undefined;
   if (!isNews || !reallyFailed(record)) return;
-  if (!spec.allowFailure) run.pass.newFailure = true;
+  if (!spec.allowFailure || record.refusal?.failed) run.pass.newFailure = true;
   if (spec.callbacks?.includes('onFailure')) call(run, { name: 'onFailure', taskId: spec.id }, aboutFailure(node));
 }
 

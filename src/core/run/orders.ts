@@ -1,4 +1,5 @@
 // Applies what a keeper asks of a run: reruns, marks, and which tasks to report.
+import { isSameRelease } from '../../protocol/fit.js';
 import type { OrdersMessage, RunOrder } from '../../protocol/run.js';
 import { mark } from './marks.js';
 import { lookUp } from './names.js';
@@ -27,7 +28,7 @@ export function applyOrders(run: LiveRun, { orders, plan, ahead }: OrdersMessage
     if (pass.halt || pass.outcome) return;
     if (order.seq <= pass.applied) continue;
     if (order.type === 'rerun') {
-      if (plan && plan.version !== pass.plan.version) {
+      if (plan && !isSameRelease(pass.plan, plan)) {
         unqueue(run);
         adoptPlan(run, plan);
       }

@@ -10,10 +10,10 @@ import type { Node } from './node.js';
 
 export const sentence = (text: string): string => `${text[0]!.toUpperCase()}${text.slice(1)}.`;
 
-/** The tasks that fail the run, earliest first. */
+/** The tasks that fail the run, earliest first. `allowFailure` is for code that has run. */
 export const failedTasks = (run: LiveRun): Node[] =>
   run.nodes
-    .filter(({ record, spec }) => record.state === 'failed' && !spec.allowFailure)
+    .filter(({ record, spec }) => record.state === 'failed' && (!spec.allowFailure || record.refusal?.failed))
     .sort((a, b) => a.record.endedAt! - b.record.endedAt!);
 
 /** A partial rerun can leave a task that never ran with nothing broken above it. That is no success. */

@@ -3,6 +3,9 @@ import type { Findings } from '../../protocol/work.js';
 import type { Instance, PassState } from './state.js';
 import type { Value } from '../../protocol/value.js';
 
+/** 0 stands for the Plan's own. */
+type PackedVersion = string | 0 | null;
+
 /**
  * An item as it is stored. Nearly all have not started (0), are queued (a time) or succeeded at their first attempt,
  * and these take a few bytes. Each time counts from the one before it, and the first from the pass's start.
@@ -10,7 +13,15 @@ import type { Value } from '../../protocol/value.js';
 type PackedItem =
   | 0
   | [queuedAt: number]
-  | [queuedAt: number, startedAt: number, endedAt: number, rerun: number, output: Value, findings?: Findings]
+  | [
+      queuedAt: number,
+      startedAt: number,
+      endedAt: number,
+      rerun: number,
+      output: Value,
+      version?: PackedVersion,
+      findings?: Findings,
+    ]
   | Instance;
 
 /** The Plan and all the state of one pass of a run, as JSON. It is opaque outside the engine. */
@@ -23,7 +34,7 @@ export interface Continued {
   backlog?: Signal[];
 }
 
-const FIRST_SUCCESS = ['tried', 'rerun', 'queuedAt', 'startedAt', 'endedAt', 'output', 'findings'] as const;
+const FIRST_SUCCESS = ['tried', 'rerun', 'version', 'queuedAt', 'startedAt', 'endedAt', 'output', 'findings'] as const;
 
 /** So that a short form never drops a field. */
 function hasOnly(item: Instance, fields: readonly (keyof Instance)[]): boolean {
@@ -32,7 +43,9 @@ function hasOnly(item: Instance, fields: readonly (keyof Instance)[]): boolean {
   return true;
 }
 
-function packItem(item: Instance, origin: number): PackedItem {
+type Base = Pick<PassState, 'startedAt' | 'plan'>;
+
+function packItem(item: Instance, { startedAt: origin, plan }: Base): PackedItem {
   const { state, queuedAt, startedAt, endedAt, output } = item;
   if (state === 'pending' && hasOnly(item, [])) return 0;
   if (queuedAt === undefined) return item;
@@ -40,23 +53,35 @@ function packItem(item: Instance, origin: number): PackedItem {
   if (state !== 'success' || startedAt === undefined || endedAt === undefined || !output) return item;
   if (!item.tried || !hasOnly(item, FIRST_SUCCESS)) return item;
   const times = [queuedAt - origin, startedAt - queuedAt, endedAt - startedAt] as const;
-  return item.findings ? [...times, item.rerun ?? 0, output, item.findings] : [...times, item.rerun ?? 0, output];
+  const result = [item.rerun ?? 0, output, item.version === plan.version ? 0 : (item.version ?? null)] as const;
+  return item.findings ? [...times, ...result, item.findings] : [...times, ...result];
 }
 
-function unpackItem(item: PackedItem, origin: number): Instance {
+function unpackItem(item: PackedItem, { startedAt: origin, plan }: Base): Instance {
   if (item === 0) return { state: 'pending' };
   if (!Array.isArray(item)) return { ...item };
   const queuedAt = origin + item[0];
   if (item.length === 1) return { state: 'queued', queuedAt };
-  const [, waited, took, rerun, output, findings] = item;
+  const [, waited, took, rerun, output, packed, findings] = item;
+  const version = packed === 0 ? plan.version : (packed ?? undefined);
   const startedAt = queuedAt + waited;
-  return { state: 'success', tried: true, rerun, queuedAt, startedAt, endedAt: startedAt + took, output, findings };
+  return {
+    state: 'success',
+    tried: true,
+    rerun,
+    version,
+    queuedAt,
+    startedAt,
+    endedAt: startedAt + took,
+    output,
+    findings,
+  };
 }
 
-function convert<From, To>(pass: PassState<From>, convertItem: (item: From, origin: number) => To): PassState<To> {
+function convert<From, To>(pass: PassState<From>, convertItem: (item: From, base: Base) => To): PassState<To> {
   const tasks = pass.tasks.map((task) => ({
     ...task,
-    items: task.items?.map((item) => convertItem(item, pass.startedAt)),
+    items: task.items?.map((item) => convertItem(item, pass)),
   }));
   return { ...pass, tasks };
 }

@@ -9,7 +9,7 @@ import { consumerOf } from './needs.js';
 import { pack, unpack, type RunRecord } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
 import { nameAt, runOf, type LiveRun } from './live-run.js';
-import { reopenedByRerun } from './selection.js';
+import { isStuck, partWhere, reopenedByRerun } from './selection.js';
 import { hasEnded, WHOLE, type PassState } from './state.js';
 
 export type { RunRecord };
@@ -74,6 +74,13 @@ export function previewMark(plan: Plan, record: RunRecord | undefined, tasks: st
   return { lacking, itemCount: (first?.item === WHOLE && first.node.record.items?.length) || undefined };
 }
 
+/** Whether a task that `plan` lacks holds the run up. `rerun --failed` then mends it, even with nothing to redo. */
+export function isStuckOnRemoved(plan: Plan, record: RunRecord): boolean {
+  const deployed = new Set(plan.tasks.map(({ id }) => id));
+  if (record.outcome === 'success') return false;
+  return readRecord(record).nodes.some((node) => !deployed.has(node.spec.id) && partWhere(node, 'all', isStuck));
+}
+
 /**
  * The tasks and items that a rerun on `plan` would redo, parents first. With no record, that is every task.
  * Throws `TempodagError('not_found')` for a task or item that does not exist.
@@ -85,7 +92,8 @@ export function previewRerun(plan: Plan, record: RunRecord | undefined, selectio
   for (const name of selection.tasks) findInstance(run, record ? name : splitName(name).id);
   const { parts } = reopenedByRerun(run, selection);
   // New tasks run with a rerun, but are no reason for one.
-  if (record && parts.size === 0 && (record.outcome ?? 'success') === 'success') return [];
+  const isIdle = parts.size === 0 && !(selection.failed && record && isStuckOnRemoved(plan, record));
+  if (record && isIdle && (record.outcome ?? 'success') === 'success') return [];
   return run.nodes.flatMap((node) => {
     const part = known.has(node.spec.id) ? (parts.get(node) ?? new Set<number>()) : 'all';
     if (part === 'all' || (part.size > 1 && part.size === node.record.items?.length)) return node.spec.id;

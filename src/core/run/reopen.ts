@@ -1,6 +1,7 @@
 // Rewrites the pass for a rerun, a mark or a new Plan. The indexes are out of date afterwards, until `restore`.
 import type { Plan, PlanTask } from '../../protocol/plan.js';
 import { leaveJob, withdraw } from './jobs.js';
+import { noteRewiring } from './moving.js';
 import { observeTaskEnd, unwatch } from './notices.js';
 import { indexesOf, instanceAt, keyAt, positionsOf, type LiveRun } from './live-run.js';
 import { hasEnded, historyOf, WHOLE, type Attempt, type Instance, type TaskRecord } from './state.js';
@@ -30,7 +31,12 @@ function reopenWhole(run: LiveRun, node: Node): void {
     const past = stopInstance(run, instance, item);
     return past ? [[keyAt(node, item), past]] : [];
   });
-  rewrite(record, { state: 'pending', past: stopInstance(run, record, WHOLE), former: histories ?? record.former });
+  rewrite(record, {
+    state: 'pending',
+    past: stopInstance(run, record, WHOLE),
+    former: histories ?? record.former,
+    origin: record.origin,
+  });
 }
 
 function reopenItems(run: LiveRun, { record }: Node, part: Iterable<number>, all: boolean): void {
@@ -39,7 +45,13 @@ function reopenItems(run: LiveRun, { record }: Node, part: Iterable<number>, all
   for (const item of part) items![item] = { state: 'pending', past: stopInstance(run, items![item]!, item) };
   const startedAt = all || hasEnded(record.state) ? undefined : record.startedAt;
   const times = { queuedAt: startedAt === undefined ? run.now : queuedAt, startedAt };
-  const flags = { outdated, newFailure, underOldApproval };
+  const flags = {
+    outdated,
+    newFailure,
+    underOldApproval,
+    origin: record.origin,
+    ranAs: all ? undefined : record.ranAs,
+  };
   rewrite(record, { state: 'pending', items, keys, lists, itemAttempts, beganAt, ...flags, ...times });
 }
 
@@ -82,6 +94,7 @@ export function adoptPlan(run: LiveRun, plan: Plan): void {
     const node = run.byId.get(spec.id);
     const begun = node && (node.record.items !== undefined || node.record.state !== 'pending');
     if (begun && shapeOf(pass.plan, node.spec) !== shapeOf(plan, spec)) node.record.outdated = true;
+    if (node) noteRewiring(run, node, plan);
     return node?.record ?? { state: 'pending' };
   });
   pass.plan = plan;

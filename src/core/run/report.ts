@@ -53,9 +53,9 @@ export function shownState({ record, itemCounts }: Pick<Node, 'record' | 'itemCo
 }
 
 function attemptReport(attempt: Attempt, position: number): AttemptReport {
-  const { state, rerun = 0, queuedAt, startedAt, endedAt, error } = attempt;
+  const { state, rerun = 0, version, queuedAt, startedAt, endedAt, error } = attempt;
   const times = { queuedAt: iso(queuedAt ?? 0), startedAt: isoOf(startedAt), endedAt: isoOf(endedAt) };
-  return defined({ attempt: position + 1, rerun, state, ...times, error });
+  return defined({ attempt: position + 1, rerun, state, version, ...times, error });
 }
 
 /** An instance, or a mapped task in the state that it is shown to have. */
@@ -67,6 +67,7 @@ function instanceReport(instance: Shown, history: boolean): InstanceReport {
   return defined({
     state,
     attempts: attemptsOf(instance),
+    version: (instance.tried ? instance : past?.at(-1))?.version,
     error: (instance.error ?? (retrying ? past?.at(-1)?.error : undefined))?.message,
     reason,
     startedAt: isoOf(instance.firstStartedAt ?? instance.startedAt),
@@ -106,6 +107,7 @@ function mappedReport(run: LiveRun, node: Node, history: boolean, started?: Star
     ...record,
     state: shownState({ record, itemCounts }),
     past: undefined,
+    version: record.origin?.version,
     tried: record.startedAt === undefined ? undefined : true,
   };
   return {
@@ -164,6 +166,7 @@ export function reportOf(run: LiveRun, { detail = 'full', started }: ReportOptio
     offsets,
     interval: isoInterval(pass),
     version: pass.plan.version,
+    build: pass.plan.build,
     rerun,
     startedAt: iso(pass.startedAt),
     endedAt: isoOf(pass.endedAt),

@@ -4,6 +4,7 @@ import type { AttemptRequest, InstanceRequest } from '../../protocol/work.js';
 import type { Work } from './driver.js';
 import { namingOf } from './identities.js';
 import { queueOf } from './lanes.js';
+import { expectationOf } from './origins.js';
 import { elementOf, inlineLimitOf, outputOf, valueOf } from './outputs.js';
 import { instanceAt, keyAt, nameAt, type LiveRun } from './live-run.js';
 import { attemptsOf, WHOLE, type Job } from './state.js';
@@ -57,6 +58,7 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
     pass: run.pass.pass,
     job: job.id,
     taskId: spec.id,
+    expects: expectationOf(run, node),
     inputs: sharedInputs(run, node),
     parents: statesOf(node.parents, shownState),
     params: run.pass.params,
@@ -73,11 +75,17 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
 
 export function workOf(run: LiveRun, node: Node, job: Job): Work {
   const { id: taskId, each } = node.spec;
-  const work = { id: job.id, label: taskId, queue: queueOf(node) };
+  const work = {
+    id: job.id,
+    label: taskId,
+    queue: queueOf(node),
+    build: job.build,
+    refused: node.record.refusal && (true as const),
+  };
   if (job.keysOf !== undefined) {
     const list = outputOf(run.nodes[(each![job.keysOf] as { task: number }).task]!);
     const request = { type: 'keys', dagId: run.pass.run.dagId, taskId, source: job.keysOf, list } as const;
-    return { ...work, summary: 'keys', request };
+    return { ...work, summary: 'keys', request: { ...request, expects: expectationOf(run, node) } };
   }
   const members = job.members as number[];
   const summary = each && summaryOf(node, members);

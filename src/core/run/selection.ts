@@ -2,6 +2,7 @@
 import type { Selection } from '../../protocol/run.js';
 import { isUnbegun, withApprovals } from './approvals.js';
 import { needsKeys } from './mapping.js';
+import { refusedProducers, rewiredProducers } from './moving.js';
 import { lookUp } from './names.js';
 import { instanceAt, type LiveRun } from './live-run.js';
 import { hasEnded, isBroken, reallyFailed, WHOLE, type Instance } from './state.js';
@@ -99,21 +100,26 @@ function ancestorsOf(run: LiveRun, seeds: Parts): Parts {
 export const instancesNamed = (run: LiveRun, names: string[]): InstanceRef[] =>
   names.flatMap((name) => lookUp(run, name) ?? []);
 
+/** One that workers hand back need not wait out its grace. */
+export const isStuck = ({ state, handBacks }: Instance): boolean =>
+  isBroken(state) || (handBacks !== undefined && !hasEnded(state));
+
 export function reopenedByRerun(run: LiveRun, { tasks, failed, descendants, ancestors }: Selection): Reopening {
   const seeds = partsOf(instancesNamed(run, tasks));
   for (const node of run.nodes) {
-    if (failed)
-      include(
-        seeds,
-        node,
-        partWhere(node, 'all', ({ state }) => isBroken(state)),
-      );
+    if (failed) include(seeds, node, partWhere(node, 'all', isStuck));
     else if (tasks.length === 0) seeds.set(node, 'all');
   }
   const above = ancestors ? ancestorsOf(run, seeds) : new Map();
   const follows: Follows = (_node, part) => (descendants ? part : undefined);
-  // A task that a deploy has added runs too.
-  return withApprovals(run, spread(run, seeds, above, follows), isUnbegun);
+  if (failed) for (const node of refusedProducers(run)) seeds.set(node, 'all');
+  for (;;) {
+    const reopening = spread(run, seeds, above, follows);
+    const more = failed ? rewiredProducers(run, reopening.parts).filter((node) => seeds.get(node) !== 'all') : [];
+    // A task that a deploy has added runs too.
+    if (more.length === 0) return withApprovals(run, reopening, isUnbegun);
+    for (const node of more) seeds.set(node, 'all');
+  }
 }
 
 /** The marked instances themselves, and those below them that ended without running and so must be judged again. */

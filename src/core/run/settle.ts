@@ -1,13 +1,15 @@
 // What becomes of the instances in a job that has ended.
 import { LIMITS } from '../../base/limits.js';
 import type { TaskError } from '../../protocol/report.js';
-import type { InstanceOutcome, KeysResult } from '../../protocol/work.js';
+import type { AttemptResult, InstanceOutcome, KeysResult } from '../../protocol/work.js';
 import type { Settlement } from './driver.js';
 import { takeFindings } from './findings.js';
 import { haltEnding } from './halt.js';
 import { dropJob } from './jobs.js';
 import { expand } from './mapping.js';
+import { describeMisfit, HAND_BACK, isOutOfGrace, noteFit, noteRefusal } from './misfits.js';
 import { call } from './notices.js';
+import { noteOrigin } from './origins.js';
 import { instanceAt, nameAt, type LiveRun } from './live-run.js';
 import { attemptsOf, hasEnded, historyOf, WHOLE, type Instance, type Job } from './state.js';
 import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
@@ -16,7 +18,6 @@ import type { Node } from './node.js';
 const MAX_LOSSES = 3;
 /** A frozen or vanished worker's polls stay open for a minute, and each can swallow the same task for a while. */
 const FREE_UNHEARD = 6;
-const HAND_BACK = { firstMs: 1000, mostMs: 30_000 };
 const DEFAULT_EVERY_MS = 60_000;
 /** Keeps a backoff with no ceiling within what a timer can hold. */
 const LONGEST_DELAY_MS = 365 * 86_400_000;
@@ -47,7 +48,7 @@ function fail(run: LiveRun, node: Node, item: number, cause: TaskError, retryabl
   const retryAt = run.now + Math.round(Math.min(grown, policy.maxRetryDelay ?? LONGEST_DELAY_MS));
   instance.past = historyOf({ ...instance, state: 'failed', error, endedAt });
   instance.firstStartedAt ??= instance.startedAt;
-  instance.tried = instance.queuedAt = instance.startedAt = undefined;
+  instance.tried = instance.version = instance.queuedAt = instance.startedAt = undefined;
   if (retryAt > run.now) sleepUntil(run, node, item, 'up_for_retry', retryAt);
   else reconsider(run, node, item);
   if (!spec.callbacks?.includes('onRetry')) return;
@@ -81,6 +82,7 @@ function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutco
   takeFindings(run, node, item, outcome.findings);
   switch (outcome.state) {
     case 'success':
+      noteOrigin(node, { version: instance.version, conversion: outcome.conversion });
       return finish(run, node, item, { state: 'success', output: outcome.output, endedAt });
     case 'skipped':
       return finish(run, node, item, { state: 'skipped', reason: outcome.reason, endedAt });
@@ -116,9 +118,20 @@ function interrupt(run: LiveRun, node: Node, item: number, stopped: Settlement['
     return finish(run, node, item, failure('ProcessLost', message));
   }
   if (stopped !== 'unknown_task') return reconsider(run, node, item);
+  handBack(run, node, item);
+}
+
+/** It has not run, so no attempt is counted, and no retry could help once the grace is over. */
+function handBack(run: LiveRun, node: Node, item: number): void {
+  const instance = instanceAt(node, item);
+  const refusal = node.record.refusal!;
+  if (!instance.losses && !instance.version) instance.tried = instance.startedAt = undefined;
+  if (isOutOfGrace(refusal)) {
+    refusal.failed = true;
+    return finish(run, node, item, failure('ReleaseError', describeMisfit(run, refusal.misfit)));
+  }
   const handBacks = instance.handBacks ?? 0;
   instance.handBacks = handBacks + 1;
-  if (!instance.losses) instance.tried = instance.startedAt = undefined;
   sleepUntil(run, node, item, 'queued', run.now + Math.min(HAND_BACK.firstMs * 2 ** handBacks, HAND_BACK.mostMs));
 }
 
@@ -131,12 +144,17 @@ function takeKeys(run: LiveRun, node: Node, result: KeysResult): void {
 
 export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlement): void {
   dropJob(run, job);
-  const outcomes = result && 'outcomes' in result ? result.outcomes : [];
+  const { outcomes, version, misfit }: AttemptResult = result && 'outcomes' in result ? result : { outcomes: [] };
+  const isRefused = stopped === 'unknown_task';
   job.members.forEach((item, position) => {
     if (item === null) return;
     const node = run.byId.get(job.taskId)!;
     const outcome = outcomes[position];
     instanceAt(node, item).job = undefined;
+    const hasRun = job.keysOf === undefined && position < outcomes.length + Number(!isRefused);
+    if (hasRun && version) instanceAt(node, item).version = version;
+    if (outcome ?? !stopped) noteFit(node);
+    else if (isRefused) noteRefusal(run, node, misfit);
     if (outcome) conclude(run, node, item, outcome);
     else if (result && !('outcomes' in result)) takeKeys(run, node, result);
     else interrupt(run, node, item, stopped, position === outcomes.length);

@@ -1,5 +1,6 @@
 // What is stored of a run. Times are epoch milliseconds. A field is left out when it is empty or false.
 import type { DagCallback, TaskCallback } from '../../protocol/plan.js';
+import type { Misfit, Origin } from '../../protocol/fit.js';
 import type { ItemList } from '../../protocol/identity.js';
 import type { Decision, RunOutcome, TaskError, TaskState } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
@@ -51,9 +52,10 @@ export type Instance = Attempts & Phase;
 interface Attempts {
   /** Attempts that are over. */
   past?: Attempt[];
-  /** There is an attempt after those, which the next five fields describe. */
+  /** There is an attempt after those, which the next six fields describe. */
   tried?: true;
   rerun?: number;
+  version?: string;
   queuedAt?: number;
   startedAt?: number;
   endedAt?: number;
@@ -108,7 +110,7 @@ type Phase = {
   };
 }[TaskState];
 
-export type Attempt = Pick<Instance, 'state' | 'rerun' | 'queuedAt' | 'startedAt' | 'endedAt' | 'error'>;
+export type Attempt = Pick<Instance, 'state' | 'rerun' | 'version' | 'queuedAt' | 'startedAt' | 'endedAt' | 'error'>;
 
 /** A mapped task is `pending`, or `waiting` for its past, from when it has `items` until they have all ended. */
 export type TaskRecord<Item = Instance> = Instance & {
@@ -128,6 +130,11 @@ export type TaskRecord<Item = Instance> = Instance & {
   former?: [string, Attempt[]][];
   /** Its list or definition has changed since it ran, so no item can be redone alone. */
   outdated?: true;
+  /** Absent if format 1 stored its outputs. */
+  origin?: Origin;
+  /** The wiring under which it ran, if its Plan now has another. */
+  ranAs?: string;
+  refusal?: Refusal;
   /** An approval: a task above it has changed since it was given. */
   lapsed?: true;
   /** It began before an approval above it was reopened, so its children wait for that approval themselves. */
@@ -137,6 +144,19 @@ export type TaskRecord<Item = Instance> = Instance & {
   /** When observers heard of its start, until they hear of its end. */
   beganAt?: number;
 };
+
+/** Workers hand a task back, because their code does not fit it. */
+export interface Refusal {
+  /** The latest one's reason, and its time. */
+  misfit: Misfit;
+  at: number;
+  /** How much of the grace has gone. */
+  lasted: number;
+  /** The tasks whose outputs were refused. */
+  redo?: string[];
+  /** The task, or an item of it, has failed for this. */
+  failed?: true;
+}
 
 /** The position that stands for a task itself, where an item's index could be. */
 export const WHOLE = -1;
@@ -152,6 +172,8 @@ export interface Job {
   /** A job in a pool first claims a slot. Its `id` is the claim's token. */
   stage: 'claiming' | 'granted' | 'sent';
   claim?: { pool: string; task: string; priority: number; since: number };
+  /** The build whose workers it was sent to. */
+  build?: string;
   aborted?: true;
   /** Its share of what the run's heartbeats may carry. */
   heartbeatBytes?: number;
@@ -180,6 +202,6 @@ export const attemptsOf = (instance: Pick<Instance, 'past' | 'tried'>): number =
 
 /** Its attempts, oldest first, with the one under way. */
 export function historyOf(instance: Attempt & Pick<Instance, 'past' | 'tried'>): Attempt[] {
-  const { past = [], tried, state, rerun, queuedAt, startedAt, endedAt, error } = instance;
-  return tried ? [...past, { state, rerun, queuedAt, startedAt, endedAt, error }] : past;
+  const { past = [], tried, state, rerun, version, queuedAt, startedAt, endedAt, error } = instance;
+  return tried ? [...past, { state, rerun, version, queuedAt, startedAt, endedAt, error }] : past;
 }

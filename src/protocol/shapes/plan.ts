@@ -79,6 +79,8 @@ const planFields = object<Plan>({
   format: wholeFrom(1),
   id: text,
   version: text,
+  build: optional(text),
+  deployedAt: optional(time),
   description: optional(text),
   owner: optional(text),
   tags: texts,

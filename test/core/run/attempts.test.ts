@@ -114,7 +114,7 @@ describe('retries', () => {
   test('are not used by a worker that lacks the task, which is asked less and less often', async () => {
     const driver = await drive([step('a')]);
     const delays = Array.from({ length: 7 }, () => driver.stop('a', 'unknown_task').sleep() / 1000);
-    expect(delays).toEqual([1, 2, 4, 8, 16, 30, 30]);
+    expect(delays).toEqual([1, 2, 4, 8, 10, 10, 10]);
     expect(driver.finish().report().tasks.a).toMatchObject({ state: 'success', attempts: 1 });
   });
 });

@@ -42,7 +42,7 @@ test.each([
   ['past', [step('x', { dependsOnPast: true })], same, 'has not succeeded in the latest earlier run'],
   ['wait_for', [waitFor({ id: 'x', dag: 'hourly' })], same, 'the DAG "hourly" to succeed'],
   ['pool', [step('x', { pool: pool('db', 1) })], same, 'a slot in the pool "db"'],
-  ['unknown_task', [step('x')], (d) => d.stop('x', 'unknown_task'), 'no worker on the queue "default" has loaded it'],
+  ['unknown_task', [step('x')], (d) => d.stop('x', 'unknown_task'), 'the workers have not loaded this DAG'],
   ['running', [step('x')], same, '`tempodag logs demo 2024-10-01 x --follow`'],
   ['running', [step('x')], (d) => d.apply({ type: 'cancelled' }), 'is being stopped because the run was cancelled'],
   ['ended', [step('x')], (d) => d.end('x', skips), 'was skipped (nothing to do)'],
