@@ -12,15 +12,18 @@ import { inputReader } from './inputs.js';
 import { Outcomes } from './outcomes.js';
 import { toOutput, type Output } from './output.js';
 import { Progress } from './progress.js';
+import { runPython } from './python.js';
 import { FinalRejection } from './rejection.js';
 import { parseWith } from './schema.js';
 import type { Secrets } from './secrets.js';
 import { runShell } from './shell.js';
 import { toTaskError } from './task-error.js';
 
+const PROGRAMS: Partial<Record<Task['kind'], typeof runShell>> = { shell: runShell, python: runPython };
+
 async function produce(task: Task, context: Context, execution: Execution): Promise<Output | undefined | 'not_yet'> {
   const { run, output: schema } = task.options;
-  const result = await (task.kind === 'shell' ? runShell(task, context, execution) : run!(context));
+  const result = await (PROGRAMS[task.kind] ? PROGRAMS[task.kind]!(task, context, execution) : run!(context));
   if (task.kind === 'sensor' && (result ?? false) === false) return 'not_yet';
   if (!schema) return toOutput(result, execution.secrets);
   const parsed = await parseWith(schema, result, 'output');
@@ -35,15 +38,17 @@ export async function performAttempt(
   host: WorkHost,
   secrets: Secrets,
 ): Promise<AttemptResult> {
-  if (task.kind !== 'shell' && !task.options.run) {
+  if (!PROGRAMS[task.kind] && !task.options.run) {
     throw new UnknownWork(`In this worker's copy of DAG "${request.run.dagId}", task "${task.id}" has no code to run.`);
   }
   const inputsFor = inputReader(task, request, host.store, secrets);
-  const contextFor = contextMaker(request, await keyMaker(request, host.store));
+  const keyOf = await keyMaker(request, host.store);
+  const contextFor = contextMaker(request, keyOf);
   const outcomes = new Outcomes(request, host);
 
   for (const [position, instance] of request.instances.entries()) {
     const execution = new Execution(host, secrets, position);
+    execution.readKey = () => keyOf(instance);
     const startedAt = Date.now();
     const findings = new FindingsOfAttempt(instance, secrets);
     const common = () => ({ startedAt, endedAt: Date.now(), ...findings.result() });

@@ -20,8 +20,10 @@ export class Execution {
   private readonly controller = new AbortController();
   private readonly streams = new Map<string, MaskedStream>();
   private readonly cleanUps: (() => void)[] = [];
-  /** It has come to the program of a `shell` task, which sees to its own processes. */
+  /** It has come to the program of a task, which sees to its own processes. */
   runsProgram = false;
+  /** The instance's `idempotencyKey`, for a program's file, which may never be read. */
+  readKey?: () => string;
 
   constructor(
     readonly host: WorkHost,

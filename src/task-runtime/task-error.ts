@@ -32,6 +32,15 @@ function detailsOf(error: object, secrets: Secrets): Json | undefined {
   }
 }
 
+/** The errors inside an `AggregateError`, to follow its own message. */
+function listOf(errors: unknown[]): string {
+  const messages = errors.map((error) => {
+    const { message } = Object(error) as Partial<Error>;
+    return message || (typeof error === 'string' ? error : inspect(error, { maxStringLength: null }));
+  });
+  return `: ${[...new Set(messages)].join('; ')}`;
+}
+
 /** Describes whatever user code threw. Masking comes before clipping, which could leave half a secret. */
 export function toTaskError(thrown: unknown, secrets: Secrets, depth = 0): TaskError {
   const mask = secrets.mask();
@@ -45,7 +54,9 @@ export function toTaskError(thrown: unknown, secrets: Secrets, depth = 0): TaskE
   const name = clean(String(error.name ?? 'Error'), 100);
   // A failed connection to several addresses is an AggregateError with no message of its own.
   const cause = error.cause ?? (Array.isArray(error.errors) ? (error.errors[0] as unknown) : undefined);
-  const message = clean(String(error.message || (cause as Error | undefined)?.message || name), MAX_MESSAGE);
+  const several = Array.isArray(error.errors) && error.errors.length > 1 ? listOf(error.errors as unknown[]) : '';
+  const own = String(error.message || (several && name) || (cause as Error | undefined)?.message || name);
+  const message = clean(own + several, MAX_MESSAGE);
   const frames = mask
     .apply(typeof error.stack === 'string' ? error.stack : '')
     .split('\n')

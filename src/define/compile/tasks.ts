@@ -2,18 +2,19 @@ import { TRIGGER_RULES, type PlanTask, type TaskKind } from '../../protocol/plan
 import { isDag } from '../spec/dag.js';
 import { eachSourcesOf } from '../spec/graph.js';
 import type { Task } from '../spec/handles.js';
-import { isSecret } from '../spec/resources.js';
 import { MINUTE } from '../../timetable/units.js';
 import type { EdgeReader } from './edges.js';
 import type { Options } from './options.js';
 import { POLICY_OPTIONS, type Policies } from './policies.js';
+import { command, environment, exitCodes, pythonCall, pythonInputs } from './programs.js';
 import * as read from './readers.js';
 
 const NODE = ['id', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
 const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate'];
 const OPTIONS: Record<TaskKind, Set<string>> = {
   task: new Set([...CODE, 'run', 'batch']),
-  shell: new Set([...CODE, 'command', 'env', 'cwd', 'batch']),
+  shell: new Set([...CODE, 'command', 'env', 'cwd', 'exitCodes', 'batch']),
+  python: new Set([...CODE, 'call', 'interpreter', 'env', 'batch']),
   sensor: new Set([...CODE, 'run', 'every', 'onTimeout']),
   waitFor: new Set([...NODE, 'dag', 'task', 'timeout', 'onTimeout']),
   approval: new Set([...NODE, 'timeout', 'onTimeout']),
@@ -74,38 +75,21 @@ function readKind(kind: TaskKind, options: Options): Pick<PlanTask, 'every' | 'o
     options.require('command', command, "Add the program and its arguments, as in command: ['dbt', 'run'].");
     options.read('env', environment);
     options.read('cwd', read.text);
+    options.read('exitCodes', exitCodes);
   }
-  if (kind === 'task' || kind === 'shell') return {};
+  if (kind === 'python') {
+    options.require('call', pythonCall, "Name the function, as in call: 'jobs/orders.py:clean'.");
+    options.read('interpreter', read.text);
+    options.read('env', environment);
+    options.read('inputs', pythonInputs);
+  }
+  if (kind === 'task' || kind === 'shell' || kind === 'python') return {};
 
   const waiting = { onTimeout: options.read('onTimeout', onTimeout) === 'skip' ? ('skip' as const) : undefined };
   if (kind === 'sensor') return { ...waiting, every: options.read('every', read.positiveDuration) ?? MINUTE };
   if (kind === 'approval') return waiting;
   const dag = options.require('dag', (value) => read.id(isDag(value) ? value.id : value), 'Name the DAG to wait for.');
   return { ...waiting, waitFor: { dag: dag ?? '', task: options.read('task', read.id) } };
-}
-
-function command(value: unknown): void {
-  if (typeof value === 'function' || (typeof value === 'string' && value.trim() !== '')) return;
-  if (!Array.isArray(value) || !value[0]) {
-    read.refuse(
-      value,
-      'a command',
-      'Use the program and its arguments in an array, a function that returns one, or a string for sh.',
-    );
-  }
-  for (const part of value) {
-    if (isSecret(part)) read.refuse(part, 'safe among arguments, which other users can see', 'Pass it in `env`.');
-    read.text(part);
-  }
-}
-
-function environment(value: unknown): void {
-  if (typeof value === 'function') return;
-  if (!read.isRecord(value)) read.refuse(value, 'a set of variables', 'Use an object, or a function that returns one.');
-  for (const entry of Object.values(value)) {
-    if (isSecret(entry)) read.checkSecret(entry);
-    else if (entry !== undefined) read.text(entry);
-  }
 }
 
 function checkCombinations(task: Task, compiled: PlanTask, { report }: Options, dag: DagFacts): void {

@@ -10,6 +10,7 @@ import type {
   NodeOptions,
   PollOptions,
   ProgramOptions,
+  PythonOptions,
   UpstreamOptions,
 } from './options.js';
 import type { Secret } from './resources.js';
@@ -61,6 +62,7 @@ export interface AnyTaskOptions
     CodeOptions<Sources, StandardSchemaV1>,
     BatchOptions,
     Partial<ProgramOptions>,
+    Partial<PythonOptions>,
     PollOptions,
     Partial<UpstreamOptions> {
   run?: (context: Context) => unknown;

@@ -70,6 +70,15 @@ export interface ProgramOptions<Given = Context> {
   /** Added to the worker's variables. */
   env?: Environment | ((context: Given) => Awaitable<Environment>);
   cwd?: string;
+  /** What an exit status means. `fail` is not retried. Otherwise 0 is a success, and any other fails the attempt. */
+  exitCodes?: Readonly<Record<number, 'success' | 'skip' | 'fail'>>;
+}
+
+export interface PythonOptions<Given = Context> extends Pick<ProgramOptions<Given>, 'env'> {
+  /** `path.py:name`, from the project's folder, or `module:name`. */
+  call: string;
+  /** A program, or a path from the project's folder. Default: the project's `.venv`, then `python3`. */
+  interpreter?: string;
 }
 
 export interface WaitOptions {

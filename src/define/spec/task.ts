@@ -1,3 +1,4 @@
+import type { Json } from '../../base/json.js';
 import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
 import { guard, type Branded } from './brand.js';
 import type { Context } from './context.js';
@@ -10,6 +11,7 @@ import type {
   NodeOptions,
   PollOptions,
   ProgramOptions,
+  PythonOptions,
   UpstreamOptions,
   WaitOptions,
 } from './options.js';
@@ -38,7 +40,7 @@ export function task<
   return define('task', options);
 }
 
-/** Runs a program. The output is the last line that it prints, parsed as JSON if `output` is given. */
+/** Runs a program. The output is the JSON that it writes to `TEMPODAG_OUTPUT`, or else the last line that it prints. */
 export function shell<
   const Inputs extends Sources = NoSources,
   const Schema extends MaybeSchema = undefined,
@@ -52,6 +54,22 @@ export function shell<
     ProgramOptions<Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>>,
 ): NoInfer<TaskOf<Produced<Schema, string>, Inputs, After>> {
   return define('shell', options);
+}
+
+/** Calls a Python function, plain or async, with the inputs as keyword arguments. Its result is the output. */
+export function python<
+  const Inputs extends Sources = NoSources,
+  const Schema extends MaybeSchema = undefined,
+  After extends Dependency = never,
+  Rule extends TriggerRule = 'all_success',
+  Teardown extends boolean = false,
+>(
+  options: NodeOptions<After, Rule, Teardown> &
+    CodeOptions<Inputs, Schema> &
+    BatchOptions &
+    PythonOptions<Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>>,
+): NoInfer<TaskOf<Produced<Schema, Json | undefined>, Inputs, After>> {
+  return define('python', options);
 }
 
 type NotYet = false | null | undefined | void;

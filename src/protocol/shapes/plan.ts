@@ -55,7 +55,7 @@ const eachSource = either<EachSource>(
 
 const task = object<PlanTask>({
   id: text,
-  kind: optional(oneOf('task', 'shell', 'sensor', 'waitFor', 'approval')),
+  kind: optional(oneOf('task', 'shell', 'python', 'sensor', 'waitFor', 'approval')),
   policy: optional(count),
   parents: optional(listOf(count)),
   inputs: optional(listOf(input)),
