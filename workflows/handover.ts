@@ -1,6 +1,8 @@
 // Picks the code that a workflow's input names, and moves workflows from frozen code to today's.
 import { makeContinueAsNewFunc, patched, workflowInfo } from '@temporalio/workflow';
+import { bounded } from '../src/protocol/memo.js';
 import { FORMAT, fromInput, NewerFormat, RELEASE_MEMO, toInput } from '../src/protocol/release.js';
+import { MEMO_KEY } from '../src/protocol/run.js';
 
 /** The first argument of every workflow. Frozen code calls these, so they keep their names and meanings. */
 export interface Handover {
@@ -22,7 +24,9 @@ function handoverFrom(release: number): Handover {
     // The SDK remembers its answer for an id, so each workflow task asks with an id of its own.
     tryBegin: () => (begun ||= release < FORMAT && patched(`handover-${workflowInfo().historyLength}`)),
     continueAsNew: (memo, ...args) =>
-      makeContinueAsNewFunc({ memo: { ...memo, ...RELEASE_MEMO } })(...toInput(...args)),
+      makeContinueAsNewFunc({ memo: { ...memo, [MEMO_KEY]: bounded(memo[MEMO_KEY]), ...RELEASE_MEMO } })(
+        ...toInput(...args),
+      ),
   };
 }
 

@@ -4,6 +4,8 @@ export const LIMITS = {
   itemsPerMap: 200_000,
   outputBytes: 64 * 1024 * 1024,
   paramsBytes: 256 * 1024,
+  /** Of one value in a memo. With its small neighbours, it fits the 40 KB of Temporal Cloud. */
+  memoBytes: 32 * 1024,
   /** It travels in the keeper's memo. */
   markedOutputBytes: 16 * 1024,
   /** Many readers of JSON recurse, and some overflow their stack at 1,000. */

@@ -7,7 +7,7 @@ import {
 } from '@temporalio/common';
 
 /** Half of a surrogate pair is not UTF-8, and the SDK's core shuts a worker down when it is given any. */
-class WellFormedFailures extends DefaultFailureConverter {
+export class WellFormedFailures extends DefaultFailureConverter {
   override errorToFailureInner(error: unknown, converter: PayloadConverter, context?: SerializationContext) {
     const failure = super.errorToFailureInner(error, converter, context);
     const { message, stackTrace, applicationFailureInfo: info } = failure;
@@ -20,4 +20,7 @@ class WellFormedFailures extends DefaultFailureConverter {
   }
 }
 
-export const failureConverter = new WellFormedFailures();
+/** A worker that has a `TEMPODAG_CODEC` sets this in its copy of the bundle, which can read no setting. */
+const { tempodagHasCodec = false } = globalThis as { tempodagHasCodec?: boolean };
+
+export const failureConverter = new WellFormedFailures({ encodeCommonAttributes: tempodagHasCodec });

@@ -2,6 +2,7 @@
 import { WorkflowFailedError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import { TempodagError } from '../base/errors.js';
+import { isUnreadable } from '../protocol/memo.js';
 import { FORMAT, fromInput, releaseIn } from '../protocol/release.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
 import { decode } from './decode.js';
@@ -62,7 +63,7 @@ async function recordInHistory(temporal: Client, execution: Execution): Promise<
   const payloads = history?.events?.flatMap(
     (event) => event.workflowPropertiesModifiedEventAttributes?.upsertedMemo?.fields?.[RECORD_MEMO_KEY] ?? [],
   );
-  return (await decode(temporal, payloads)).find(Boolean) as RunRecord | undefined;
+  return (await decode(temporal, payloads)).find((left) => left && !isUnreadable(left)) as RunRecord | undefined;
 }
 
 /** Temporal cannot query a workflow that never ran, but then its input says all there is. */
@@ -89,7 +90,7 @@ async function recordLeftBy(temporal: Client, execution: Execution): Promise<Run
   }
 }
 
-/** A terminated run left no record, so a worker replays it. */
+/** A worker replays a run that left no record: one that was terminated, or cancelled while the store took nothing. */
 export async function recordFrom(temporal: Client, execution: Execution): Promise<RunRecord> {
   const left = isOpen(execution) ? undefined : await recordLeftBy(temporal, execution);
   const record = migrateRecord(left ?? (await query(temporal, execution, { topic: 'record', started: {} })));

@@ -1,11 +1,15 @@
 // Reads and signals the services, and brings back one that somebody has ended.
-import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
+import { TempodagError } from '../base/errors.js';
+import { bounded, isUnreadable, STATE_QUERY } from '../protocol/memo.js';
 import { fromInput, RELEASE_MEMO, toInput } from '../protocol/release.js';
 import { MEMO_KEY } from '../protocol/run.js';
 import type { Revival, Signal } from '../protocol/service.js';
 import { decode } from './decode.js';
 import { describeIfAny } from './describe.js';
+import { needingWorker } from './needing-worker.js';
+import { countPollers } from './pollers.js';
 
 /** Resolves to undefined where Temporal has no such open workflow. */
 export async function ifFound<T>(call: Promise<T>): Promise<T | undefined> {
@@ -23,11 +27,32 @@ export interface Service<State> {
   migrate(stored: State): State;
 }
 
-/** The state that a service last published. It needs no worker. */
-export async function readService<State>(temporal: Client, { workflowId, migrate }: Service<State>) {
-  const description = await describeIfAny(temporal, workflowId);
-  const state = description?.memo?.[MEMO_KEY] as State | undefined;
-  if (!description || !state) return undefined;
+/** A service's state is in a store that does not give it, and no worker does either. */
+export class UnreadableState extends TempodagError {
+  constructor(
+    readonly description: WorkflowExecutionDescription,
+    readonly reason: string,
+  ) {
+    super('unreachable', `The state of ${description.workflowId} cannot be read. ${reason}`);
+  }
+}
+
+/** A worker has the state even so, or can replay it. */
+async function queryState(temporal: Client, description: WorkflowExecutionDescription, reason: string) {
+  const { workflowId, runId, taskQueue } = description;
+  const query = () => temporal.workflow.getHandle(workflowId, runId).query(STATE_QUERY);
+  const served = (await countPollers(temporal, taskQueue, 'workflow')) > 0;
+  const state = served && (await needingWorker(temporal, description, query).catch(() => undefined));
+  if (!state) throw new UnreadableState(description, reason);
+  return state;
+}
+
+/** The state that a service, or the execution `of` it, last published. It needs no worker while the store works. */
+export async function readService<State>(temporal: Client, { workflowId, migrate }: Service<State>, of?: string) {
+  const description = await describeIfAny(temporal, workflowId, of);
+  const memo = description?.memo?.[MEMO_KEY];
+  if (!description || !memo) return undefined;
+  const state = (isUnreadable(memo) ? await queryState(temporal, description, memo.unreadable) : memo) as State;
   const { status, runId: execution, raw } = description;
   // While it is `behind`, there may be messages that the state does not show yet.
   const task = raw.pendingWorkflowTask;
@@ -72,7 +97,7 @@ export async function signalService<State>(
     workflowId,
     taskQueue,
     args: toInput(argument),
-    memo: { [MEMO_KEY]: state, ...RELEASE_MEMO },
+    memo: { [MEMO_KEY]: bounded(state), ...RELEASE_MEMO },
     signal: name,
     signalArgs: [payload],
   });

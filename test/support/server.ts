@@ -11,8 +11,10 @@ export type TestServer = Awaited<ReturnType<typeof testServer>>;
 
 /** A real Temporal server on a free port, with its data in a scratch folder. It stops after the file's last test. */
 export async function testServer(options: ServerOptions = {}) {
+  // Temporal Cloud's limit.
+  const dynamicConfig = { 'limit.memoSize.error': 40_960, ...options.dynamicConfig };
   // No test cuts the power.
-  const settings = { port: await freePort(), dataDir: scratchFolder(), synced: false, ...options };
+  const settings = { port: await freePort(), dataDir: scratchFolder(), synced: false, ...options, dynamicConfig };
   let server = await startServer(settings);
   cleanUpLater(() => server.stop());
   const { address } = server;

@@ -1,7 +1,8 @@
-import { condition, setDefaultSignalHandler, upsertMemo } from '@temporalio/workflow';
+import { condition, setDefaultSignalHandler } from '@temporalio/workflow';
 import { MEMO_KEY } from '../../src/protocol/run.js';
 import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
+import { ServiceMemo } from '../memo.js';
 import { historyIsLong, tellKeeper } from '../system.js';
 import { type AssetStart, delivered, nextDelivery, takeMessage, migrateAsset } from '../../src/core/asset/index.js';
 
@@ -10,6 +11,7 @@ export async function tempodagAsset(handover: Handover, start: AssetStart): Prom
   const state = migrateAsset(start.state);
   const asset = { state, seen: start.seen };
   const memo = { [MEMO_KEY]: state };
+  const published = new ServiceMemo(() => state);
   const inbox = start.backlog ?? [];
   setDefaultSignalHandler((name, payload) => void inbox.push({ name, payload }));
   const delivering = new Set<string>();
@@ -25,7 +27,7 @@ export async function tempodagAsset(handover: Handover, start: AssetStart): Prom
       if (message) takeMessage(asset, message);
     }
     if (historyIsLong()) return handover.continueAsNew(memo, asset satisfies AssetStart);
-    upsertMemo(memo);
+    published.publish();
 
     for (const { dagId } of state.consumers) {
       const delivery = delivering.has(dagId) ? undefined : nextDelivery(state, dagId);

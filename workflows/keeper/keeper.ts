@@ -1,11 +1,4 @@
-import {
-  defineQuery,
-  proxySinks,
-  setDefaultSignalHandler,
-  setHandler,
-  upsertMemo,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { defineQuery, proxySinks, setDefaultSignalHandler, setHandler, workflowInfo } from '@temporalio/workflow';
 import { type Answer, ANSWER_QUERY, type Envelope, REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';
@@ -13,6 +6,7 @@ import type { Signal } from '../../src/protocol/service.js';
 import type { Handover } from '../handover.js';
 import { carryOut, isMessage } from './commands.js';
 import { Loop } from '../loop.js';
+import { ServiceMemo } from '../memo.js';
 import { historyIsLong } from '../system.js';
 import {
   forgetInFlight,
@@ -37,7 +31,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
   const results: News[] = [];
   const loop = new Loop();
   const messages = new Set<Promise<unknown>>();
-  let published = '';
+  const memo = new ServiceMemo(() => memoOf(ledger));
 
   setDefaultSignalHandler((name, payload) => {
     inbox.push({ name, payload });
@@ -55,14 +49,6 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     for (const result of results.splice(0)) takeNews(keeper, result, Date.now());
     for (const signal of inbox.splice(0)) takeSignal(keeper, signal, Date.now());
     for (const warning of ledger.warnings) if (!warned.has(warning)) observer.warn(ledger.dag.id, warning.message);
-  }
-
-  /** In the same workflow task as the commands, so that the memo is never behind what was done or answered. */
-  function publish(): void {
-    const memo = memoOf(ledger);
-    const current = JSON.stringify(memo);
-    if (current !== published) upsertMemo({ [MEMO_KEY]: memo });
-    published = current;
   }
 
   function continueAsNew(backlog?: Signal[]): Promise<never> {
@@ -88,7 +74,8 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     } else {
       loop.wakeBy(drainUntil);
     }
-    publish();
+    // In the same workflow task as the commands, so that the memo is never behind what was done or answered.
+    memo.publish();
     await loop.next();
   }
   // Activities are not awaited: a keeper that starts with a backlog repeats all that was in flight.

@@ -3,8 +3,6 @@ import {
   CancelledFailure,
   getExternalWorkflowHandle,
   setDefaultSignalHandler,
-  upsertMemo,
-  workflowInfo,
 } from '@temporalio/workflow';
 import { GRANTED_SIGNAL } from '../../src/protocol/pool.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';
@@ -12,6 +10,7 @@ import type { Signal } from '../../src/protocol/service.js';
 import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { Loop } from '../loop.js';
+import { ServiceMemo } from '../memo.js';
 import { historyIsLong, system } from '../system.js';
 import {
   nextAudit,
@@ -26,13 +25,6 @@ import {
   type Pool,
   type PoolStart,
 } from '../../src/core/pool/index.js';
-
-function publish(pool: Pool): void {
-  const memo = JSON.stringify(memoOf(pool));
-  if (memo === JSON.stringify(workflowInfo().memo?.[MEMO_KEY])) return;
-  // The SDK keeps the object that it is given, so it gets a copy that later changes do not reach.
-  upsertMemo({ [MEMO_KEY]: JSON.parse(memo) as unknown });
-}
 
 async function deliver(pool: Pool, notice: Notice): Promise<void> {
   const { runId, ...granted } = notice;
@@ -56,6 +48,7 @@ export async function tempodagPool(handover: Handover, start: PoolStart): Promis
   const pool = migratePool(start.pool);
   const backlog: Signal[] = [];
   const loop = new Loop();
+  const memo = new ServiceMemo(() => memoOf(pool));
   const root = CancellationScope.current();
   const repeats: Notice[] = [];
   let auditing = false;
@@ -84,7 +77,7 @@ export async function tempodagPool(handover: Handover, start: PoolStart): Promis
         return handover.continueAsNew({ [MEMO_KEY]: memoOf(pool) }, { pool, backlog } satisfies PoolStart);
       }
       // Also while it waits: a revived pool is not given again the signals that this one has read.
-      publish(pool);
+      memo.publish();
       await loop.next();
     }
     throw new CancelledFailure('The pool was cancelled.');

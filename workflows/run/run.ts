@@ -9,6 +9,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import * as engine from '../../src/core/run/index.js';
+import { bounded } from '../../src/protocol/memo.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { KEPT_SIGNAL } from '../../src/protocol/rejoin.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
@@ -165,7 +166,7 @@ function close(run: LiveRun): RunRecord {
     const message = describeFailure(run);
     throw ApplicationFailure.create({ message, type: RUN_FAILED, nonRetryable: true, details: [record] });
   }
-  upsertMemo({ [RECORD_MEMO_KEY]: record });
+  upsertMemo({ [RECORD_MEMO_KEY]: bounded(record) });
   upsertMemo({ [RECORD_MEMO_KEY]: null });
   throw new CancelledFailure('The run was cancelled.');
 }
