@@ -41,8 +41,9 @@ export function addServices(program: Command): void {
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
     .option('--queue <NAME>', 'take the tasks of this queue; repeat it for more (default: default)', repeated)
     .option('--concurrency <N>', 'the most tasks at once', wholeNumber(1))
+    .option('--drain <DURATION>', 'how long running tasks get to finish after SIGTERM (default: 20s)', filled)
     .option('--metrics-port <PORT>', 'serve Prometheus metrics on this port', wholeNumber(1, 65_535))
-    .addHelpText('after', examples('worker', 'worker --queue gpu --concurrency 2'))
+    .addHelpText('after', examples('worker', 'worker --queue gpu --concurrency 2 --drain 6h'))
     .action(local(worker));
 
   program

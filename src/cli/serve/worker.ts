@@ -1,3 +1,5 @@
+import { TempodagError } from '../../base/errors.js';
+import { DAY } from '../../timetable/units.js';
 import type { Globals } from '../command.js';
 import { showFaults } from '../definitions.js';
 import { stopSignal, whenAborted } from '../exit.js';
@@ -10,9 +12,22 @@ interface WorkerFlags extends Globals {
   queue?: string[];
   concurrency?: number;
   metricsPort?: number;
+  drain?: string;
+}
+
+/** The longest that a timer can wait, in whole days. */
+const LONGEST_DRAIN_DAYS = 24;
+
+async function drainMs(text: string | undefined): Promise<number | undefined> {
+  if (text === undefined) return undefined;
+  const { parseDuration } = await import('../../timetable/duration.js');
+  const milliseconds = parseDuration(text);
+  if (milliseconds <= LONGEST_DRAIN_DAYS * DAY) return milliseconds;
+  throw new TempodagError('bad_input', `--drain can be ${LONGEST_DRAIN_DAYS} days at most, not "${text}".`);
 }
 
 export async function worker({ queue, concurrency, metricsPort, ...flags }: WorkerFlags, path: string): Promise<void> {
+  const graceMs = await drainMs(flags.drain);
   const stop = stopSignal();
   const options = optionsAt(path, flags);
   const [{ startWorker }, { loadSettings }] = await Promise.all([
@@ -34,5 +49,5 @@ export async function worker({ queue, concurrency, metricsPort, ...flags }: Work
 
   await Promise.race([running.done, whenAborted(stop)]);
   note('Stopping once the running tasks have ended. Press Ctrl-C again to stop at once.');
-  await running.stop();
+  await running.stop({ graceMs });
 }
