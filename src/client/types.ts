@@ -87,6 +87,8 @@ export interface DeployOptions extends Author {
   dryRun?: boolean;
   /** Also retire this project's DAGs that are no longer in the path. They keep their records and files. */
   prune?: boolean;
+  /** The DAGs that it creates start paused, so that their past can be marked first. */
+  paused?: boolean;
 }
 
 export interface DeployReport {
@@ -104,6 +106,8 @@ export interface DeployedDag {
   changes: string[];
   /** How many runs are due at once. */
   runsDue: number;
+  /** It is created with `paused`. */
+  startsPaused?: true;
 }
 
 export interface DagSummary {

@@ -1,4 +1,5 @@
 // What people have changed, as users see it and as it is stored. Times are ISO 8601 in UTC.
+import { FORMAT } from './release.js';
 import type { Revival, Signal } from './service.js';
 
 /** The commands that change something. Each takes `--by` and `--note`, and leaves an entry. */
@@ -70,7 +71,15 @@ export interface HistoryEntry extends Omit<Change, 'dags'> {
   version?: string;
 }
 
-export const CHANGE_SIGNAL = 'change';
+export interface ChangeMessage {
+  format: number;
+  change: Change;
+}
+
+export const changeSignal = (change: Change): Signal => ({
+  name: 'change',
+  payload: { format: FORMAT, change } satisfies ChangeMessage,
+});
 
 /** One file of changes in the store. */
 export interface HistoryFile {
@@ -89,13 +98,4 @@ export interface HistoryState {
 
 export interface HistoryStart extends Revival {
   state: HistoryState;
-}
-
-/** Anyone can signal a workflow, so what is not a change is passed over. */
-export function changesIn(signals: Signal[]): Change[] {
-  return signals.flatMap(({ name, payload }) => {
-    const { id, at, by, action } = (payload ?? {}) as Partial<Change>;
-    const sound = [id, at, by, action].every((field) => typeof field === 'string') && Date.parse(at!) >= 0;
-    return name === CHANGE_SIGNAL && sound ? (payload as Change) : [];
-  });
 }

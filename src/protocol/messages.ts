@@ -20,6 +20,7 @@ import type { Kept } from './rejoin.js';
 import type { Envelope, Request } from './requests.js';
 import type { Unwatch, WaitFailed, Watch } from './run.js';
 import type { Signal } from './service.js';
+import { changeMessage } from './shapes/history.js';
 import { REQUESTS } from './shapes/requests.js';
 import { assetEvent, awaits, orders, progress } from './shapes/run.js';
 import { time } from './shapes/time.js';
@@ -60,6 +61,10 @@ const SIGNALS = {
       more: count,
       reminder: flag,
     }),
+  },
+  history: {
+    wake: anything,
+    change: changeMessage,
   },
   asset: {
     wake: anything,

@@ -1,7 +1,9 @@
 import type { Client } from '@temporalio/client';
-import { type Change, CHANGE_SIGNAL, changesIn, type HistoryStart, type HistoryState } from '../protocol/history.js';
+import { type Change, changeSignal, type HistoryStart, type HistoryState } from '../protocol/history.js';
+import { parseMessage } from '../protocol/messages.js';
 import { historyId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT, migrate } from '../protocol/release.js';
+import type { Signal } from '../protocol/service.js';
 import { readFiledChanges } from '../store/history.js';
 import type { ClientContext } from './context.js';
 import { readMessages, readService, signalService } from './service.js';
@@ -11,9 +13,16 @@ const historyOf = (project: string) => ({
   migrate: (state: HistoryState) => migrate('The history', state, {}),
 });
 
+function changesIn(signals: Signal[]): Change[] {
+  return signals.flatMap((signal) => {
+    const message = parseMessage('history', signal);
+    return 'name' in message && message.name === 'change' ? message.payload.change : [];
+  });
+}
+
 /** It needs no worker and no store. */
 export async function recordChange(temporal: Client, project: string, change: Change): Promise<void> {
-  await signalService(temporal, historyOf(project), { name: CHANGE_SIGNAL, payload: change }, (last) => {
+  await signalService(temporal, historyOf(project), changeSignal(change), (last) => {
     const state = last?.state ?? { format: FORMAT, project };
     // An execution files its changes only as it ends, so one that was cut short may have filed none.
     const argument: HistoryStart = { state, backlog: last ? [...last.handled, ...last.backlog] : [] };

@@ -95,9 +95,10 @@ function optionsOf(deployment: Deployment) {
 }
 
 /** False if there is a Schedule with this id. */
-export async function createSchedule(temporal: Client, deployment: Deployment): Promise<boolean> {
+export async function createSchedule(temporal: Client, deployment: Deployment, paused = false): Promise<boolean> {
   try {
-    await temporal.schedule.create({ scheduleId: deployment.plan.id, ...optionsOf(deployment) });
+    const state = paused ? { paused, note: 'Paused with tempodag deploy --paused' } : undefined;
+    await temporal.schedule.create({ scheduleId: deployment.plan.id, ...optionsOf(deployment), state });
     return true;
   } catch (error) {
     if (error instanceof ScheduleAlreadyRunning) return false;

@@ -30,6 +30,7 @@ export function addServices(program: Command): void {
     .description('Creates or updates each DAG and its Schedule. A file with faults does not stop the others.')
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
     .option('--dry-run', 'only show what would change, and how many runs would start')
+    .option('--paused', 'start the DAGs that this creates paused, so that their past can be marked first')
     .option('--prune', "also retire this project's DAGs that are not in PATH; nothing is erased")
     .addHelpText('after', examples('deploy --dry-run', 'deploy dags --prune --address temporal:7233'))
     .action(local(deploy));
@@ -62,7 +63,7 @@ export function addServices(program: Command): void {
 
 function deploy(flags: Globals & DeployOptions, path: string): Promise<void> {
   return withClient(optionsAt(path, flags), async (client) => {
-    const deployed = await client.deploy(path, { dryRun: flags.dryRun, prune: flags.prune });
+    const deployed = await client.deploy(path, { dryRun: flags.dryRun, prune: flags.prune, paused: flags.paused });
     failOn(deployed.faults);
     report(flags, deployed, formatDeploy);
     if (deployed.faults.length > 0 && flags.prune) warn('Nothing is pruned while there are faults.');

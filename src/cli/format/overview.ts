@@ -27,11 +27,14 @@ export function formatDags(dags: DagSummary[]): string {
 }
 
 export function formatDeploy({ dags, dryRun }: DeployReport): string {
-  const lines = dags.flatMap(({ dagId, action, changes, runsDue }) => {
+  const lines = dags.flatMap(({ dagId, action, changes, startsPaused, runsDue }) => {
     const done = action === 'pruned' ? 'retired, with its record and files kept' : action;
     const verb = dryRun && action !== 'unchanged' ? `would be ${done}` : done;
     const due = runsDue > 0 ? `, ${count(runsDue, 'run')} ${dryRun ? 'would start' : 'due'}` : '';
-    return [`${colors.bold(dagId)}: ${verb}${due}`, ...changes.map((change) => `  ${plain(change)}`)];
+    return [
+      `${colors.bold(dagId)}: ${verb}${startsPaused ? ', paused' : ''}${due}`,
+      ...changes.map((change) => `  ${plain(change)}`),
+    ];
   });
   return [...lines, ...(dryRun ? ['This was a dry run, and nothing has changed.'] : [])].join('\n');
 }

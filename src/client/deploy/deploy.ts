@@ -62,7 +62,7 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
   );
   const faults = [...loaded.faults, ...clashes.map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }))];
 
-  const steps = await mapCalls(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id)));
+  const steps = await mapCalls(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id), options));
   const absent = faults.length === 0 ? pruned : [];
   const retiring = absent.flatMap(({ plan, retired }) => (retired ? [] : plan));
   const overtaken = new Set<string>();
@@ -125,7 +125,12 @@ interface Step {
   report: DeployedDag;
 }
 
-async function planStep({ temporal, project }: ClientContext, compiled: Plan, schedule?: DagSchedule): Promise<Step> {
+async function planStep(
+  { temporal, project }: ClientContext,
+  compiled: Plan,
+  schedule: DagSchedule | undefined,
+  options: DeployOptions,
+): Promise<Step> {
   const now = serverNow();
   const old = schedule?.deployment;
   const keeper = await readKeeper(temporal, compiled.id);
@@ -140,7 +145,8 @@ async function planStep({ temporal, project }: ClientContext, compiled: Plan, sc
 
   const ledger: Ledger = kept ?? (old ? replaceLostLedger(old, now) : createLedger(deployment));
   deployTo(ledger, deployment, now);
-  const due = schedule?.paused && !old?.retired ? [] : owed(ledger, now).filter(({ run }) => !run);
+  const paused = old ? schedule?.paused && !old.retired : options.paused;
+  const due = paused ? [] : owed(ledger, now).filter(({ run }) => !run);
   const report: DeployedDag = {
     dagId: plan.id,
     action: !old ? 'created' : deployment === old ? 'unchanged' : 'updated',
@@ -153,6 +159,7 @@ async function planStep({ temporal, project }: ClientContext, compiled: Plan, sc
         ]
       : [],
     runsDue: countAll(ledger, due),
+    ...(paused && !old && { startsPaused: true }),
   };
   const scheduleIsCurrent = deployment === old && !schedule?.outdated;
   return { schedule, deployment, keeperIsForeign, keeperIsCurrent, scheduleIsCurrent, report };
@@ -177,11 +184,14 @@ async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]
   await trackAwaitedTasks(ctx, [...plans, ...staying.map(({ plan }) => plan)]);
 
   const overtaken: string[] = [];
-  await mapCalls(steps, async ({ schedule, deployment, keeperIsCurrent, scheduleIsCurrent, report: { dagId } }) => {
-    if (scheduleIsCurrent) return keeperIsCurrent ? undefined : tellKeeper(ctx, deployment);
-    const held = await install(ctx, deployment, schedule);
-    if (!held || !same({ ...held, deployedAt: 0 }, { ...deployment, deployedAt: 0 })) overtaken.push(dagId);
-  });
+  await mapCalls(
+    steps,
+    async ({ schedule, deployment, keeperIsCurrent, scheduleIsCurrent, report: { dagId, startsPaused } }) => {
+      if (scheduleIsCurrent) return keeperIsCurrent ? undefined : tellKeeper(ctx, deployment);
+      const held = await install(ctx, deployment, schedule, startsPaused);
+      if (!held || !same({ ...held, deployedAt: 0 }, { ...deployment, deployedAt: 0 })) overtaken.push(dagId);
+    },
+  );
   await mapCalls([...pools], ([name, slots]) => settlePool(ctx, name, slots, plans));
   const installed = plans.filter(({ id }) => !overtaken.includes(id));
   await awaitListing(ctx, (listed) => installed.every(({ id }) => listed.get(id)?.retired === false));

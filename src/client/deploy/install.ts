@@ -17,6 +17,7 @@ export async function install(
   ctx: ClientContext,
   deployment: Deployment,
   seen: DagSchedule | undefined,
+  startsPaused = false,
 ): Promise<Deployment | undefined> {
   const { temporal } = ctx;
   const dagId = deployment.plan.id;
@@ -25,7 +26,7 @@ export async function install(
   if (old && old !== deployment) {
     await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge', expect: deployment.deployedAt }));
   }
-  const held = await write(ctx, deployment, seen);
+  const held = await write(ctx, deployment, seen, startsPaused);
   if (held) await tellKeeper(ctx, held);
   // A retired DAG's Schedule was paused.
   if (old?.retired) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
@@ -36,10 +37,15 @@ export async function tellKeeper({ temporal }: ClientContext, deployment: Deploy
   await signalKeeper(temporal, deployment.plan.id, requestSignal({ type: 'deploy', deployment }));
 }
 
-async function write({ temporal }: ClientContext, deployment: Deployment, seen: DagSchedule | undefined) {
+async function write(
+  { temporal }: ClientContext,
+  deployment: Deployment,
+  seen: DagSchedule | undefined,
+  startsPaused: boolean,
+) {
   const dagId = deployment.plan.id;
   if (!seen?.deployment) {
-    return (await createSchedule(temporal, deployment))
+    return (await createSchedule(temporal, deployment, startsPaused))
       ? deployment
       : (await readSchedule(temporal, dagId))?.deployment;
   }
