@@ -1,6 +1,10 @@
 import { distance } from 'fastest-levenshtein';
 
-const fold = (word: string) => word.toLowerCase().replace(/[\s_-]/g, '');
+const fold = (word: string) =>
+  word
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s_-]/g, '');
 
 /** The candidate that `word` is most likely a slip for, if any is close. Case and separators count for nothing. */
 export function suggest(word: string, candidates: Iterable<string>): string | undefined {

@@ -1,5 +1,6 @@
 import { TempodagError } from '../base/errors.js';
 import { fieldCountHint } from './cron-hints.js';
+import { tidy } from './typed.js';
 import { ascending, DAY, span } from './units.js';
 
 /** One way for a day to match. A part that is absent matches every day. */
@@ -68,7 +69,7 @@ export function splitCronZone(text: string): { zone?: string; expression: string
 
 /** Reads a cron expression or preset. Throws if it is malformed or would never fire. */
 export function parseCron(expression: string): Cron {
-  const typed = expression.trim().toUpperCase().replace(/\s+/g, ' ').replace(/ ?, ?/g, ',');
+  const typed = tidy(expression, 'a cron expression').toUpperCase().replace(/ ?, ?/g, ',');
   const fields = (PRESETS.get(typed) ?? typed).split(/\s+/).map((field) => (field === '?' ? '*' : field));
   try {
     if (fields.length !== 5) throw new Error(shapeFault(typed, fields));
@@ -164,7 +165,7 @@ function valuesOf(parts: string[], field: Field): number[] {
       const step = Number(stride ?? 1);
       if (step < 1 || step > size) {
         throw new Error(
-          `has a step of ${step} in its ${field.name} field. Use 1 to ${size}, or every() for a fixed length.`,
+          `has a step of ${stride} in its ${field.name} field. Use 1 to ${size}, or every() for a fixed length.`,
         );
       }
       const from = low === undefined ? field.first : numberOf(low, field);

@@ -1,6 +1,7 @@
 import { TempodagError } from '../base/errors.js';
 import { MONTH_NAMES } from './cron.js';
 import { ticksOf } from './ticks.js';
+import { tidy } from './typed.js';
 import type { TickRule, Zoned } from './types.js';
 import { DAY, HOUR, MINUTE, mod, SECOND } from './units.js';
 import { zoneOf } from './zone.js';
@@ -28,12 +29,16 @@ const EXAMPLES = 'Write it like 2024-10-01, "2024-10-01 02:00" or 2024-10-01T02:
  */
 export function parseDate(input: string | Date, zone: string | Zoned): ParsedDate {
   const refuse = (why: string) => new TempodagError('bad_input', `"${String(input)}" ${why}`);
+  const instants = (times: number[]): ParsedDate => {
+    if (times.every((time) => canBeShown(time, zone))) return { kind: 'instants', times };
+    throw refuse('is not in the years 100 to 9999. Check its year.');
+  };
   if (typeof input !== 'string') {
     const time: unknown = input?.getTime?.();
     if (!Number.isFinite(time)) throw refuse(`is not a date. ${EXAMPLES}`);
-    return { kind: 'instants', times: [time as number] };
+    return instants([time as number]);
   }
-  const text = input.trim().toLowerCase().replace(/\s+/g, ' ');
+  const text = tidy(input, 'a date').toLowerCase();
   if (text === 'latest') return { kind: 'latest' };
   if (/^\d\d?[-/.]\d\d?[-/.]\d{2,4}/.test(text)) {
     throw refuse(
@@ -56,7 +61,15 @@ export function parseDate(input: string | Date, zone: string | Zoned): ParsedDat
   if (!time) return { kind: 'day', start: instantsOf(midnight)[0]!, end: instantsOf(midnight + DAY)[0]! };
   const sinceMidnight = timeOf(time);
   if (sinceMidnight === undefined) throw refuse('has no such time of day. Use 00:00 to 23:59.');
-  return { kind: 'instants', times: instantsOf(midnight + sinceMidnight) };
+  return instants(instantsOf(midnight + sinceMidnight));
+}
+
+const [FIRST_WALL, END_WALL] = [Date.UTC(100, 0, 1), Date.UTC(10_000, 0, 1)];
+
+function canBeShown(time: number, zone: string | Zoned): boolean {
+  const near = time > FIRST_WALL - DAY && time < END_WALL + DAY;
+  const wall = near ? time + zoneOf(zone).offsetAt(time) : time;
+  return wall >= FIRST_WALL && wall < END_WALL;
 }
 
 function midnightOf({ year, month = '', day }: Record<string, string | undefined>): number | undefined {

@@ -1,5 +1,6 @@
 import type { Duration } from 'luxon';
 import { TempodagError } from '../base/errors.js';
+import { tidy } from './typed.js';
 import { DAY, HOUR, MINUTE, SECOND } from './units.js';
 
 const UNITS: [RegExp, number][] = [
@@ -46,7 +47,7 @@ export function parseDuration(input: string | Duration): number {
 /** A Luxon `Duration` is read through its methods, since it may come from another copy of Luxon. */
 function spell(input: string | Duration): string {
   if (typeof (input as Duration | undefined)?.toObject !== 'function')
-    return String(input).trim().toLowerCase().replace(/\s+/g, ' ');
+    return tidy(String(input), 'a duration').toLowerCase();
   if (!(input as Duration).isValid) return 'an invalid Duration';
   const terms = Object.entries((input as Duration).toObject()).filter(([, amount]) => amount !== 0);
   return terms.map(([unit, amount]) => `${amount} ${unit}`).join(' ') || '0';

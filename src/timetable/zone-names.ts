@@ -1,5 +1,6 @@
 import { TempodagError } from '../base/errors.js';
 import { suggest } from '../base/suggest.js';
+import { tidy } from './typed.js';
 
 const UTC = /^(utc|uct|gmt([+-]?0)?|z|zulu|universal|greenwich)$/i;
 /** The IANA database's other names that have no slash. ICU also takes IST, CST and more, which stand for several zones. */
@@ -40,9 +41,7 @@ const SHORT_NAMES = [
 
 /** The IANA spelling of a zone's name. */
 export function parseZone(text: string): string {
-  const typed = text
-    .trim()
-    .replace(/\s+/g, ' ')
+  const typed = tidy(text, 'a time zone')
     .replace(/ ?\/ ?/g, '/')
     .replaceAll(' ', '_');
   if (UTC.test(typed)) return 'UTC';

@@ -12,8 +12,9 @@ export function pageOfTask({ items, output, ...task }: TaskReport, query: z.infe
   const page: TaskPage = { ...task, ...(outputBytes > SHOWN_OUTPUT_BYTES ? { outputBytes } : { output }) };
   if (!items) return page;
 
+  const search = query.search.normalize();
   const matched = items
-    .filter(({ state, key }) => state === (query.state ?? state) && key.toLowerCase().includes(query.search))
+    .filter(({ state, key }) => state === (query.state ?? state) && key.toLowerCase().normalize().includes(search))
     .sort((a, b) => BY_URGENCY.indexOf(a.state) - BY_URGENCY.indexOf(b.state));
   return { ...page, items: matched.slice(query.offset, query.offset + query.limit), itemsMatched: matched.length };
 }

@@ -23,12 +23,28 @@ export function listNames(names: string[], most = LISTED): string {
   );
 }
 
+/** A letter with an accent has several spellings in Unicode, which look alike. File names often hold the rarer one. */
+const fold = (key: string) => key.normalize().trim();
+const foldedKeys = new WeakMap<string[], Map<string, number>>();
+
+/** The key as it was typed, or else the only one that looks like it. */
+function positionOf(typed: string, keys: string[]): number {
+  const exact = keys.indexOf(typed);
+  if (exact >= 0) return exact;
+  let positions = foldedKeys.get(keys);
+  if (!positions) {
+    foldedKeys.set(keys, (positions = new Map<string, number>()));
+    for (const [position, key] of keys.map(fold).entries()) positions.set(key, positions.has(key) ? -1 : position);
+  }
+  return positions.get(fold(typed)) ?? -1;
+}
+
 export function lookUp(run: LiveRun, name: string): InstanceRef | undefined {
   const { id, key } = splitName(name);
   const node = run.byId.get(id);
   if (!node || key === undefined) return node && { node, item: WHOLE };
   const { items, keys } = node.record;
-  const item = keys ? keys.indexOf(key) : /^\d+$/.test(key) ? Number(key) : -1;
+  const item = keys ? positionOf(key, keys) : /^\d+$/.test(key.trim()) ? Number(key) : -1;
   return items?.[item] && { node, item };
 }
 
@@ -48,6 +64,11 @@ export function findInstance(run: LiveRun, name: string): InstanceRef {
     throw new TempodagError('not_found', `The DAG "${run.pass.plan.id}" has no task "${id}". ${advice}`);
   }
   const keys = node.record.items?.map((_, item) => keyAt(node, item)) ?? [];
+  const alike = keys.filter((candidate) => fold(candidate) === fold(key));
+  if (alike.length > 1) {
+    const fix = 'They differ only in spacing or in how Unicode spells a letter, so copy one from `tempodag status`.';
+    throw new TempodagError('bad_input', `The task "${id}" has ${alike.length} items that look like "${key}". ${fix}`);
+  }
   const none = `It ${node.spec.each ? 'has no items in this run' : 'is not mapped'}, so name it as "${nameAt(node, WHOLE)}".`;
   const advice = keys.length > 0 ? hint(key, keys, (candidate) => `${id}[${candidate}]`) : none;
   throw new TempodagError('not_found', `The task "${id}" has no item "${key}". ${advice}`);
