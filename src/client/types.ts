@@ -120,6 +120,8 @@ export interface DagSummary {
   /** As a person would write it, such as `0 2 * * *`, `every 90m` or `manual`. */
   schedule: string;
   timezone: string;
+  /** The zone's offsets as deployed, in a compact form that tempodag reads to show the DAG's dates. */
+  offsets?: string;
   paused: boolean;
   /** `deploy --prune` did not find it. It starts nothing until it is deployed again. */
   retired: boolean;
@@ -141,6 +143,8 @@ export interface DagSummary {
 export interface DagDetail extends DagSummary {
   start?: string;
   end?: string;
+  /** Names the runs with no success that lie outside `start` and `end`, and so are not among the gaps. */
+  outOfBounds?: string;
   catchup: boolean;
   maxActiveRuns: number;
   /** Present if the DAG takes params. */
@@ -220,6 +224,8 @@ export interface RerunOptions extends Author {
 
 export interface RerunReport {
   dryRun: boolean;
+  /** Says which of the dates lie outside `start` and `end`. A rerun reaches them all the same. */
+  outOfBounds?: string;
   /** Each run that is redone, with the tasks and items that are. */
   runs: { runId: string; logicalDate: string; tasks: string[] }[];
   /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
@@ -259,6 +265,8 @@ export interface BackfillReport {
   reprocess: 'none' | 'failed' | 'all';
   reverse: boolean;
   maxActive?: number;
+  /** Only in the answer to the request: says what `start` and `end` left out of its range. */
+  outOfBounds?: string;
   /** How many intervals it runs: the sum of the five counts that follow. */
   total: number;
   queued: number;

@@ -10,6 +10,10 @@ import { resolveRange } from '../read/dates.js';
 import { listDags, openDag, readLedger } from '../read/open-dag.js';
 import type { BackfillOptions, BackfillReport, WaitOptions } from '../types.js';
 import {
+  bounds,
+  describeSpan,
+  intersect,
+  timeline,
   endedCount,
   findBackfill,
   intervalOf,
@@ -20,6 +24,7 @@ import {
   type Ledger,
   runsIn,
 } from '../../core/keeper/index.js';
+import { leftOutOfBackfill } from '../read/out-of-bounds.js';
 
 const PREVIEWED = 10_000;
 const POLL_MS = 250;
@@ -36,9 +41,13 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
   const id = `bf-${randomBytes(4).toString('hex')}`;
   const dates = resolveRange(ledger, { from, to }, 'new');
   const request: BackfillRequest = { type: 'backfill', backfillId: id, dates, reprocess, reverse, maxActive };
+  const outOfBounds = leftOutOfBackfill(ledger, dates);
+  if (outOfBounds && timeline(ledger, intersect(dates, bounds(ledger))).length === 0) {
+    refuse(`No interval of "${dagId}" starts in that range. ${describeSpan(ledger, Date.now())}\n${outOfBounds}`);
+  }
   if (!dryRun) {
     await sendRequest(ctx, ledger, request);
-    return reportOf(ledger, findBackfill(ledger, id));
+    return { ...reportOf(ledger, findBackfill(ledger, id)), outOfBounds };
   }
 
   apply(ledger, request, serverNow());
@@ -47,7 +56,7 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
   for (const dateEntry of dateEntriesOf(ledger, chosen, reverse)) {
     if (intervals.push(toIso(intervalOf(ledger, dateEntry))) === PREVIEWED) break;
   }
-  return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals };
+  return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals, outOfBounds };
 }
 
 export async function backfills(ctx: ClientContext, dagId?: string): Promise<BackfillReport[]> {

@@ -10,6 +10,7 @@ import { checkTasks } from '../read/task-names.js';
 import type { DateInput, DateRange, RerunOptions, RerunReport } from '../types.js';
 import { isStuckOnRemoved, previewRerun } from '../../core/run/index.js';
 import { onlyDate, dateEntriesOf, withinLimit, type DateEntry, type Entry, runsIn } from '../../core/keeper/index.js';
+import { reachedByRerun } from '../read/out-of-bounds.js';
 
 /** Tasks and items by name, or all of the run. With no names, the run only leaves its removed tasks behind. */
 type Picked = string[] | 'whole' | 'nothing';
@@ -51,7 +52,8 @@ export async function rerun(
     tasks: typeof picked === 'string' ? all : picked,
   }));
   const passedOver = tasks.length > 0 ? dateEntries.filter(passesOver).map(named) : [];
-  return { dryRun, runs, ...(passedOver.length > 0 && { passedOver }) };
+  const outOfBounds = reachedByRerun(ledger, range);
+  return { dryRun, runs, ...(outOfBounds && { outOfBounds }), ...(passedOver.length > 0 && { passedOver }) };
 }
 
 /** What a rerun of a range leaves alone: failures that a person has settled, and tasks of dates that have none. */

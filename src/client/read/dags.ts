@@ -22,6 +22,7 @@ import {
   runsIn,
   currentWarnings,
 } from '../../core/keeper/index.js';
+import { leftOutOfGaps } from './out-of-bounds.js';
 
 const RECENT_RUNS = 14;
 
@@ -43,6 +44,7 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
     ...summarizeDag(opened),
     start: iso(plan.start),
     end: iso(plan.end),
+    outOfBounds: leftOutOfGaps(opened.ledger),
     catchup: plan.catchup,
     maxActiveRuns: plan.maxActiveRuns,
     params: plan.params,
@@ -70,6 +72,7 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     tags,
     schedule: describeSchedule(ledger.dag),
     timezone,
+    offsets: ledger.dag.offsets,
     paused,
     retired,
     activeRuns: ledger.active.length,
