@@ -8,6 +8,7 @@ import { count, plain, some, table } from './format/text.js';
 import { showDate } from './format/time.js';
 import { note, report } from './output.js';
 import { waitForBackfill, waitForRuns, warnIfNoWorker } from './waiting.js';
+import type { Zoned } from '../timetable/types.js';
 
 const RERUNS_SHOWN = 40;
 
@@ -23,19 +24,20 @@ export async function trigger(client: TempodagClient, flags: Waits & TriggerOpti
 
 export async function backfill(client: TempodagClient, flags: Waits & BackfillOptions, dagId: string): Promise<void> {
   const { from, to, reprocess, maxActive, reverse, dryRun } = flags;
-  const { timezone } = await client.dag(dagId);
+  const dag = await client.dag(dagId);
   let result = await client.backfill(dagId, { from, to, reprocess, maxActive, reverse, dryRun });
+  if (result.outOfBounds) note(result.outOfBounds);
   if (result.state === 'running') await warnIfNoWorker(client);
   if (result.state === 'running' && flags.wait) {
     note(`Waiting for backfill ${result.id}, of ${count(result.total, 'interval')}. It goes on if you press Ctrl-C.`);
     result = await waitForBackfill(client, flags, result);
   }
   const hint = result.state === 'running' ? `\nFollow it with: tempodag backfills ${dagId}` : '';
-  report(flags, result, () => formatBackfill(result, timezone) + hint);
+  report(flags, result, () => formatBackfill(result, dag) + hint);
 }
 
-function describePassedOver(dagId: string, runs: { logicalDate: string }[], timezone: string): string {
-  const dates = runs.map(({ logicalDate }) => showDate(logicalDate, timezone));
+function describePassedOver(dagId: string, runs: { logicalDate: string }[], zone: Zoned): string {
+  const dates = runs.map(({ logicalDate }) => showDate(logicalDate, zone));
   return (
     `Passed over ${count(dates.length, 'date')} with no results to keep, marked or cancelled without running: ` +
     `${some(dates)}. Run those whole, without --task, as in: tempodag rerun ${dagId} "${dates[0]}"`
@@ -45,10 +47,11 @@ function describePassedOver(dagId: string, runs: { logicalDate: string }[], time
 export async function rerun(client: TempodagClient, flags: Waits & Picks & RerunOptions, dagId: string, date?: string) {
   const { task: tasks, failed, only, upstream, dryRun } = flags;
   const dates = dateOrRange(date, flags);
-  const { timezone } = await client.dag(dagId);
+  const dag = await client.dag(dagId);
   const result = await client.rerun(dagId, dates, { tasks, failed, only, upstream, dryRun });
   const { runs, passedOver } = result;
-  if (passedOver) note(describePassedOver(dagId, passedOver, timezone));
+  if (result.outOfBounds) note(result.outOfBounds);
+  if (passedOver) note(describePassedOver(dagId, passedOver, dag));
   const nothing = `There is nothing to run again.${failed ? ' Without --failed, tasks that have not failed run too.' : ''}`;
   if (!dryRun && runs.length > 0) await warnIfNoWorker(client);
   if (flags.wait && !dryRun) {
@@ -58,7 +61,7 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   }
   report(flags, result, () => {
     if (runs.length === 0) return nothing;
-    const rows = runs.slice(0, RERUNS_SHOWN).map((run) => [showDate(run.logicalDate, timezone), some(run.tasks, 12)]);
+    const rows = runs.slice(0, RERUNS_SHOWN).map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12)]);
     const more = runs.length > RERUNS_SHOWN ? `\nand ${runs.length - RERUNS_SHOWN} more` : '';
     const title = `${count(runs.length, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;
     return `${title}\n${table(['DATE', 'TASKS'], rows)}${more}`;

@@ -7,6 +7,7 @@ import { connected, examples, type Globals } from '../command.js';
 import { plain, table } from '../format/text.js';
 import { showDate } from '../format/time.js';
 import { note, report } from '../output.js';
+import type { Zoned } from '../../timetable/types.js';
 
 const ENTRIES_SHOWN = 100;
 
@@ -23,7 +24,7 @@ export function addHistory(program: Command): void {
     .action(connected(history));
 }
 
-function formatHistory(entries: HistoryEntry[], zones: Map<string | undefined, string>): string {
+function formatHistory(entries: HistoryEntry[], zones: Map<string | undefined, Zoned>): string {
   const rows = entries.map((entry) => [
     entry.at.slice(0, 19).replace('T', ' '),
     entry.by,
@@ -39,7 +40,7 @@ async function history(client: TempodagClient, flags: Globals & HistoryFilter, d
   const { since, date } = flags;
   const cut = flags.limit === undefined && !flags.json;
   const found = await client.history({ dagId, since, date, limit: cut ? ENTRIES_SHOWN + 1 : flags.limit });
-  const zones = new Map((flags.json ? [] : await client.dags()).map((dag) => [dag.dagId, dag.timezone]));
+  const zones = new Map((flags.json ? [] : await client.dags()).map((dag) => [dag.dagId, dag]));
   const none = plain(`No changes to ${dagId ?? `the project "${client.project}"`}${since ? ' in that time' : ''}.`);
   report(flags, cut ? found.slice(-ENTRIES_SHOWN) : found, (shown) =>
     shown.length > 0 ? formatHistory(shown, zones) : none,

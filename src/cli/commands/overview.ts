@@ -88,13 +88,14 @@ async function runs(client: TempodagClient, flags: Globals & RunFilter, dagId?: 
 async function gaps(client: TempodagClient, flags: Globals & Partial<DateRange>, dagId: string): Promise<void> {
   const { from, to } = flags;
   const [found, dag] = await Promise.all([client.gaps(dagId, { from, to }), client.dag(dagId)]);
+  if (dag.outOfBounds) note(dag.outOfBounds);
   const noneInRange = found.length === 0 && (from ?? to) !== undefined;
   report(flags, found, () => (noneInRange ? `${dagId} has no gaps in that range.` : formatGaps(found, dag)));
 }
 
 async function backfills(client: TempodagClient, flags: Globals, dagId?: string): Promise<void> {
   const [found, all] = await Promise.all([client.backfills(dagId), client.dags()]);
-  report(flags, found, () => formatBackfills(found, new Map(all.map((dag) => [dag.dagId, dag.timezone]))));
+  report(flags, found, () => formatBackfills(found, new Map(all.map((dag) => [dag.dagId, dag]))));
 }
 
 async function emit(client: TempodagClient, flags: Globals & EmitOptions, name: string): Promise<void> {

@@ -3,6 +3,7 @@ import { formatIntervals } from './overview.js';
 import { stateCell } from './run.js';
 import { colors, count, indent, render, table } from './text.js';
 import { fromNow, showDate, showDuration } from './time.js';
+import type { Zoned } from '../../timetable/types.js';
 
 const BAR_WIDTH = 24;
 const PREVIEWED = 40;
@@ -25,7 +26,7 @@ export function formatBar(backfill: BackfillReport, now: number): string {
   return `${bar} ${ended}/${total}  ${counts(backfill)}${ended > 0 && ended < total ? `, about ${showDuration(left)} left` : ''}`;
 }
 
-export function formatBackfill(backfill: BackfillReport, zone: string): string {
+export function formatBackfill(backfill: BackfillReport, zone: Zoned): string {
   const { id, dagId, state, total, kept, intervals = [] } = backfill;
   const range = `from ${showDate(backfill.from, zone)} to ${showDate(backfill.to, zone)}`;
   const left =
@@ -41,7 +42,7 @@ export function formatBackfill(backfill: BackfillReport, zone: string): string {
   return `Backfill ${id} of ${dagId}: ${render(stateCell(state))} (${counts(backfill)}).${left}${hint}`;
 }
 
-export function formatBackfills(backfills: BackfillReport[], zones: Map<string, string>): string {
+export function formatBackfills(backfills: BackfillReport[], zones: Map<string, Zoned>): string {
   if (backfills.length === 0) return 'There are no backfills.';
   return table(
     ['ID', 'DAG', 'FROM', 'TO', 'STATE', 'DONE', 'RUNS', 'CREATED'],

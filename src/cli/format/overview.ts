@@ -3,22 +3,23 @@ import type { IsoInterval } from '../../protocol/report.js';
 import { colors, count, indent, plain, quoted, some, table } from './text.js';
 import { stateCell } from './run.js';
 import { fromNow, runDate, showDate, showInterval } from './time.js';
+import type { Zoned } from '../../timetable/types.js';
 
 export function formatDags(dags: DagSummary[]): string {
   if (dags.length === 0) return 'No DAGs are deployed. Deploy some with `tempodag deploy` or `tempodag dev`.';
   const mixed = new Set(dags.map((dag) => dag.project)).size > 1;
   return table(
     ['DAG', 'PROJECT', 'SCHEDULE', 'ZONE', 'LAST RUN', 'STATE', 'NEXT RUN', 'ACTIVE', 'QUEUED', 'OWNER'],
-    dags.map(({ lastRun, nextRun, timezone, ...dag }) => [
+    dags.map(({ lastRun, nextRun, ...dag }) => [
       dag.dagId,
       mixed ? dag.project : undefined,
       dag.schedule,
-      timezone,
+      dag.timezone,
       lastRun && runDate(lastRun),
       lastRun && stateCell(lastRun.state),
       dag.retired || dag.paused
         ? { text: dag.retired ? 'retired' : 'paused', paint: colors.yellow }
-        : nextRun && `${showDate(nextRun.logicalDate, timezone, nextRun.interval)} (${fromNow(nextRun.eligibleAt)})`,
+        : nextRun && `${showDate(nextRun.logicalDate, dag, nextRun.interval)} (${fromNow(nextRun.eligibleAt)})`,
       dag.activeRuns || undefined,
       dag.queuedRuns || undefined,
       dag.owner,
@@ -39,19 +40,20 @@ export function formatDeploy({ dags, dryRun }: DeployReport): string {
   return [...lines, ...(dryRun ? ['This was a dry run, and nothing has changed.'] : [])].join('\n');
 }
 
-export function formatIntervals(intervals: IsoInterval[], zone: string): string {
+export function formatIntervals(intervals: IsoInterval[], zone: string | Zoned): string {
   return intervals.map((interval) => showInterval(interval, zone)).join('\n');
 }
 
 /** Neighbours are shown as one stretch, named by its first and last logical date. */
-export function formatGaps(gaps: IsoInterval[], { dagId, timezone }: DagSummary): string {
+export function formatGaps(gaps: IsoInterval[], dag: DagSummary): string {
+  const { dagId } = dag;
   const stretches: { first: IsoInterval; last: IsoInterval; length: number }[] = [];
   for (const gap of gaps) {
     const open = stretches.at(-1);
     if (open?.last.end === gap.start) Object.assign(open, { last: gap, length: open.length + 1 });
     else stretches.push({ first: gap, last: gap, length: 1 });
   }
-  const dateOf = (gap: IsoInterval) => showDate(gap.start, timezone, gap);
+  const dateOf = (gap: IsoInterval) => showDate(gap.start, dag, gap);
   const [first, last] = [gaps[0], gaps.at(-1)].map((gap) => gap && quoted(dateOf(gap)));
   if (gaps.length === 0) return `${dagId} has no gaps.`;
   const rows = stretches.map((stretch) => [dateOf(stretch.first), dateOf(stretch.last), stretch.length]);

@@ -82,7 +82,7 @@ export function formatTasks(tasks: [string, TaskReport][]): string {
 export function formatRun(run: RunReport): string {
   const tasks = Object.entries(run.tasks);
   const time = took(run);
-  const facts = [run.kind, `${showInterval(run.interval, run.timezone)} (${run.timezone})`, ...notesOn(run)];
+  const facts = [run.kind, `${showInterval(run.interval, run)} (${run.timezone})`, ...notesOn(run)];
   return [
     `${colors.bold(runName(run))}: ${render(stateCell(run.state))}${time ? ` ${run.endedAt ? 'after' : 'for'} ${time}` : ''}`,
     colors.dim(plain(facts.join(', '))),

@@ -2,17 +2,18 @@ import { Duration } from 'luxon';
 import { serverNow } from '../../base/clock.js';
 import type { IsoInterval, RunSummary } from '../../protocol/report.js';
 import { formatDate, formatDay } from '../../timetable/date.js';
+import type { Zoned } from '../../timetable/types.js';
 
 /** A date as it can be typed back. Midnight is left out if `interval` fills that day, since no other run starts on it. */
-export function showDate(iso: string, zone: string, interval?: IsoInterval): string {
+export function showDate(iso: string, zone: string | Zoned, interval?: IsoInterval): string {
   const date = formatDate(Date.parse(iso), zone);
   const fillsDay = interval?.start === iso && formatDay(Date.parse(interval.end), zone) > date;
   return fillsDay ? date.replace(/ 00:00$/, '') : date;
 }
 
-export const runDate = (run: RunSummary): string => showDate(run.logicalDate, run.timezone, run.interval);
+export const runDate = (run: RunSummary): string => showDate(run.logicalDate, run, run.interval);
 
-export function showInterval({ start, end }: IsoInterval, zone: string): string {
+export function showInterval({ start, end }: IsoInterval, zone: string | Zoned): string {
   return start === end ? showDate(start, zone) : `${showDate(start, zone)} to ${showDate(end, zone)}`;
 }
 
