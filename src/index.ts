@@ -9,4 +9,4 @@ export { NonRetryableError, retryAfter, skip } from './define/spec/outcomes.js';
 export type { Context, Log } from './define/spec/context.js';
 export type { Json } from './base/json.js';
 export type { TriggerRule } from './protocol/plan.js';
-export type { Alert, AssetEvent, TaskState } from './protocol/report.js';
+export type { Alert, Approval, AssetEvent, TaskState } from './protocol/report.js';

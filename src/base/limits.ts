@@ -20,6 +20,7 @@ export const LIMITS = {
   intervalsPerRequest: 1_000_000,
   /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */
   unscheduledRunsInLedger: 2_000,
+  approvalMessageCharacters: 4_000,
   assetDataBytes: 16 * 1024,
   /** `simulate` gives up on a sensor with no timeout after about a week of checks, at one a minute. */
   simulatedChecks: 10_000,

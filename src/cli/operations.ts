@@ -1,4 +1,11 @@
-import type { BackfillOptions, MarkOptions, RerunOptions, TempodagClient, TriggerOptions } from '../client/types.js';
+import type {
+  ApproveOptions,
+  BackfillOptions,
+  MarkOptions,
+  RerunOptions,
+  TempodagClient,
+  TriggerOptions,
+} from '../client/types.js';
 import { TempodagError } from '../base/errors.js';
 import { dateOrRange } from './arguments.js';
 import type { Globals } from './command.js';
@@ -80,12 +87,12 @@ export async function mark(client: TempodagClient, flags: Globals & Picks & Mark
 
 export async function approve(
   client: TempodagClient,
-  flags: Globals & { reject?: boolean },
+  flags: Globals & ApproveOptions,
   dagId: string,
   date: string,
   task: string,
 ): Promise<void> {
-  await client.approve(dagId, date, task, { reject: flags.reject });
+  await client.approve(dagId, date, task, { reject: flags.reject, attempt: flags.attempt });
   const action = flags.reject ? 'rejected' : 'approved';
   report(flags, { dagId, task, action }, () => plain(`${task} in ${dagId} ${date} is ${action}.`));
 }

@@ -150,7 +150,16 @@ export interface DagDetail extends DagSummary {
   /** Present if the DAG takes params. */
   params?: { defaults?: Json };
   /** Parents first. */
-  tasks: { id: string; kind: TaskKind; parents: string[]; rule: TriggerRule; mapped: boolean; pool?: string }[];
+  tasks: {
+    id: string;
+    kind: TaskKind;
+    parents: string[];
+    rule: TriggerRule;
+    mapped: boolean;
+    pool?: string;
+    owner?: string;
+    description?: string;
+  }[];
 }
 
 export interface RunFilter {

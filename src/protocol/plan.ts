@@ -49,7 +49,7 @@ export interface Plan {
 }
 
 export type DagCallback = 'onFailure' | 'onSuccess' | 'onWarning' | 'onDeadline';
-export type TaskCallback = 'onFailure' | 'onRetry';
+export type TaskCallback = 'onFailure' | 'onRetry' | 'onWaiting';
 
 export interface Policy {
   retries: number;
@@ -84,6 +84,8 @@ export type TaskKind = 'task' | 'shell' | 'python' | 'sensor' | 'waitFor' | 'app
 /** A field is left out when it is empty, false or has its default. */
 export interface PlanTask {
   id: string;
+  owner?: string;
+  description?: string;
   /** Default `task`. */
   kind?: TaskKind;
   /** A position in `Plan.policies`; default 0. */
@@ -108,6 +110,9 @@ export interface PlanTask {
   every?: number;
   /** What a sensor, `waitFor` or approval does at its timeout; default is to fail. */
   onTimeout?: 'skip';
+  /** What an approval asks: this text, or else what a worker gets from its function. */
+  message?: string;
+  computesMessage?: true;
   waitFor?: { dag: string; task?: string };
   /** Only in a run's copy of an old Plan: the latest deploy lacks the task, so no worker could run it. */
   removed?: true;

@@ -135,6 +135,13 @@ export interface Decision {
   note?: string;
 }
 
+/** The output of an approval: who approved it or marked it as a success, when, and why. */
+export interface Approval {
+  by: string;
+  at: string;
+  note?: string;
+}
+
 export interface AssetEvent {
   /** The same however often the event is delivered. */
   id: string;
@@ -148,10 +155,13 @@ export interface AssetEvent {
 
 /** What a callback receives. For a DAG's `onFailure`, the task fields are those of the first task that failed. */
 export interface Alert extends RunReport {
-  event: 'failure' | 'success' | 'warning' | 'deadline' | 'task_failure' | 'task_retry';
+  event: 'failure' | 'success' | 'warning' | 'deadline' | 'task_failure' | 'task_retry' | 'task_waiting';
   /** One sentence, under the name that Slack-style hooks display. */
   text: string;
+  /** In a task's alert, the task's owner if it has one. Otherwise the DAG's. */
   owner?: string;
+  /** What an approval asks. */
+  message?: string;
   /** The run or task in the UI at `TEMPODAG_UI_URL`. */
   link: string;
   task?: string;

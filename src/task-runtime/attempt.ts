@@ -3,6 +3,7 @@ import type { Context } from '../define/spec/context.js';
 import type { Task } from '../define/spec/handles.js';
 import { conversionOf } from '../define/spec/output-fit.js';
 import { isNonRetryable, isRetryAfter, isSkip } from '../define/spec/outcomes.js';
+import { messageOf } from './approval-message.js';
 import { contextMaker } from './context.js';
 import { Execution, type WorkHost } from './execution.js';
 import { UnknownWork } from './unknown-work.js';
@@ -22,6 +23,7 @@ import { toTaskError } from './task-error.js';
 const PROGRAMS: Partial<Record<Task['kind'], typeof runShell>> = { shell: runShell, python: runPython };
 
 async function produce(task: Task, context: Context, execution: Execution): Promise<Output | undefined | 'not_yet'> {
+  if (task.kind === 'approval') return messageOf(task, context, execution.secrets);
   const { run, output: schema } = task.options;
   const result = await (PROGRAMS[task.kind] ? PROGRAMS[task.kind]!(task, context, execution) : run!(context));
   if (task.kind === 'sensor' && (result ?? false) === false) return 'not_yet';
@@ -38,7 +40,7 @@ export async function performAttempt(
   host: WorkHost,
   secrets: Secrets,
 ): Promise<AttemptResult> {
-  if (!PROGRAMS[task.kind] && !task.options.run) {
+  if (!PROGRAMS[task.kind] && !(task.options.run ?? task.options.message)) {
     throw new UnknownWork(`In this worker's copy of DAG "${request.run.dagId}", task "${task.id}" has no code to run.`);
   }
   const inputsFor = inputReader(task, request, host.store, secrets);

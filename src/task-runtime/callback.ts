@@ -1,3 +1,4 @@
+import type { TaskCallback } from '../protocol/plan.js';
 import type { Alert, TaskReport } from '../protocol/report.js';
 import type { CallbackRequest } from '../protocol/work.js';
 import type { Dag } from '../define/spec/dag.js';
@@ -8,8 +9,11 @@ import { UnknownWork } from './unknown-work.js';
 import { post } from './webhook.js';
 
 export function findCallback(dag: Dag, { callback }: CallbackRequest): Callback {
+  const defaults = (dag.options.defaults ?? {}) as Partial<Record<TaskCallback, Callback>>;
   const found =
-    'taskId' in callback ? findTask(dag, callback.taskId).options[callback.name] : dag.options[callback.name];
+    'taskId' in callback
+      ? (findTask(dag, callback.taskId).options[callback.name] ?? defaults[callback.name])
+      : dag.options[callback.name];
   if (!found) throw new UnknownWork(`This worker's copy of DAG "${dag.id}" has no such ${callback.name} callback.`);
   return found;
 }
@@ -33,10 +37,10 @@ export async function callBack(callback: Callback, request: CallbackRequest, exe
   });
   const tasks = Object.entries(alert.tasks).map(([id, task]): [string, TaskReport] => {
     const items = task.items?.map((item) => masked(item, 'key', 'error', 'reason', 'history'));
-    return [id, { ...masked(task, 'error', 'reason', 'output', 'history'), ...(items && { items }) }];
+    return [id, { ...masked(task, 'message', 'error', 'reason', 'output', 'history'), ...(items && { items }) }];
   });
   const whole: Alert = {
-    ...masked(alert, 'text', 'error', 'details', 'params'),
+    ...masked(alert, 'text', 'message', 'error', 'details', 'params'),
     ...(alert.assetEvents && { assetEvents: alert.assetEvents.map((event) => masked(event, 'data')) }),
     tasks: Object.fromEntries(tasks),
     link: linkTo(request),

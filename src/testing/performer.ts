@@ -1,11 +1,11 @@
 import { findCallback } from '../task-runtime/callback.js';
+import { findTask } from '../task-runtime/dag-index.js';
 import { ownBody } from '../task-runtime/webhook.js';
 import { performWork, WorkFailure, type WorkHost } from '../task-runtime/work.js';
 import { TempodagError } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
 import { findProject } from '../base/project.js';
-import type { Alert, TaskState } from '../protocol/report.js';
-import type { RunIdentity } from '../protocol/run.js';
+import type { Alert } from '../protocol/report.js';
 import type { AttemptRequest, CallbackRequest, WorkRequest } from '../protocol/work.js';
 import type { Dag } from '../define/spec/dag.js';
 import { collectTasks } from '../define/spec/graph.js';
@@ -39,7 +39,7 @@ export class Performer {
       if (request.type === 'keys') return { result: await performWork(this.dag, request, host) };
       if (request.type === 'callback') await performWork(this.withoutWebhook(request), request, host);
       if (request.type !== 'attempt') return {};
-      const outcomes = await this.attempt(request, host);
+      const outcomes = await this.attempt(this.dagFor(request.taskId), request, host);
       return { result: { outcomes }, stopped: outcomes.length < request.instances.length ? 'aborted' : undefined };
     } catch (error) {
       if (signal.aborted) return { stopped: 'aborted' };
@@ -49,22 +49,32 @@ export class Performer {
   }
 
   /** The answer of the mock of a `waitFor` or an approval. */
-  async ask(run: RunIdentity, taskId: string, parents: Record<string, TaskState>): Promise<boolean> {
-    const request = { type: 'attempt', run, pass: 0, job: 0, taskId, parents, inputs: {}, inlineLimit: 0 } as const;
-    const [outcome] = await this.attempt({ ...request, instances: [{ attempt: 1 }] }, this.host);
+  async ask(asked: Pick<AttemptRequest, 'run' | 'taskId' | 'parents' | 'inputs' | 'params'>): Promise<boolean> {
+    const { taskId } = asked;
+    const request = { type: 'attempt', pass: 0, job: 0, inlineLimit: 0, ...structuredClone(asked) } as const;
+    const [outcome] = await this.attempt(
+      this.mocked.get(taskId)!,
+      { ...request, instances: [{ attempt: 1 }] },
+      this.host,
+    );
     const answer = outcome?.state === 'success' && 'json' in outcome.output ? outcome.output.json : undefined;
     if (typeof answer === 'boolean') return answer;
     const thrown = outcome?.state === 'failed' ? ` It threw: ${outcome.error.message}` : '';
     throw new TempodagError('bad_input', `The mock of the wait "${taskId}" must give true or false.${thrown}`);
   }
 
-  private async attempt(request: AttemptRequest, host: WorkHost) {
+  /** An approval's mock stands for the approver, and not for its message. */
+  private dagFor(taskId: string): Dag {
+    return (findTask(this.dag, taskId).kind !== 'approval' && this.mocked.get(taskId)) || this.dag;
+  }
+
+  private async attempt(dag: Dag, request: AttemptRequest, host: WorkHost) {
     const { taskId } = request;
     const startedAt = this.clock().now;
     const log = (_: number, text: string) => this.options.onLog?.(taskId, text);
     // Outputs stay inline, so that a test sees them in the report whatever their size.
     const inline = { ...request, inlineLimit: LIMITS.outputBytes };
-    const { outcomes } = await performWork(this.mocked.get(taskId) ?? this.dag, inline, { ...host, log });
+    const { outcomes } = await performWork(dag, inline, { ...host, log });
     const endedAt = this.clock().now;
     return outcomes.map((outcome) => ({ ...outcome, startedAt, endedAt }));
   }

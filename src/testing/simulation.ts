@@ -140,10 +140,18 @@ export class Simulation {
     }
   }
 
-  private ask({ spec }: Node): Promise<boolean> {
+  private ask(node: Node): Promise<boolean> {
+    const { spec } = node;
+    const { run, params } = this.run.pass;
     const parents = (spec.parents ?? []).map((parent) => this.run.nodes[parent]!);
     const states = Object.fromEntries(parents.map(({ spec, record }) => [spec.id, record.state]));
-    return this.performer.ask(this.run.pass.run, spec.id, states);
+    return this.performer.ask({
+      run,
+      params,
+      taskId: spec.id,
+      parents: states,
+      inputs: engine.sharedInputs(this.run, node),
+    });
   }
 }
 

@@ -15,9 +15,12 @@ import {
 export function setRunHandlers(run: LiveRun, feed: (event: RunEvent) => void): void {
   setHandler(defineQuery<Reply, [Question]>(ASK_QUERY), (question) => answer(run, question));
   setHandler(defineQuery<boolean, [number]>(AWAITS_JOB_QUERY), (job) => run.pass.jobs[job] !== undefined);
-  setHandler(defineUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE), (task, decision) => {
-    const reply = answer(run, { topic: 'approvable', started: {}, detail: task });
-    if ('answer' in reply) feed({ type: 'decided', task, decision });
-    return reply;
-  });
+  setHandler(
+    defineUpdate<Reply<'approvable'>, [string, Decision, number?]>(DECIDE_UPDATE),
+    (task, decision, attempt) => {
+      const reply = answer(run, { topic: 'approvable', started: {}, detail: { task, attempt: attempt ?? undefined } });
+      if ('answer' in reply) feed({ type: 'decided', task, decision });
+      return reply;
+    },
+  );
 }

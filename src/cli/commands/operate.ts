@@ -87,7 +87,11 @@ export function addOperations(program: Command): void {
     .argument('<DATE>', DATE_HELP)
     .argument('<TASK>', TASK_HELP)
     .option('--reject', 'fail the task instead')
-    .addHelpText('after', examples('approve orders latest sign_off'))
+    .option('--attempt <N>', 'the attempt that you looked at; refuse if it has been asked again since', wholeNumber(1))
+    .addHelpText(
+      'after',
+      examples('approve orders latest sign_off', `approve orders latest sign_off --attempt 2 --note 'totals match'`),
+    )
     .action(connected(approve));
 
   program

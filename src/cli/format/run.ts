@@ -1,4 +1,4 @@
-import type { InstanceReport, RunReport, RunSummary, TaskReport, TaskState } from '../../protocol/report.js';
+import type { RunReport, RunSummary, TaskReport, TaskState } from '../../protocol/report.js';
 import { colors, count, indent, plain, plainLines, quoted, render, table, type Cell } from './text.js';
 import { fromNow, runDate, showInterval, took } from './time.js';
 
@@ -57,7 +57,8 @@ export function detailOf(task: TaskReport): string {
   const output =
     task.output === undefined ? task.outputBytes && count(task.outputBytes, 'byte') : JSON.stringify(task.output);
   const detail =
-    (task.decision && `${task.decision.action} by ${task.decision.by}`) ||
+    (task.decision &&
+      `${task.decision.action} by ${task.decision.by}${task.decision.note ? `: ${task.decision.note}` : ''}`) ||
     (items.length > 0 && `items: ${items.join(', ')}`) ||
     (task.state !== 'success' && (task.error ?? task.reason)) ||
     output;
@@ -65,18 +66,20 @@ export function detailOf(task: TaskReport): string {
 }
 
 export function formatTasks(tasks: [string, TaskReport][]): string {
-  const row = (name: string, task: InstanceReport): Cell[] => [
+  const row = (name: string, task: TaskReport): Cell[] => [
     name,
     stateCell(task.state),
     task.attempts || undefined,
     took(task),
+    task.owner,
     detailOf(task),
+    plain(task.description ?? '', DETAIL_WIDTH),
   ];
   const rows = tasks.flatMap(([id, task]) => {
     const failed = (task.items ?? []).filter((item) => item.state === 'failed').slice(0, ITEMS_SHOWN);
     return [row(id, task), ...failed.map((item) => row(`${id}[${item.key}]`, item))];
   });
-  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'DETAIL'], rows, { fit: true });
+  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'OWNER', 'DETAIL', 'DESCRIPTION'], rows, { fit: true });
 }
 
 export function formatRun(run: RunReport): string {
@@ -92,6 +95,7 @@ export function formatRun(run: RunReport): string {
     tasks.length > 0 && `\n${formatTasks(tasks)}`,
     ...tasks.flatMap(findingLines),
     ...longErrors(tasks),
+    ...questions(tasks),
     ...(run.callbackFailures ?? []).map(({ callback, task, attempts, error, retrying }) => {
       const fate = `${count(attempts, 'attempt')}, ${retrying ? 'being retried' : 'given up'}`;
       return colors.yellow(plain(`${callback}${task ? ` of ${task}` : ''} failed (${fate}): ${error}`));
@@ -116,6 +120,15 @@ function findingLines([id, { metrics, warnings = [] }]: [string, TaskReport]): s
     ...(figures.length > 0 ? [colors.dim(plain(`${id}: ${figures.join(', ')}`))] : []),
     ...warnings.map((text) => colors.yellow(plain(`${id} warns: ${text}`))),
   ];
+}
+
+/** What the approvals that are waiting ask. */
+function questions(tasks: [string, TaskReport][]): string[] {
+  return tasks.flatMap(([id, { state, attempts, message }]) =>
+    state === 'waiting' && message
+      ? `\n${colors.yellow(`${id} asks for approval (attempt ${attempts}):`)}\n${indent(plainLines(message).trimEnd())}`
+      : [],
+  );
 }
 
 /** The errors that the table may have cut short. */

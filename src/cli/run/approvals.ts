@@ -4,6 +4,7 @@ import type { Plan } from '../../protocol/plan.js';
 import { policyOf } from '../../protocol/policy.js';
 import type { RunReport } from '../../protocol/report.js';
 import { askYesNo, canAsk } from '../confirm.js';
+import { plain, plainLines } from '../format/text.js';
 import type { Live } from '../live.js';
 import { warn } from '../output.js';
 
@@ -13,11 +14,19 @@ export function answerApprovals(context: ClientContext, plan: Plan, live: Live, 
   const handled = new Set<string>();
   let asking: { id: string; over: AbortController } | undefined;
 
-  async function decide(id: string, timeout: number | undefined, signal: AbortSignal): Promise<boolean | undefined> {
+  async function decide(
+    id: string,
+    message: string | undefined,
+    timeout: number | undefined,
+    signal: AbortSignal,
+  ): Promise<boolean | undefined> {
     if (flags.approve) return true;
-    if (canAsk()) return live.aside(() => askYesNo(`Approve ${id}?`, signal));
+    const above = message ? `${plainLines(message).trimEnd()}\n` : '';
+    if (canAsk()) return live.aside(() => askYesNo(`${above}Approve ${id}?`, signal));
     const next = timeout === undefined ? 'so it is rejected' : 'so it waits for its timeout';
-    warn(`${id} needs approval and there is no terminal to ask on, ${next}. To approve it, run again with --approve.`);
+    warn(
+      `${id} needs approval${message ? ` (${plain(message)})` : ''} and there is no terminal to ask on, ${next}. To approve it, run again with --approve.`,
+    );
     return timeout === undefined ? false : undefined;
   }
 
@@ -29,7 +38,7 @@ export function answerApprovals(context: ClientContext, plan: Plan, live: Live, 
       if (!task) return;
       handled.add(task.id);
       asking = { id: task.id, over: new AbortController() };
-      decide(task.id, policyOf(plan, task).timeout, asking.over.signal)
+      decide(task.id, run.tasks[task.id]?.message, policyOf(plan, task).timeout, asking.over.signal)
         .then(async (yes) => {
           if (yes !== undefined) await approve(context, run.runId, task.id, { reject: !yes });
         })

@@ -14,12 +14,12 @@ export async function approve(
   { temporal }: ClientContext,
   runId: string,
   task: string,
-  { reject, by, note }: ApproveOptions = {},
+  { reject, attempt, by, note }: ApproveOptions = {},
 ): Promise<void> {
   const execution = await findPass(temporal, runId);
   if (!execution) throw new TempodagError('not_found', `The run ${runId} has not started, so nothing awaits approval.`);
   // Temporal may deliver an update after its caller has given up, so a query first shows that a worker is there.
-  await queryRun(temporal, execution, 'approvable', task);
+  await queryRun(temporal, execution, 'approvable', { task, attempt });
   const decision: Decision = {
     action: reject ? 'rejected' : 'approved',
     ...nameAuthor({ by, note }),
@@ -29,6 +29,9 @@ export async function approve(
   // With one id, a try that follows a slow one gets the same answer.
   const updateId = randomUUID();
   const update = () =>
-    handle.executeUpdate<Reply<'approvable'>, [string, Decision]>(DECIDE_UPDATE, { args: [task, decision], updateId });
+    handle.executeUpdate<Reply<'approvable'>, [string, Decision, number?]>(DECIDE_UPDATE, {
+      args: [task, decision, attempt],
+      updateId,
+    });
   unwrap(await needingWorker(temporal, execution, update));
 }

@@ -33,6 +33,7 @@ export function checkOutputOption({ plan }: OpenDag, { as, tasks = [], output }:
   if (tasks.length !== 1) refuse('An output belongs to one task or item. Name it with a single --task.');
   const { id, key } = splitName(tasks[0]!);
   const spec = plan.tasks.find((task) => task.id === id)!;
+  if (spec.kind === 'approval') refuse(`The output of "${id}" is who decided, when and why. Drop --output.`);
   if (!givesOutput({ spec })) refuse(`"${id}" only waits, and has no output. Drop --output.`);
   if (spec.each && key === undefined && !Array.isArray(output)) {
     refuse(`"${id}" is mapped, so its output is an array of its items' outputs. Give that, or --task '${id}[KEY]'.`);

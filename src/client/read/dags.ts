@@ -55,6 +55,8 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
       rule: task.rule ?? 'all_success',
       mapped: task.each !== undefined,
       pool: policyOf(plan, task).pool,
+      owner: task.owner,
+      description: task.description,
     })),
   };
 }

@@ -1,4 +1,5 @@
 // Starts or passes over whatever an event has made ready.
+import { askForApproval } from './asking.js';
 import { expand, judgeLists } from './mapping.js';
 import { watch } from './notices.js';
 import { instanceAt, type LiveRun } from './live-run.js';
@@ -31,9 +32,9 @@ function start(run: LiveRun, node: Node, item: number): void {
   if (removed) return finish(run, node, item, { state: 'cancelled', reason: 'it is no longer deployed' });
   if (heldByPast(run, node)) return;
   if (item === WHOLE && each) return expand(run, node);
-  if (kind !== 'approval' && !waitFor) return enqueue(run, node, item);
+  if (kind === 'approval' && !node.spec.computesMessage) return askForApproval(run, node, node.spec.message);
+  if (!waitFor) return enqueue(run, node, item);
   beginAttempt(run, node, item, 'waiting');
-  if (!waitFor) return;
   if (!run.pass.standalone) return openWatch(run, node, item, 'cover', waitFor.dag);
   const reason = `the DAG "${waitFor.dag}" was not awaited, because this run stands alone`;
   finish(run, node, item, { state: 'success', reason });

@@ -17,7 +17,7 @@ function beyond(nodes: Node[], edges: 'parents' | 'children', seeds: (node: Node
 
 /**
  * Adds what a rerun or mark means for approvals. One lapses when a task above it is reopened to run, or `changes`.
- * It is asked again only once a task below it is to run. One that is waiting starts again, after the tasks above it.
+ * It is asked again only once a task below it is to run. One that has begun starts again, after the tasks above it.
  */
 export function withApprovals(run: LiveRun, reopening: Reopening, changes: (node: Node) => boolean): Reopening {
   if (!run.nodes.some(isApproval)) return reopening;
@@ -33,7 +33,7 @@ export function withApprovals(run: LiveRun, reopening: Reopening, changes: (node
   const lapsed: Node[] = [];
   for (const node of run.nodes.filter((one) => isApproval(one) && !parts.has(one))) {
     const { state } = node.record;
-    if (state === 'waiting' && belowChange.has(node)) parts.set(node, 'all');
+    if (state !== 'pending' && !hasEnded(state) && belowChange.has(node)) parts.set(node, 'all');
     if (state !== 'success' || !(node.record.lapsed ?? belowChange.has(node))) continue;
     if (aboveWork.has(node)) parts.set(node, 'all');
     else lapsed.push(node);

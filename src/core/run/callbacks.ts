@@ -31,7 +31,13 @@ function headlineOf(run: LiveRun, { callback, about }: Call): Pick<Alert, 'event
     };
   }
   if (!('taskId' in callback)) return { event: 'failure', text: `${which} failed. ${describeFailure(run)}` };
-  const { task, attempt, error, retryAt = run.now } = about!;
+  const { task, attempt, error, message, retryAt = run.now } = about!;
+  if (callback.name === 'onWaiting') {
+    return {
+      event: 'task_waiting',
+      text: `${which}: task "${task}" is waiting for approval${message ? `: ${message}` : '.'}`,
+    };
+  }
   const failed = `${which}: task "${task}" failed${attempt > 0 ? ` on attempt ${attempt}` : ''}`;
   const cause = firstLine(error?.message);
   if (callback.name === 'onFailure') return { event: 'task_failure', text: `${failed}: ${cause}` };
@@ -48,7 +54,8 @@ function alertOf(run: LiveRun, call: Call): Omit<Alert, 'link'> {
   return {
     ...report,
     ...headlineOf(run, call),
-    owner: run.pass.plan.owner,
+    owner: ('taskId' in callback ? run.byId.get(callback.taskId)?.spec.owner : undefined) ?? run.pass.plan.owner,
+    message: about?.message,
     task: about?.task,
     attempt: about?.attempt,
     error: about?.error?.message ?? report.error,

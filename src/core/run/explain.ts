@@ -97,7 +97,9 @@ function whyWaiting(run: LiveRun, { node, item }: InstanceRef, name: string): Re
     return ['wait_for', message, { awaits: spec.waitFor }];
   }
   if (spec.kind === 'approval') {
-    return ['approval', `is waiting for approval${until}; give it with ${command(run, 'approve', name)}`];
+    const { message } = node.record;
+    const asks = message ? ` (${message.trim().replace(/\s+/g, ' ')})` : '';
+    return ['approval', `is waiting for approval${asks}${until}; give it with ${command(run, 'approve', name)}`];
   }
   const every = spec.every === undefined ? '' : ` every ${formatDuration(spec.every)}`;
   const checks = `checks${every}${until}, next at ${timeOf(run, wakeAt!)}`;

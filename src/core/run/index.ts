@@ -5,6 +5,7 @@ export { Heap } from './heap.js';
 export { lastReportOf, outcomeOfTask } from './inspection.js';
 export { migrateRecord } from './migrate.js';
 export { splitName } from './names.js';
+export { sharedInputs } from './requests.js';
 export { givesOutput } from './needs.js';
 export type { Node } from './node.js';
 export { describeFailure } from './outcome.js';

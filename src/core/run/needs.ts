@@ -9,6 +9,7 @@ import type { Node, InstanceRef } from './node.js';
 /** Under any other rule, and in a teardown, the type of an input includes `undefined`. */
 const isStrict = ({ spec }: Node): boolean => !spec.teardown && (spec.rule ?? 'all_success') === 'all_success';
 
+/** Its code gives its output, so a mark can leave it with none. An approval's output is its decision, even a mark. */
 export const givesOutput = ({ spec }: Pick<Node, 'spec'>): boolean => spec.kind !== 'approval' && !spec.waitFor;
 
 /** The parents whose outputs it needs: `whole` ones for each of its instances, and `paired` ones item by item. */

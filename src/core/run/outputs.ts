@@ -1,4 +1,5 @@
 import type { Json } from '../../base/json.js';
+import type { Approval } from '../../protocol/report.js';
 import type { LiveRun } from './live-run.js';
 import { hasEnded, type Instance } from './state.js';
 import type { Node } from './node.js';
@@ -14,6 +15,8 @@ const LEAST_BYTES = 256;
 const READ_FACTOR = 64;
 
 export function inlineLimitOf(run: LiveRun, node: Node): number {
+  // Its message, which the worker has cut to a far smaller size.
+  if (node.spec.kind === 'approval') return SHARED_BYTES;
   const share = (count: number) => Math.max(LEAST_BYTES, Math.min(INLINE_BYTES, Math.floor(SHARED_BYTES / count)));
   if (node.record.items) return share(Math.max(node.record.items.length, run.nodes.length));
   const limit = share(run.nodes.length);
@@ -27,7 +30,11 @@ export const valueOf = ({ state, output }: Instance): Value => (state === 'succe
 
 /** What consumers get. A mapped task gives a list in which each item that did not succeed leaves a gap. */
 export function outputOf(node: Node): Input {
-  const { items, state } = node.record;
+  const { items, state, decision } = node.record;
+  if (node.spec.kind === 'approval' && state === 'success' && decision) {
+    const { by, at, note } = decision;
+    return { json: { by, at, ...(note !== undefined && { note }) } satisfies Approval };
+  }
   if (!items || !hasEnded(state)) return valueOf(node.record);
   if (node.output) return node.output;
   const list = items.map(valueOf);

@@ -64,8 +64,8 @@ const QUESTIONS = {
   },
 
   /** Throws unless the task can be approved now. */
-  approvable(run: LiveRun, _started: Started, name: string) {
-    const refusal = refusalToDecide(run, name);
+  approvable(run: LiveRun, _started: Started, { task, attempt }: { task: string; attempt?: number }) {
+    const refusal = refusalToDecide(run, task, attempt);
     if (refusal) throw new TempodagError('bad_input', refusal);
     return true;
   },

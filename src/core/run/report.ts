@@ -124,6 +124,9 @@ function taskReport(run: LiveRun, ref: InstanceRef, history: boolean, full: bool
   const report = items
     ? mappedReport(run, node, history, started)
     : instanceReport(asSeen(node, instanceAt(node, item), started), history);
+  const { owner, description } = node.spec;
+  const { message } = node.record;
+  if (owner ?? description ?? message) Object.assign(report, defined({ owner, description, message }));
   if (!full) return report;
   const listed = items?.map((one, index) => ({
     key: keyAt(node, index),

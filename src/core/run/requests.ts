@@ -13,7 +13,7 @@ import { pairedSources } from './verdict.js';
 import type { Node } from './node.js';
 import type { Input } from '../../protocol/value.js';
 
-function sharedInputs(run: LiveRun, { spec }: Node): Record<string, Input> {
+export function sharedInputs(run: LiveRun, { spec }: Node): Record<string, Input> {
   if (run.pass.given) return run.pass.given;
   const from = (position: number) => outputOf(run.nodes[position]!);
   const inputs = spec.inputs?.map((input): [string, Input] => [

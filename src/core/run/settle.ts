@@ -2,6 +2,8 @@
 import { LIMITS } from '../../base/limits.js';
 import type { TaskError } from '../../protocol/report.js';
 import type { AttemptResult, InstanceOutcome, KeysResult } from '../../protocol/work.js';
+import type { Value } from '../../protocol/value.js';
+import { askForApproval } from './asking.js';
 import type { Settlement } from './driver.js';
 import { takeFindings } from './findings.js';
 import { haltEnding } from './halt.js';
@@ -74,6 +76,12 @@ function postpone(
   sleepUntil(run, node, item, 'up_for_retry', run.now + Math.min(pause, LONGEST_DELAY_MS));
 }
 
+/** An approval's job only gives its message. It takes a person to make it succeed. */
+function takeMessage(run: LiveRun, node: Node, output: Value): void {
+  if (run.pass.halt) return finish(run, node, WHOLE, haltEnding(run));
+  askForApproval(run, node, 'json' in output && typeof output.json === 'string' ? output.json : undefined);
+}
+
 function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutcome): void {
   const instance = instanceAt(node, item);
   const { startedAt, endedAt } = outcome;
@@ -82,6 +90,7 @@ function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutco
   takeFindings(run, node, item, outcome.findings);
   switch (outcome.state) {
     case 'success':
+      if (node.spec.kind === 'approval') return takeMessage(run, node, outcome.output);
       noteOrigin(node, { version: instance.version, conversion: outcome.conversion });
       return finish(run, node, item, { state: 'success', output: outcome.output, endedAt });
     case 'skipped':

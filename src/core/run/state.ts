@@ -135,6 +135,8 @@ export type TaskRecord<Item = Instance> = Instance & {
   /** The wiring under which it ran, if its Plan now has another. */
   ranAs?: string;
   refusal?: Refusal;
+  /** What an approval asked. */
+  message?: string;
   /** An approval: a task above it has changed since it was given. */
   lapsed?: true;
   /** It began before an approval above it was reopened, so its children wait for that approval themselves. */
@@ -184,7 +186,7 @@ export interface Call {
   id: number;
   callback: { name: DagCallback } | { name: TaskCallback; taskId: string };
   /** The task or item that it is about. */
-  about?: { task: string; attempt: number; error?: TaskError; retryAt?: number };
+  about?: { task: string; attempt: number; error?: TaskError; retryAt?: number; message?: string };
   /** When the next try is due. It is left out once the last has failed. */
   dueAt?: number;
   failures?: number;

@@ -5,6 +5,7 @@ import { halt } from './halt.js';
 import { findInstance } from './names.js';
 import { unwatch, watch } from './notices.js';
 import { instanceAt, type Alarm, type LiveRun } from './live-run.js';
+import { attemptsOf } from './state.js';
 import { clearPast, failure, finish, reconsider } from './transitions.js';
 import type { Node } from './node.js';
 
@@ -70,10 +71,15 @@ export function watchAgain(run: LiveRun, token: string): void {
 }
 
 /** Why a person cannot approve or reject this task now, if they cannot. */
-export function refusalToDecide(run: LiveRun, name: string): string | undefined {
+export function refusalToDecide(run: LiveRun, name: string, attempt?: number): string | undefined {
   const { node, item } = findInstance(run, name);
   const { state, decision, watch: held } = instanceAt(node, item);
   if (node.spec.kind !== 'approval') return `"${name}" is not an approval. To set its state, use \`tempodag mark\`.`;
+  const latest = attemptsOf(node.record);
+  if (attempt !== undefined && attempt < latest) {
+    return `"${name}" has been asked again since attempt ${attempt}, so nothing was changed. Look at attempt ${latest}, and decide again.`;
+  }
+  if (attempt !== undefined && attempt !== latest) return `"${name}" has no attempt ${attempt}. It has had ${latest}.`;
   if (decision) return `"${name}" was already ${decision.action} by ${decision.by} at ${decision.at}.`;
   if (state === 'waiting' && !held) return undefined;
   return `"${name}" is not waiting for approval: it is ${held ? 'pending' : state}. \`tempodag why\` says more.`;
@@ -82,6 +88,9 @@ export function refusalToDecide(run: LiveRun, name: string): string | undefined 
 export function applyApproval(run: LiveRun, name: string, decision: Decision): void {
   if (refusalToDecide(run, name)) return;
   const { node, item } = findInstance(run, name);
-  const rejection = decision.action === 'rejected' ? failure('Rejected', `Rejected by ${decision.by}.`) : undefined;
+  const rejection =
+    decision.action === 'rejected'
+      ? failure('Rejected', `Rejected by ${decision.by}${decision.note ? `: ${decision.note}` : '.'}`)
+      : undefined;
   finish(run, node, item, { state: 'success', ...rejection, decision });
 }

@@ -1,3 +1,4 @@
+import { LIMITS } from '../../base/limits.js';
 import { TRIGGER_RULES, type PlanTask, type TaskKind } from '../../protocol/plan.js';
 import { isDag } from '../spec/dag.js';
 import { eachSourcesOf } from '../spec/graph.js';
@@ -9,7 +10,7 @@ import { POLICY_OPTIONS, type Policies } from './policies.js';
 import { command, environment, exitCodes, pythonCall, pythonInputs } from './programs.js';
 import * as read from './readers.js';
 
-const NODE = ['id', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
+const NODE = ['id', 'description', 'owner', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
 const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate'];
 const OPTIONS: Record<TaskKind, Set<string>> = {
   task: new Set([...CODE, 'run', 'batch']),
@@ -17,8 +18,10 @@ const OPTIONS: Record<TaskKind, Set<string>> = {
   python: new Set([...CODE, 'call', 'interpreter', 'env', 'batch']),
   sensor: new Set([...CODE, 'run', 'every', 'onTimeout']),
   waitFor: new Set([...NODE, 'dag', 'task', 'timeout', 'onTimeout']),
-  approval: new Set([...NODE, 'timeout', 'onTimeout']),
+  approval: new Set([...NODE, 'inputs', 'message', 'onWaiting', 'timeout', 'onTimeout']),
 };
+
+const CALLBACKS = ['onFailure', 'onRetry', 'onWaiting'] as const;
 
 const [rule, onTimeout, batch] = [read.oneOf(TRIGGER_RULES), read.oneOf(['fail', 'skip']), read.integer(1)];
 
@@ -36,6 +39,8 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
   const set = (name: string) => options.read(name, read.flag) || undefined;
   const compiled: PlanTask = {
     id: options.require('id', read.id, "Name the task, as in id: 'extract'.") ?? '',
+    owner: options.read('owner', read.text),
+    description: options.read('description', read.text),
     kind: kind === 'task' ? undefined : kind,
     policy: dag.policies.of(kind, options) || undefined,
     parents: unlessEmpty(parents),
@@ -49,7 +54,7 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
     isolate: set('isolate'),
     batch: options.read('batch', batch),
     produces: unlessEmpty(options.list('produces', read.assetName).sort()),
-    callbacks: unlessEmpty((['onFailure', 'onRetry'] as const).filter((name) => options.read(name, read.callback))),
+    callbacks: unlessEmpty(CALLBACKS.filter((name) => options.read(name, read.callback))),
     ...readKind(kind, options),
   };
   checkCombinations(task, compiled, options, dag);
@@ -68,7 +73,7 @@ function misplaced(kind: TaskKind, name: string): string | undefined {
     : `Remove it, or use ${kinds.join(' or ')}.`;
 }
 
-function readKind(kind: TaskKind, options: Options): Pick<PlanTask, 'every' | 'onTimeout' | 'waitFor'> {
+function readKind(kind: TaskKind, options: Options): Partial<PlanTask> {
   options.read('output', read.schema);
   if (kind === 'task' || kind === 'sensor') options.require('run', read.code, 'Add the function to run.');
   if (kind === 'shell') {
@@ -87,9 +92,16 @@ function readKind(kind: TaskKind, options: Options): Pick<PlanTask, 'every' | 'o
 
   const waiting = { onTimeout: options.read('onTimeout', onTimeout) === 'skip' ? ('skip' as const) : undefined };
   if (kind === 'sensor') return { ...waiting, every: options.read('every', read.positiveDuration) ?? MINUTE };
-  if (kind === 'approval') return waiting;
+  if (kind === 'approval') return { ...waiting, ...options.read('message', message) };
   const dag = options.require('dag', (value) => read.id(isDag(value) ? value.id : value), 'Name the DAG to wait for.');
   return { ...waiting, waitFor: { dag: dag ?? '', task: options.read('task', read.id) } };
+}
+
+function message(value: unknown): Partial<PlanTask> {
+  if (typeof value === 'function') return { computesMessage: true };
+  const most = LIMITS.approvalMessageCharacters;
+  if (typeof value === 'string' && value.length <= most) return { message: value };
+  return read.refuse(value, `a message of up to ${most} characters`, 'Use text, or a function that returns it.');
 }
 
 function checkCombinations(task: Task, compiled: PlanTask, { report }: Options, dag: DagFacts): void {

@@ -5,6 +5,7 @@ import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
 import type { Branded } from './brand.js';
 import type { Context } from './context.js';
 import type {
+  ApprovalOptions,
   BatchOptions,
   CodeOptions,
   NodeOptions,
@@ -64,6 +65,7 @@ export interface AnyTaskOptions
     Partial<ProgramOptions>,
     Partial<PythonOptions>,
     PollOptions,
+    ApprovalOptions,
     Partial<UpstreamOptions> {
   run?: (context: Context) => unknown;
 }

@@ -6,7 +6,7 @@ import type { DurationInput } from './schedules.js';
 
 export type Awaitable<Value> = Value | PromiseLike<Value>;
 
-/** What a DAG's `defaults` can set for all its tasks. */
+/** How a task is run. A DAG's `defaults` can set these for all its tasks. */
 export interface PolicyOptions {
   /** Attempts after the first: `2` is three attempts. Default 0. */
   retries?: number;
@@ -25,10 +25,21 @@ export interface PolicyOptions {
   queue?: string;
 }
 
+export interface TaskDefaults extends PolicyOptions {
+  /** For each task that has none of its own. */
+  onFailure?: Callback;
+  onRetry?: Callback;
+  /** A task opts out with `dependsOnPast: false`. */
+  dependsOnPast?: boolean;
+}
+
 /** What every kind of task takes. */
 export interface NodeOptions<After, Rule extends TriggerRule, Teardown extends boolean> {
   /** Letters, digits, `_`, `-` and `.`. A dot groups tasks in the UI. */
   id: string;
+  description?: string;
+  /** Shown with the task, and named in its alerts in place of the DAG's. */
+  owner?: string;
   /** Parents that pass no value: tasks, task ids, `each(task)` or `when(task, value)`. */
   after?: readonly After[];
   /** How the parents must end for this task to run. Default `all_success`. */
@@ -86,6 +97,13 @@ export interface WaitOptions {
   timeout?: DurationInput;
   /** Default `fail`. */
   onTimeout?: 'fail' | 'skip';
+}
+
+export interface ApprovalOptions<Given = Context> extends WaitOptions {
+  /** What the approver reads, up to 4,000 characters. If the function throws, the task fails and nobody is asked. */
+  message?: string | ((context: Given) => Awaitable<string>);
+  /** Called each time that the approval is asked. */
+  onWaiting?: Callback;
 }
 
 export interface PollOptions extends WaitOptions {

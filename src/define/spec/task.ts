@@ -1,10 +1,12 @@
 import type { Json } from '../../base/json.js';
 import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
+import type { Approval } from '../../protocol/report.js';
 import { guard, type Branded } from './brand.js';
 import type { Context } from './context.js';
-import type { AnyTaskOptions, Dependency, Sources, Task } from './handles.js';
+import type { AnyTaskOptions, Dependency, Source, Sources, Task } from './handles.js';
 import type { Accepted, InputValues, MaybeSchema, NoSources, Produced, TaskOf } from './inference.js';
 import type {
+  ApprovalOptions,
   Awaitable,
   BatchOptions,
   CodeOptions,
@@ -13,7 +15,6 @@ import type {
   ProgramOptions,
   PythonOptions,
   UpstreamOptions,
-  WaitOptions,
 } from './options.js';
 
 export const isTask = guard<Task>('task');
@@ -103,6 +104,13 @@ export function waitFor(options: Partial<UnmappedOptions> & UpstreamOptions): Ta
 }
 
 /** Waits for a person to approve it, with `tempodag approve` or in the UI. A rejection fails it. */
-export function approval(options: UnmappedOptions & WaitOptions): Task<undefined> {
+export function approval<
+  const Inputs extends Readonly<Record<string, Exclude<Source, Branded<'each'>>>> = NoSources,
+  Rule extends TriggerRule = 'all_success',
+>(
+  options: Omit<UnmappedOptions, 'rule'> & { rule?: Rule; inputs?: Inputs } & ApprovalOptions<
+      Context<NoInfer<InputValues<Inputs, Rule, false>>>
+    >,
+): Task<Approval> {
   return define('approval', options);
 }

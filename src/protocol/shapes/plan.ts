@@ -55,6 +55,8 @@ const eachSource = either<EachSource>(
 
 const task = object<PlanTask>({
   id: text,
+  owner: optional(text),
+  description: optional(text),
   kind: optional(oneOf('task', 'shell', 'python', 'sensor', 'waitFor', 'approval')),
   policy: optional(count),
   parents: optional(listOf(count)),
@@ -68,10 +70,12 @@ const task = object<PlanTask>({
   isolate: flag,
   batch: optional(wholeFrom(1)),
   produces: optional(texts),
-  callbacks: optional(listOf(oneOf('onFailure', 'onRetry'))),
+  callbacks: optional(listOf(oneOf('onFailure', 'onRetry', 'onWaiting'))),
   every: optional(duration),
   onTimeout: optional(oneOf('skip')),
   waitFor: optional(object({ dag: text, task: optional(text) })),
+  message: optional(text),
+  computesMessage: flag,
   removed: flag,
 });
 

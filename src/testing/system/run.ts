@@ -77,7 +77,7 @@ export class RunWorkflow extends Workflow {
 
   approve(task: string, decision: Decision): void {
     this.resume(() => {
-      const reply = answer(this.run, { topic: 'approvable', started: {}, detail: task });
+      const reply = answer(this.run, { topic: 'approvable', started: {}, detail: { task } });
       if (!('answer' in reply)) return;
       this.server.emit({ type: 'decided', runId: this.id, task, decision });
       this.feed({ type: 'decided', task, decision });

@@ -51,17 +51,17 @@ describe('an approval', () => {
   ])('that is %s ends as %s, and records who decided', async (action, state) => {
     const driver = (await gated()).end('build').renew().apply(by(action));
     expect(driver.report()).toMatchObject({ state, tasks: { gate: { state, decision: { action, by: 'ops' } } } });
-    expect(driver.ask('approvable', 'gate').message).toBe(`"gate" was already ${action} by ops at noon.`);
+    expect(driver.ask('approvable', { task: 'gate' }).message).toBe(`"gate" was already ${action} by ops at noon.`);
   });
 
   test('cannot be given early or to another kind of task, and times out', async () => {
     const driver = (await gated()).apply(by('approved'));
-    expect(driver.ask('approvable', 'gate')).toMatchObject({
+    expect(driver.ask('approvable', { task: 'gate' })).toMatchObject({
       code: 'bad_input',
       message: expect.stringContaining('it is pending'),
     });
-    expect(driver.ask('approvable', 'build').message).toMatch(/not an approval/);
-    expect(driver.ask('approvable', 'gaet')).toMatchObject({
+    expect(driver.ask('approvable', { task: 'build' }).message).toMatch(/not an approval/);
+    expect(driver.ask('approvable', { task: 'gaet' })).toMatchObject({
       code: 'not_found',
       message: expect.stringContaining('Did you mean "gate"'),
     });
