@@ -15,7 +15,7 @@ export async function startEmbedded(flags: ClientOptions, options: ServerOptions
     if (flags[name] !== undefined) warn(`--${name} has no effect here: this command starts a server of its own.`);
   }
   for (const name of Object.keys(process.env)) {
-    if (/^TEMPORAL_(API_KEY|TLS|PROFILE|CODEC|GRPC_META)/.test(name)) delete process.env[name];
+    if (/^TEMPORAL_(API_KEY|ENV|TLS|PROFILE|CODEC|GRPC_META)/.test(name)) delete process.env[name];
   }
   const server = await startServer({ ...options, onMessage: note });
   Object.assign(process.env, {

@@ -5,6 +5,8 @@ import { delimiter, join, resolve } from 'node:path';
 import { TempodagError } from '../base/errors.js';
 
 const EXE = process.platform === 'win32' ? '.exe' : '';
+/** The one that the tests run, with server 1.31. */
+const CLI_VERSION = '1.7.0';
 const CONDA_CLIENTS = ['micromamba', 'mamba', 'conda'];
 
 /** Finds the `temporal` program, and installs it into our cache if the machine has none. */
@@ -56,7 +58,16 @@ async function install(cache: string, path: string[], onMessage?: (text: string)
 async function fromCondaForge(client: string, folder: string): Promise<string> {
   const { execa } = await import('execa');
   const prefix = join(folder, 'env');
-  await execa(client, ['create', '-y', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'temporalio-cli']);
+  await execa(client, [
+    'create',
+    '-y',
+    '-p',
+    prefix,
+    '--override-channels',
+    '-c',
+    'conda-forge',
+    `temporalio-cli=${CLI_VERSION}`,
+  ]);
   const program = await findIn([join(prefix, 'bin'), join(prefix, 'Library', 'bin')], 'temporal');
   if (!program) throw new Error('the package temporalio-cli holds no temporal program');
   return program;
@@ -66,10 +77,13 @@ async function fromCondaForge(client: string, folder: string): Promise<string> {
 async function fromSdkDownload(folder: string): Promise<string> {
   const { TestWorkflowEnvironment } = await import('@temporalio/testing');
   const environment = await TestWorkflowEnvironment.createLocal({
-    server: { executable: { type: 'cached-download', downloadDir: folder }, log: { format: 'json', level: 'never' } },
+    server: {
+      executable: { type: 'cached-download', downloadDir: folder, version: `v${CLI_VERSION}` },
+      log: { format: 'json', level: 'never' },
+    },
   });
   await environment.teardown();
-  const file = (await readdir(folder)).find((name) => name.startsWith('temporal-sdk-'));
+  const file = (await readdir(folder)).find((name) => name.startsWith(`temporal-v${CLI_VERSION}`));
   if (!file) throw new Error('the download left no program');
   return join(folder, file);
 }

@@ -3,6 +3,8 @@ import { resolve } from 'node:path';
 import type { Duration } from '@temporalio/common';
 import { TempodagError } from '../base/errors.js';
 import { guardTree, HAS_SESSIONS } from '../base/process-tree.js';
+import { proxyChannelArgs } from '../base/proxy.js';
+import { checkDataVersion } from './data-version.js';
 import { serverArguments, type ServerSettings } from './arguments.js';
 import { findTemporal } from './binary.js';
 import { lockDataDir } from './data-lock.js';
@@ -36,6 +38,12 @@ export async function startServer(options: ServerOptions = {}): Promise<Server> 
   const port = options.port || (await freePort());
   const dataDir = options.dataDir === undefined ? undefined : resolve(options.dataDir);
   const unlock = dataDir === undefined ? undefined : await lockDataDir(dataDir, port);
+  try {
+    if (dataDir !== undefined) await checkDataVersion(binary, dataDir);
+  } catch (error) {
+    unlock?.();
+    throw error;
+  }
 
   const { ready, ...launched } = launch(binary, serverArguments({ ...options, port, dataDir }), unlock);
   const server = { ...launched, address: `${LOOPBACK}:${port}` };
@@ -85,7 +93,7 @@ function launch(binary: string, args: string[], onExit?: () => void) {
 
 async function setRetention(address: string, retention: Duration): Promise<void> {
   const [{ Connection }, { msToTs }] = await Promise.all([import('@temporalio/client'), import('@temporalio/common')]);
-  const connection = await Connection.connect({ address });
+  const connection = await Connection.connect({ address, channelArgs: proxyChannelArgs(address) });
   try {
     const config = { workflowExecutionRetentionTtl: msToTs(retention) };
     await connection.workflowService.updateNamespace({ namespace: 'default', config });

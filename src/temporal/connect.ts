@@ -3,12 +3,14 @@ import {
   Connection,
   defaultGrpcRetryOptions,
   isGrpcServiceError,
+  isRetryableError,
   makeGrpcRetryInterceptor,
   type ConnectionOptions,
   type WorkflowClientInterceptor,
 } from '@temporalio/client';
 import type { ClientContext } from './context.js';
 import { TempodagError } from '../base/errors.js';
+import { proxyChannelArgs } from '../base/proxy.js';
 import { findProject } from '../base/project.js';
 import { namespaceStore } from '../store/namespace-store.js';
 import { openStore } from '../store/open.js';
@@ -16,14 +18,16 @@ import { WORKFLOW_TYPES } from '../protocol/names.js';
 import { followClock } from './clock.js';
 import { checkNamespace } from './requirements.js';
 import { dataConverter } from './codec.js';
-import { GRPC, translateFailure, unknownNamespace } from './failures.js';
+import { GRPC, isRateLimit, translateFailure, unknownNamespace } from './failures.js';
 import { loadSettings, type Settings } from './settings.js';
 import type { ClientOptions } from '../protocol/client-options.js';
 
 const CONNECT_TIMEOUT_MS = 6000;
 const CALL_TIMEOUT_MS = 15_000;
 /** About two seconds of backoff. The SDK's own ten attempts take half a minute. */
-const ATTEMPTS_WHEN_UNAVAILABLE = 5;
+const ATTEMPTS = 5;
+/** About two minutes. A deploy of many DAGs then goes at whatever rate the namespace allows. */
+const ATTEMPTS_WHEN_RATE_LIMITED = 25;
 /** Calls that the server may rightly hold open. Keepalive pings notice a dead server during these. */
 const LONG_POLL =
   /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow)$/;
@@ -55,13 +59,13 @@ function interceptors(): ConnectionOptions['interceptors'] {
   const retry = makeGrpcRetryInterceptor({
     ...defaults,
     retryableDecider: (attempt, status) =>
-      defaults.retryableDecider(attempt, status) &&
-      (status.code !== GRPC.unavailable || attempt < ATTEMPTS_WHEN_UNAVAILABLE),
+      isRetryableError(status) && attempt < (isRateLimit(status) ? ATTEMPTS_WHEN_RATE_LIMITED : ATTEMPTS),
   });
   return [
     (options, next) => {
       const mayWait = options.deadline !== undefined || LONG_POLL.test(options.method_definition.path);
-      return retry(mayWait ? options : { ...options, deadline: Date.now() + CALL_TIMEOUT_MS }, unlessClosed(next));
+      const timed: NextCall = (attempt) => next({ ...attempt, deadline: Date.now() + CALL_TIMEOUT_MS });
+      return retry(options, unlessClosed(mayWait ? next : timed));
     },
   ];
 }
@@ -72,6 +76,7 @@ function createConnection(settings: Settings): Connection {
       ...settings.connection,
       interceptors: interceptors(),
       channelArgs: {
+        ...proxyChannelArgs(settings.connection.address),
         'grpc.initial_reconnect_backoff_ms': 200,
         'grpc.max_reconnect_backoff_ms': 1000,
         // Temporal drops a client that pings more often than every ten seconds.

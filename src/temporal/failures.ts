@@ -7,6 +7,7 @@ export const GRPC = {
   deadlineExceeded: 4,
   notFound: 5,
   permissionDenied: 7,
+  resourceExhausted: 8,
   failedPrecondition: 9,
   unimplemented: 12,
   unavailable: 14,
@@ -22,6 +23,10 @@ export async function unlessCode<T>(codes: number[], call: Promise<T>): Promise<
     throw error;
   }
 }
+
+/** The same code is given for a message that is too large, which no wait would mend. */
+export const isRateLimit = ({ code, details }: { code: number; details: string }): boolean =>
+  code === GRPC.resourceExhausted && /rate limit/i.test(details);
 
 interface Server {
   address: string;
@@ -61,6 +66,10 @@ export function translateFailure(error: unknown, server: Server): unknown {
     const code: number = cause.code;
     if (code === GRPC.unavailable) return unreachable(server, cause.details, error);
     if (code === GRPC.deadlineExceeded) return unreachable(server, 'no answer in time', error);
+    if (isRateLimit(cause)) {
+      const message = `Temporal at ${server.address} keeps refusing requests (${cause.details}). Try again, or raise that limit.`;
+      return new TempodagError('unreachable', message, { cause: error });
+    }
     // Schedules are read through a worker inside the server, which can be late to start.
     if (code === GRPC.failedPrecondition && cause.details.startsWith('no poller')) {
       const message = `Temporal at ${server.address} is starting or overloaded, and gave no answer. Try again in a moment.`;

@@ -40,6 +40,11 @@ function reading<Result>(step: () => Result): Result {
     return step();
   } catch (error) {
     const { message, code, path } = error as NodeJS.ErrnoException;
+    // The SDK takes for granted that a file which exists has a profile.
+    if (error instanceof TypeError && /^Cannot read properties of undefined/.test(message)) {
+      const file = process.env.TEMPORAL_CONFIG_FILE?.trim() || "Temporal's temporal.toml";
+      throw unusable(`${file} has no profile. Give it a line [profile.default], or remove it`);
+    }
     // The rest of a TOML error is a piece of the file.
     if (path === undefined) throw unusable(message.split('\n')[0]!);
     const setting = Object.keys(process.env).find((name) => process.env[name]?.trim() === path) ?? 'the profile';
@@ -68,6 +73,12 @@ export function loadSettings(options: ClientOptions): Settings {
   );
   const config = reading(() => toClientOptions({ ...profile, apiKey, grpcMeta: Object.fromEntries(headers) }));
 
+  const namespace = options.namespace?.trim() || config.namespace;
+  const { TEMPORAL_ENV: preset = 'default' } = source.overrideEnvVars;
+  if (preset !== 'default' && !(namespace && (options.address?.trim() || config.connectionOptions.address))) {
+    const fix = "Set TEMPORAL_ADDRESS and TEMPORAL_NAMESPACE to that environment's values, or unset it";
+    throw unusable(`TEMPORAL_ENV is "${preset}", which only Temporal's CLI reads. ${fix}`);
+  }
   const address = options.address?.trim() || config.connectionOptions.address || 'localhost:7233';
   if (!/^([\w.-]+|\[[\da-f:.]+\])(:\d{1,5})?$/i.test(address)) {
     throw new TempodagError(
@@ -76,7 +87,7 @@ export function loadSettings(options: ClientOptions): Settings {
     );
   }
   return {
-    namespace: options.namespace?.trim() || config.namespace || 'default',
+    namespace: namespace || 'default',
     connection: { ...config.connectionOptions, address },
   };
 }

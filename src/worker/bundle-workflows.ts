@@ -13,7 +13,12 @@ const { code } = await bundleWorkflowCode({
   failureConverterPath: packagePath('dist/src/temporal/failure-converter.js'),
   logger: new DefaultLogger('WARN'),
   // A worker parses the source map as it starts. One that maps only lines, and holds no source, is far smaller.
-  webpackConfigHook: (config) => ({ ...config, devtool: 'inline-nosources-cheap-source-map' }),
+  webpackConfigHook: (config) => ({
+    ...config,
+    devtool: 'inline-nosources-cheap-source-map',
+    // The SDK would name each source by its path on the machine that built the package.
+    output: { ...config.output, devtoolModuleFilenameTemplate: 'tempodag/[resource-path]' },
+  }),
 });
 // For its stack trace query the SDK captures a stack at each promise, which is a third of a workflow's CPU time. This
 // must come before the sandbox freezes its globals. Tasks' errors come from another process, and keep their stacks.

@@ -38,7 +38,7 @@ test('refuses a variable that names no program', async () => {
 test('installs from conda-forge once, with the first client that works', async () => {
   const { root, messages, find } = machine({ 'bin/micromamba': FAILS, 'bin/conda': INSTALLS });
   expect(readFileSync(await find(), 'utf8')).toBe('installed\n');
-  expect(readFileSync(join(root, 'bin/conda.arguments'), 'utf8')).toContain('-c conda-forge temporalio-cli');
+  expect(readFileSync(join(root, 'bin/conda.arguments'), 'utf8')).toContain('-c conda-forge temporalio-cli=1.7.0');
   expect(readdirSync(join(root, 'tempodag'))).toEqual(['temporal']);
   await find();
   expect(messages).toEqual([expect.stringContaining('with micromamba'), expect.stringContaining('with conda')]);

@@ -6,7 +6,11 @@ import { chromium } from 'playwright-core';
 import { cachedFolder } from './cache.js';
 
 /** The package on conda-forge, by program. */
-const FROM_CONDA_FORGE = { temporal: 'temporalio-cli', minio: 'minio-server', 'docker-compose': 'docker-compose' };
+const FROM_CONDA_FORGE = {
+  temporal: 'temporalio-cli=1.7.0',
+  minio: 'minio-server',
+  'docker-compose': 'docker-compose',
+};
 const MICROMAMBA = 'https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba';
 const PLATFORMS = {
   'linux-x64': 'linux-64',

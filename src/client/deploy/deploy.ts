@@ -15,6 +15,7 @@ import { resizePool } from '../read/pools.js';
 import { install, tellKeeper } from './install.js';
 import { effectsOfStart } from './moved-start.js';
 import { withOffsets } from './offsets.js';
+import { lengthFaults } from './name-lengths.js';
 import { momentAfter, retire } from './retire.js';
 import { endKeeper, endStrayKeepers } from './strays.js';
 import type { DeployedDag, DeployOptions, DeployReport } from '../types.js';
@@ -56,6 +57,7 @@ export async function deploy(ctx: ClientContext, path: string, options: DeployOp
     plans,
     [
       ...plans.flatMap((plan) => ownershipFault(plan, schedules.get(plan.id), project)),
+      ...plans.flatMap((plan) => lengthFaults(plan, project)),
       ...checkSystem(plans, seen(staying)),
     ],
     seen([...schedules.values()].flatMap((schedule) => schedule?.deployment ?? [])),

@@ -18,9 +18,10 @@ import { refuse } from '../../core/keeper/index.js';
 const LISTING_MS = 3_000;
 const TEARDOWN_MS = 10_000;
 
-/** Resolves once `holds` does, or the time is up. */
+/** Resolves once `holds` does, or the time is up. It slows down, since a namespace allows ten listings a second. */
 async function within(ms: number, holds: () => Promise<boolean>): Promise<void> {
-  for (const until = Date.now() + ms; !(await holds()) && Date.now() < until;) await sleep(50);
+  const until = Date.now() + ms;
+  for (let pause = 100; !(await holds()) && Date.now() < until; pause = Math.min(1.5 * pause, 1000)) await sleep(pause);
 }
 
 /** Waits for Temporal's list to show a change, so that the next command sees it. */

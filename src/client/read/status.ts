@@ -24,6 +24,8 @@ import {
 } from '../../core/keeper/index.js';
 
 const POLL_MS = 250;
+/** Progress takes a query, which Temporal Cloud bills, so a long wait asks for it less and less often. */
+const SLOWEST_PROGRESS_MS = 10_000;
 
 export async function status(ctx: ClientContext, dagId: string, date: DateInput, options: StatusOptions) {
   const { ledger } = await openDag(ctx, dagId);
@@ -89,6 +91,8 @@ export async function wait(ctx: ClientContext, dagId: string, date: DateInput, o
   const opened = await openDag(ctx, dagId);
   while (!(await isAnswered(ctx, opened.ledger))) await sleep(POLL_MS, undefined, { signal });
   let named = date;
+  const began = performance.now();
+  let progressAt = began;
   for (;;) {
     const ledger = await readLedger(ctx, dagId);
     const dateEntry = resolveRun(ledger, named);
@@ -98,7 +102,11 @@ export async function wait(ctx: ClientContext, dagId: string, date: DateInput, o
     const over = state !== 'queued' && state !== 'running' && !(await describeRun(ctx.temporal, id))?.open;
     // The ledger may by now show one of those as undelivered.
     if (over) return report(ctx, { ...ledger, alerts: (await readLedger(ctx, dagId)).alerts }, dateEntry, {});
-    if (onProgress) await report(ctx, ledger, dateEntry, { detail: 'brief' }).then(onProgress, unanswered);
+    const now = performance.now();
+    if (onProgress && now >= progressAt) {
+      progressAt = now + Math.min((now - began) / 20, SLOWEST_PROGRESS_MS);
+      await report(ctx, ledger, dateEntry, { detail: 'brief' }).then(onProgress, unanswered);
+    }
     await sleep(POLL_MS, undefined, { signal });
   }
 }

@@ -101,7 +101,11 @@ export const callback: Reader<unknown> = (value) => {
   if (typeof value === 'function') return value;
   if (!isWebhook(value)) return refuse(value, 'a callback', 'Use a function, or webhook(url).');
   if (isSecret(value.url)) checkSecret(value.url);
-  else if (typeof value.url !== 'string' || !/^https?:$/.test(URL.parse(value.url)?.protocol ?? '')) {
+  else if (
+    typeof value.url !== 'string' ||
+    !URL.canParse(value.url) ||
+    !/^https?:$/.test(new URL(value.url).protocol)
+  ) {
     throw new TempodagError('bad_input', "the webhook has no http or https address. Give it one, or secret('NAME').");
   }
   const { options = {} } = value;

@@ -1,6 +1,7 @@
 // OpenLineage's RunEvent, version 2-0-2. A DAG is a job, and each of its tasks a job named `<dag>.<task>`.
 import { createHash } from 'node:crypto';
 import type { Observation } from '../../protocol/observation.js';
+import { datasetOf } from './dataset.js';
 
 const PRODUCER = 'pkg:npm/tempodag';
 const SPEC = 'https://openlineage.io/spec';
@@ -22,12 +23,6 @@ function runIdOf(observation: Observation, namespace: string, task?: { taskId: s
   bytes[6] = (bytes[6]! & 0x0f) | 0x70;
   bytes[8] = (bytes[8]! & 0x3f) | 0x80;
   return bytes.toString('hex').replace(/^(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-');
-}
-
-/** An asset named by a URI, such as `s3://lake/orders`, is the dataset that other tools know by that name. */
-function datasetOf(asset: string, namespace: string) {
-  const [, source, name] = /^([a-z][a-z0-9+.-]*:\/\/[^/]+)\/(.+)$/i.exec(asset) ?? [];
-  return source && name ? { namespace: source, name } : { namespace, name: asset };
 }
 
 function eventTypeOf(observation: Observation) {

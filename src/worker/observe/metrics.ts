@@ -36,14 +36,27 @@ function instrumentsOf(meter: MetricMeter) {
 /** Our metrics, served with the SDK's. No label names a task: a DAG may have thousands. */
 export class Metrics {
   private readonly instruments;
+  private readonly started = new Set<string>();
 
   constructor(meter: MetricMeter, project: string) {
     this.instruments = instrumentsOf(meter.withTags({ project }));
   }
 
+  /** Prometheus sees no increase in a counter that first appears at 1, and would miss a DAG's first failure. */
+  startAtZero(dagIds: string[]): void {
+    const { runsStarted, runs, tasks } = this.instruments;
+    for (const dag of dagIds.filter((id) => !this.started.has(id))) {
+      this.started.add(dag);
+      runsStarted.add(0, { dag });
+      for (const state of ['success', 'failed', 'cancelled']) runs.add(0, { dag, state });
+      tasks.add(0, { dag, state: 'failed' });
+    }
+  }
+
   observe(observation: Observation): void {
     const { instruments } = this;
     const dag = observation.run.dagId;
+    this.startAtZero([dag]);
     if (observation.type === 'run_started') return instruments.runsStarted.add(1, { dag });
     if (observation.type === 'task_started') return instruments.tasksStarted.add(1, { dag });
 
