@@ -9,6 +9,7 @@ import { Columns, Pager } from '../parts/controls.js';
 import { Badge, CountsBar, CountsList } from '../parts/state.js';
 import { Empty, Loaded } from '../parts/status.js';
 import { LogicalDate, Relative } from '../parts/time.js';
+import type { Zone } from '../data/time.js';
 
 const PAGE = 50;
 
@@ -34,7 +35,7 @@ export function Backfills({ dags, only }: { dags: DagSummary[]; only?: string })
     pace: (backfills) => (backfills.some(({ state }) => state === 'running') ? PACE.live : PACE.idle),
   });
   const [offset, setOffset] = useState(0);
-  const zones = new Map(dags.map((dag) => [dag.dagId, dag.timezone]));
+  const zones = new Map(dags.map((dag) => [dag.dagId, dag]));
 
   return (
     <>
@@ -68,7 +69,7 @@ export function Backfills({ dags, only }: { dags: DagSummary[]; only?: string })
   );
 }
 
-function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: string }) {
+function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone }) {
   const { dagId, state, total, succeeded, failed, cancelled, running, queued, reprocess, maxActive } = backfill;
   const counts = { success: succeeded, failed, cancelled, running, queued };
   const settings = [

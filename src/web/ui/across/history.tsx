@@ -2,7 +2,7 @@ import { useState } from 'react';
 import { describeChange } from '../../../protocol/describe-change.js';
 import { PACE, useApi } from '../data/api.js';
 import { runPath, withQuery } from '../data/paths.js';
-import { formatDate, useZone } from '../data/time.js';
+import { formatDate, useZone, type Zone } from '../data/time.js';
 import type { HistoryEntry } from '../data/types.js';
 import { Columns, Pager } from '../parts/controls.js';
 import { Empty, Loaded } from '../parts/status.js';
@@ -15,7 +15,7 @@ interface HistoryProps {
   dagId: string;
   /** With none, all of the DAG's. */
   date?: string;
-  zone: string;
+  zone: Zone;
 }
 
 /** What people have changed, newest first. */

@@ -7,13 +7,14 @@ import { Columns } from '../parts/controls.js';
 import { Badge, CountsBar } from '../parts/state.js';
 import { Empty, Loaded } from '../parts/status.js';
 import { Elapsed, LogicalDate } from '../parts/time.js';
+import type { Zone } from '../data/time.js';
 
 const WAITERS_SHOWN = 25;
 
 export function PoolsPage() {
   const answer = useApi<PoolReport[]>('/pools', { pace: 2 * PACE.live });
   const dags = useApi<DagSummary[]>('/dags', { pace: PACE.slow }).data;
-  const zones = new Map(dags?.map((dag) => [dag.dagId, dag.timezone]));
+  const zones = new Map(dags?.map((dag) => [dag.dagId, dag]));
   useTitle('Pools');
 
   return (
@@ -34,7 +35,7 @@ export function PoolsPage() {
   );
 }
 
-function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, string> }) {
+function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
   const { name, slots, holders, waiting } = pool;
   const waiters = pool.waiters.slice(0, WAITERS_SHOWN);
   const rows = (claims: PoolClaim[], state: 'running' | 'queued') =>

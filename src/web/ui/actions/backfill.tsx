@@ -6,6 +6,7 @@ import { dagPath } from '../data/paths.js';
 import { formatCount, plural } from '../data/states.js';
 import type { BackfillReport, DagDetail } from '../data/types.js';
 import { useSettled } from '../parts/settled.js';
+import { Notice } from '../parts/status.js';
 import { LogicalDate } from '../parts/time.js';
 import { CheckField, ChoiceField, Dialog, Opener, TextField } from './dialog.js';
 import { Preview, SHOWN } from './preview.js';
@@ -59,9 +60,10 @@ export function BackfillDialog({ dag, day = '', onClose }: { dag: DagDetail; day
         {({ total, kept, intervals = [] }) => ({
           summary: `${plural(total, 'interval')} will run.${kept ? ` ${formatCount(kept)} more already ran.` : ''}`,
           total,
-          entries: intervals.slice(0, SHOWN).map(({ start }) => <LogicalDate time={start} zone={dag.timezone} />),
+          entries: intervals.slice(0, SHOWN).map(({ start }) => <LogicalDate time={start} zone={dag} />),
         })}
       </Preview>
+      {preview.data?.outOfBounds && !preview.error && <Notice tone="warning">{preview.data.outOfBounds}</Notice>}
     </Dialog>
   );
 }

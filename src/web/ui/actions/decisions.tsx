@@ -15,7 +15,7 @@ interface Subject {
 
 const About = ({ verb, run, task }: Subject & { verb: string }) => (
   <>
-    {verb} {task ?? run.dagId} for <LogicalDate time={run.logicalDate} zone={run.timezone} />
+    {verb} {task ?? run.dagId} for <LogicalDate time={run.logicalDate} zone={run} />
   </>
 );
 

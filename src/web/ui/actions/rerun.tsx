@@ -43,7 +43,7 @@ function RerunDialog({ run, task, failures = [], onClose }: RerunProps & { onClo
     <Dialog
       title={
         <>
-          Rerun {task ?? run.dagId} for <LogicalDate time={run.logicalDate} zone={run.timezone} />
+          Rerun {task ?? run.dagId} for <LogicalDate time={run.logicalDate} zone={run} />
         </>
       }
       confirm="Rerun"

@@ -42,7 +42,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
             {current === 'calendar' && <Calendar dag={dag} answer={calendar} />}
             {current === 'graph' && <TaskGraph tasks={dag.tasks} />}
             {current === 'backfills' && <Backfills dags={[dag]} only={dagId} />}
-            {current === 'history' && <History dagId={dagId} zone={dag.timezone} />}
+            {current === 'history' && <History dagId={dagId} zone={dag} />}
           </>
         )}
       </Loaded>
@@ -72,8 +72,8 @@ const DagHeader = ({ dag }: { dag: DagDetail }) => (
       facts={{
         Schedule: <code>{dag.schedule}</code>,
         Zone: dag.timezone,
-        Start: dag.start && <LogicalDate time={dag.start} zone={dag.timezone} />,
-        End: dag.end && <LogicalDate time={dag.end} zone={dag.timezone} />,
+        Start: dag.start && <LogicalDate time={dag.start} zone={dag} />,
+        End: dag.end && <LogicalDate time={dag.end} zone={dag} />,
         'Next run': <NextRun dag={dag} />,
         'Active runs': `${dag.activeRuns} of ${dag.maxActiveRuns}${dag.queuedRuns ? `, ${dag.queuedRuns} queued` : ''}`,
         Catchup: dag.catchup ? 'On' : 'Off',

@@ -1,6 +1,6 @@
 import { runPath, taskPath } from '../data/paths.js';
 import { own, stateName } from '../data/states.js';
-import { elapsed, formatDate, formatSpan, inZone, useZone } from '../data/time.js';
+import { elapsed, formatDate, formatSpan, inZone, useZone, type Zone } from '../data/time.js';
 import type { GridColumn } from '../data/types.js';
 import { moveByArrows } from '../parts/arrow-keys.js';
 import { useVisibleRows } from '../parts/rows.js';
@@ -12,7 +12,7 @@ const LABEL_EVERY = 4;
 interface GridTableProps {
   columns: GridColumn[];
   tasks: string[];
-  zone: string;
+  zone: Zone;
   stale: boolean;
 }
 

@@ -53,7 +53,7 @@ export function Grid({ dag, answer }: { dag: DagDetail; answer: Answer<GridColum
           Up to
           <input
             type="date"
-            value={(to && inZone(to, dag.timezone).toISODate()) ?? ''}
+            value={(to && inZone(to, dag).toISODate()) ?? ''}
             onChange={(event) => turnTo(event.target.value, [])}
           />
         </label>
@@ -74,7 +74,7 @@ export function Grid({ dag, answer }: { dag: DagDetail; answer: Answer<GridColum
             <GridTable
               columns={columns}
               tasks={[...tasks].filter((id) => id.toLowerCase().includes(search.trim().toLowerCase()))}
-              zone={dag.timezone}
+              zone={dag}
               stale={answer.stale}
             />
           )

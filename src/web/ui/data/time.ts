@@ -1,23 +1,31 @@
-import { DateTime } from 'luxon';
+import type { DateTime } from 'luxon';
 import { useEffect, useState } from 'react';
+import { toDateTime } from '../../../timetable/date-time.js';
+import type { Zoned } from '../../../timetable/types.js';
 import { usePreference } from './preferences.js';
 
+/** A logical date is shown by the offsets of its DAG or run, which the browser's zone data may not share. */
+export type Zone = string | Zoned;
+
+const zoned = (zone: Zone): Zoned => (typeof zone === 'string' ? { timezone: zone } : zone);
+export const zoneName = (zone: Zone): string => zoned(zone).timezone;
+
 /** The zone that a DAG's times are shown in. */
-export function useZone(dagZone: string): string {
+export function useZone<Given extends Zone>(dagZone: Given): Given | 'UTC' {
   return usePreference('zone')[0] === 'utc' ? 'UTC' : dagZone;
 }
 
-export const inZone = (time: string, zone: string): DateTime => DateTime.fromISO(time, { zone, locale: 'en' });
+export const inZone = (time: string, zone: Zone): DateTime => toDateTime(Date.parse(time), zoned(zone)).setLocale('en');
 
 /** As short as it can be: midnight is a bare day, and zero seconds are left out. */
-export function formatDate(time: string, zone: string): string {
+export function formatDate(time: string, zone: Zone): string {
   const date = inZone(time, zone);
   if (date.second || date.millisecond) return date.toFormat('yyyy-MM-dd HH:mm:ss');
   if (date.getPossibleOffsets().length > 1) return date.toFormat('yyyy-MM-dd HH:mmZZ');
   return date.toFormat(date.hour || date.minute ? 'yyyy-MM-dd HH:mm' : 'yyyy-MM-dd');
 }
 
-export const formatMoment = (time: string, zone: string): string => inZone(time, zone).toFormat('yyyy-MM-dd HH:mm:ss');
+export const formatMoment = (time: string, zone: Zone): string => inZone(time, zone).toFormat('yyyy-MM-dd HH:mm:ss');
 
 export function formatSpan(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`;

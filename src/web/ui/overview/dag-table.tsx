@@ -2,7 +2,7 @@ import { TriangleAlert } from 'lucide-react';
 import { PauseSwitch } from '../actions/pause.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
 import { countStates, describeCounts } from '../data/states.js';
-import { formatDate, useZone } from '../data/time.js';
+import { formatDate, useZone, type Zone } from '../data/time.js';
 import type { DagSummary, RunSummary } from '../data/types.js';
 import { moveByArrows } from '../parts/arrow-keys.js';
 import { Columns } from '../parts/controls.js';
@@ -17,13 +17,13 @@ export const DagTable = ({ dags }: { dags: DagSummary[] }) => (
         <tr key={dag.dagId}>
           <DagCells dag={dag} />
           <td>
-            <RunStrip runs={dag.recentRuns} zone={dag.timezone} />
+            <RunStrip runs={dag.recentRuns} zone={dag} />
           </td>
           <td>
             {dag.lastRun && (
               <a className="last-run" href={runPath(dag.lastRun)}>
                 <Badge state={dag.lastRun.state} />
-                <LogicalDate time={dag.lastRun.logicalDate} zone={dag.timezone} />
+                <LogicalDate time={dag.lastRun.logicalDate} zone={dag} />
               </a>
             )}
             {dag.queuedRuns > 0 && <div className="muted">{dag.queuedRuns} queued</div>}
@@ -54,7 +54,7 @@ export function DayTable({ dags, day, runs }: { dags: DagSummary[]; day: string;
             <tr key={dag.dagId}>
               <DagCells dag={dag} />
               <td>
-                <RunStrip runs={own.slice(-MOST_IN_A_DAY)} zone={dag.timezone} />
+                <RunStrip runs={own.slice(-MOST_IN_A_DAY)} zone={dag} />
               </td>
               <td>
                 {own.length > 0 && (
@@ -106,7 +106,7 @@ const DagCells = ({ dag }: { dag: DagSummary }) => (
   </>
 );
 
-function RunStrip({ runs, zone }: { runs: RunSummary[]; zone: string }) {
+function RunStrip({ runs, zone }: { runs: RunSummary[]; zone: Zone }) {
   const shown = useZone(zone);
   if (runs.length === 0) return <span className="muted">No runs</span>;
   return (

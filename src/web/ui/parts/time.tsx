@@ -1,15 +1,25 @@
-import { elapsed, formatDate, formatMoment, formatRelative, formatSpan, useNow, useZone } from '../data/time.js';
+import {
+  elapsed,
+  formatDate,
+  formatMoment,
+  formatRelative,
+  formatSpan,
+  useNow,
+  useZone,
+  type Zone,
+  zoneName,
+} from '../data/time.js';
 
 interface TimeProps {
   time: string;
   /** The DAG's. */
-  zone: string;
+  zone: Zone;
 }
 
 export function LogicalDate({ time, zone }: TimeProps) {
   const shown = useZone(zone);
   return (
-    <time dateTime={time} title={`${shown} · ${time}`}>
+    <time dateTime={time} title={`${zoneName(shown)} · ${time}`}>
       {formatDate(time, shown)}
     </time>
   );
@@ -18,7 +28,7 @@ export function LogicalDate({ time, zone }: TimeProps) {
 export function Moment({ time, zone }: TimeProps) {
   const shown = useZone(zone);
   return (
-    <time dateTime={time} title={`${shown} · ${time}`}>
+    <time dateTime={time} title={`${zoneName(shown)} · ${time}`}>
       {formatMoment(time, shown)}
     </time>
   );
@@ -27,7 +37,7 @@ export function Moment({ time, zone }: TimeProps) {
 export function Relative({ time, zone }: TimeProps) {
   const shown = useZone(zone);
   return (
-    <time dateTime={time} title={`${formatMoment(time, shown)} ${shown}`}>
+    <time dateTime={time} title={`${formatMoment(time, shown)} ${zoneName(shown)}`}>
       {formatRelative(time, useNow(20_000))}
     </time>
   );

@@ -31,7 +31,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
       <div className="heading">
         <h1>
           <a href={dagPath(run.dagId)}>{run.dagId}</a> <span className="slash">/</span>{' '}
-          <LogicalDate time={run.logicalDate} zone={zone} />
+          <LogicalDate time={run.logicalDate} zone={run} />
         </h1>
         <Badge state={run.state} />
         <div className="actions">
@@ -58,7 +58,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
         facts={{
           Interval: interval.start !== interval.end && (
             <>
-              <LogicalDate time={interval.start} zone={zone} /> to <LogicalDate time={interval.end} zone={zone} />
+              <LogicalDate time={interval.start} zone={run} /> to <LogicalDate time={interval.end} zone={run} />
             </>
           ),
           Zone: useZone(zone),
