@@ -1,19 +1,22 @@
 // Reads from runs what they did not, or could not, tell their keeper.
 import type { Client } from '@temporalio/client';
-import { describeRun, readRun } from '../../src/temporal/run-reader.js';
+import { describeIfAny } from '../../src/temporal/describe.js';
+import { readRun } from '../../src/temporal/run-reader.js';
+import { isOpen, memoOf, recordFrom } from '../../src/temporal/run-source.js';
+import { terminationOf } from '../../src/temporal/termination.js';
 import { runId } from '../../src/protocol/names.js';
-import type { RunProgress } from '../../src/protocol/run.js';
+import type { LastReport } from '../../src/protocol/run.js';
 import { lastReportOf, outcomeOfTask } from '../../src/core/run/index.js';
 import type { LookedUp } from '../../src/core/keeper/index.js';
 
 export function inspectionActivities(temporal: Client) {
   /** The last report of a pass that has closed. */
-  async function lastReport(dagId: string, date: number, pass: number, tracked: string[]): Promise<RunProgress[]> {
-    const id = runId(dagId, date);
-    const run = await describeRun(temporal, id);
-    if (run?.open) return [];
-    const record = run && run.status !== 'TERMINATED' ? await readRun(temporal, id) : undefined;
-    return [lastReportOf({ date, pass, rerun: run?.memo.rerun }, record, tracked)];
+  async function lastReport(dagId: string, date: number, pass: number, tracked: string[]): Promise<LastReport[]> {
+    const run = await describeIfAny(temporal, runId(dagId, date));
+    if (run && isOpen(run)) return [];
+    const terminated = run && (await terminationOf(temporal, run));
+    const record = run && !terminated ? await recordFrom(temporal, run) : undefined;
+    return [lastReportOf({ date, pass, rerun: run && memoOf(run).rerun }, record, tracked, terminated)];
   }
 
   async function lookUp(dagId: string, date: number, task: string): Promise<LookedUp> {

@@ -2,7 +2,7 @@
 import { ApplicationFailure, type Client } from '@temporalio/client';
 import { type Envelope, REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import type { AssetEvent } from '../../src/protocol/report.js';
-import { KEEPER_SIGNALS, type RunProgress, type Watch } from '../../src/protocol/run.js';
+import { KEEPER_SIGNALS, type RunProgress, type WatchesMessage } from '../../src/protocol/run.js';
 import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
@@ -18,8 +18,9 @@ export function messageActivities(temporal: Client) {
       await signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.progress, payload: progress });
     },
 
-    async sendWatch({ dagId, watch }: { dagId: string; watch: Watch }): Promise<void> {
-      if (await signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.watch, payload: watch })) return;
+    async sendWatches({ dagId, message }: { dagId: string; message: WatchesMessage }): Promise<void> {
+      if (await signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.watches, payload: message })) return;
+      if (message.changes.every(({ awaits }) => !awaits)) return;
       throw ApplicationFailure.create({ message: `The DAG "${dagId}" is not deployed yet.`, category: 'BENIGN' });
     },
 

@@ -1,6 +1,5 @@
 // Starts and cancels passes of runs, exactly once however often it is asked.
-import { log } from '@temporalio/activity';
-import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { type Client, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { describeRun, readRun } from '../../src/temporal/run-reader.js';
 import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { toInput } from '../../src/protocol/release.js';
@@ -20,18 +19,33 @@ export function passActivities(temporal: Client) {
     startPasses: (batch: Batch): Promise<StartResult[]> =>
       Promise.all(
         batch.passes.map(async (pass) => {
-          const result = await startPass(temporal, batch, pass).catch((error: unknown) => {
-            // The keeper asks again, and the other runs need not wait for this one.
-            log.warn(`Could not start ${runId(pass.run.dagId, pass.run.logicalDate)}: ${String(error)}`);
-            return 'busy' as const;
-          });
-          return { date: pass.run.logicalDate, pass: pass.run.rerun, result };
+          const outcome = await startPass(temporal, batch, pass).then(
+            (result) => ({ result }),
+            // The other runs need not wait for this one.
+            (error: unknown) => failedStart(error),
+          );
+          return { date: pass.run.logicalDate, pass: pass.run.rerun, ...outcome };
         }),
       ),
 
     async cancelExecution(execution: { workflowId: string; runId: string }): Promise<void> {
       await temporal.workflow.getHandle(execution.workflowId, execution.runId).cancel();
     },
+  };
+}
+
+const GRPC = { invalidArgument: 3, resourceExhausted: 8 };
+const LONGEST_CAUSE = 300;
+
+/** Only a fault in the request itself is final. The keeper asks again after any other. */
+function failedStart(error: unknown): Pick<StartResult, 'result' | 'cause'> {
+  const grpc = [error, (error as Error).cause].find(isGrpcServiceError);
+  const [code, cause = String(error)]: [number?, string?] = [grpc?.code, grpc?.details];
+  // Otherwise that code stands for a rate limit.
+  const isTooLarge = code === GRPC.resourceExhausted && cause.includes('larger than max');
+  return {
+    result: code === GRPC.invalidArgument || isTooLarge ? 'refused' : 'busy',
+    cause: cause.slice(0, LONGEST_CAUSE),
   };
 }
 

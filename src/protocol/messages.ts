@@ -18,7 +18,7 @@ import {
 import type { ClaimsMessage, Grant } from './pool.js';
 import type { Kept } from './rejoin.js';
 import type { Envelope, Request } from './requests.js';
-import type { Unwatch, WaitFailed, Watch } from './run.js';
+import type { Release, Unwatch, Watch, WatchesMessage } from './run.js';
 import type { Signal } from './service.js';
 import { changeMessage } from './shapes/history.js';
 import { REQUESTS } from './shapes/requests.js';
@@ -38,13 +38,17 @@ const SIGNALS = {
     wake: anything,
     request: object<SealedEnvelope>({ format: optional(wholeFrom(1)), id: text, request: anything }),
     progress,
+    watches: object<WatchesMessage>({
+      runId: workflowId,
+      changes: listOf(object({ token: text, awaits: optional(awaits) })),
+    }),
     watch: object<Watch>({ runId: workflowId, token: text, awaits }),
     unwatch: object<Unwatch>({ runId: text, token: text }),
   },
   run: {
     orders,
     released: text,
-    waitFailed: object<WaitFailed>({ token: text, reason: text }),
+    releases: listOf(object<Release>({ token: text, failure: optional(text) })),
     forsaken: text,
     granted: object<Grant>({ pool: text, slots: count, chain: text, tokens: listOf(count) }),
     kept: object<Kept>({ job: count, worker: where(text, "a worker's id", (id) => /^[\w-]{1,36}$/.test(id)) }),

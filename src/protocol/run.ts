@@ -87,19 +87,35 @@ export interface RunProgress {
   /** The tokens of those waits. Once the keeper has ended one of them, this report is out of date. */
   stalledOn?: string[];
   outcome?: RunOutcome;
+  /** Temporal's id for this execution, if `temporal workflow reset` made it. */
+  reset?: string;
 }
 
-/** The signal `watch`, from a run to the keeper of the DAG it waits for, or to its own for `dependsOnPast`. */
+/** What a keeper finds when it looks at a run that has closed. */
+export interface LastReport extends RunProgress {
+  /** A sentence with the reason, if it did not end by itself. */
+  terminated?: string;
+}
+
+/** What a run asks of the keeper of the DAG it waits for, or to its own for `dependsOnPast`. */
 export interface Watch {
   /** The waiting run's workflow id. */
   runId: string;
-  /** Unique within that run. The keeper sends it back in the signal `released` once the wait is over. */
+  /** Unique within that run. The keeper sends it back in a `Release` once the wait is over. */
   token: string;
   awaits: { kind: 'cover'; interval: Interval; task?: string } | { kind: 'past'; logicalDate: number; task: string };
 }
 
-/** The signal `unwatch`, when a run gives up a wait. */
 export type Unwatch = Pick<Watch, 'runId' | 'token'>;
+
+/** With no `awaits`, the run gives up that wait. */
+export type WatchChange = Pick<Watch, 'token'> & Partial<Pick<Watch, 'awaits'>>;
+
+/** The signal `watches`, from a run to a keeper. Release 1 sent each change alone, as `watch` or `unwatch`. */
+export interface WatchesMessage {
+  runId: string;
+  changes: WatchChange[];
+}
 
 /** The memo `tempodag` of a run's workflow. Whoever starts the run sets it, and the run keeps it current. */
 export interface RunMemo {
@@ -110,17 +126,17 @@ export interface RunMemo {
   startedAt?: number;
 }
 
-/** The signal `waitFailed`, from the keeper of a retired DAG to a run that waits for what it will never have. */
-export interface WaitFailed {
+/** The signal `releases` lists these. Release 1 sent each token alone, as `released`. */
+export interface Release {
   token: string;
-  reason: string;
+  /** Why the wait can never be met: its DAG is retired. */
+  failure?: string;
 }
 
 export const RUN_SIGNALS = {
-  waitFailed: 'waitFailed',
   orders: 'orders',
-  released: 'released',
+  releases: 'releases',
   upstreamDeleted: 'forsaken',
 } as const;
-export const KEEPER_SIGNALS = { progress: 'progress', watch: 'watch', unwatch: 'unwatch' } as const;
+export const KEEPER_SIGNALS = { progress: 'progress', watches: 'watches' } as const;
 export const MEMO_KEY = 'tempodag';

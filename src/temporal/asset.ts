@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Client } from '@temporalio/client';
 import { assetId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import { isSubscribed } from '../protocol/outbox.js';
 import type { AssetEvent } from '../protocol/report.js';
 import type { Signal } from '../protocol/service.js';
 import { readService, signalService } from './service.js';
@@ -17,7 +18,7 @@ export function announceAsset(temporal: Client, project: string, event: AssetEve
 
 export async function subscribeToAsset(temporal: Client, project: string, name: string, dagId: string): Promise<void> {
   const asset = await readAsset(temporal, project, name);
-  if (asset?.open && asset.state.consumers.some((consumer) => consumer.dagId === dagId)) return;
+  if (asset?.open && isSubscribed(asset.state.outbox, dagId)) return;
   await signalAsset(temporal, project, name, { name: ASSET_SIGNALS.subscribe, payload: dagId });
 }
 

@@ -8,6 +8,7 @@ import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
 import { decode } from './decode.js';
 import { describeIfAny } from './describe.js';
 import { needingWorker } from './needing-worker.js';
+import { terminationOf } from './termination.js';
 import {
   ASK_QUERY,
   RECORD_MEMO_KEY,
@@ -94,7 +95,9 @@ async function recordLeftBy(temporal: Client, execution: Execution): Promise<Run
 export async function recordFrom(temporal: Client, execution: Execution): Promise<RunRecord> {
   const left = isOpen(execution) ? undefined : await recordLeftBy(temporal, execution);
   const record = migrateRecord(left ?? (await query(temporal, execution, { topic: 'record', started: {} })));
-  return execution.closeTime ? asTerminated(record, execution.closeTime.getTime()) : record;
+  return execution.closeTime
+    ? asTerminated(record, execution.closeTime.getTime(), await terminationOf(temporal, execution))
+    : record;
 }
 
 /** The last execution of the pass that holds `rerun`, or else the latest. Earlier ones are found by listing. */

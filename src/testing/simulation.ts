@@ -119,8 +119,8 @@ export class Simulation {
       this.callbackFailures.push({ callback: callback.name, ...task, attempts, error, retrying: true });
     }
     if (command.type !== 'watch') return;
-    const released = { type: 'released', token: command.watch.token } as const;
-    const node = this.run.watches.get(released.token)?.node;
+    const released = { type: 'released', releases: [{ token: command.watch.token }] } satisfies RunEvent;
+    const node = this.run.watches.get(command.watch.token)?.node;
     if (!node || command.watch.awaits.kind === 'past' || !this.performer.isMocked(node.spec.id))
       this.events.push(released);
     else this.track(this.ask(node).then((yes) => (yes ? released : undefined)));

@@ -4,7 +4,7 @@ import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { ServiceMemo } from '../memo.js';
 import { historyIsLong, tellKeeper } from '../system.js';
-import { type AssetStart, delivered, nextDelivery, takeMessage, migrateAsset } from '../../src/core/asset/index.js';
+import { type AssetStart, delivered, nextDeliveries, takeMessage, migrateAsset } from '../../src/core/asset/index.js';
 
 /** Passes an asset's events on to the keepers of the DAGs that consume it. */
 export async function tempodagAsset(handover: Handover, start: AssetStart): Promise<never> {
@@ -14,7 +14,6 @@ export async function tempodagAsset(handover: Handover, start: AssetStart): Prom
   const published = new ServiceMemo(() => state);
   const inbox = start.backlog ?? [];
   setDefaultSignalHandler((name, payload) => void inbox.push({ name, payload }));
-  const delivering = new Set<string>();
   let changed = true;
 
   for (;;) {
@@ -29,13 +28,9 @@ export async function tempodagAsset(handover: Handover, start: AssetStart): Prom
     if (historyIsLong()) return handover.continueAsNew(memo, asset satisfies AssetStart);
     published.publish();
 
-    for (const { dagId } of state.consumers) {
-      const delivery = delivering.has(dagId) ? undefined : nextDelivery(state, dagId);
-      if (!delivery) continue;
-      delivering.add(dagId);
-      void tellKeeper(state.project, dagId, delivery).then((exists) => {
-        delivered(state, dagId, delivery, exists);
-        delivering.delete(dagId);
+    for (const { receipt, request } of nextDeliveries(state)) {
+      void tellKeeper(state.project, receipt.to, request).then((exists) => {
+        delivered(state, receipt, exists);
         changed = true;
       });
     }

@@ -18,9 +18,14 @@ import type { Redelivery, CallStart } from '../../src/protocol/call.js';
 import { afterTry, newsOf } from '../../src/core/run/index.js';
 
 const { observer } = proxySinks<ObserverSinks>();
-/** The call outlives the workflow that starts it. */
+/** The call outlives the workflow that starts it. An id is used once, so starting it again makes no second call. */
 export const startCall = (workflowId: string, start: CallStart): Promise<unknown> =>
-  startChild(WORKFLOW_TYPES.call, { workflowId, args: toInput(start), parentClosePolicy: 'ABANDON' });
+  startChild(WORKFLOW_TYPES.call, {
+    workflowId,
+    args: toInput(start),
+    parentClosePolicy: 'ABANDON',
+    workflowIdReusePolicy: 'REJECT_DUPLICATE',
+  });
 
 /** Calls user code that belongs to no open run: an alert's callback, or the check of a trigger's params or a mark's output. */
 export function tempodagCall(_: Handover, { project, request, tried }: CallStart): Promise<unknown> {

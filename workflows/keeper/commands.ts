@@ -1,7 +1,6 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
 import { runId } from '../../src/protocol/names.js';
-import { RUN_SIGNALS, type WaitFailed } from '../../src/protocol/run.js';
-import type { CallbackRequest } from '../../src/protocol/work.js';
+import { RUN_SIGNALS } from '../../src/protocol/run.js';
 import { startCall } from '../call/call.js';
 import { system } from '../system.js';
 import {
@@ -15,11 +14,7 @@ import {
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
 export const isMessage = ({ type }: Command): boolean =>
-  type === 'send_orders' ||
-  type === 'cancel' ||
-  type === 'release' ||
-  type === 'fail_wait' ||
-  type === 'alert_deadline';
+  type === 'send_orders' || type === 'cancel' || type === 'release' || type === 'alert';
 
 /** Carries out one of the keeper's commands, and gives its result if it has one. */
 export async function carryOut(command: Command, keeper: Keeper): Promise<News | void> {
@@ -52,22 +47,16 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
     case 'cancel':
       await unlessGone(run(command.date).cancel());
       return { type: 'told', date: command.date };
-    case 'release':
-      await unlessGone(
-        getExternalWorkflowHandle(command.watch.runId).signal(RUN_SIGNALS.released, command.watch.token),
-      );
-      return { type: 'unwatch', watch: command.watch };
-    case 'fail_wait': {
-      const { watch, reason } = command;
-      const message: WaitFailed = { token: watch.token, reason };
-      await unlessGone(getExternalWorkflowHandle(watch.runId).signal(RUN_SIGNALS.waitFailed, message));
-      return { type: 'unwatch', watch };
+    case 'release': {
+      const { receipt, releases } = command;
+      await unlessGone(getExternalWorkflowHandle(receipt.to).signal(RUN_SIGNALS.releases, releases));
+      return { type: 'delivered', receipt };
     }
-    case 'alert_deadline': {
-      const { run, text } = command;
-      const alert = { ...run, tasks: {}, event: 'deadline' as const, text, owner: plan.owner };
-      const request: CallbackRequest = { type: 'callback', callback: { name: 'onDeadline' }, alert };
-      return unlessGone(startCall(`${dagId}/deadline-${run.logicalDate}`, { project, request }));
+    case 'alert': {
+      const { receipt, request } = command;
+      // It fails if an earlier try has started it.
+      await unlessGone(startCall(receipt.to, { project, request }));
+      return { type: 'delivered', receipt };
     }
   }
 }

@@ -3,11 +3,12 @@ import { getExternalWorkflowHandle, uuid4, workflowInfo, type RetryPolicy } from
 import { REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import { keeperId, poolId } from '../../src/protocol/names.js';
 import { POOL_SIGNALS } from '../../src/protocol/pool.js';
-import { KEEPER_SIGNALS, type Unwatch } from '../../src/protocol/run.js';
+import { KEEPER_SIGNALS } from '../../src/protocol/run.js';
 import { startCall } from '../call/call.js';
 import type { Loop } from '../loop.js';
 import { envelopeOf, system } from '../system.js';
-import { ClaimOutbox, type Command, newsOf } from '../../src/core/run/index.js';
+import { resetId } from './reset.js';
+import { ClaimOutbox, type Command, newsOf, WatchOutbox } from '../../src/core/run/index.js';
 
 export type Message = Exclude<Command, { type: 'abort' | 'observe' }>;
 
@@ -20,6 +21,7 @@ const signal = (workflowId: string, name: string, payload: unknown) =>
 
 export class Messenger {
   private readonly claims: ClaimOutbox;
+  private readonly watches = new WatchOutbox(workflowInfo().workflowId);
   private activities = 0;
 
   constructor(
@@ -32,7 +34,21 @@ export class Messenger {
   }
 
   send(message: Message): void {
-    this.loop.track(this.deliver(message).catch(ignore));
+    if (message.type === 'watch' || message.type === 'unwatch') this.watches.put(message);
+    else this.loop.track(this.deliver(message).catch(ignore));
+  }
+
+  /** Call it once a turn's messages have been given, so that its watches travel together. */
+  sendWatches(): void {
+    for (const { receipt, message } of this.watches.take()) {
+      const delivered = () => {
+        this.watches.delivered(receipt);
+        this.loop.nudge();
+      };
+      // That DAG may never be deployed, so nothing waits for this.
+      const persist = () => void this.system().sendWatches({ dagId: receipt.to, message }).then(delivered, delivered);
+      this.loop.track(signal(keeperId(receipt.to), KEEPER_SIGNALS.watches, message).then(delivered, persist));
+    }
   }
 
   /** Sends the reminders that are due, and gives the time of the next. */
@@ -49,23 +65,13 @@ export class Messenger {
     });
   }
 
-  private async deliver(message: Message): Promise<unknown> {
+  private async deliver(message: Exclude<Message, { type: 'watch' | 'unwatch' }>): Promise<unknown> {
     switch (message.type) {
       case 'progress': {
-        const { progress } = message;
+        const progress = { ...message.progress, reset: resetId() };
         return signal(keeperId(this.dagId), KEEPER_SIGNALS.progress, progress).catch(() =>
           this.system({ maximumAttempts: PROGRESS_ATTEMPTS }).sendProgress({ dagId: this.dagId, progress }),
         );
-      }
-      case 'watch': {
-        const { dagId, watch } = message;
-        // That DAG may never be deployed, so nothing waits for this. A run that continues as new asks again.
-        const persist = () => void this.system().sendWatch({ dagId, watch }).catch(ignore);
-        return signal(keeperId(dagId), KEEPER_SIGNALS.watch, watch).catch(persist);
-      }
-      case 'unwatch': {
-        const unwatch: Unwatch = { runId: workflowInfo().workflowId, token: message.token };
-        return signal(keeperId(message.dagId), KEEPER_SIGNALS.unwatch, unwatch);
       }
       case 'redeliver': {
         const { request, tried } = message;

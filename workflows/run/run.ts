@@ -20,6 +20,7 @@ import { Loop } from '../loop.js';
 import { setRunHandlers } from './handlers.js';
 import { Messenger } from './messenger.js';
 import { Rejoining } from './rejoin.js';
+import { ResetPoint } from './reset.js';
 import { Window } from './window.js';
 import { system } from '../system.js';
 import {
@@ -42,6 +43,7 @@ class Shell {
   readonly loop = new Loop();
   readonly backlog: Signal[] = [];
   private readonly window = new Window();
+  private readonly resetPoint = new ResetPoint();
   private readonly renewal: Renewal;
   /** Of the jobs in flight. A callback is short, and is never cancelled. */
   private readonly scopes = new Map<number, CancellationScope>();
@@ -91,6 +93,7 @@ class Shell {
         await loop.next();
         continue;
       }
+      if (this.resetPoint.isReached()) engine.apply(run, { type: 'reset' }, Date.now());
       if ((engine.nextWake(run) ?? Infinity) <= Date.now()) engine.apply(run, { type: 'woke' }, Date.now());
       renewal.review(workflowInfo(), Date.now());
       // The keeper hears of the run's end before any callback starts. Claims wait, since dispatching adds to them.
@@ -137,6 +140,7 @@ class Shell {
       else if (command.type === 'observe') observer.observe(command.observation);
       else this.messenger.send(command);
     }
+    this.messenger.sendWatches();
   }
 }
 

@@ -13,7 +13,7 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { openDag, openUnlessRetired, unknownDag } from '../read/open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import type { DateInput } from '../types.js';
-import { refuse } from '../../core/keeper/index.js';
+import { refuse, unsentReleases } from '../../core/keeper/index.js';
 
 const LISTING_MS = 3_000;
 const TEARDOWN_MS = 10_000;
@@ -58,8 +58,8 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
-  const { active = [], watches = [] } = (await readKeeper(temporal, dagId))?.state ?? {};
-  await mapCalls(watches, ({ runId: waiter, token }) =>
+  const { active = [], watches = [], outbox } = (await readKeeper(temporal, dagId))?.state ?? {};
+  await mapCalls([...watches, ...(outbox ? unsentReleases(outbox) : [])], ({ runId: waiter, token }) =>
     ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
   );
   const stopped = await mapCalls(active, async ({ slot: dateEntry }) => {

@@ -57,7 +57,9 @@ async function reportPass(
     if (earlier) return earlier;
     throw new TempodagError('not_found', `Temporal no longer has rerun ${rerun} of ${summary.runId}.`);
   }
+  const error = summary.state === 'failed' ? dateEntry.run?.refused : undefined;
   const own = summary.startedAt && (await reportRun(ctx, summary.runId, { detail: options.detail }));
+  if (error !== undefined) return { tasks: {}, ...own, ...summary, error };
   if (!own) return { ...summary, tasks: {} };
   // A run knows of its end a moment before its keeper does, but nothing of a mark or of a rerun on its way.
   const known = summary.marked ?? own.rerun < summary.rerun;

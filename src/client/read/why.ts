@@ -44,7 +44,8 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
 
   const dateEntry = resolveDate(ledger, date, 'existing');
   const { runId, state, marked, startedAt } = await viewRun(ctx, ledger, dateEntry);
-  if (startedAt && !marked) {
+  const refused = state === 'failed' ? dateEntry.run?.refused : undefined;
+  if (startedAt && !marked && refused === undefined) {
     const own = await explainRun(ctx, runId, task).catch(unanswered);
     if (own instanceof Unanswered) return noWorker(own);
     if (own) return nameMissing(ctx, ledger, dateEntry, own);
@@ -52,7 +53,9 @@ export async function why(ctx: ClientContext, dagId: string, date: DateInput, ta
 
   if (task !== undefined) checkTasks(plan, [task]);
   if (state !== 'queued' && state !== 'running') {
-    const how = marked ? `was marked ${state} by ${marked.by} at ${marked.at}` : `has ended as ${state}`;
+    const how = marked
+      ? `was marked ${state} by ${marked.by} at ${marked.at}`
+      : `has ended as ${state}${refused ? ` (${refused})` : ''}`;
     const again = `\`tempodag trigger ${dagId} --date "${showDate(ledger, dateEntry.from)}"\``;
     const retired = explainRetired(ledger);
     const next = retired ? `. ${retired.message}` : `; to run it again, use ${again}.`;

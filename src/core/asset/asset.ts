@@ -1,5 +1,16 @@
 // One asset's decisions: it numbers each event once, and holds it until every consumer has it.
 import { type Message, parseMessage } from '../../protocol/messages.js';
+import {
+  acknowledge,
+  emptyOutbox,
+  forgetReceiver,
+  type Outbox,
+  postToSubscribers,
+  type Receipt,
+  receiptOf,
+  subscribe,
+  takeDeliveries,
+} from '../../protocol/outbox.js';
 import type { EventsRequest } from '../../protocol/requests.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { AssetEvent } from '../../protocol/report.js';
@@ -12,10 +23,8 @@ export interface AssetState {
   name: string;
   /** Tells this numbering from that of an earlier workflow for the same asset. */
   source: string;
-  seq: number;
-  /** Each has been given the events up to its `seq`. */
-  consumers: { dagId: string; seq: number }[];
-  outbox: EventsRequest['events'];
+  /** Its subscribers are the DAGs that consume the asset. */
+  outbox: Outbox<AssetEvent>;
   last?: AssetEvent;
 }
 
@@ -32,15 +41,14 @@ const REMEMBERED = 2_000;
 const EVENTS_AT_ONCE = 100;
 
 export function createAsset(project: string, name: string, source: string): AssetState {
-  return { format: FORMAT, project, name, source, seq: 0, consumers: [], outbox: [] };
+  return { format: FORMAT, project, name, source, outbox: emptyOutbox() };
 }
 
 export function announce({ state, seen }: AssetStart, event: AssetEvent): void {
   if (seen.includes(event.id)) return;
   if (seen.push(event.id) > REMEMBERED) seen.shift();
   state.last = event;
-  state.seq++;
-  if (state.consumers.length > 0) state.outbox.push({ seq: state.seq, event });
+  postToSubscribers(state.outbox, event);
 }
 
 /** The ids that an asset knew once it had handled these signals. They are too many for its memo. */
@@ -52,26 +60,21 @@ export function seenAfter({ seen }: AssetStart, signals: Signal[]): string[] {
   return [...new Set([...seen, ...ids])].slice(-REMEMBERED);
 }
 
-/** A consumer gets the events from its first deploy on. */
-export function subscribe(state: AssetState, dagId: string): void {
-  if (!state.consumers.some((consumer) => consumer.dagId === dagId)) state.consumers.push({ dagId, seq: state.seq });
-}
-
 export function takeMessage(asset: AssetStart, { name, payload }: Message<'asset'>): void {
   if (name === 'announce') announce(asset, payload);
-  if (name === 'subscribe') subscribe(asset.state, payload);
+  if (name === 'subscribe') subscribe(asset.state.outbox, payload);
 }
 
-export function nextDelivery(state: AssetState, dagId: string): EventsRequest | undefined {
-  const given = state.consumers.find((consumer) => consumer.dagId === dagId)?.seq ?? Infinity;
-  const events = state.outbox.filter(({ seq }) => seq > given).slice(0, EVENTS_AT_ONCE);
-  return events.length > 0 ? { type: 'events', asset: state.name, source: state.source, events } : undefined;
+/** The requests to send now. Answer each with `delivered`. */
+export function nextDeliveries({ name, source, outbox }: AssetState): { receipt: Receipt; request: EventsRequest }[] {
+  return takeDeliveries(outbox, EVENTS_AT_ONCE).map((delivery) => {
+    const events = delivery.letters.map(({ seq, item }) => ({ seq, event: item }));
+    return { receipt: receiptOf(delivery), request: { type: 'events', asset: name, source, events } };
+  });
 }
 
 /** `exists` is false if the DAG has been deleted. */
-export function delivered(state: AssetState, dagId: string, { events }: EventsRequest, exists: boolean): void {
-  const others = state.consumers.filter((consumer) => consumer.dagId !== dagId);
-  state.consumers = exists ? [...others, { dagId, seq: events.at(-1)?.seq ?? 0 }] : others;
-  const slowest = Math.min(...state.consumers.map(({ seq }) => seq));
-  state.outbox = state.outbox.filter(({ seq }) => seq > slowest);
+export function delivered({ outbox }: AssetState, receipt: Receipt, exists: boolean): void {
+  if (exists) acknowledge(outbox, receipt);
+  else forgetReceiver(outbox, receipt.to);
 }

@@ -3,7 +3,7 @@ export {
   type AssetStart,
   createAsset,
   delivered,
-  nextDelivery,
+  nextDeliveries,
   seenAfter,
   takeMessage,
 } from './asset.js';

@@ -1,4 +1,24 @@
-import { migrate } from '../../protocol/release.js';
+import { asUnsent } from '../../protocol/outbox.js';
+import { migrate, type Steps } from '../../protocol/release.js';
+import type { EventsRequest } from '../../protocol/requests.js';
 import type { AssetState } from './asset.js';
 
-export const migrateAsset = (state: AssetState): AssetState => migrate(`The asset "${state.name}"`, state, {});
+interface Format1 extends Omit<AssetState, 'outbox'> {
+  seq: number;
+  consumers: { dagId: string; seq: number }[];
+  outbox: EventsRequest['events'];
+}
+
+const STEPS: Steps<AssetState> = {
+  1(old) {
+    const { seq, consumers, outbox, ...state } = old as unknown as Format1;
+    const letters = outbox.map(({ seq, event }) => ({ seq, item: event }));
+    return { ...state, outbox: { seq, letters, subscribers: consumers.map(({ dagId, seq }) => ({ to: dagId, seq })) } };
+  },
+};
+
+/** Nothing is on its way from an asset that has only been stored. */
+export function migrateAsset(stored: AssetState): AssetState {
+  const state = migrate(`The asset "${stored.name}"`, stored, STEPS);
+  return { ...state, outbox: asUnsent(state.outbox) };
+}

@@ -1,20 +1,25 @@
 // A run from the moment it is admitted until its outcome is in the ledger.
+import { asUnsent } from '../../protocol/outbox.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import type { RunOrder, RunProgress } from '../../protocol/run.js';
+import type { LastReport, RunOrder } from '../../protocol/run.js';
 import { credit } from './backfill.js';
 import { type Command, type PassRequest, pollDelay, type Turn } from './commands.js';
 import { activeOn, isWhole, joined } from './demand.js';
 import { intervalOf, onlyDate } from './entry.js';
 import { zoneOfRun } from './offsets.js';
+import { raiseAlert } from './outgoing.js';
 import { record } from './record.js';
 import { showDate } from './refusals.js';
-import type { ActiveRun, Ledger, DateStatus } from './state.js';
+import { takeReset } from './resets.js';
+import type { ActiveRun, DateEntry, Ledger, DateStatus } from './state.js';
+import { summaryOf } from './summary.js';
 import { runsIn } from './timeline.js';
 import { mayWake } from './watches.js';
 import { warn } from './warnings.js';
 
 const SLOWEST_INSPECTION_MS = 60_000;
 const START_RETRY_MS = 1_000;
+const START_WARNING_MS = 10_000;
 /** The rest follow when these have been answered. */
 const STARTS_AT_ONCE = 32;
 
@@ -94,18 +99,64 @@ function inspect(ledger: Ledger, turn: Turn): void {
 export interface StartResult {
   date: number;
   pass: number;
-  /** `busy`: the pass before is still closing. `expired`: the results that it was to keep are gone. */
-  result: 'started' | 'busy' | 'expired';
+  /**
+   * `busy`: the pass before is still closing, or there was an error that may pass. `refused`: one that will not.
+   * `expired`: the results that it was to keep are gone.
+   */
+  result: 'started' | 'busy' | 'refused' | 'expired';
+  /** The error, in short. */
+  cause?: string;
 }
 
-export function started(ledger: Ledger, { date, pass, result }: StartResult, now: number): void {
+export function started(ledger: Ledger, { date, pass, result, cause }: StartResult, now: number): void {
   const active = activeOn(ledger, date);
   if (active?.pass !== pass || active.phase !== 'starting') return;
-  if (result !== 'expired') {
-    active.phase = result === 'busy' ? 'due' : 'open';
-    active.checkAt = now + (result === 'busy' ? START_RETRY_MS : pollDelay(0, SLOWEST_INSPECTION_MS));
-    return;
+  const failingFor = noteStartError(ledger, active, result === 'busy' ? cause : undefined, now);
+  switch (result) {
+    case 'started':
+      return void Object.assign(active, { phase: 'open', checkAt: now + pollDelay(0, SLOWEST_INSPECTION_MS) });
+    case 'busy': {
+      const pause = Math.min(Math.max(START_RETRY_MS, Math.round(failingFor / 10)), SLOWEST_INSPECTION_MS);
+      return void Object.assign(active, { phase: 'due', checkAt: now + pause });
+    }
+    case 'refused':
+      return failUnstarted(ledger, active, `Temporal refused to start it: ${cause}`, now);
+    case 'expired':
+      return leaveExpired(ledger, active, now);
   }
+}
+
+/** Shows a warning for as long as errors keep a run from starting, and gives how long they have. */
+function noteStartError(ledger: Ledger, active: ActiveRun, cause: string | undefined, now: number): number {
+  if (cause === undefined && active.failingSince === undefined) return 0;
+  const opening = `The run of "${ledger.dag.id}" at ${showDate(ledger, active.slot.from)} cannot be started`;
+  ledger.warnings = ledger.warnings.filter(({ message }) => !message.startsWith(opening) || cause !== undefined);
+  active.failingSince = cause === undefined ? undefined : (active.failingSince ?? now);
+  const failingFor = now - (active.failingSince ?? now);
+  const isShown = ledger.warnings.some(({ message }) => message.startsWith(opening));
+  if (failingFor >= START_WARNING_MS && !isShown)
+    warn(ledger, { message: `${opening}, and is being tried again: ${cause}`, at: now });
+  return failingFor;
+}
+
+function failUnstarted(ledger: Ledger, active: ActiveRun, refused: string, now: number): void {
+  const { kind = 'manual', backfillId, rerun, reset } = active.slot.run ?? {};
+  const mark = active.stop?.mark;
+  const outcome = mark?.as ?? (active.stop ? 'cancelled' : 'failed');
+  const run: DateStatus = { kind, backfillId, rerun, reset, outcome, marked: mark?.decision, refused };
+  leave(ledger, active, run, outcome, [], now);
+  if (!active.stop) reportSilentEnd(ledger, { ...active.slot, run }, refused, now);
+}
+
+/** A run that never began, or was terminated, cannot call `onFailure` itself. */
+function reportSilentEnd(ledger: Ledger, dateEntry: DateEntry, error: string, now: number): void {
+  const text = `${ledger.dag.id} ${showDate(ledger, dateEntry.from)} did not finish. ${error}`;
+  warn(ledger, { message: text, at: now, date: dateEntry.from });
+  raiseAlert(ledger, 'onFailure', { ...summaryOf(ledger, dateEntry), text, error }, now);
+}
+
+function leaveExpired(ledger: Ledger, active: ActiveRun, now: number): void {
+  const date = active.slot.from;
   const { demand, ...before } = active.slot.run as DateStatus;
   const shown = showDate(ledger, date);
   const message =
@@ -115,7 +166,8 @@ export function started(ledger: Ledger, { date, pass, result }: StartResult, now
   leave(ledger, active, before, before.outcome ?? 'cancelled', [], now);
 }
 
-export function progressed(ledger: Ledger, progress: RunProgress, now: number): void {
+export function progressed(ledger: Ledger, progress: LastReport, now: number): void {
+  if (progress.reset !== undefined) takeReset(ledger, progress, now);
   const active = activeOn(ledger, progress.logicalDate);
   if (active?.pass !== progress.pass || (progress.serial <= active.serial && !progress.outcome)) return;
   active.serial = progress.serial;
@@ -126,13 +178,16 @@ export function progressed(ledger: Ledger, progress: RunProgress, now: number): 
   active.stalledOn = progress.stalledOn;
   if (!progress.outcome) return;
 
-  const { kind = 'manual', backfillId } = active.slot.run ?? {};
+  const { kind = 'manual', backfillId, rerun: earlier = 0, reset: earlierReset } = active.slot.run ?? {};
+  // A reset can bring back an earlier pass.
+  const [rerun, reset] = [Math.max(earlier, progress.rerun), active.reset ?? earlierReset];
   const mark = active.stop?.mark;
   const outcome = mark?.as ?? progress.outcome;
   const tasks = mark || Object.keys(progress.tasks).length === 0 ? undefined : progress.tasks;
-  const run: DateStatus = { kind, backfillId, rerun: progress.rerun, outcome, tasks, marked: mark?.decision };
+  const run: DateStatus = { kind, backfillId, rerun, outcome, tasks, marked: mark?.decision, reset };
   const unapplied = active.orders.filter(({ type }) => type !== 'track');
   leave(ledger, active, run, outcome, unapplied, now);
+  if (progress.terminated) reportSilentEnd(ledger, { ...active.slot, run }, progress.terminated, now);
 }
 
 function leave(
@@ -153,9 +208,7 @@ function leave(
 /** After a keeper was terminated, nothing that it had in flight will be answered. */
 export function forgetInFlight(ledger: Ledger): void {
   ledger.busy = {};
-  ledger.watches = ledger.watches.map((held) =>
-    held.ending ? { ...held, ending: { ...held.ending, sent: false } } : held,
-  );
+  ledger.outbox = asUnsent(ledger.outbox);
   ledger.schedule.checkedAt = 0;
   ledger.schedule.readAt = 0;
   for (const active of ledger.active) {

@@ -1,6 +1,6 @@
 // Which queued run starts next.
 import type { Turn } from './commands.js';
-import { activeOn, isReopened, queuedEntries } from './demand.js';
+import { activeOn, isReopened, newActiveRun, queuedEntries } from './demand.js';
 import { eligibleAt, dateEntriesOf, firstDateEntry, onlyDate } from './entry.js';
 import { pauseState, schedulePauseCheck } from './pause.js';
 import { record } from './record.js';
@@ -78,23 +78,10 @@ export function admit(ledger: Ledger, turn: Turn): void {
   for (;;) {
     const dateEntry = takeNext(ledger, turn);
     if (!dateEntry?.run) return;
-    const { demand, ...run } = dateEntry.run;
+    const { run } = dateEntry;
     const pass = (run.rerun ?? takeOverInstant(ledger, dateEntry) ?? -1) + 1;
     record(ledger, dateEntry, { kind: run.kind, backfillId: run.backfillId, running: true });
-    ledger.active.push({
-      slot: dateEntry,
-      pass,
-      rerun: pass,
-      phase: 'due',
-      since: turn.now,
-      checkAt: turn.now,
-      backfills: [...(demand?.backfills ?? [])],
-      orders: [],
-      sent: 0,
-      serial: -1,
-      tasks: {},
-      stalled: false,
-    });
+    ledger.active.push(newActiveRun(dateEntry, pass, turn.now));
   }
 }
 

@@ -1,6 +1,6 @@
 import { TempodagError } from '../../base/errors.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import { enqueue, isWhole, queuedEntries, withdraw } from './demand.js';
+import { activeOn, enqueue, isPartial, isWhole, queuedEntries, singly, withdraw } from './demand.js';
 import { countAll, countDates, lastDateEntry } from './entry.js';
 import { finishedOrRefuse, refuse, showDate } from './refusals.js';
 import type { BackfillRequest, Reprocess } from '../../protocol/requests.js';
@@ -41,16 +41,20 @@ export function addBackfill(
   return backfill;
 }
 
-function wouldRun({ run }: Entry, reprocess: Reprocess): boolean {
-  // Joining a rerun of some tasks would make a whole run of it, so the policy decides that too.
-  if (!run?.outcome || (run.demand && isWhole(run.demand))) return true;
-  return reprocess === 'all' || (reprocess === 'failed' && run.outcome !== 'success');
+function wouldRun(ledger: Ledger, { from, run }: Entry, reprocess: Reprocess): boolean {
+  // A rerun of some tasks, queued or going, would be followed by a whole run, so the policy decides that too.
+  const active = run?.running && activeOn(ledger, from);
+  const outcome = active && !active.stop && isPartial(active) ? active.slot.run?.outcome : run?.outcome;
+  if (!outcome || (run?.demand && isWhole(run.demand))) return true;
+  return reprocess === 'all' || (reprocess === 'failed' && outcome !== 'success');
 }
 
 export function extendBackfill(ledger: Ledger, backfill: Backfill, entries: Entry[], now: number): void {
   const [first, last] = [entries[0], entries.at(-1)];
   if (!first || !last) return;
-  const chosen = entries.filter((entry) => wouldRun(entry, backfill.reprocess) && !holds(ledger, backfill, entry));
+  const chosen = entries
+    .flatMap((entry) => singly(ledger, entry))
+    .filter((entry) => wouldRun(ledger, entry, backfill.reprocess) && !holds(ledger, backfill, entry));
   const count = countAll(ledger, chosen);
   backfill.first = Math.min(backfill.first, first.from);
   backfill.last = Math.max(backfill.last, lastDateEntry(ledger, last).from);

@@ -1,7 +1,9 @@
 import type { Json } from '../../base/json.js';
 import type { Plan } from '../../protocol/plan.js';
-import type { AssetEvent, RunSummary } from '../../protocol/report.js';
-import type { OrdersMessage, RunIdentity, RunOrder, Unwatch } from '../../protocol/run.js';
+import type { Receipt } from '../../protocol/outbox.js';
+import type { AssetEvent } from '../../protocol/report.js';
+import type { OrdersMessage, Release, RunIdentity, RunOrder } from '../../protocol/run.js';
+import type { CallbackRequest } from '../../protocol/work.js';
 import type { HistoryPosition } from './state.js';
 
 /** What a keeper does to the world. Each command may be carried out twice without harm. */
@@ -13,9 +15,9 @@ export type Command =
   | { type: 'cancel'; date: number }
   | { type: 'inspect'; runs: { date: number; pass: number }[] }
   | { type: 'look_up'; task: string; dates: number[] }
-  | { type: 'release'; watch: Unwatch }
-  | { type: 'fail_wait'; watch: Unwatch; reason: string }
-  | { type: 'alert_deadline'; run: RunSummary; text: string };
+  /** Deliveries from the outbox. The result of each is `delivered`. */
+  | { type: 'release'; receipt: Receipt; releases: Release[] }
+  | { type: 'alert'; receipt: Receipt; request: CallbackRequest };
 
 export interface PassRequest {
   run: RunIdentity;

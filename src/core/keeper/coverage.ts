@@ -1,7 +1,7 @@
 // Whether the ledger's successes are what a waiting run needs.
 import type { Watch } from '../../protocol/run.js';
 import type { Interval } from '../../timetable/types.js';
-import { activeIn } from './demand.js';
+import { activeIn, singly } from './demand.js';
 import { lastDateEntry, slice, dateEntryAt } from './entry.js';
 import { seek } from './record.js';
 import type { Entry, Ledger, TaskOutcome } from './state.js';
@@ -51,13 +51,6 @@ function shortfallOfPast(ledger: Ledger, logicalDate: number, task: string): Sho
   return { missing: [], unknown: [] };
 }
 
-/** Runs that are going come singly, since each has its own tasks. */
-function singly(ledger: Ledger, entry: Entry): Entry[] {
-  return entry.run?.running
-    ? activeIn(ledger, entry).map(({ slot: dateEntry }) => ({ ...dateEntry, run: entry.run }))
-    : [entry];
-}
-
 /** An empty interval needs the latest interval that had finished by then, or with no such one, a run of that moment. */
 function needed(ledger: Ledger, interval: Interval): Interval {
   if (interval.end > interval.start) return interval;
@@ -92,7 +85,7 @@ function outcomeOf(ledger: Ledger, entry: Entry, task: string | undefined): Task
     const changing = active?.stop ?? active?.orders.some(({ type }) => type !== 'track');
     return (changing ? undefined : ofTask(active?.tasks)) ?? 'open';
   }
-  if (task === undefined || run.marked || run.rerun === undefined)
+  if (task === undefined || run.marked || run.refused || run.rerun === undefined)
     return run.outcome === 'success' ? 'success' : 'failed';
   return ofTask(run.tasks) ?? 'unknown';
 }

@@ -2,6 +2,7 @@ import { formatDuration } from '../../timetable/duration.js';
 import type { Turn } from './commands.js';
 import { activeOn } from './demand.js';
 import { eligibleAt, lastDateEntry, dateEntriesOf } from './entry.js';
+import { raiseAlert } from './outgoing.js';
 import { showDate } from './refusals.js';
 import type { Entry, Ledger } from './state.js';
 import { summaryOf } from './summary.js';
@@ -41,7 +42,7 @@ export function judgeDeadlines(ledger: Ledger, turn: Turn): void {
     const text =
       `${dag.id} at ${showDate(ledger, dateEntry.from)} has not succeeded within its deadline of ` +
       `${formatDuration(dag.deadline)}: ${run.state === 'queued' ? 'it has not started' : `its state is ${run.state}`}.`;
-    if (dag.callbacks.includes('onDeadline')) turn.commands.push({ type: 'alert_deadline', run, text });
+    raiseAlert(ledger, 'onDeadline', { ...run, text }, turn.now);
     warn(ledger, { message: text, at: turn.now, date: dateEntry.from });
   }
   judgeDeadlines(ledger, turn);

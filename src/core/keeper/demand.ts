@@ -1,7 +1,8 @@
 // Queues runs, and takes them off the queue. Asking for a run that is queued or running joins it.
 import type { RunKind } from '../../protocol/report.js';
+import { isWholeRerun } from '../../protocol/run.js';
 import { record } from './record.js';
-import type { ActiveRun, Demand, Entry, Ledger, DateStatus } from './state.js';
+import type { ActiveRun, DateEntry, Demand, Entry, Ledger, DateStatus } from './state.js';
 
 export function activeOn(ledger: Ledger, date: number): ActiveRun | undefined {
   return ledger.active.find(({ slot: dateEntry }) => dateEntry.from === date);
@@ -13,12 +14,31 @@ export function activeIn(ledger: Ledger, entry: Entry): ActiveRun[] {
     : [];
 }
 
+export function newActiveRun(dateEntry: DateEntry, pass: number, now: number): ActiveRun {
+  const backfills = [...(dateEntry.run?.demand?.backfills ?? [])];
+  const unreported = { orders: [], sent: 0, serial: -1, tasks: {}, stalled: false };
+  return { slot: dateEntry, pass, rerun: pass, phase: 'due', since: now, checkAt: now, backfills, ...unreported };
+}
+
+/** Runs that are going come singly, since each has a state of its own. */
+export function singly(ledger: Ledger, entry: Entry): Entry[] {
+  return entry.run?.running
+    ? activeIn(ledger, entry).map(({ slot: dateEntry }) => ({ ...dateEntry, run: entry.run }))
+    : [entry];
+}
+
 export const queuedEntries = (ledger: Ledger): Entry[] =>
   [ledger.intervals, ledger.instants].flatMap((entries) => entries.filter(({ run }) => run?.demand));
 
 /** Whether the run starts from nothing, rather than from its earlier results. */
 export const isWhole = ({ scheduled, triggered, backfills }: Demand): boolean =>
   Boolean(scheduled ?? triggered ?? backfills?.length);
+
+/** Whether the pass keeps some earlier results, and so cannot stand for a whole run. */
+export function isPartial({ slot: { run }, pass, wholeRerun }: ActiveRun): boolean {
+  if (!run?.demand || isWhole(run.demand) || pass === 0 || wholeRerun) return false;
+  return !run.demand.orders?.some(isWholeRerun);
+}
 
 /** Whether a rerun or mark asks for a pass. Those of a run that has yet to begin only go with its first. */
 export const isReopened = (run: DateStatus | undefined): boolean =>
@@ -30,12 +50,15 @@ export function enqueue(ledger: Ledger, entry: Entry, kind: RunKind, asker: Dema
   const queued = { ...run, demand: joined(run.demand, asker) };
   if (!run.running) return record(ledger, entry, queued);
   for (const active of activeIn(ledger, entry)) {
-    // A pass that is being stopped cannot be joined, so another follows it.
-    if (active.stop) record(ledger, active.slot, queued);
+    if (!mayJoin(active, run) && (active.stop ?? !asker.scheduled)) record(ledger, active.slot, queued);
     else if (asker.triggered) active.shared = true;
     else active.backfills.push(...(asker.backfills ?? []));
   }
 }
+
+/** Otherwise another pass follows this one. Once one is to follow, all who ask get that. */
+export const mayJoin = (active: ActiveRun, { demand }: DateStatus): boolean =>
+  !active.stop && !isPartial(active) && !demand;
 
 export function joined(demand: Demand | undefined, asker: Demand): Demand {
   const both = <T>(a: T[] = [], b: T[] = []) => (a.length + b.length > 0 ? [...a, ...b] : undefined);

@@ -1,3 +1,4 @@
+import { emptyOutbox } from '../../protocol/outbox.js';
 import { FORMAT } from '../../protocol/release.js';
 import { pinOffsets } from '../../timetable/pin.js';
 import { ticksOf } from '../../timetable/ticks.js';
@@ -37,6 +38,7 @@ export function createLedger({ project, plan, deployedAt, retired }: Deployment)
     active: [],
     backfills: [],
     watches: [],
+    outbox: emptyOutbox(),
     tracked: dag.pastTasks,
     events: [],
     deliveries: [],

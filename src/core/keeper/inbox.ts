@@ -71,10 +71,13 @@ export function takeSignal(keeper: Keeper, signal: Signal, now: number): void {
       return answer(keeper, message.payload, now);
     case 'progress':
       return void apply(ledger, { type: 'progress', progress: message.payload }, now);
+    case 'watches':
+      return void apply(ledger, { type: 'watches', ...message.payload }, now);
     case 'watch':
-      return void apply(ledger, { type: 'watch', watch: message.payload }, now);
-    case 'unwatch':
-      return void apply(ledger, { type: 'unwatch', watch: message.payload }, now);
+    case 'unwatch': {
+      const { runId, ...change } = message.payload;
+      return void apply(ledger, { type: 'watches', runId, changes: [change] }, now);
+    }
   }
 }
 

@@ -27,6 +27,7 @@ export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeNews, takeSignal, t
 export { apply, decide, type News } from './keeper.js';
 export { type KeeperStart, memoOf, type PackedLedger, packLedger, unpackLedger } from './memo.js';
 export { migrateDeployment, migrateLedger } from './migrate.js';
+export { unsentReleases } from './outgoing.js';
 export { markable } from './operator.js';
 export { type Batch, batchOf, hasExpired, judgeStart, startOf } from './passes.js';
 export { type BackfillPatch, type Patch, type Patches, unfinishedWarning } from './patches.js';

@@ -1,5 +1,6 @@
 // One DAG's decisions: `apply` takes in what has happened, and `decide` says what to do about it.
-import type { RunProgress, Unwatch, Watch } from '../../protocol/run.js';
+import { acknowledge, type Receipt } from '../../protocol/outbox.js';
+import type { LastReport, RunProgress, WatchesMessage } from '../../protocol/run.js';
 import { progressed, started, type StartResult, tendActive, told } from './active.js';
 import { admit } from './admission.js';
 import { noteAlert } from './alerts.js';
@@ -10,6 +11,7 @@ import { Turn } from './commands.js';
 import { judgeDeadlines } from './deadlines.js';
 import { expectDeploy, hearOfDeploy, lookForDeploy } from './follow.js';
 import { cancel, mark, rerun, trigger } from './operator.js';
+import { sendLetters } from './outgoing.js';
 import { doubtSchedule, recheckIfAsked } from './pause.js';
 import type { Answer, Request } from '../../protocol/requests.js';
 import { readRequestsBy, readRequestsIfDue, type RequestReading, requestsRead } from './schedule-requests.js';
@@ -17,18 +19,18 @@ import { asksForRuns, failHopelessWaits, refuseIfRetired } from './retirement.js
 import { isRetired, type Ledger } from './state.js';
 import { scheduleChecked, type ScheduleStatus, tick } from './ticks.js';
 import { warn } from './warnings.js';
-import { type LookedUp, lookedUp, releaseWatches, track, unwatch, watch } from './watches.js';
+import { changeWatches, type LookedUp, lookedUp, releaseWatches, track } from './watches.js';
 
 /** Messages from runs, and the results of commands. */
 export type News =
   | { type: 'progress'; progress: RunProgress }
-  | { type: 'watch'; watch: Watch }
-  | { type: 'unwatch'; watch: Unwatch }
+  | ({ type: 'watches' } & WatchesMessage)
+  | { type: 'delivered'; receipt: Receipt }
   | { type: 'schedule_checked'; status: ScheduleStatus }
   | { type: 'requests_read'; reading?: RequestReading }
   | { type: 'started'; results: StartResult[] }
   | { type: 'told'; date: number }
-  | { type: 'inspected'; ended: RunProgress[] }
+  | { type: 'inspected'; ended: LastReport[] }
   | { type: 'looked_up'; task: string; found: LookedUp[] };
 
 /** Throws a `TempodagError` for a request that it refuses, and then has changed nothing. */
@@ -69,10 +71,10 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
       return receiveEvents(ledger, event);
     case 'progress':
       return progressed(ledger, event.progress, now);
-    case 'watch':
-      return watch(ledger, event.watch);
-    case 'unwatch':
-      return unwatch(ledger, event.watch);
+    case 'watches':
+      return changeWatches(ledger, event);
+    case 'delivered':
+      return acknowledge(ledger.outbox, event.receipt);
     case 'schedule_checked':
       return scheduleChecked(ledger, event.status, now);
     case 'requests_read':
@@ -97,8 +99,9 @@ export function decide(ledger: Ledger, now: number): Turn {
   readRequestsIfDue(ledger, turn);
   if (isRetired(ledger)) {
     releaseWatches(ledger, turn);
-    failHopelessWaits(ledger, turn);
+    failHopelessWaits(ledger);
     tendActive(ledger, turn);
+    sendLetters(ledger, turn);
     return turn;
   }
   followSchedule(ledger, turn);
@@ -108,5 +111,6 @@ export function decide(ledger: Ledger, now: number): Turn {
   admit(ledger, turn);
   tendActive(ledger, turn);
   judgeDeadlines(ledger, turn);
+  sendLetters(ledger, turn);
   return turn;
 }

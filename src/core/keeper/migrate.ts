@@ -1,5 +1,6 @@
 // Reads what any release stored of a DAG.
 import { migratePlan } from '../../protocol/migrate-plan.js';
+import { emptyOutbox } from '../../protocol/outbox.js';
 import { migrate } from '../../protocol/release.js';
 import { pinOffsets } from '../../timetable/pin.js';
 import { processOffsets } from '../../timetable/process-zones.js';
@@ -15,7 +16,7 @@ export function migrateLedger(ledger: PackedLedger): PackedLedger {
   return migrate('The ledger of this DAG', ledger, {
     1: (old) => {
       const { format, ...dag } = old.dag as PackedLedger['dag'] & { format: 1 };
-      return { ...old, ...withProcessOffsets(dag, old.rules), schedule: scheduleOfFormat1(old) };
+      return { ...old, ...withProcessOffsets(dag, old.rules), outbox: emptyOutbox(), schedule: scheduleOfFormat1(old) };
     },
   });
 }

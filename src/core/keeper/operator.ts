@@ -1,15 +1,17 @@
 // What a person asks for single runs. None of it moves the cursor.
 import { TempodagError } from '../../base/errors.js';
+import type { Json } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { MarkOrder } from '../../protocol/mark.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import type { RunOrder, Selection } from '../../protocol/run.js';
+import { isWholeRerun, type RunOrder, type Selection } from '../../protocol/run.js';
 import { credit, describeSpan } from './backfill.js';
-import { activeIn, enqueue } from './demand.js';
+import { activeIn, enqueue, joined, mayJoin } from './demand.js';
 import { countDates, onlyDate } from './entry.js';
 import { record } from './record.js';
 import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
 import type { MarkRequest, TriggerRequest, Dates, Mark } from '../../protocol/requests.js';
+import { same } from './same.js';
 import type { DateEntry, Entry, Ledger } from './state.js';
 import { bounds, latestFinished, runsIn, dateEntryOn } from './timeline.js';
 
@@ -24,14 +26,21 @@ export function freeInstant(ledger: Ledger, time: number): Entry {
 export function trigger(ledger: Ledger, request: TriggerRequest, now: number): number {
   const { params } = request;
   const dateEntry = dateEntryToRun(ledger, request, now);
-  if (params !== undefined && dateEntry.run?.running && !activeIn(ledger, dateEntry)[0]?.stop) {
-    refuse(
-      `The run of "${ledger.dag.id}" at ${showDate(ledger, dateEntry.from)} is going, and cannot take new params. ` +
-        'Wait for it or cancel it, then trigger again.',
-    );
-  }
+  if (params !== undefined) refuseOtherParams(ledger, dateEntry, params);
   enqueue(ledger, dateEntry, 'manual', { triggered: true, params });
   return dateEntry.from;
+}
+
+/** A date has one run, so a trigger cannot give params to a run that already has its own. */
+function refuseOtherParams(ledger: Ledger, dateEntry: DateEntry, params: Json): void {
+  const { run } = dateEntry;
+  const [active] = activeIn(ledger, dateEntry);
+  const which = `The run of "${ledger.dag.id}" at ${showDate(ledger, dateEntry.from)}`;
+  const fix = 'Wait for it or cancel it, then trigger again.';
+  if (run && active && mayJoin(active, run)) refuse(`${which} is going, and cannot take new params. ${fix}`);
+  if (run?.demand?.triggered && !same(run.demand.params ?? {}, params)) {
+    refuse(`${which} is already queued by a trigger with other params, and a date has only one run. ${fix}`);
+  }
 }
 
 function dateEntryToRun(ledger: Ledger, { date, moment }: TriggerRequest, now: number): DateEntry {
@@ -75,6 +84,11 @@ function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
       const joins = template.type === 'rerun' && !active.stop;
       active.orders.push(joins ? { ...template, rerun: ++active.rerun } : template);
       if (joins) active.shared = true;
+      if (joins && isWholeRerun(template)) active.wholeRerun = true;
+      // The pass that is to follow would undo a mark that came after it was asked for.
+      if (template.type === 'mark' && !active.stop && entry.run?.demand) {
+        record(ledger, active.slot, { ...entry.run, demand: joined(entry.run.demand, { orders: [template] }) });
+      }
     }
     // A date that has yet to run has nothing to redo, and keeps its place in the queue.
     const needless = template.type === 'rerun' && !entry.run?.outcome;
@@ -122,5 +136,5 @@ function end(ledger: Ledger, entry: Entry, verdict: Mark | undefined, now: numbe
   }
   // A rerun that is called off before it starts leaves the earlier outcome standing.
   if (run.running || (!verdict && run.outcome)) record(ledger, entry, run);
-  else record(ledger, entry, { ...run, outcome, marked: verdict?.decision, tasks: undefined });
+  else record(ledger, entry, { ...run, outcome, marked: verdict?.decision, tasks: undefined, refused: undefined });
 }

@@ -1,13 +1,11 @@
 // A DAG that `deploy --prune` has retired. It starts nothing, and keeps its record and its queue for a later deploy.
 import type { Interval } from '../../timetable/types.js';
-import type { Turn } from './commands.js';
-import { shortfall } from './coverage.js';
 import { intervalOf } from './entry.js';
 import { describeMissing } from './explain.js';
 import { refuse } from './refusals.js';
 import { isRetired, type Ledger } from './state.js';
 import { describeRetired } from './warnings.js';
-import { endWatch } from './watches.js';
+import { endWatches } from './watches.js';
 
 export function refuseIfRetired(ledger: Ledger): void {
   if (isRetired(ledger)) refuse(describeRetired(ledger));
@@ -18,7 +16,7 @@ export const asksForRuns = ({ type }: { type: string }): boolean =>
   ['trigger', 'backfill', 'rerun', 'mark'].includes(type);
 
 /** Fails each wait that not even the open runs can end. */
-export function failHopelessWaits(ledger: Ledger, turn: Turn): void {
+export function failHopelessWaits(ledger: Ledger): void {
   const running = ledger.active
     .map(({ slot: dateEntry }) => intervalOf(ledger, dateEntry))
     .map(({ start, end }) => ({ start, end: Math.max(end, start + 1) }))
@@ -26,15 +24,12 @@ export function failHopelessWaits(ledger: Ledger, turn: Turn): void {
   const isRunning = (gap: Interval) =>
     running.reduce((until, { start, end }) => (start <= until ? Math.max(until, end) : until), gap.start) >= gap.end;
 
-  for (const held of ledger.watches) {
-    const { awaits } = held;
-    if (awaits.kind !== 'cover' || held.ending) continue;
-    const short = shortfall(ledger, awaits);
-    if (short.unknown.length > 0 || short.missing.every(isRunning)) continue;
+  endWatches(ledger, ({ awaits }, short) => {
+    if (awaits.kind !== 'cover' || short.unknown.length > 0 || short.missing.every(isRunning)) return undefined;
     const what = awaits.task === undefined ? 'success' : `success of "${awaits.task}"`;
-    const reason =
+    const failure =
       `The DAG "${ledger.dag.id}" is retired, and has no ${what} at ${describeMissing(ledger, short)}. ` +
       'Deploy it again and rerun this task, or remove the wait.';
-    endWatch(held, turn, reason);
-  }
+    return { failure };
+  });
 }

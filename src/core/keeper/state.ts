@@ -1,7 +1,9 @@
 // All that a keeper knows. It is stored in Temporal, so a change needs a step in `migrate.ts`.
 import type { Json } from '../../base/json.js';
 import type { AssetEvent, Decision, RunKind, RunOutcome } from '../../protocol/report.js';
-import type { RunOrder, TrackedOutcome, Watch } from '../../protocol/run.js';
+import type { Outbox } from '../../protocol/outbox.js';
+import type { Release, RunOrder, TrackedOutcome, Watch } from '../../protocol/run.js';
+import type { CallbackRequest } from '../../protocol/work.js';
 import type { Interval, TickRule } from '../../timetable/types.js';
 import type { DagHeader } from './header.js';
 import type { Mark, Reprocess, UndeliveredAlert } from '../../protocol/requests.js';
@@ -30,7 +32,8 @@ export interface Ledger {
   schedule: ScheduleKnowledge;
   active: ActiveRun[];
   backfills: Backfill[];
-  watches: HeldWatch[];
+  watches: Watch[];
+  outbox: Outbox<Outgoing>;
   /** The tasks whose outcomes are recorded, because another run may wait for them. */
   tracked: string[];
   /** Asset events that no run has consumed. */
@@ -81,6 +84,10 @@ export interface DateStatus {
   outcome?: RunOutcome;
   tasks?: Record<string, TaskOutcome>;
   marked?: Decision;
+  /** Why it failed, if Temporal refused to start its latest pass. */
+  refused?: string;
+  /** The latest reset in Temporal that has been taken in. */
+  reset?: string;
   running?: true;
   /** Present while it is queued. */
   demand?: Demand;
@@ -111,6 +118,8 @@ export interface ActiveRun {
   backfills: string[];
   /** A trigger, a rerun or the schedule joined it after it was admitted, so it outlives a cancelled backfill. */
   shared?: true;
+  /** A rerun of every task has joined it. */
+  wholeRerun?: true;
   /** Kept until the run reports them applied. Those up to `sent` are on their way. */
   orders: RunOrder[];
   sent: number;
@@ -118,14 +127,14 @@ export interface ActiveRun {
   tasks: Record<string, TrackedOutcome>;
   stalled: boolean;
   stalledOn?: string[];
+  reset?: string;
+  /** Since when each try to start it has met an error. */
+  failingSince?: number;
   stop?: { sent: boolean; mark?: Mark };
 }
 
-/** It is kept until its run has been told that the wait is over, since a message goes down with its keeper. */
-export interface HeldWatch extends Watch {
-  /** Present once the wait is over, with a `failure` if it can never be met. */
-  ending?: { sent: boolean; failure?: string };
-}
+/** A letter in the outbox: to a run whose wait is over, or to the workflow that is to deliver an alert. */
+export type Outgoing = ({ type: 'release' } & Release) | { type: 'alert'; request: CallbackRequest };
 
 export interface Backfill {
   id: string;

@@ -1,12 +1,14 @@
 // Runs that wait on this DAG: for `waitFor`, or for their own past.
 import { runId } from '../../protocol/names.js';
-import type { Unwatch, Watch } from '../../protocol/run.js';
+import { post } from '../../protocol/outbox.js';
+import type { Release, Watch, WatchesMessage } from '../../protocol/run.js';
+import { cached } from '../../timetable/units.js';
 import type { Turn } from './commands.js';
-import { shortfall } from './coverage.js';
+import { type Shortfall, shortfall } from './coverage.js';
 import { activeOn } from './demand.js';
 import { dateEntriesOf } from './entry.js';
 import { record } from './record.js';
-import type { ActiveRun, HeldWatch, Ledger, TaskOutcome } from './state.js';
+import type { ActiveRun, Entry, Ledger, TaskOutcome } from './state.js';
 import { dateEntryOn } from './timeline.js';
 
 const LOOK_UPS_AT_ONCE = 50;
@@ -19,21 +21,21 @@ export function track(ledger: Ledger, tasks: string[]): void {
   for (const active of ledger.active) active.orders.push({ type: 'track', seq, tasks: fresh });
 }
 
-export function watch(ledger: Ledger, added: Watch): void {
-  unwatch(ledger, added);
-  ledger.watches.push({ ...added });
-  if (added.awaits.task !== undefined) track(ledger, [added.awaits.task]);
-}
-
-export function unwatch(ledger: Ledger, { runId, token }: Unwatch): void {
-  ledger.watches = ledger.watches.filter((other) => other.runId !== runId || other.token !== token);
+export function changeWatches(ledger: Ledger, { runId, changes }: WatchesMessage): void {
+  const latest = new Map(changes.map(({ token, awaits }) => [token, awaits]));
+  const added = [...latest].flatMap(([token, awaits]) => (awaits ? { runId, token, awaits } : []));
+  ledger.watches = [...ledger.watches.filter((held) => held.runId !== runId || !latest.has(held.token)), ...added];
+  track(
+    ledger,
+    added.flatMap(({ awaits }) => awaits.task ?? []),
+  );
 }
 
 /** The run's own report may be older than a release, so the keeper must still hold each wait that it names. */
 export function isStalled(ledger: Ledger, { stalled, stalledOn = [], slot: dateEntry }: ActiveRun): boolean {
   if (!stalled) return false;
   const id = runId(ledger.dag.id, dateEntry.from);
-  const own = ledger.watches.filter((held) => held.runId === id && held.awaits.kind === 'past' && !held.ending);
+  const own = ledger.watches.filter((held) => held.runId === id && held.awaits.kind === 'past');
   const tokens = new Set(own.map(({ token }) => token));
   return tokens.size > 0 && stalledOn.every((token) => tokens.has(token));
 }
@@ -44,38 +46,44 @@ export function mayWake(ledger: Ledger, active: ActiveRun): boolean {
   return !isStalled(ledger, active) || working < ledger.dag.maxActiveRuns;
 }
 
-/** Tells the run. The command's result is an `unwatch`. */
-export function endWatch(held: HeldWatch, turn: Turn, failure?: string): void {
-  const watch = { runId: held.runId, token: held.token };
-  held.ending = { sent: true, failure };
-  turn.commands.push(
-    failure === undefined ? { type: 'release', watch } : { type: 'fail_wait', watch, reason: failure },
-  );
+/** Moves each watch for which `judge` gives an ending to the outbox, where it stays until its run has been told. */
+export function endWatches(
+  ledger: Ledger,
+  judge: (watch: Watch, short: Shortfall) => Pick<Release, 'failure'> | undefined,
+): void {
+  // Many tasks often wait for the same thing.
+  const known = new Map<string, Shortfall>();
+  const ended = new Set<Watch>();
+  for (const held of ledger.watches) {
+    const ending = judge(
+      held,
+      cached(known, JSON.stringify(held.awaits), () => shortfall(ledger, held.awaits)),
+    );
+    if (!ending) continue;
+    post(ledger.outbox, held.runId, { type: 'release', token: held.token, ...ending });
+    ended.add(held);
+  }
+  ledger.watches = ledger.watches.filter((held) => !ended.has(held));
 }
 
 export function releaseWatches(ledger: Ledger, turn: Turn): void {
-  for (const held of ledger.watches) {
-    const { awaits, ending } = held;
-    if (ending) {
-      if (!ending.sent) endWatch(held, turn, ending.failure);
-      continue;
-    }
-    const waiter = awaits.kind === 'past' ? activeOn(ledger, awaits.logicalDate) : undefined;
-    const { missing, unknown } = shortfall(ledger, awaits);
-    if (awaits.kind === 'past' && !waiter) {
-      unwatch(ledger, held);
-    } else if (missing.length === 0 && (!waiter || mayWake(ledger, waiter))) {
-      if (waiter) waiter.stalled = false;
-      endWatch(held, turn);
-    } else if (unknown.length > 0 && awaits.task !== undefined && !ledger.busy.lookingUp) {
-      const dates: number[] = [];
-      const newestFirst = awaits.kind === 'past';
-      for (const { from } of dateEntriesOf(ledger, unknown, newestFirst))
-        if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
-      ledger.busy.lookingUp = true;
-      turn.commands.push({ type: 'look_up', task: awaits.task, dates });
-    }
-  }
+  const waiterOf = ({ awaits }: Watch) => (awaits.kind === 'past' ? activeOn(ledger, awaits.logicalDate) : undefined);
+  ledger.watches = ledger.watches.filter((held) => held.awaits.kind !== 'past' || waiterOf(held));
+  endWatches(ledger, (held, { missing, unknown }) => {
+    const waiter = waiterOf(held);
+    if (missing.length > 0 || (waiter && !mayWake(ledger, waiter))) return void lookUp(ledger, turn, held, unknown);
+    if (waiter) waiter.stalled = false;
+    return {};
+  });
+}
+
+function lookUp(ledger: Ledger, turn: Turn, { awaits }: Watch, unknown: Entry[]): void {
+  if (unknown.length === 0 || awaits.task === undefined || ledger.busy.lookingUp) return;
+  const dates: number[] = [];
+  const newestFirst = awaits.kind === 'past';
+  for (const { from } of dateEntriesOf(ledger, unknown, newestFirst)) if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
+  ledger.busy.lookingUp = true;
+  turn.commands.push({ type: 'look_up', task: awaits.task, dates });
 }
 
 /** `outcome` is absent where retention has removed the run. */

@@ -2,7 +2,7 @@
 import type { Observation } from '../../protocol/observation.js';
 import type { Claim } from '../../protocol/pool.js';
 import type { AssetEvent, Decision, TaskError } from '../../protocol/report.js';
-import type { OrdersMessage, RunProgress, WaitFailed, Watch } from '../../protocol/run.js';
+import type { OrdersMessage, Release, RunProgress, Watch } from '../../protocol/run.js';
 import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
 import type { Redelivery } from '../../protocol/call.js';
 
@@ -37,10 +37,11 @@ export type RunEvent =
   | { type: 'woke' }
   | { type: 'cancelled' }
   | { type: 'decided'; task: string; decision: Decision }
-  | { type: 'released'; token: string }
+  | { type: 'released'; releases: Release[] }
   /** The DAG that held this watch was deleted, and may be deployed again. */
   | { type: 'upstream_deleted'; token: string }
-  | ({ type: 'wait_failed' } & WaitFailed)
+  /** Temporal has put the run back to this point, so what it sent afterwards is unknown to it. */
+  | { type: 'reset' }
   | { type: 'granted'; pool: string; slots: number; tokens: number[] }
   | ({ type: 'orders' } & OrdersMessage);
 

@@ -44,3 +44,4 @@ export {
   type Work,
 } from './run.js';
 export { eventOf } from './signals.js';
+export { WatchOutbox } from './watch-outbox.js';

@@ -1,5 +1,5 @@
 // What a keeper makes of a run that did not, or could not, tell it.
-import type { RunProgress, TrackedOutcome } from '../../protocol/run.js';
+import type { LastReport, TrackedOutcome } from '../../protocol/run.js';
 import { progressOf, type RunRecord } from './record.js';
 
 /** The last report of a pass that has closed. One that was terminated, or is gone, has no `record`. */
@@ -7,12 +7,23 @@ export function lastReportOf(
   { date, pass, rerun = pass }: { date: number; pass: number; rerun?: number },
   record: RunRecord | undefined,
   tracked: string[],
-): RunProgress {
+  terminated = 'It was deleted from Temporal before it had ended.',
+): LastReport {
   const report = record && progressOf(record, tracked);
   if (report?.outcome) return { ...report, pass };
   // Whoever terminated it meant its orders to end too.
   const applied = Number.MAX_SAFE_INTEGER;
-  return { logicalDate: date, pass, serial: 0, rerun, applied, tasks: {}, stalled: false, outcome: 'cancelled' };
+  return {
+    logicalDate: date,
+    pass,
+    serial: 0,
+    rerun,
+    applied,
+    tasks: {},
+    stalled: false,
+    outcome: 'cancelled',
+    terminated,
+  };
 }
 
 export function outcomeOfTask(record: RunRecord, task: string): TrackedOutcome | 'absent' {

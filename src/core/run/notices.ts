@@ -89,13 +89,25 @@ function countPastWait(run: LiveRun, change: 1 | -1): void {
 
 /** Asks a keeper to end the instance's wait. Asking again does no harm. */
 export function watch(run: LiveRun, node: Node, item: number): void {
+  const { token, kind } = instanceAt(node, item).watch!;
+  run.watches.set(token, { node, item });
+  if (kind === 'past') countPastWait(run, 1);
+  sendWatch(run, node, item);
+}
+
+function sendWatch(run: LiveRun, node: Node, item: number): void {
   const { token, kind, dagId } = instanceAt(node, item).watch!;
   const { logicalDate, interval } = run.pass.run;
   const awaits =
     kind === 'past' ? { kind, logicalDate, task: node.spec.id } : { kind, interval, task: node.spec.waitFor?.task };
-  run.watches.set(token, { node, item });
-  if (kind === 'past') countPastWait(run, 1);
   run.commands.push({ type: 'watch', dagId, watch: { runId: idOf(run.pass), token, awaits } });
+}
+
+/** Tells keepers and pools again where the run stands. */
+export function repeatNotices(run: LiveRun): void {
+  run.progressed = true;
+  for (const { node, item } of run.watches.values()) sendWatch(run, node, item);
+  for (const { claim } of Object.values(run.pass.jobs)) if (claim) run.changedPools.add(claim.pool);
 }
 
 /** Forgets the instance's watch, if it has one. A keeper that has `released` it need not be told. */

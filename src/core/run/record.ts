@@ -33,11 +33,11 @@ export function progressOf(record: PassState<unknown>, tasks: string[]): RunProg
 export const readRecord = (record: RunRecord): LiveRun => runOf(unpack(record));
 
 /** The record of a pass that was terminated at `endedAt`: it counts as cancelled, unless it had already ended. */
-export function asTerminated(record: RunRecord, endedAt: number): RunRecord {
+export function asTerminated(record: RunRecord, endedAt: number, error = 'It was terminated in Temporal.'): RunRecord {
   if (record.outcome) return record;
   const run = runOf(unpack(record), endedAt);
   abandon(run);
-  const ending = { outcome: 'cancelled', endedAt, error: 'It was terminated in Temporal.' } as const;
+  const ending = { outcome: 'cancelled', endedAt, error } as const;
   return pack({ ...run.pass, ...ending, serial: record.serial + 1, stalled: undefined });
 }
 

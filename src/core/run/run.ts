@@ -16,7 +16,7 @@ import { claimsOn, nextJob, takeSlots } from './dispatch.js';
 import type { Command, LaneKind, RunEvent, Work } from './driver.js';
 import { halt } from './halt.js';
 import { migrateRecord, migrateStart } from './migrate.js';
-import { noteRun } from './notices.js';
+import { noteRun, repeatNotices } from './notices.js';
 import { applyOrders } from './orders.js';
 import { concludeIfDone } from './outcome.js';
 import { pack, unpack, type Continued, type RunRecord } from './packing.js';
@@ -24,7 +24,7 @@ import { progressOf } from './record.js';
 import { restore } from './restore.js';
 import { runOf, type LiveRun } from './live-run.js';
 import { settleJob } from './settle.js';
-import { applyApproval, failWait, release, wake, watchAgain } from './waits.js';
+import { applyApproval, release, wake, watchAgain } from './waits.js';
 
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
 export { reportOf } from './report.js';
@@ -80,11 +80,11 @@ function take(run: LiveRun, event: RunEvent): void {
     case 'decided':
       return applyApproval(run, event.task, event.decision);
     case 'released':
-      return release(run, event.token);
+      return event.releases.forEach((one) => release(run, one));
     case 'upstream_deleted':
       return watchAgain(run, event.token);
-    case 'wait_failed':
-      return failWait(run, event.token, event.reason);
+    case 'reset':
+      return repeatNotices(run);
     case 'granted':
       run.poolSlots.set(event.pool, event.slots);
       return takeSlots(run, event.pool, event.tokens);

@@ -7,11 +7,11 @@ export function eventOf({ name, payload }: Message<'run'>, ownChain: string): Ru
     case 'orders':
       return { type: name, ...payload };
     case 'released':
-      return { type: name, token: payload };
+      return { type: name, releases: [{ token: payload }] };
+    case 'releases':
+      return { type: 'released', releases: payload };
     case 'forsaken':
       return { type: 'upstream_deleted', token: payload };
-    case 'waitFailed':
-      return { type: 'wait_failed', ...payload };
     // The job goes on, so only the driver has anything to do.
     case 'kept':
       return undefined;

@@ -1,5 +1,6 @@
 // What ends a wait: the clock, a keeper or a person.
 import type { Decision } from '../../protocol/report.js';
+import type { Release } from '../../protocol/run.js';
 import { formatDuration } from '../../timetable/duration.js';
 import { halt } from './halt.js';
 import { findInstance } from './names.js';
@@ -49,20 +50,16 @@ export function wake(run: LiveRun): void {
   if (runDeadline(run) <= run.now) halt(run, 'timeout');
 }
 
-export function release(run: LiveRun, token: string): void {
+export function release(run: LiveRun, { token, failure: reason }: Release): void {
   const ref = run.watches.get(token);
   if (!ref) return;
   const { node, item } = ref;
   const instance = instanceAt(node, item);
   const { kind } = instance.watch!;
   unwatch(run, instance, true);
-  if (kind === 'cover') finish(run, node, item, { state: 'success' });
+  if (reason !== undefined) finish(run, node, item, failure('RetiredError', reason));
+  else if (kind === 'cover') finish(run, node, item, { state: 'success' });
   else clearPast(run, node);
-}
-
-export function failWait(run: LiveRun, token: string, reason: string): void {
-  const ref = run.watches.get(token);
-  if (ref) finish(run, ref.node, ref.item, failure('RetiredError', reason));
 }
 
 export function watchAgain(run: LiveRun, token: string): void {

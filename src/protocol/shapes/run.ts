@@ -69,6 +69,7 @@ export const progress = object<RunProgress>({
   stalled: boolean,
   stalledOn: optional(listOf(text)),
   outcome: optional(oneOf('success', 'failed', 'cancelled')),
+  reset: optional(text),
 });
 
 export const awaits = variants<Watch['awaits'], 'kind'>('kind', {

@@ -7,7 +7,7 @@ import { Workflow } from './workflow.js';
 import type { Redelivery } from '../../protocol/call.js';
 import { type Settlement, afterTry, newsOf } from '../../core/run/index.js';
 
-/** Stands where the `tempodagCall` that retries an alert does. */
+/** Stands where the `tempodagCall` that delivers an alert does. */
 export class AlertWorkflow extends Workflow {
   readonly chain = this.server.newId();
 
@@ -15,10 +15,10 @@ export class AlertWorkflow extends Workflow {
     server: Server,
     id: string,
     private readonly request: CallbackRequest,
-    tried: Redelivery,
+    tried?: Redelivery,
   ) {
     super(server, id);
-    this.resume(() => this.report(tried));
+    this.resume(() => (tried ? this.report(tried) : this.retry(undefined)));
   }
 
   protected read(): void {}
@@ -34,11 +34,12 @@ export class AlertWorkflow extends Workflow {
     });
   }
 
-  private retry(state: Redelivery): void {
+  private retry(state: Redelivery | undefined): void {
     const { server, request } = this;
     const work = { id: 1, label: request.callback.name, queue: DEFAULT_QUEUE, request };
     const settle = (settlement: Settlement) => {
       server.emit({ type: 'work_settled', runId: this.id, chain: this.chain, work, settlement });
+      if (!state && !settlement.stopped) return this.close('closed');
       this.report(settlement.stopped && afterTry(state, settlement.stopped, server.now));
     };
     new Job(this, work, this.track(settle));

@@ -9,7 +9,8 @@ import {
   type AssetStart,
   createAsset,
   delivered,
-  nextDelivery,
+  migrateAsset,
+  nextDeliveries,
   seenAfter,
   takeMessage,
 } from '../../core/asset/index.js';
@@ -18,14 +19,13 @@ import {
 class AssetWorkflow extends Workflow {
   private readonly asset: AssetStart;
   private readonly handled: Signal[] = [];
-  private readonly delivering = new Set<string>();
 
   constructor(
     server: Server,
     private readonly argument: AssetStart,
   ) {
     super(server, assetId(PROJECT, argument.state.name), argument.backlog);
-    this.asset = { state: argument.state, seen: [...argument.seen] };
+    this.asset = { state: migrateAsset(argument.state), seen: [...argument.seen] };
   }
 
   /** What can be read from its memo and its history. */
@@ -40,16 +40,10 @@ class AssetWorkflow extends Workflow {
   }
 
   protected decide(): void {
-    const { asset, server, delivering } = this;
+    const { asset, server } = this;
     if (this.historyIsLong) return this.continueAsNew(asset, (next) => new AssetWorkflow(server, next));
-    for (const { dagId } of asset.state.consumers) {
-      const delivery = delivering.has(dagId) ? undefined : nextDelivery(asset.state, dagId);
-      if (!delivery) continue;
-      delivering.add(dagId);
-      tellKeeper(this, dagId, delivery, (exists) => {
-        delivered(asset.state, dagId, delivery, exists);
-        delivering.delete(dagId);
-      });
+    for (const { receipt, request } of nextDeliveries(asset.state)) {
+      tellKeeper(this, receipt.to, request, (exists) => delivered(asset.state, receipt, exists));
     }
   }
 }

@@ -54,7 +54,7 @@ export interface ActivityCall<Result> {
 export function callActivity<Result>(from: Workflow, call: ActivityCall<Result>): void {
   const { server, id } = from;
   const { perform, done = ignore, attempts = Infinity } = call;
-  const end = call.unawaited ? ignore : from.track(done);
+  const end = call.unawaited ? (result: Result | undefined) => from.resume(() => done(result)) : from.track(done);
 
   function attempt(count: number): void {
     const retry = (delay: number) =>

@@ -1,6 +1,7 @@
 // Stands where the keeper's messages and activities do.
 import { runId } from '../../protocol/names.js';
 import { RUN_SIGNALS } from '../../protocol/run.js';
+import { AlertWorkflow } from './alert.js';
 import { callActivity, reach, sendSignal } from './calls.js';
 import { findRun, RunWorkflow } from './run.js';
 import { readRequests } from './schedule.js';
@@ -55,7 +56,7 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
           const run = findRun(server, idOf(asked.date));
           if (run?.isOpen) return [];
           const record = run?.status === 'closed' ? run.readRecord() : undefined;
-          return lastReportOf({ ...asked, rerun: run?.memo.rerun }, record, tracked);
+          return lastReportOf({ ...asked, rerun: run?.memo.rerun }, record, tracked, 'It was terminated in Temporal.');
         });
         return { type: 'inspected', ended };
       });
@@ -78,17 +79,20 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       const cancel = (run: Execution) => (run as RunWorkflow).cancel();
       return reach(from, idOf(date), cancel, () => hear({ type: 'told', date }));
     }
-    case 'release':
-    case 'fail_wait': {
-      const { watch } = command;
-      const signal =
-        command.type === 'release'
-          ? { name: RUN_SIGNALS.released, payload: watch.token }
-          : { name: RUN_SIGNALS.waitFailed, payload: { token: watch.token, reason: command.reason } };
-      return sendSignal(from, watch.runId, signal, () => hear({ type: 'unwatch', watch }));
+    case 'release': {
+      const { receipt, releases } = command;
+      const signal = { name: RUN_SIGNALS.releases, payload: releases };
+      return sendSignal(from, receipt.to, signal, () => hear({ type: 'delivered', receipt }));
     }
-    case 'alert_deadline':
-      return;
+    case 'alert': {
+      const { receipt, request } = command;
+      const done = from.track(() => hear({ type: 'delivered', receipt }));
+      return server.later('signal', () => {
+        if (!from.isOpen) return;
+        if (!server.workflows.has(receipt.to)) new AlertWorkflow(server, receipt.to, request);
+        done(undefined);
+      });
+    }
   }
 }
 

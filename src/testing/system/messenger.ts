@@ -9,19 +9,21 @@ import { requestSignal } from './requests.js';
 import { PROJECT } from './server.js';
 import type { Workflow } from './workflow.js';
 import { ASSET_SIGNALS } from '../../core/asset/index.js';
-import { ClaimOutbox, type Command, newsOf } from '../../core/run/index.js';
+import { ClaimOutbox, type Command, newsOf, WatchOutbox } from '../../core/run/index.js';
 
 const PROGRESS_ATTEMPTS = 8;
 
 /** A run's messages, by the routes that the real ones take: a signal, and an activity if that fails. */
 export class Messenger {
   private readonly claims: ClaimOutbox;
+  private readonly watches: WatchOutbox;
 
   constructor(
     private readonly run: Workflow & { chain: string },
     private readonly dagId: string,
   ) {
     this.claims = new ClaimOutbox({ dagId, runId: run.id, chain: run.chain });
+    this.watches = new WatchOutbox(run.id);
   }
 
   send(message: Exclude<Command, { type: 'abort' | 'observe' }>): void {
@@ -33,18 +35,9 @@ export class Messenger {
         const call = { perform: () => server.signalKeeper(this.dagId, signal), attempts: PROGRESS_ATTEMPTS };
         return sendSignal(run, keeperId(this.dagId), signal, (found) => found || callActivity(run, call));
       }
-      case 'watch': {
-        const signal = { name: KEEPER_SIGNALS.watch, payload: message.watch };
-        const call = {
-          perform: () => server.signalKeeper(message.dagId, signal) || undefined,
-          unawaited: true,
-        } as const;
-        return sendSignal(run, keeperId(message.dagId), signal, (found) => found || callActivity(run, call));
-      }
-      case 'unwatch': {
-        const payload = { runId: run.id, token: message.token };
-        return sendSignal(run, keeperId(message.dagId), { name: KEEPER_SIGNALS.unwatch, payload });
-      }
+      case 'watch':
+      case 'unwatch':
+        return this.watches.put(message);
       case 'announce': {
         const signal = { name: ASSET_SIGNALS.announce, payload: message.event };
         return callActivity(run, { perform: () => signalAsset(server, message.event.asset, signal) });
@@ -58,6 +51,18 @@ export class Messenger {
       case 'claim':
         this.claims.put(message);
         return this.sendClaims(message.pool);
+    }
+  }
+
+  sendWatches(): void {
+    const { run, watches } = this;
+    for (const { receipt, message } of watches.take()) {
+      const signal = { name: KEEPER_SIGNALS.watches, payload: message };
+      const done = () => watches.delivered(receipt);
+      const perform = () => run.server.signalKeeper(receipt.to, signal) || undefined;
+      sendSignal(run, keeperId(receipt.to), signal, (found) =>
+        found ? done() : callActivity(run, { perform, done, unawaited: true }),
+      );
     }
   }
 

@@ -135,6 +135,7 @@ export class RunWorkflow extends Workflow {
       else if (command.type !== 'observe') this.messenger.send(command);
       else server.emit({ type: 'observed', runId, chain, observation: command.observation });
     }
+    this.messenger.sendWatches();
   }
 
   private leave(): void {

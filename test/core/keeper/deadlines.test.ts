@@ -3,7 +3,7 @@ import { daily, days, hold, WHOLE, World } from './world.js';
 
 describe('deadline', () => {
   const options = { ...daily, delay: '1h', deadline: '2h' };
-  const alerted = (world) => world.commands('alert_deadline').map(({ run }) => run.logicalDate.slice(0, 10));
+  const alerted = (world) => world.alerts.map(({ logicalDate }) => logicalDate.slice(0, 10));
 
   test('alerts once, that long after the run became eligible, unless it has succeeded', () => {
     const world = new World('2024-01-01T12:00', options, hold);
@@ -27,7 +27,7 @@ describe('deadline', () => {
     const world = new World('2024-01-01T12:00', options);
     world.setPaused(true);
     world.until('2024-01-02T03:00');
-    expect(world.commands('alert_deadline')[0].text).toContain('has not started');
+    expect(world.alerts[0].text).toContain('has not started');
   });
 
   test('does not alert for the history that a first deploy catches up', () => {

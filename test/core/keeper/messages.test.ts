@@ -3,22 +3,22 @@ import { memoOf, unpackLedger } from '../../../src/core/keeper/memo.js';
 import { at, daily, DAY, days, hold, WHOLE, World } from './world.js';
 
 test.each([
-  { command: 'release', day: '2024-01-09', retired: undefined },
-  { command: 'fail_wait', day: '2024-01-02', retired: true },
-])('a $command that was on its way when the keeper ended is sent again', ({ command, day, retired }) => {
+  { what: 'release', day: '2024-01-09', retired: undefined },
+  { what: 'failed wait', day: '2024-01-02', retired: true },
+])('a $what that was on its way when the keeper ended is sent again', ({ day, retired }) => {
   const world = new World('2024-01-10', daily, { delivers: false });
   const { format, project, deployedAt, dag } = world.ledger;
   const plan = { ...dag, format, tasks: [], policies: [] };
   world.tell({ type: 'deploy', deployment: { format, project, deployedAt, plan, retired } });
   const awaits = { kind: 'cover', interval: { start: at(day), end: at(day) + DAY } };
-  world.tell({ type: 'watch', watch: { runId: 'other/run', token: '0.1', awaits } });
+  world.watch({ runId: 'other/run', token: '0.1', awaits });
   const memo = JSON.stringify(memoOf(world.ledger));
   world.settle();
-  expect(world.commands(command)).toHaveLength(1);
+  expect(world.releases).toHaveLength(1);
 
   Object.assign(world, { ledger: unpackLedger(JSON.parse(memo)), delivers: true }).settle();
-  expect(world.commands(command)).toHaveLength(2);
-  expect(world.ledger.watches).toEqual([]);
+  expect(world.releases).toHaveLength(2);
+  expect([world.ledger.watches, world.ledger.outbox.letters]).toEqual([[], []]);
 });
 
 test.each([
@@ -38,7 +38,7 @@ test.each([
 describe('a run that has been woken lends no place on a report from before that', () => {
   const [day, runId] = ['2024-01-09', 'd/2024-01-09T00:00:00.000Z'];
   const awaitPast = (world, task) =>
-    world.tell({ type: 'watch', watch: { runId, token: task, awaits: { kind: 'past', logicalDate: at(day), task } } });
+    world.watch({ runId, token: task, awaits: { kind: 'past', logicalDate: at(day), task } });
 
   test.each([
     { woken: 'by a release', stalledOn: ['free', 't'], wake: (world) => awaitPast(world, 'free') },

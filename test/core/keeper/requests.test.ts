@@ -219,15 +219,15 @@ describe('trigger, rerun, mark and cancel', () => {
 });
 
 describe('waiting on another run', () => {
-  const released = (world) => world.commands('release').map(({ watch }) => watch.token);
+  const released = (world) => world.releases.map(({ token }) => token);
   const awaitPast = (world, day) => {
     const awaits = { kind: 'past', logicalDate: at(date(day)), task: 't' };
-    world.tell({ type: 'watch', watch: { runId: `d/${date(day)}T00:00:00.000Z`, token: date(day), awaits } });
+    world.watch({ runId: `d/${date(day)}T00:00:00.000Z`, token: date(day), awaits });
     world.report(date(day), { stalled: true });
   };
   const awaitCover = (world, start, end, task) => {
     const awaits = { kind: 'cover', interval: { start, end }, task };
-    world.tell({ type: 'watch', watch: { runId: 'other/run', token: 'cover', awaits } });
+    world.watch({ runId: 'other/run', token: 'cover', awaits });
   };
 
   test('a run that waits on its past lends its place only to an earlier date, and gets it back after', () => {

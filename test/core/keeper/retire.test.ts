@@ -80,10 +80,10 @@ test('no deadline is missed while it is retired', () => {
   world.deploy({});
   world.setPaused(false);
   world.until('2024-01-15T12:00');
-  expect(world.commands('alert_deadline')).toEqual([]);
+  expect(world.alerts).toEqual([]);
   world.auto = () => 'failed';
   world.until('2024-01-16T06:00');
-  expect(world.commands('alert_deadline')).toHaveLength(1);
+  expect(world.alerts).toHaveLength(1);
 });
 
 test('it takes the events from before and after, and none from meanwhile, whenever they are delivered', () => {
@@ -113,18 +113,18 @@ test('a wait passes for a date that it has, lasts for one that is running, and f
   world.report('2024-01-08', { outcome: 'success' });
   const watch = (token, first, last) => {
     const { from: start, to: end } = days(first, last);
-    world.tell({ type: 'watch', watch: { runId: 'w', token, awaits: { kind: 'cover', interval: { start, end } } } });
+    world.watch({ runId: 'w', token, awaits: { kind: 'cover', interval: { start, end } } });
   };
-  const tokens = (type) => world.commands(type).map(({ watch }) => watch.token);
+  const tokens = (failed) => world.releases.flatMap(({ token, failure }) => (Boolean(failure) === failed ? token : []));
   watch('lacks', '2024-01-07');
   retire(world);
   watch('has', '2024-01-08');
   watch('running', '2024-01-08', '2024-01-09');
   watch('partly', '2024-01-09', '2024-01-10');
-  expect([tokens('release'), tokens('fail_wait')]).toEqual([['has'], ['lacks', 'partly']]);
-  expect(world.commands('fail_wait')[0].reason).toMatch(/"d" is retired.* 2024-01-07.*Deploy it again/);
+  expect([tokens(false), tokens(true)]).toEqual([['has'], ['lacks', 'partly']]);
+  expect(world.releases[0].failure).toMatch(/"d" is retired.* 2024-01-07.*Deploy it again/);
   world.report('2024-01-09', { outcome: 'failed' });
-  expect([tokens('fail_wait').at(-1), world.ledger.watches]).toEqual(['running', []]);
+  expect([tokens(true).at(-1), world.ledger.watches]).toEqual(['running', []]);
 });
 
 test('a ledger that is made anew from the Schedule is retired too', () => {

@@ -30,6 +30,7 @@ const base = await planOf(
     start: '2024-01-01',
     deadline: '1h',
     onDeadline() {},
+    onFailure() {},
   }),
 );
 
@@ -122,7 +123,7 @@ export class World {
       this.sent.push(command);
       if (!this.delivers) return;
       if (command.date !== undefined) hear({ type: 'told', date: command.date });
-      if (command.watch) hear({ type: 'unwatch', watch: command.watch });
+      if (command.receipt) hear({ type: 'delivered', receipt: command.receipt });
       if (command.type === 'cancel') hear(this.progress(command.date, { outcome: 'cancelled' }));
     }
   }
@@ -205,6 +206,18 @@ export class World {
   get gaps() {
     const unmet = finished(this.ledger, this.now).filter(({ run }) => run?.outcome !== 'success');
     return [...dateEntriesOf(this.ledger, unmet)].map(({ from, to }) => `${short(from)}..${short(to)}`);
+  }
+
+  watch({ runId, ...change }) {
+    this.tell({ type: 'watches', runId, changes: [change] });
+  }
+
+  get releases() {
+    return this.commands('release').flatMap(({ releases }) => releases);
+  }
+
+  get alerts() {
+    return this.commands('alert').map(({ request }) => request.alert);
   }
 
   commands(type) {

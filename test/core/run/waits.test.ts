@@ -79,8 +79,8 @@ describe('waits on a keeper', () => {
     const awaits = { kind: 'cover', interval: { start: DAY, end: T0 }, task: 'load' };
     expect(first).toMatchObject({ dagId: 'hourly', watch: { runId: 'demo/2024-10-01T00:00:00.000Z', awaits } });
     expect(second).toEqual(first);
-    expect(driver.apply({ type: 'released', token: 'other' }).states.orders).toBe('waiting');
-    expect(driver.apply({ type: 'released', token: first.watch.token }).report().state).toBe('success');
+    expect(driver.apply({ type: 'released', releases: [{ token: 'other' }] }).states.orders).toBe('waiting');
+    expect(driver.apply({ type: 'released', releases: [{ token: first.watch.token }] }).report().state).toBe('success');
     expect(driver.sent('unwatch')).toEqual([]);
   });
 
@@ -96,7 +96,10 @@ describe('waits on a keeper', () => {
     const driver = await drive(tasks, past, { tracked: ['load'] });
     const { watch } = driver.sent('watch')[0];
     expect(watch.awaits).toEqual({ kind: 'past', logicalDate: DAY, task: 'load' });
-    driver.end('other').apply({ type: 'released', token: watch.token }).finish();
+    driver
+      .end('other')
+      .apply({ type: 'released', releases: [{ token: watch.token }] })
+      .finish();
     expect(driver.sent('progress').map(({ progress }) => progress)).toMatchObject([
       { serial: 1, stalled: true, tasks: {} },
       { serial: 2, stalled: false, tasks: {} },
@@ -104,7 +107,8 @@ describe('waits on a keeper', () => {
     ]);
   });
 
-  const release = (driver) => driver.apply({ type: 'released', token: driver.sent('watch').at(-1).watch.token });
+  const release = (driver) =>
+    driver.apply({ type: 'released', releases: [{ token: driver.sent('watch').at(-1).watch.token }] });
   const map = (options = {}) => step('map', { inputs: { x: each([1, 2]) }, dependsOnPast: true, ...options });
 
   test('a teardown stops waiting for its past when the run is cancelled, and runs', async () => {

@@ -74,10 +74,10 @@ describe('it catches a planted fault', () => {
   });
 
   test('a lost asset event, by an asset that takes a delivery for made once it is sent', async () => {
-    plant(asset, 'nextDelivery', (nextDelivery, state, dagId) => {
-      const delivery = nextDelivery(state, dagId);
-      if (delivery) asset.delivered(state, dagId, delivery, true);
-      return delivery;
+    plant(asset, 'nextDeliveries', (nextDeliveries, state) => {
+      const deliveries = nextDeliveries(state);
+      for (const { receipt } of deliveries) asset.delivered(state, receipt, true);
+      return deliveries;
     });
     await expectCaught(/consumer never ran on/);
   });

@@ -1,0 +1,23 @@
+// `temporal workflow reset` makes a run go on from an earlier point, and its keeper has no say in that.
+import type { RunProgress } from '../../protocol/run.js';
+import { activeOn, newActiveRun } from './demand.js';
+import { record } from './record.js';
+import type { Ledger } from './state.js';
+import { dateEntryOn } from './timeline.js';
+
+/** Counts the run as going again, so that the ledger gets its new outcome. Each reset counts once. */
+export function takeReset(ledger: Ledger, { logicalDate, pass, reset }: RunProgress, now: number): void {
+  const active = activeOn(ledger, logicalDate);
+  if (active) {
+    if (active.pass !== pass || active.reset === reset) return;
+    // It has forgotten some of what it reported, and of what it was told.
+    Object.assign(active, { reset, serial: -1, sent: 0, stop: active.stop && { ...active.stop, sent: false } });
+    return;
+  }
+  const dateEntry = dateEntryOn(ledger, logicalDate);
+  if (dateEntry?.run?.rerun === undefined || dateEntry.run.reset === reset) return;
+  const { demand, ...run } = dateEntry.run;
+  record(ledger, dateEntry, { kind: run.kind, backfillId: run.backfillId, running: true, demand });
+  const resumed = newActiveRun({ ...dateEntry, run }, pass, now);
+  ledger.active.push({ ...resumed, rerun: dateEntry.run.rerun, phase: 'open', reset });
+}
