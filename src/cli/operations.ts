@@ -13,11 +13,12 @@ import { formatBackfill } from './format/backfill.js';
 import { runArguments, runName } from './format/run.js';
 import { count, plain, some, table } from './format/text.js';
 import { showDate } from './format/time.js';
-import { note, report } from './output.js';
+import { note, print, printJson, report } from './output.js';
 import { waitForBackfill, waitForRuns, warnIfNoWorker } from './waiting.js';
 import type { Zoned } from '../timetable/types.js';
 
 const RERUNS_SHOWN = 40;
+const DATES_NAMED = 8;
 
 type Waits = Globals & { wait?: boolean };
 type Picks = { from?: string; to?: string; task?: string[] };
@@ -43,11 +44,20 @@ export async function backfill(client: TempodagClient, flags: Waits & BackfillOp
   report(flags, result, () => formatBackfill(result, dag) + hint);
 }
 
-function describePassedOver(dagId: string, runs: { logicalDate: string }[], zone: Zoned): string {
-  const dates = runs.map(({ logicalDate }) => showDate(logicalDate, zone));
+/** The first few of a list that may be too long to hold, and its length. */
+async function headOf<Item>(items: Iterable<Item> | AsyncIterable<Item>): Promise<{ first: Item[]; total: number }> {
+  const head = { first: [] as Item[], total: 0 };
+  for await (const item of items) if (head.total++ < RERUNS_SHOWN) head.first.push(item);
+  return head;
+}
+
+async function describePassedOver(dagId: string, runs: Iterable<{ logicalDate: string }>, zone: Zoned) {
+  const { first, total } = await headOf(runs);
+  const dates = first.slice(0, DATES_NAMED).map(({ logicalDate }) => showDate(logicalDate, zone));
+  const more = total > dates.length ? ` and ${total - dates.length} more` : '';
   return (
-    `Passed over ${count(dates.length, 'date')} with no results to keep, marked or cancelled without running: ` +
-    `${some(dates)}. Run those whole, without --task, as in: tempodag rerun ${dagId} "${dates[0]}"`
+    `Passed over ${count(total, 'date')} with no results to keep, marked or cancelled without running: ` +
+    `${dates.join(', ')}${more}. Run those whole, without --task, as in: tempodag rerun ${dagId} "${dates[0]}"`
   );
 }
 
@@ -55,24 +65,25 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   const { task: tasks, failed, only, upstream, dryRun } = flags;
   const dates = dateOrRange(date, flags);
   const dag = await client.dag(dagId);
-  const result = await client.rerun(dagId, dates, { tasks, failed, only, upstream, dryRun });
-  const { runs, passedOver } = result;
+  const result = await client[dryRun ? 'previewRerun' : 'rerun'](dagId, dates, { tasks, failed, only, upstream });
   if (result.outOfBounds) note(result.outOfBounds);
-  if (passedOver) note(describePassedOver(dagId, passedOver, dag));
+  if (result.passedOver) note(await describePassedOver(dagId, result.passedOver, dag));
   const nothing = `There is nothing to run again.${failed ? ' Without --failed, tasks that have not failed run too.' : ''}`;
-  if (!dryRun && runs.length > 0) await warnIfNoWorker(client);
-  if (flags.wait && !dryRun) {
-    const redone = runs.map((run) => run.logicalDate);
-    if (redone.length === 0) note(nothing);
-    return waitForRuns(client, flags, dagId, date === undefined ? redone : (redone[0] ?? date));
+  if (Array.isArray(result.runs)) {
+    if (result.runs.length > 0) await warnIfNoWorker(client);
+    if (flags.wait) {
+      const redone = result.runs.map((run) => run.logicalDate);
+      if (redone.length === 0) note(nothing);
+      return waitForRuns(client, flags, dagId, date === undefined ? redone : (redone[0] ?? date));
+    }
   }
-  report(flags, result, () => {
-    if (runs.length === 0) return nothing;
-    const rows = runs.slice(0, RERUNS_SHOWN).map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12)]);
-    const more = runs.length > RERUNS_SHOWN ? `\nand ${runs.length - RERUNS_SHOWN} more` : '';
-    const title = `${count(runs.length, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;
-    return `${title}\n${table(['DATE', 'TASKS'], rows)}${more}`;
-  });
+  if (flags.json) return printJson(result);
+  const { first, total } = await headOf(result.runs);
+  if (total === 0) return print(nothing);
+  const rows = first.map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12)]);
+  const more = total > first.length ? `\nand ${total - first.length} more` : '';
+  const title = `${count(total, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;
+  print(`${title}\n${table(['DATE', 'TASKS'], rows)}${more}`);
 }
 
 export async function mark(client: TempodagClient, flags: Globals & Picks & MarkOptions, dagId: string, date?: string) {

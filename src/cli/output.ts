@@ -1,4 +1,5 @@
 // Results go to stdout; progress, warnings and errors go to stderr.
+import { jsonChunks } from '../base/json-chunks.js';
 import { colors, plainLines } from './format/text.js';
 
 const writeOut = process.stdout.write.bind(process.stdout);
@@ -31,6 +32,15 @@ export const complain = (text: string): void => void writeErr(`${colors.red('err
 export function report<Result>({ json }: { json?: boolean }, result: Result, format: (result: Result) => string): void {
   const text = json ? JSON.stringify(result, null, 2) : format(result);
   if (text) print(text);
+}
+
+/** Prints a result whose lists may be too long to hold, no faster than it is read. */
+export async function printJson(result: object): Promise<void> {
+  for await (const chunk of jsonChunks(result, 2)) {
+    if (stdoutClosed.aborted) return;
+    await new Promise((resolve) => writeOut(chunk, resolve));
+  }
+  write('\n');
 }
 
 /** `process.exit` drops whatever a slow pipe has not taken yet. */

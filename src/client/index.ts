@@ -5,6 +5,7 @@ import { translateFailure } from '../temporal/failures.js';
 import { countPollers } from '../temporal/pollers.js';
 import { assets } from './read/assets.js';
 import { backfills, waitForBackfill } from './operate/backfills.js';
+import { streamRerunPreview } from './operate/rerun.js';
 import { calendar } from './read/calendar.js';
 import { dag, dags } from './read/dags.js';
 import { readFaults } from './read/faults.js';
@@ -14,7 +15,7 @@ import { changeMethods } from './changes.js';
 import type { Author } from '../protocol/history.js';
 import { readLogs } from './read/logs.js';
 import { listPools } from './read/pools.js';
-import { gaps, listRuns } from './read/runs.js';
+import { gaps, listRuns, streamRuns } from './read/runs.js';
 import { begunRun, status, task, wait } from './read/status.js';
 import type { TempodagClient } from './types.js';
 import { why } from './read/why.js';
@@ -36,6 +37,14 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     throw translateFailure(error, ctx);
   };
 
+  async function* translating<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> {
+    try {
+      yield* items;
+    } catch (error) {
+      fail(error);
+    }
+  }
+
   const withAuthor = (author: Author): TempodagClient => ({
     address,
     namespace,
@@ -47,6 +56,12 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     faults: () => readFaults(ctx).catch(fail),
     history: (filter = {}) => history(ctx, filter).catch(fail),
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
+    streamRuns: (filter = {}) => translating(streamRuns(ctx, filter)),
+    previewRerun: (dagId, dates, more = {}) =>
+      streamRerunPreview(ctx, dagId, dates, more).then(
+        (preview) => ({ ...preview, runs: translating(preview.runs) }),
+        fail,
+      ),
     grid: (dagId, filter) => grid(ctx, { ...filter, dagId }).catch(fail),
     calendar: (dagId) => calendar(ctx, dagId).catch(fail),
     gaps: (dagId, range) => gaps(ctx, dagId, range).catch(fail),

@@ -47,6 +47,10 @@ export interface TempodagClient {
   history(filter?: HistoryFilter): Promise<HistoryEntry[]>;
   /** Oldest first. With `limit`, the newest that many. */
   runs(filter?: RunFilter): Promise<RunSummary[]>;
+  /** The same, for more runs than memory should hold. */
+  streamRuns(filter?: RunFilter): AsyncIterable<RunSummary>;
+  /** As `rerun` with `dryRun`, for more runs than memory should hold. */
+  previewRerun(dagId: string, dates: DateInput | DateRange, options?: RerunOptions): Promise<RerunPreview>;
   /** The runs' task states alone, for many runs at once. */
   grid(dagId: string, filter?: Omit<RunFilter, 'dagId'>): Promise<GridColumn[]>;
   /** For each day in the DAG's zone that has any, how many intervals are in each state. */
@@ -239,6 +243,13 @@ export interface RerunReport {
   runs: { runId: string; logicalDate: string; tasks: string[] }[];
   /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
   passedOver?: { runId: string; logicalDate: string }[];
+}
+
+/** A dry run's report, whose lists are made as they are read. `runs` can be read once. */
+export interface RerunPreview extends Omit<RerunReport, 'runs' | 'passedOver'> {
+  dryRun: true;
+  runs: AsyncIterable<RerunReport['runs'][number]>;
+  passedOver?: Iterable<{ runId: string; logicalDate: string }>;
 }
 
 export interface MarkOptions extends Author {

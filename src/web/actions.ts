@@ -5,6 +5,7 @@ import type { TempodagClient } from '../client/types.js';
 import { Approve, Author, Backfill, Cancel, Emit, Mark, Nothing, readBody, Rerun, Trigger } from './input.js';
 import type { AppOptions } from './options.js';
 import type { SharedReads } from './shared-reads.js';
+import { streamJson } from './stream-json.js';
 import { userOf } from './user.js';
 
 type Names = Record<'dag' | 'date' | 'task' | 'id' | 'asset', string>;
@@ -15,24 +16,24 @@ export function actionRoutes({ client, userHeader }: AppOptions, reads: SharedRe
   const post = <Schema extends z.ZodObject>(
     path: string,
     schema: Schema,
-    act: (client: TempodagClient, names: Names, body: z.output<Schema>) => Promise<unknown>,
+    act: (client: TempodagClient, names: Names, body: z.output<Schema>) => Promise<object | void>,
   ) =>
     routes.post(path, async (c) => {
       const { by, note, ...body } = (await readBody(c, schema.extend(Author.shape))) as z.output<typeof Author>;
       const authored = client.withAuthor({ by: userOf(c, userHeader, by), note });
       const result = await act(authored, c.req.param() as Names, body as z.output<Schema>);
       reads.forget();
-      return c.json(result ?? {});
+      return streamJson(c, result ?? {});
     });
 
   /** What a person decided about one pass must not fall on a later one. */
   async function refuseLaterPass(dagId: string, dates: z.infer<typeof Rerun>['dates'], seen: number | undefined) {
     if (seen === undefined) return;
-    const runs = await client.runs({ dagId, ...(typeof dates === 'string' ? { date: dates } : dates) });
-    const later = runs.find(({ rerun }) => rerun > seen);
-    if (!later) return;
-    const fix = `Nothing was changed. Look at rerun ${later.rerun}, and decide again.`;
-    throw new TempodagError('bad_input', `${later.runId} has been run again since. ${fix}`);
+    for await (const run of client.streamRuns({ dagId, ...(typeof dates === 'string' ? { date: dates } : dates) })) {
+      if (run.rerun <= seen) continue;
+      const fix = `Nothing was changed. Look at rerun ${run.rerun}, and decide again.`;
+      throw new TempodagError('bad_input', `${run.runId} has been run again since. ${fix}`);
+    }
   }
 
   post('/dags/:dag/pause', Nothing, (client, { dag }) => client.pause(dag));
@@ -40,7 +41,7 @@ export function actionRoutes({ client, userHeader }: AppOptions, reads: SharedRe
   post('/dags/:dag/trigger', Trigger, (client, { dag }, options) => client.trigger(dag, options));
   post('/dags/:dag/rerun', Rerun, async (client, { dag }, { dates, rerun, ...options }) => {
     await refuseLaterPass(dag, dates, rerun);
-    return client.rerun(dag, dates, options);
+    return client[options.dryRun ? 'previewRerun' : 'rerun'](dag, dates, options);
   });
   post('/dags/:dag/mark', Mark, async (client, { dag }, { dates, rerun, ...options }) => {
     await refuseLaterPass(dag, dates, rerun);

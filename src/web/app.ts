@@ -2,6 +2,7 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono, type Context, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { compress } from 'hono/compress';
+import { serverNow } from '../base/clock.js';
 import { packagePath } from '../base/package-path.js';
 import { LIMITS } from '../base/limits.js';
 import { actionRoutes } from './actions.js';
@@ -36,6 +37,7 @@ function api(options: AppOptions): Hono {
 
   routes.use(
     cacheControl('private, no-cache'),
+    temporalDate,
     sameOriginOnly({ proxied: Boolean(token) }),
     bodyLimit({ maxSize: BODY_BYTES, onError: tooLarge }),
   );
@@ -71,6 +73,12 @@ function pages(): Hono {
     )
     .get('*', cacheControl('no-cache'), serveStatic({ path: packagePath('dist/ui/index.html') }));
 }
+
+/** The pages take the time from this header, since the viewer's clock may be wrong. */
+const temporalDate: MiddlewareHandler = async (c, next) => {
+  await next();
+  c.header('Date', new Date(serverNow()).toUTCString());
+};
 
 function cacheControl(policy: string): MiddlewareHandler {
   return async (c, next) => {

@@ -7,7 +7,7 @@ import { formatBackfills } from '../format/backfill.js';
 import { formatAssets, formatDags, formatGaps, formatPools } from '../format/overview.js';
 import { formatRuns } from '../format/run.js';
 import { plain } from '../format/text.js';
-import { note, report } from '../output.js';
+import { note, printJson, report } from '../output.js';
 import { showWarnings } from '../warnings.js';
 
 const RUNS_SHOWN = 40;
@@ -78,10 +78,15 @@ async function dags(client: TempodagClient, flags: Globals): Promise<void> {
 
 async function runs(client: TempodagClient, flags: Globals & RunFilter, dagId?: string): Promise<void> {
   const { date, from, to, state } = flags;
-  const cut = flags.limit === undefined && !flags.json;
-  const found = await client.runs({ dagId, date, from, to, state, limit: cut ? RUNS_SHOWN + 1 : flags.limit });
-  report(flags, cut ? found.slice(-RUNS_SHOWN) : found, (shown) => (shown.length > 0 ? formatRuns(shown) : 'No runs.'));
-  if (cut && found.length > RUNS_SHOWN) note(`These are the newest ${RUNS_SHOWN}. For more, use --limit or --json.`);
+  const filter = { dagId, date, from, to, state, limit: flags.limit };
+  if (flags.json) {
+    await printJson(client.streamRuns(filter));
+  } else {
+    const found = await client.runs({ ...filter, limit: flags.limit ?? RUNS_SHOWN + 1 });
+    const shown = found.slice(-(flags.limit ?? RUNS_SHOWN));
+    report(flags, shown, () => (shown.length > 0 ? formatRuns(shown) : 'No runs.'));
+    if (found.length > shown.length) note(`These are the newest ${RUNS_SHOWN}. For more, use --limit or --json.`);
+  }
   showWarnings(dagId === undefined ? await client.dags() : [await client.dag(dagId)]);
 }
 

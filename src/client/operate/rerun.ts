@@ -1,3 +1,4 @@
+import { pagesOf } from '../../base/pages.js';
 import { runId } from '../../protocol/names.js';
 import { isWholeSelection, type Selection } from '../../protocol/run.js';
 import { sendRequest } from './send-request.js';
@@ -7,53 +8,113 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-results.js';
 import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
 import { checkTasks } from '../read/task-names.js';
-import type { DateInput, DateRange, RerunOptions, RerunReport } from '../types.js';
+import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types.js';
 import { isStuckOnRemoved, previewRerun } from '../../core/run/index.js';
-import { onlyDate, dateEntriesOf, withinLimit, type DateEntry, type Entry, runsIn } from '../../core/keeper/index.js';
+import {
+  countAll,
+  onlyDate,
+  dateEntriesOf,
+  withinLimit,
+  type DateEntry,
+  type Entry,
+  runsIn,
+} from '../../core/keeper/index.js';
 import { reachedByRerun } from '../read/out-of-bounds.js';
 
 /** Tasks and items by name, or all of the run. With no names, the run only leaves its removed tasks behind. */
 type Picked = string[] | 'whole' | 'nothing';
 
+interface Redone {
+  date: number;
+  picked: Exclude<Picked, 'nothing'>;
+}
+
 const WHOLE_RUN: Selection = { tasks: [], failed: false, descendants: true, ancestors: false };
+
+/** Each may need its record read, so they are judged this many at a time. */
+const RUNS_IN_A_PAGE = 256;
 
 export async function rerun(
   ctx: ClientContext,
   dagId: string,
   dates: DateInput | DateRange,
-  { tasks = [], failed = false, only = false, upstream = false, dryRun = false }: RerunOptions,
+  options: RerunOptions,
 ): Promise<RerunReport> {
+  const { dryRun = false } = options;
+  const { ledger, selection, range, count, redone, describe, passedOver } = await prepare(ctx, dagId, dates, options);
+  const runs: RerunReport['runs'] = [];
+  const groups = { partial: [] as number[], whole: [] as number[] };
+  for await (const run of redone()) {
+    runs.push(describe(run));
+    groups[run.picked === 'whole' ? 'whole' : 'partial'].push(run.date);
+  }
+  const passed = passedOver && [...passedOver];
+  for (const group of dryRun ? [] : [groups.partial, groups.whole]) {
+    if (group.length === 0) continue;
+    const chosen = group.length === count ? [range] : group.map(onlyDate);
+    await sendRequest(ctx, ledger, {
+      type: 'rerun',
+      dates: chosen,
+      selection: group === groups.whole ? WHOLE_RUN : selection,
+    });
+  }
+  const outOfBounds = reachedByRerun(ledger, range);
+  return { dryRun, runs, ...(outOfBounds && { outOfBounds }), ...(passed && { passedOver: passed }) };
+}
+
+export async function streamRerunPreview(
+  ctx: ClientContext,
+  dagId: string,
+  dates: DateInput | DateRange,
+  options: RerunOptions,
+): Promise<RerunPreview> {
+  const { ledger, range, redone, describe, passedOver } = await prepare(ctx, dagId, dates, options);
+  async function* runs() {
+    for await (const run of redone()) yield describe(run);
+  }
+  return { dryRun: true, runs: runs(), outOfBounds: reachedByRerun(ledger, range), passedOver };
+}
+
+/** A range may hold a million runs, so they are gone through only as they are asked for. */
+async function prepare(
+  ctx: ClientContext,
+  dagId: string,
+  dates: DateInput | DateRange,
+  { tasks = [], failed = false, only = false, upstream = false }: RerunOptions,
+) {
   const dag = await openUnlessRetired(ctx, dagId);
   const { ledger, plan } = dag;
   checkTasks(plan, tasks);
   const selection: Selection = { tasks, failed, descendants: !only, ancestors: upstream };
   const range = runsNamed(ledger, dates);
-  const dateEntries = [...dateEntriesOf(ledger, withinLimit(ledger, runsIn(ledger, range)))];
-  const passesOver = (dateEntry: DateEntry) => isRange(dates) && isPassedOver(dateEntry, selection);
-  const previews: { slot: Entry; picked: Picked }[] = isWholeSelection(selection)
-    ? dateEntries.map((dateEntry) => ({ slot: dateEntry, picked: 'whole' }))
-    : await mapCalls(
-        dateEntries.filter((dateEntry) => !passesOver(dateEntry)),
-        async (dateEntry) => ({ slot: dateEntry, picked: await pick(ctx, dag, dateEntry, selection) }),
-      );
-  const redone = previews.filter(({ picked }) => picked !== 'nothing');
-
-  for (const whole of dryRun ? [] : [false, true]) {
-    const group = redone.filter(({ picked }) => (picked === 'whole') === whole);
-    const chosen =
-      group.length === dateEntries.length ? [range] : group.map(({ slot: dateEntry }) => onlyDate(dateEntry.from));
-    if (group.length > 0)
-      await sendRequest(ctx, ledger, { type: 'rerun', dates: chosen, selection: whole ? WHOLE_RUN : selection });
-  }
+  const entries = withinLimit(ledger, runsIn(ledger, range));
+  const passesOver = (entry: Entry) => isRange(dates) && !isWholeSelection(selection) && isPassedOver(entry, selection);
   const all = plan.tasks.map(({ id }) => id);
-  const named = ({ from }: Entry) => ({ runId: runId(dagId, from), logicalDate: new Date(from).toISOString() });
-  const runs = redone.map(({ slot: dateEntry, picked }) => ({
-    ...named(dateEntry),
-    tasks: typeof picked === 'string' ? all : picked,
-  }));
-  const passedOver = tasks.length > 0 ? dateEntries.filter(passesOver).map(named) : [];
-  const outOfBounds = reachedByRerun(ledger, range);
-  return { dryRun, runs, ...(outOfBounds && { outOfBounds }), ...(passedOver.length > 0 && { passedOver }) };
+  const named = (date: number) => ({ runId: runId(dagId, date), logicalDate: new Date(date).toISOString() });
+
+  async function* redone(): AsyncGenerator<Redone> {
+    const judged = entries.filter((entry) => !passesOver(entry));
+    for (const page of pagesOf(dateEntriesOf(ledger, judged), RUNS_IN_A_PAGE)) {
+      const picks = isWholeSelection(selection) ? [] : await mapCalls(page, (one) => pick(ctx, dag, one, selection));
+      for (const [position, { from: date }] of page.entries()) {
+        const picked = picks[position] ?? 'whole';
+        if (picked !== 'nothing') yield { date, picked };
+      }
+    }
+  }
+  const passed = tasks.length > 0 ? entries.filter(passesOver) : [];
+  function* passedOver() {
+    for (const { from } of dateEntriesOf(ledger, passed)) yield named(from);
+  }
+  return {
+    ledger,
+    selection,
+    range,
+    count: countAll(ledger, entries),
+    redone,
+    describe: ({ date, picked }: Redone) => ({ ...named(date), tasks: picked === 'whole' ? all : picked }),
+    passedOver: passed.length > 0 ? { [Symbol.iterator]: passedOver } : undefined,
+  };
 }
 
 /** What a rerun of a range leaves alone: failures that a person has settled, and tasks of dates that have none. */

@@ -6,6 +6,8 @@ import { MEMO_KEY, type RunMemo } from '../../protocol/run.js';
 import { parseDate } from '../../timetable/date.js';
 import { toIso } from '../../timetable/intervals.js';
 import type { ClientContext } from '../../temporal/context.js';
+import { collect, pagesOf } from '../../base/pages.js';
+import { datesInOrder, type OrderedDate } from './run-order.js';
 import { datesOf, resolveRange } from './dates.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { listDags, openDag } from './open-dag.js';
@@ -30,6 +32,7 @@ import {
 /** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
 const ASKED_AFTER = 48;
 const IDS_IN_A_QUERY = 250;
+const RUNS_IN_A_PAGE = 10_000;
 
 export interface Execution {
   open: boolean;
@@ -38,7 +41,13 @@ export interface Execution {
   endedAt?: number;
 }
 
-export async function listRuns(ctx: ClientContext, filter: RunFilter): Promise<RunSummary[]> {
+type Executions = Map<string, Execution>;
+
+export const listRuns = (ctx: ClientContext, filter: RunFilter): Promise<RunSummary[]> =>
+  collect(streamRuns(ctx, filter));
+
+/** Oldest first. It holds one page at a time. */
+export async function* streamRuns(ctx: ClientContext, filter: RunFilter): AsyncGenerator<RunSummary> {
   const { dagId, state, limit } = filter;
   if (state !== undefined && !RUN_STATES.includes(state))
     refuse(`"${state}" is not a state. Use ${RUN_STATES.join(', ')}.`);
@@ -49,45 +58,45 @@ export async function listRuns(ctx: ClientContext, filter: RunFilter): Promise<R
   const dags = dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)];
   const chosen = dags
     .filter(({ ledger }) => !needsRuns || runsIn(ledger, ALL_DATES).length > 0)
-    .flatMap(({ ledger }) => choose(ledger, filter).map((dateEntry) => ({ ledger, slot: dateEntry })))
-    .sort((a, b) => a.slot.from - b.slot.from)
-    .slice(-(limit ?? Infinity));
-
-  const byLedger = new Map<Ledger, Entry[]>(chosen.map(({ ledger }) => [ledger, []]));
-  for (const { ledger, slot: dateEntry } of chosen) byLedger.get(ledger)?.push(dateEntry);
-  const lone = await listLoneRuns(ctx, byLedger);
-  const runs = await mapCalls([...byLedger], ([ledger, dateEntries]) => viewRuns(ctx, ledger, dateEntries, lone));
-  return runs
-    .flat()
-    .sort((a, b) => Date.parse(a.logicalDate) - Date.parse(b.logicalDate) || (a.dagId < b.dagId ? -1 : 1));
+    .map(({ ledger }) => ({ ledger, entries: choose(ledger, filter) }));
+  for (const page of pagesOf(datesInOrder(chosen, limit), RUNS_IN_A_PAGE)) yield* await viewPage(ctx, page);
 }
 
-function choose(ledger: Ledger, { date, state, limit = Infinity, ...range }: RunFilter): Entry[] {
+function choose(ledger: Ledger, { date, state, limit, ...range }: RunFilter): Entry[] {
   const within = resolveRange(ledger, range, 'existing');
   const entries = (date === undefined ? [ALL_DATES] : datesOf(ledger, date, 'existing'))
     .flatMap((dates) => runsIn(ledger, intersect(dates, within)))
     .filter(({ run }) => state === undefined || stateOf(run) === state);
-  const dateEntries: DateEntry[] = [];
-  for (const dateEntry of dateEntriesOf(ledger, limit === Infinity ? withinLimit(ledger, entries) : entries, true)) {
-    if (dateEntries.push(dateEntry) === limit) break;
-  }
-  return dateEntries.reverse();
+  return limit === undefined ? withinLimit(ledger, entries) : entries;
+}
+
+async function viewPage(ctx: ClientContext, page: OrderedDate[]): Promise<RunSummary[]> {
+  const byLedger = new Map<Ledger, Entry[]>(page.map(({ ledger }) => [ledger, []]));
+  for (const { ledger, dateEntry } of page) byLedger.get(ledger)?.push(dateEntry);
+  const ending = new Set(page.flatMap(({ ledger, isLast }) => (isLast ? ledger : [])));
+  const listed = await listTogether(ctx, byLedger);
+  const views = await mapCalls([...byLedger], async ([ledger, dateEntries]) => {
+    const runs = await viewRuns(ctx, ledger, dateEntries, { listed: listed.get(ledger), newest: ending.has(ledger) });
+    return [ledger, runs.reverse()] as const;
+  });
+  const remaining = new Map(views);
+  return page.map(({ ledger }) => remaining.get(ledger)!.pop()!);
 }
 
 const hasBegun = ({ run }: Entry) => run?.running ?? run?.rerun !== undefined;
 
-/** One day of many DAGs is mostly one run of each, and a listing costs far less than asking after them all. */
-async function listLoneRuns(ctx: ClientContext, byLedger: Map<Ledger, Entry[]>): Promise<Map<string, Execution>> {
-  const ids = [...byLedger].flatMap(([{ dag }, dateEntries]) => {
-    const [only, another] = dateEntries.filter(hasBegun);
-    return only && !another ? `'${runId(dag.id, only.from)}'` : [];
-  });
-  const lone = new Map<string, Execution>();
-  while (ids.length > 1) {
-    const some = await listExecutions(ctx, `IN (${ids.splice(0, IDS_IN_A_QUERY).join()})`);
-    for (const [id, execution] of some) lone.set(id, execution);
+/** A page of many DAGs has few runs of each, and a namespace allows few listings, so those DAGs share theirs. */
+async function listTogether(ctx: ClientContext, byLedger: Map<Ledger, Entry[]>): Promise<Map<Ledger, Executions>> {
+  const few = [...byLedger]
+    .map(([ledger, entries]) => ({ ledger, begun: entries.filter(hasBegun) }))
+    .filter(({ begun }) => begun.length < IDS_IN_A_QUERY);
+  if (few.length < 2) return new Map();
+  const ids = few.flatMap(({ ledger, begun }) => begun.map(({ from }) => `'${runId(ledger.dag.id, from)}'`));
+  const listed: Executions = new Map();
+  for (const some of pagesOf(ids, IDS_IN_A_QUERY)) {
+    for (const [id, execution] of await listExecutions(ctx, `IN (${some.join()})`)) listed.set(id, execution);
   }
-  return lone;
+  return new Map(few.map(({ ledger }) => [ledger, listed]));
 }
 
 export async function viewRun(ctx: ClientContext, ledger: Ledger, dateEntry: DateEntry): Promise<RunSummary> {
@@ -99,14 +108,20 @@ export async function viewRuns(
   ctx: ClientContext,
   ledger: Ledger,
   dateEntries: DateEntry[],
-  lone = new Map<string, Execution>(),
+  { listed, newest = true }: { listed?: Executions; newest?: boolean } = {},
 ): Promise<RunSummary[]> {
   const idOf = (dateEntry: DateEntry) => runId(ledger.dag.id, dateEntry.from);
   const begun = dateEntries.filter(hasBegun);
   const ids = begun.map(idOf);
-  const executions = ids.length > 1 ? await listExecutions(ctx, `BETWEEN '${ids[0]}' AND '${ids.at(-1)}'`) : lone;
+  const executions: Executions =
+    listed ??
+    (ids.length > 1
+      ? await listExecutions(ctx, `BETWEEN '${ids[0]}' AND '${ids.at(-1)}'`)
+      : new Map<string, Execution>());
   const doubtful = begun.filter((dateEntry) => {
     const execution = executions.get(idOf(dateEntry));
+    // On an earlier page of a long list, a run that has ended and is not listed is past retention.
+    if (!newest && !execution && !dateEntry.run?.running) return false;
     return (
       execution?.open !== Boolean(dateEntry.run?.running) || execution.memo.rerun < summaryOf(ledger, dateEntry).rerun
     );

@@ -1,3 +1,4 @@
+import { serverNow } from '../../../base/clock.js';
 import { runPath, taskPath } from '../data/paths.js';
 import { own, stateName } from '../data/states.js';
 import { elapsed, formatDate, formatSpan, inZone, useZone, type Zone } from '../data/time.js';
@@ -20,7 +21,7 @@ export function GridTable({ columns, tasks, zone, stale }: GridTableProps) {
   const shown = useZone(zone);
   const { scroller, visible, space } = useVisibleRows(tasks, ROW_HEIGHT);
   const dates = columns.map((run) => formatDate(run.logicalDate, shown));
-  const spans = columns.map((run) => elapsed(run, Date.now()));
+  const spans = columns.map((run) => elapsed(run, serverNow()));
   const longest = Math.max(1, ...spans.map((span) => span ?? 0));
   const days = new Set(dates.map((date) => date.slice(0, 10))).size;
   const label = (run: GridColumn) =>

@@ -1,5 +1,6 @@
 import { keepPreviousData, QueryClient, useMutation, useQuery } from '@tanstack/react-query';
 import { createContext, use, useEffect, useState } from 'react';
+import { correctClock } from '../../../base/clock.js';
 import type { Info, Problem, ProblemCode } from './types.js';
 
 export class ApiError extends Error {
@@ -18,7 +19,11 @@ export const queries = new QueryClient({
 });
 
 export async function request(path: string, init?: RequestInit): Promise<Response> {
+  const sentAt = Date.now();
   const response = await fetch(`/api${path}`, init).catch(() => undefined);
+  const date = Date.parse(response?.headers.get('date') ?? '');
+  // The header has whole seconds.
+  if (date) correctClock(date, sentAt - 1000, Date.now());
   if (response?.ok) return response;
   const problem = (await response?.json().catch(() => undefined)) as Problem | undefined;
   if (!problem?.error) throw new ApiError('offline', 'The UI’s server does not answer.');
@@ -38,6 +43,17 @@ export const PACE = { live: 1000, idle: 5000, slow: 30_000 } as const;
 const AFTER_ACTION_MS = 5000;
 let lastAction = -Infinity;
 
+/** Temporal Cloud bills each question to a run, and a page may stay open all night on one that waits. */
+const SLOWEST_WHILE_UNCHANGED_MS = 15_000;
+
+interface Polled<Data> {
+  value: Data;
+  took: number;
+  /** Its ETag, and since when that has been the same. */
+  tag: string | null;
+  since: number;
+}
+
 interface Polling<Data> {
   pace?: number | ((data: Data) => number);
   /** Show the last path's answer while the next is loading. */
@@ -48,20 +64,27 @@ interface Polling<Data> {
 
 /** Polls a path while the tab is visible. With no path it asks nothing. */
 export function useApi<Data>(path: string | undefined, { pace = PACE.idle, keep, renewOn }: Polling<Data> = {}) {
-  const { data, error, isPlaceholderData } = useQuery<{ value: Data; took: number }, ApiError>({
+  const { data, error, isPlaceholderData } = useQuery<Polled<Data>, ApiError>({
     queryKey: [path],
     enabled: path !== undefined,
     placeholderData: keep ? keepPreviousData : undefined,
     queryFn: async () => {
       const began = performance.now();
-      const value = (await (await request(path!)).json()) as Data;
-      return { value, took: performance.now() - began };
+      const response = await request(path!);
+      const value = (await response.json()) as Data;
+      const [tag, last] = [response.headers.get('etag'), queries.getQueryData<Polled<Data>>([path])];
+      return { value, took: performance.now() - began, tag, since: tag && tag === last?.tag ? last.since : began };
     },
     refetchInterval: ({ state: { data } }) => {
       if (!data) return 2 * PACE.live;
       if (performance.now() - lastAction < AFTER_ACTION_MS) return PACE.live;
-      // A question that is slow to answer is asked less often.
-      return Math.max(typeof pace === 'number' ? pace : pace(data.value), Math.min(3 * data.took, PACE.slow));
+      // A question is asked less often if it is slow to answer, or its answer has long been the same.
+      const unchangedSeconds = Math.floor((performance.now() - Math.max(data.since, lastAction)) / 1000);
+      return Math.max(
+        typeof pace === 'number' ? pace : pace(data.value),
+        Math.min(3 * data.took, PACE.slow),
+        Math.min(Math.floor(unchangedSeconds / 20) * 1000, SLOWEST_WHILE_UNCHANGED_MS),
+      );
     },
   });
   useEffect(() => {

@@ -2,6 +2,7 @@ import type { DateTime } from 'luxon';
 import { useEffect, useState } from 'react';
 import { toDateTime } from '../../../timetable/date-time.js';
 import type { Zoned } from '../../../timetable/types.js';
+import { serverNow } from '../../../base/clock.js';
 import { usePreference } from './preferences.js';
 
 /** A logical date is shown by the offsets of its DAG or run, which the browser's zone data may not share. */
@@ -59,11 +60,11 @@ export function elapsed({ startedAt, endedAt }: { startedAt?: string; endedAt?: 
 
 /** The time, renewed every so many milliseconds; never, if that is false. */
 export function useNow(every: number | false): number {
-  const [now, setNow] = useState(Date.now);
+  const [now, setNow] = useState(serverNow);
   useEffect(() => {
     if (!every) return;
-    setNow(Date.now());
-    const timer = setInterval(() => setNow(Date.now()), every);
+    setNow(serverNow());
+    const timer = setInterval(() => setNow(serverNow()), every);
     return () => clearInterval(timer);
   }, [every]);
   return now;
