@@ -3,13 +3,19 @@ import { expect, test, vi } from 'vitest';
 import { inDatabase, select } from '../../examples/shared/database.js';
 import { checkSystem } from '../../src/define/compile/system.js';
 import { loadDags } from '../../src/define/load/load.js';
+import { isDag } from '../../src/define/spec/dag.js';
 import { packagePath } from '../../src/base/package-path.js';
 import { graphOf, simulate } from '../../src/testing/index.js';
 import { scratchFolder } from '../support/folder.js';
 
 vi.stubEnv('EXAMPLE_DATA', scratchFolder());
 const { dags, faults } = await loadDags(packagePath('examples'));
-const example = (id) => dags.find(({ plan }) => plan.id === id).dag;
+const modules = await Promise.all(dags.map(({ file }) => import(file)));
+const example = (id) =>
+  modules
+    .flatMap((exports) => Object.values(exports).flat())
+    .filter(isDag)
+    .find((dag) => dag.id === id);
 const rows = (database, sql) => inDatabase(database, (db) => select(db, sql));
 
 async function succeed(id, options = {}) {

@@ -1,6 +1,5 @@
-import { checkParams } from '../../define/compile/params.js';
 import { TempodagError } from '../../base/errors.js';
-import type { LoadedDag } from '../../define/load/load.js';
+import type { Loaded, LoadedDag } from '../../define/load/load.js';
 import type { Json } from '../../base/json.js';
 import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
@@ -19,12 +18,13 @@ export interface RunRequest {
 
 /** Loads the DAG and checks everything about the request that can be checked before a run. */
 export async function prepareRun(path: string, project: string, request: RunRequest): Promise<RunStart> {
-  const { dag, plan } = await chooseDag(path, request.dag);
+  const { params } = request;
+  const loaded = await loadSome(path, { dagId: request.dag, params });
+  const { plan } = chooseDag(loaded, path, request.dag);
   const interval = pickRun(plan, request.date, Date.now());
   const only = chooseTask(plan, request);
 
-  const { params } = request;
-  const faults = await checkParams(dag, params);
+  const faults = loaded.paramFaults ?? [];
   if (faults.length > 0) {
     throw new TempodagError(
       'bad_input',
@@ -43,8 +43,7 @@ export async function prepareRun(path: string, project: string, request: RunRequ
   return { format: FORMAT, project, plan, run, params, tracked: [], orders: [], standalone: true, only };
 }
 
-async function chooseDag(path: string, dagId: string | undefined): Promise<LoadedDag> {
-  const loaded = await loadSome(path);
+function chooseDag(loaded: Loaded, path: string, dagId: string | undefined): LoadedDag {
   const named = loaded.dags.find(({ plan }) => plan.id === dagId);
   if (named) return named;
   showFaults(loaded.faults);

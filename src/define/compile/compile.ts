@@ -21,13 +21,33 @@ import { readTiming, timingAsWritten } from './timing.js';
 
 const CALLBACKS = ['onFailure', 'onSuccess', 'onWarning', 'onDeadline'] as const;
 const OPTIONS = new Set([
-  ...['id', 'tasks', 'description', 'owner', 'tags', 'schedule', 'timezone', 'start', 'end', 'catchup', 'delay'],
+  ...[
+    'id',
+    'tasks',
+    'description',
+    'owner',
+    'tags',
+    'files',
+    'schedule',
+    'timezone',
+    'start',
+    'end',
+    'catchup',
+    'delay',
+  ],
   ...['maxActiveRuns', 'maxParallel', 'timeout', 'deadline', 'defaults', ...CALLBACKS],
 ]);
 
-/** The Plan, or else every fault of the definition. The same spec always gives the same bytes. */
-export async function compileDag(dag: Dag, file?: string): Promise<{ plan?: Plan; faults: Fault[] }> {
-  const { faults, report, specs, toPlan } = draft(dag, file);
+/**
+ * The Plan, or else every fault of the definition. The same spec always gives the same bytes. `revision` is a digest
+ * of the DAG's files, which stands for its code in the version. Without one, the text of its functions does.
+ */
+export async function compileDag(
+  dag: Dag,
+  file?: string,
+  revision?: string,
+): Promise<{ plan?: Plan; faults: Fault[] }> {
+  const { faults, report, specs, toPlan } = draft(dag, file, revision);
   const params = await readParams(specs, dag.options.schedule !== undefined, report);
   return faults.length > 0 ? { faults } : { plan: toPlan(params), faults };
 }
@@ -49,7 +69,7 @@ export function outlineOf(dag: Dag): Omit<Plan, 'params' | 'version'> {
 const refusal = (faults: Fault[]) => new TempodagError('bad_input', faults.map(formatFault).join('\n'));
 
 /** Reads all of the definition but its params. `toPlan` may be called once, if there are no faults. */
-function draft(dag: Dag, file?: string) {
+function draft(dag: Dag, file?: string, revision?: string) {
   if (!isDag(dag)) read.refuse(dag, 'a DAG', 'Pass the value that dag() returns.');
   const faults: Fault[] = [];
   const named = (id: unknown) => (typeof id === 'string' ? id : undefined);
@@ -61,6 +81,7 @@ function draft(dag: Dag, file?: string) {
   const options = new Options(dag.options, reportAt());
   options.allowOnly(OPTIONS, 'dag()', misplaced);
   const settings = readSettings(options);
+  options.list('files', read.name);
   const policies = new Policies(new Options(dag.options.defaults, options.report, 'defaults.'));
   const specs = readSpecs(dag, options);
 
@@ -88,10 +109,9 @@ function draft(dag: Dag, file?: string) {
     const body = { ...settings, params, pools: policies.pools, policies: policies.list, tasks: reorder(tasks, order) };
     // Through JSON, to drop what is undefined: this is the Plan as Temporal will hand it back.
     const json = JSON.stringify(body);
-    const version = versionOf(JSON.stringify({ ...body, ...timingAsWritten(body) }), [
-      dag,
-      ...order.map((position) => specs[position]!),
-    ]);
+    const code = revision ?? codeOf([dag, ...order.map((position) => specs[position]!)]);
+    const written = JSON.stringify({ ...body, ...timingAsWritten(body) });
+    const version = createHash('sha256').update(written).update(code).digest('hex').slice(0, 12);
     return { format: FORMAT, version, ...(JSON.parse(json) as typeof body) };
   }
   return { faults, report: options.report, specs, toPlan };
@@ -169,15 +189,15 @@ function workerSideOf(spec: Dag | Task): unknown[] {
   ];
 }
 
-function versionOf(json: string, specs: (Dag | Task)[]): string {
+function codeOf(specs: (Dag | Task)[]): string {
   const sourceOf = (_: string, value: unknown) => (typeof value === 'function' ? String(value) : value);
-  const hash = createHash('sha256').update(json);
+  let text = '';
   for (const spec of specs) {
     const code = [...CODE.map((name): unknown => Reflect.get(spec.options, name)), ...workerSideOf(spec)].filter(
       (value) => value !== undefined,
     );
     // A checkout with other line ends is the same definition.
-    hash.update(JSON.stringify(code, sourceOf).replaceAll('\\r\\n', '\\n'));
+    text += JSON.stringify(code, sourceOf).replaceAll('\\r\\n', '\\n');
   }
-  return hash.digest('hex').slice(0, 12);
+  return text;
 }

@@ -3,8 +3,8 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { TempodagError } from '../../base/errors.js';
 import { suggest } from '../../base/suggest.js';
 
-export const MODULE = /\.m?[tj]s$/i;
-const SKIPPED_FILE = /\.(d|test|spec)\.m?[tj]s$/i;
+export const MODULE = /\.([cm]?[tj]s|[tj]sx)$/i;
+const SKIPPED_FILE = /\.(d|test|spec)\.([cm]?[tj]s|[tj]sx)$/i;
 const SKIPPED_FOLDER = /^(node_modules|tests?|__tests__)$/;
 
 /** The modules at `path`, as real paths in a fixed order. */
@@ -23,7 +23,7 @@ export function findModules(path: string): string[] {
   if (MODULE.test(absolute)) return [realpathSync(absolute)];
   throw new TempodagError(
     'bad_input',
-    `${path} is not a DAG file. Name a .ts, .mts, .js or .mjs file, or a folder of them.`,
+    `${path} is not a DAG file. Name a TypeScript or JavaScript file, or a folder of them.`,
   );
 }
 

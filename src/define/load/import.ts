@@ -1,93 +1,80 @@
-import { statSync } from 'node:fs';
-import { dirname, relative } from 'node:path';
-import type { Fault } from '../compile/fault.js';
-import { isDag, type Dag } from '../spec/dag.js';
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { findProject } from '../../base/project.js';
 import { cached } from '../../timetable/units.js';
-import { contained } from './containment.js';
+import { compileDag } from '../compile/compile.js';
+import type { Dag } from '../spec/dag.js';
+import { secretNames } from '../spec/secret-names.js';
+import { readFiles } from './dag-files.js';
+import { gatherDags } from './exports.js';
 import { findModules } from './files.js';
-import { Modules } from './modules.js';
+import type { Loaded, LoadedDag } from './load.js';
+import { digestOf } from './modules/cache.js';
+import { registerSources } from './modules/register.js';
+import { Sources } from './modules/sources.js';
 
-export interface ImportedDag {
-  file: string;
+export interface ImportedDag extends LoadedDag {
   dag: Dag;
+  /** A digest of all the files that count in its version. Unlike the version, it cannot vary with the environment. */
+  revision: string;
+  /** Whether what its `files` match is still as it was. Its code is in memory, but tasks read those from the disk. */
+  filesAreIntact(): boolean;
 }
 
-export interface Imported {
-  dags: ImportedDag[];
-  faults: Fault[];
-  /** The modules at the path, as absolute paths. */
-  files: string[];
-  /** Those, and the user's other files that they import: what to watch for edits. */
-  sources: string[];
+export type Imported = Loaded<ImportedDag>;
+
+interface ImportOptions {
+  /** The real path of the project's folder. */
+  root?: string;
+  /** A file of the project that is imported by a computed name is refused if it has changed since this time. */
+  cutoff?: number;
 }
 
 /**
- * Runs the modules in a file or folder, afresh on every call, and gathers the DAGs that they export. A module that
- * throws is a fault, and does not stop the others. Only a path that cannot be read makes this throw.
+ * Runs the modules in a file or folder in this process, and compiles the DAGs that they export. A process can do so
+ * once. Only a path that cannot be read makes this throw.
  */
-export async function importDags(path: string): Promise<Imported> {
+export async function importDags(path: string, options: ImportOptions = {}): Promise<Imported> {
   const files = findModules(path);
-  const modules = new Modules();
-  const exported = new Map<string, Dag[]>();
-  const faults: Fault[] = [];
-  for (const file of files) {
-    try {
-      exported.set(file, dagsIn(await contained(file, () => modules.import(file))));
-    } catch (error) {
-      faults.push(loadFault(file, error, modules.files));
-    }
+  const { root = realpathSync(findProject(path).root), cutoff } = options;
+  const sources = new Sources(new Map(), cutoff === undefined ? undefined : { root, at: cutoff });
+  sources.add(files);
+  for (const source of sources.byFile.values()) for (const name of source.secretNames) secretNames.add(name);
+  registerSources(sources);
+
+  // A channel to a parent process would hide that a file waits for what can never come.
+  process.channel?.unref();
+  const gathered = await gatherDags(path, files, sources);
+  process.channel?.ref();
+
+  const imported: Imported = { dags: [], faults: gathered.faults, sources: [], globs: [] };
+  const watched = new Set([...sources.byFile.keys(), ...sources.tsconfigs.paths]);
+  const codeDigests = new Map<string, string>();
+  for (const { file, dag, definedIn } of gathered.dags) {
+    // `compileDag` reports what else the option holds.
+    const globs = [dag.options.files].flat(2).filter((glob): glob is string => typeof glob === 'string' && glob !== '');
+    if (globs.length > 0) imported.globs.push(globs);
+    const data = readFiles(root, globs);
+    for (const name of data.names) watched.add(join(root, name));
+
+    const code = cached(codeDigests, definedIn, () =>
+      sources
+        .closureOf([definedIn])
+        .map(({ digest }) => digest)
+        .join(),
+    );
+    const revision = digestOf(code + data.digest);
+    const { plan, faults } = await compileDag(dag, file, revision);
+    imported.faults.push(...faults);
+    if (data.fault) imported.faults.push({ file, dagId: plan?.id, ...data.fault });
+    if (!plan || data.fault) continue;
+    const filesAreIntact = () => readFiles(root, globs).digest === data.digest;
+    imported.dags.push({ file, dag, plan, revision, filesAreIntact });
   }
-  if (exported.get(files[0]!)?.length === 0 && statSync(path).isFile()) {
-    faults.push({ file: files[0], cause: 'It exports no DAG.', fix: 'Add one, as in `export default dag({ ... })`.' });
-  }
-
-  // A DAG that is exported again elsewhere belongs to the file that ran first, which is the one that defines it.
-  const homes = new Map<Dag, string>();
-  for (const file of modules.finished) for (const dag of exported.get(file) ?? []) cached(homes, dag, () => file);
-  const dags = files.flatMap((file) =>
-    (exported.get(file) ?? []).flatMap((dag) => (homes.get(dag) === file ? { file, dag } : [])),
-  );
-  const clashes = clashesIn(dags);
-  return {
-    dags: dags.filter(({ dag }) => !clashes.some(({ dagId }) => dagId === dag.id)),
-    faults: [...faults, ...clashes],
-    files,
-    sources: modules.files,
-  };
+  return { ...imported, sources: [...watched] };
 }
 
-function dagsIn(exports: unknown): Dag[] {
-  // In CommonJS, the exports themselves can be the DAG.
-  const values: unknown[] = [exports, ...Object.values(exports ?? {})];
-  return [...new Set(values.flat(3).filter(isDag))];
-}
-
-/** Neither of two DAGs with one id is loaded, since either choice could run the wrong code. */
-function clashesIn(dags: ImportedDag[]): Fault[] {
-  const byId = new Map<string, string[]>();
-  for (const { file, dag } of dags) if (typeof dag.id === 'string') cached(byId, dag.id, () => []).push(file);
-  return [...byId].flatMap(([dagId, [first, ...others]]) =>
-    others.map((file) => ({
-      file,
-      dagId,
-      cause: `Another DAG in ${file === first ? 'this file' : relative(dirname(file), first!)} has the same id.`,
-      fix: 'Rename one of them.',
-    })),
-  );
-}
-
-function loadFault(file: string, error: unknown, sources: string[]): Fault {
-  const { stack = '', code } = error instanceof Error ? (error as NodeJS.ErrnoException) : {};
-  const [message = ''] = String(error).split('\nRequire stack:');
-  const frames = [...stack.matchAll(/^ +at (?:.*? \(|async )?(.+):(\d+):\d+\)?$/gm)];
-  const [, source, line] = frames.find(([, path]) => sources.includes(path!)) ?? [];
-  const place =
-    source === undefined ? '' : ` at line ${line}${source === file ? '' : ` of ${relative(dirname(file), source)}`}`;
-  return {
-    file,
-    cause: `It failed to load${place}: ${message.trim().replace(/[.\s]*$/, '.')}`,
-    fix: code?.toString().endsWith('MODULE_NOT_FOUND')
-      ? 'Install that package, or mend the path.'
-      : 'Mend that, and its DAGs will load.',
-  };
-}
+export const withoutCode = (imported: Imported): Loaded => ({
+  ...imported,
+  dags: imported.dags.map(({ file, plan }) => ({ file, plan })),
+});

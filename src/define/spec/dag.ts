@@ -13,6 +13,8 @@ export interface DagOptions {
   description?: string;
   owner?: string;
   tags?: readonly string[];
+  /** Globs, from the project's folder, of other files that count in the version, such as `sql/**`. `dev` watches them. */
+  files?: readonly string[];
   /** A cron expression or preset, `cron`, `every`, `at` or `onAssets`. Without one, runs are manual only. */
   schedule?: string | Schedule;
   /** An IANA zone. Default UTC. */

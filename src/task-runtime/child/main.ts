@@ -1,7 +1,7 @@
 // The entry point of a worker's child process, where all user code runs.
 import { Secrets } from '../secrets.js';
 import { TempodagError } from '../../base/errors.js';
-import { loadDags } from '../../define/load/load.js';
+import { importDags } from '../../define/load/import.js';
 import { openStore } from '../../store/open.js';
 import type { ChildConfig } from './messages.js';
 import { captureOutput, containCrashes } from './attribution.js';
@@ -19,7 +19,7 @@ captureOutput(secrets);
 containCrashes(secrets);
 
 try {
-  const loaded = await loadDags(path);
+  const loaded = await importDags(path);
   const { dags } = loaded;
   const { names: secretNames, mask } = secrets();
   // A file's top level can throw an error that quotes one of the worker's variables.

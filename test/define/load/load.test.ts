@@ -4,20 +4,10 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { formatFault } from '../../../src/define/compile/fault.js';
 import { loadDags } from '../../../src/define/load/load.js';
 import { packagePath } from '../../../src/base/package-path.js';
-import { collectTasks } from '../../../src/define/spec/graph.js';
 import { scratchFolder, writeFiles } from '../../support/folder.js';
+import { define, file, IMPORT, load, resultsOf } from './support.js';
 
-const IMPORT = "import { dag, task } from 'tempodag';";
-const define = (id, result = '1') => `dag({ id: '${id}', tasks: [task({ id: 't', run: () => ${result} })] })`;
-const file = (id, result?, head = '') => `${IMPORT}${head}\nexport default ${define(id, result)};\n`;
 const ids = ({ dags }) => dags.map(({ plan }) => plan.id);
-const runFirst = ({ dags }) => collectTasks(dags[0].dag)[0].options.run({});
-
-async function load(folder) {
-  const loaded = await loadDags(folder);
-  expect(loaded.faults.map(formatFault)).toEqual([]);
-  return loaded;
-}
 
 describe.each([
   ['no package.json', {}],
@@ -44,10 +34,14 @@ describe.each([
         'helper.ts': 'export const constructor = null;',
         'my team/d.mjs': `${IMPORT} export const d = ${define('d')}, more = [${define('e')}, d], other = 5;`,
         'my team/f.js': `const { dag, task } = require('tempodag'); module.exports = ${define('f')};`,
+        'my team/g.cts': `import tempodag = require('tempodag'); const { dag, task } = tempodag; export = ${define('g')};`,
+        'my team/h.cjs': `const { dag, task } = require('tempodag'); exports.h = ${define('h')};`,
+        'my team/i#1%.cts': file('i'),
+        'my team/j.tsx': file('j'),
       },
       'with space ',
     );
-    expect(ids(await load(folder))).toEqual(['a', 'b', 'c', 'd', 'e', 'f']);
+    expect(ids(await load(folder))).toEqual(['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h', 'i', 'j']);
   });
 
   test('a second load sees edits to the file and to all that it imports', async () => {
@@ -67,9 +61,10 @@ describe.each([
     });
     const folder = scratchFolder({ ...manifest, ...version(1) });
     const before = await load(join(folder, 'dags'));
+    expect(await resultsOf(join(folder, 'dags'))).toEqual({ a: Array(6).fill(1) });
     writeFiles(folder, version(2));
     const after = await load(join(folder, 'dags'));
-    expect([runFirst(before), runFirst(after)]).toEqual([Array(6).fill(1), Array(6).fill(2)]);
+    expect(await resultsOf(join(folder, 'dags'))).toEqual({ a: Array(6).fill(2) });
     expect(after.dags[0].plan.version).not.toBe(before.dags[0].plan.version);
     expect(after.sources.map((path) => relative(folder, path)).sort()).toEqual(Object.keys(version(2)).sort());
   });
@@ -91,10 +86,10 @@ test('aliases, top-level await, import.meta, and CommonJS, ES and native package
   });
   for (const name of ['zod', 'libsql'])
     symlinkSync(packagePath('node_modules', name), join(folder, 'node_modules', name));
-  expect(runFirst(await load(join(folder, 'dags')))).toEqual([7, 'called', 'named', 'z', 1, 'dags', 7]);
+  expect((await resultsOf(join(folder, 'dags'))).a).toEqual([7, 'called', 'named', 'z', 1, 'dags', 7]);
 });
 
-test('a stack trace has the line of the TypeScript source', async () => {
+test('a stack trace has the line and column of the TypeScript source', async () => {
   const source = `${IMPORT}
     interface Row {
       id: number;
@@ -104,8 +99,7 @@ test('a stack trace has the line of the TypeScript source', async () => {
       throw new Error('on line 7');
     } })] });`;
   const folder = scratchFolder({ 'a.ts': source });
-  const error = await runFirst(await load(folder)).catch((thrown) => thrown);
-  expect(error.stack.split('\n')[1]).toContain(`${join(folder, 'a.ts')}:7:`);
+  expect((await resultsOf(folder)).a.split('\n')[1]).toContain(`${join(folder, 'a.ts')}:7:13)`);
 });
 
 test('a shared module runs once, a cycle of imports ends, and a DAG belongs to the file that defines it', async () => {
@@ -118,7 +112,7 @@ test('a shared module runs once, a cycle of imports ends, and a DAG belongs to t
   symlinkSync(folder, join(folder, 'lib', 'loop'));
   const loaded = await load(folder);
   expect(loaded.dags.map(({ file }) => relative(folder, file))).toEqual(['z.ts']);
-  expect(runFirst(loaded)).toBe('hi');
+  expect(await resultsOf(folder)).toEqual({ z: 'hi' });
 });
 
 test('broken files are reported with their lines, and the others load', async () => {
@@ -152,9 +146,8 @@ test('a file that exits, or is not UTF-8, is a fault of its own', async () => {
   });
   writeFileSync(join(folder, 'b.ts'), file('b', "'Zürich'"), 'latin1');
   writeFileSync(join(folder, 'c.ts'), `\uFEFF${file('c')}`, 'utf16le');
-  const { exit } = process;
   const loaded = await loadDags(folder);
-  expect([ids(loaded), process.exit]).toEqual([['good'], exit]);
+  expect(ids(loaded)).toEqual(['good']);
   expect(loaded.faults.map(({ cause }) => cause)).toEqual([
     expect.stringMatching(/at line 2: .*called process\.exit\(0\)/),
     expect.stringContaining('b.ts must be saved as UTF-8'),
@@ -176,7 +169,8 @@ describe('the cache of compiled files', () => {
     vi.stubEnv('XDG_CACHE_HOME', cache).stubEnv('TMPDIR', temporary);
     onTestFinished(() => void vi.unstubAllEnvs());
     await load(project);
-    expect(readdirSync(temporary)).toEqual([]);
+    // The compiler unpacks its own program there, if it has no other place.
+    expect(readdirSync(temporary).filter((name) => !name.startsWith('swc-native'))).toEqual([]);
   }
 
   test('is in a folder that only its user can enter', async () => {
