@@ -4,6 +4,7 @@ import { FORMAT } from '../../src/protocol/release.js';
 import type { Store } from '../../src/store/store.js';
 import { historyActivities } from './history.js';
 import { inspectionActivities } from './inspection.js';
+import { ledgerActivities } from './ledgers.js';
 import { messageActivities } from './messages.js';
 import { passActivities } from './passes.js';
 import { poolActivities } from './pools.js';
@@ -14,6 +15,7 @@ function systemActivities(temporal: Client, store: Store) {
   return {
     ...historyActivities(store),
     ...inspectionActivities(temporal),
+    ...ledgerActivities(temporal),
     ...messageActivities(temporal),
     ...passActivities(temporal),
     ...poolActivities(temporal),

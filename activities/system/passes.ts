@@ -13,11 +13,14 @@ import {
   judgeStart,
   startOf,
 } from '../../src/core/keeper/index.js';
+import { copyLedger } from './ledgers.js';
 
 export function passActivities(temporal: Client) {
   return {
-    startPasses: (batch: Batch): Promise<StartResult[]> =>
-      Promise.all(
+    /** The ledger is copied meanwhile, so that one restored from the copy knows of every pass that was started. */
+    async startPasses(batch: Batch): Promise<StartResult[]> {
+      const copying = copyLedger(temporal, batch.plan.id);
+      const results = await Promise.all(
         batch.passes.map(async (pass) => {
           const outcome = await startPass(temporal, batch, pass).then(
             (result) => ({ result }),
@@ -26,7 +29,10 @@ export function passActivities(temporal: Client) {
           );
           return { date: pass.run.logicalDate, pass: pass.run.rerun, ...outcome };
         }),
-      ),
+      );
+      await copying;
+      return results;
+    },
 
     async cancelExecution(execution: { workflowId: string; runId: string }): Promise<void> {
       await temporal.workflow.getHandle(execution.workflowId, execution.runId).cancel();

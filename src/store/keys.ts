@@ -62,3 +62,6 @@ export function checkKey(key: string): string {
 
 /** It belongs to no workflow, so pruning spares it. */
 export const faultsKey = (project: string): string => `faults/${toName(project)}`;
+
+/** The copy of a DAG's ledger. It outlives its keeper, so pruning spares it. */
+export const ledgerKey = (dagId: string): string => `ledgers/${toName(dagId)}`;

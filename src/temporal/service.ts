@@ -1,5 +1,10 @@
 // Reads and signals the services, and brings back one that somebody has ended.
-import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  type Client,
+  isGrpcServiceError,
+  type WorkflowExecutionDescription,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
 import { TempodagError } from '../base/errors.js';
 import { bounded, isUnreadable, STATE_QUERY } from '../protocol/memo.js';
@@ -8,8 +13,10 @@ import { MEMO_KEY } from '../protocol/run.js';
 import type { Revival, Signal } from '../protocol/service.js';
 import { decode } from './decode.js';
 import { describeIfAny } from './describe.js';
+import { GRPC } from './failures.js';
 import { needingWorker } from './needing-worker.js';
 import { countPollers } from './pollers.js';
+import { namesStore } from './stuck.js';
 
 /** Resolves to undefined where Temporal has no such open workflow. */
 export async function ifFound<T>(call: Promise<T>): Promise<T | undefined> {
@@ -30,20 +37,21 @@ export interface Service<State> {
 /** A service's state is in a store that does not give it, and no worker does either. */
 export class UnreadableState extends TempodagError {
   constructor(
-    readonly description: WorkflowExecutionDescription,
+    workflowId: string,
+    readonly of: { execution: string; open: boolean },
     readonly reason: string,
   ) {
-    super('unreachable', `The state of ${description.workflowId} cannot be read. ${reason}`);
+    super('unreachable', `The state of ${workflowId} cannot be read. ${reason}`);
   }
 }
 
 /** A worker has the state even so, or can replay it. */
 async function queryState(temporal: Client, description: WorkflowExecutionDescription, reason: string) {
-  const { workflowId, runId, taskQueue } = description;
+  const { workflowId, runId, taskQueue, status } = description;
   const query = () => temporal.workflow.getHandle(workflowId, runId).query(STATE_QUERY);
   const served = (await countPollers(temporal, taskQueue, 'workflow')) > 0;
   const state = served && (await needingWorker(temporal, description, query).catch(() => undefined));
-  if (!state) throw new UnreadableState(description, reason);
+  if (!state) throw new UnreadableState(workflowId, { execution: runId, open: status.name === 'RUNNING' }, reason);
   return state;
 }
 
@@ -81,18 +89,56 @@ export interface Launch<State> {
 export async function signalService<State>(
   temporal: Client,
   service: Service<State>,
-  { name, payload }: Signal,
+  signal: Signal,
   launch: (last: LastState<State> | undefined) => Promise<Launch<State> | undefined> | Launch<State>,
 ): Promise<boolean> {
   const { workflowId } = service;
-  const sending = temporal.workflow.getHandle(workflowId).signal(name, payload);
-  if (await ifFound(sending.then(() => true))) return true;
-  const ended = await readService(temporal, service);
-  const plan = await launch(
-    ended && { state: ended.state, ...(await readMessages(temporal, workflowId, ended.execution)) },
-  );
-  if (!plan) return false;
-  const { workflowType, taskQueue, state, argument } = plan;
+  if (await signalIfOpen(temporal, workflowId, signal)) return true;
+  const plan = await launch(await readLastState(temporal, service));
+  if (plan) await startService(temporal, workflowId, signal, plan);
+  return plan !== undefined;
+}
+
+function isFullOfSignals({ cause }: Error): boolean {
+  const refused = isGrpcServiceError(cause) && Number(cause.code) === GRPC.invalidArgument;
+  return refused && cause.details.includes('limit for signal events');
+}
+
+/** An execution takes 10,000 signals, and only a worker can continue it as new. So a full one is ended, to be revived. */
+async function signalIfOpen(temporal: Client, workflowId: string, signal: Signal, full?: string): Promise<boolean> {
+  try {
+    await temporal.workflow.getHandle(workflowId).signal(signal.name, signal.payload);
+    return true;
+  } catch (error) {
+    if (error instanceof WorkflowNotFoundError) return false;
+    if (!isFullOfSignals(error as Error)) throw error;
+  }
+  // Another sender may have revived it since, so only an execution that has refused twice is ended.
+  const latest = (await describeIfAny(temporal, workflowId))?.runId;
+  if (latest && latest === full) {
+    await ifFound(temporal.workflow.getHandle(workflowId, full).terminate('It takes no more signals, and is revived'));
+  }
+  return signalIfOpen(temporal, workflowId, signal, latest);
+}
+
+/** What an ended service left. Throws `UnreadableState` if the store does not give all of that. */
+export async function readLastState<State>(temporal: Client, service: Service<State>, execution?: string) {
+  const ended = await readService(temporal, service, execution);
+  if (!ended) return undefined;
+  const messages = await readMessages(temporal, service.workflowId, ended.execution).catch((error: unknown) => {
+    if (!(error instanceof TempodagError && namesStore(error.message))) throw error;
+    throw new UnreadableState(service.workflowId, ended, error.message);
+  });
+  return { state: ended.state, ...messages };
+}
+
+/** It only sends the signal if somebody else has started the service meanwhile. */
+export async function startService<State>(
+  temporal: Client,
+  workflowId: string,
+  { name, payload }: Signal,
+  { workflowType, taskQueue, state, argument }: Launch<State>,
+): Promise<void> {
   await temporal.workflow.signalWithStart(workflowType, {
     workflowId,
     taskQueue,
@@ -101,7 +147,6 @@ export async function signalService<State>(
     signal: name,
     signalArgs: [payload],
   });
-  return true;
 }
 
 /** What an execution was given. Its `backlog` came after the last workflow task that read signals. */

@@ -5,9 +5,10 @@ import { MEMO_KEY } from '../../src/protocol/run.js';
 import type { Signal } from '../../src/protocol/service.js';
 import type { Handover } from '../handover.js';
 import { carryOut, isMessage } from './commands.js';
+import { Copier } from './copier.js';
 import { Loop } from '../loop.js';
 import { ServiceMemo } from '../memo.js';
-import { historyIsLong } from '../system.js';
+import { historyIsLong, system } from '../system.js';
 import {
   forgetInFlight,
   DRAIN_MS,
@@ -15,6 +16,7 @@ import {
   successorOf,
   takeSignal,
   takeNews,
+  takeFound,
   decide,
   type News,
   memoOf,
@@ -32,6 +34,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
   const loop = new Loop();
   const messages = new Set<Promise<unknown>>();
   const memo = new ServiceMemo(() => memoOf(ledger));
+  const copier = new Copier(ledger, loop);
 
   setDefaultSignalHandler((name, payload) => {
     inbox.push({ name, payload });
@@ -41,7 +44,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     const unread = inbox.some(
       ({ name, payload }) => name === REQUEST_SIGNAL && (payload as Envelope | null)?.id === id,
     );
-    return answers.get(id) ?? (unread ? { unread } : undefined);
+    return answers.get(id) ?? (unread && !ledger.restoring ? { unread } : undefined);
   });
 
   function takeIn(): void {
@@ -55,8 +58,20 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     return handover.continueAsNew({ [MEMO_KEY]: memoOf(ledger) }, successorOf(keeper, backlog));
   }
 
+  async function findLedger(execution?: string): Promise<void> {
+    const patient = system(ledger.project, { startToCloseTimeout: '10m' });
+    const found = await patient.findLedger(keeper.deployment, execution);
+    takeFound(ledger, found.ledger);
+    for (const signal of (found.backlog ?? []).concat(inbox.splice(0))) inbox.push(signal);
+  }
+
+  if (ledger.restoring) loop.track(findLedger(ledger.restoring.execution));
   let drainUntil = Infinity;
   while (!handover.tryBegin()) {
+    if (ledger.restoring) {
+      await loop.next();
+      continue;
+    }
     takeIn();
     if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
     if (keeper.hasAskedProcess) drainUntil = Date.now();
@@ -75,7 +90,8 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
       loop.wakeBy(drainUntil);
     }
     // In the same workflow task as the commands, so that the memo is never behind what was done or answered.
-    memo.publish();
+    const changed = memo.publish();
+    if (drainUntil === Infinity) copier.review(changed);
     await loop.next();
   }
   // Activities are not awaited: a keeper that starts with a backlog repeats all that was in flight.

@@ -130,7 +130,7 @@ function beginSchedule(ledger: Ledger, at: number): void {
 }
 
 /** Moves the cursor past all that has finished, but not past `end`, which a deploy may lift. */
-function passOver(ledger: Ledger, at: number): void {
+export function passOver(ledger: Ledger, at: number): void {
   const date = Math.min(finishedBefore(ledger, at), bounds(ledger).to);
   ledger.cursor = Math.max(ledger.cursor ?? date, date);
 }

@@ -17,6 +17,10 @@ export interface Ledger {
   provisional?: true;
   /** A client said at `since` that it was about to write this deployment to the Schedule. */
   expected?: { deployedAt: number; since: number };
+  /** This ledger only stands in until a worker has looked for the real one: in that ended `execution`, or the store. */
+  restoring?: { execution?: string };
+  /** What the workers call the store, once they have copied the ledger to it. */
+  store?: string;
   /** Runs that started earlier belong to a deleted DAG of the same id. Set when the keeper first wakes. */
   bornAt?: number;
   /** The latest time for which it was retired, with no `until` while it still is. */
