@@ -1,5 +1,6 @@
 import { CompleteAsyncError, Context } from '@temporalio/activity';
 import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from '@temporalio/common';
+import { serverNow } from '../src/base/clock.js';
 import { FORMAT, fromInput } from '../src/protocol/release.js';
 import type { Json } from '../src/base/json.js';
 import type { TaskError } from '../src/protocol/report.js';
@@ -102,7 +103,7 @@ export class WorkActivity {
     const { ending, progress } = this.start(request, { signal: controller.signal, taskQueue, scheduledAt, confirm });
     const work: Reported = {
       ending,
-      heartbeat: () => progress && ({ ...progress.heartbeat(), at: Date.now() } satisfies Heartbeat),
+      heartbeat: () => progress && ({ ...progress.heartbeat(), at: serverNow() } satisfies Heartbeat),
       result: async (stoppedBy) => resultOf(await ending, progress?.result() ?? { outcomes: [] }, stoppedBy),
       stop: () => controller.abort(),
       rejoin: async () => progress && this.rejoiner.rejoin(ref),

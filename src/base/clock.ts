@@ -5,6 +5,9 @@ let correction = 0;
 /** Use it for a time that Temporal keeps, or that is compared with one. Deadlines of calls need this machine's. */
 export const serverNow = (): number => Date.now() + correction;
 
+/** For a time that another process on this machine has read. */
+export const toServerTime = (time: number): number => time + correction;
+
 export const serverNowIso = (): string => new Date(serverNow()).toISOString();
 
 /** The server's clock read `time` at some moment between these two on this machine's. */

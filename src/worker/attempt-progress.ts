@@ -1,3 +1,4 @@
+import { toServerTime } from '../base/clock.js';
 import { formatTaskError } from '../task-runtime/task-error.js';
 import type { AttemptRequest, AttemptResult, InstanceOutcome } from '../protocol/work.js';
 import type { Store } from '../store/store.js';
@@ -48,7 +49,12 @@ export class AttemptProgress {
       },
       listener: {
         onLog: (index, text) => this.logs.write(positions[index]!, text),
-        onOutcome: (index, outcome) => this.record(positions[index]!, outcome),
+        onOutcome: (index, outcome) =>
+          this.record(positions[index]!, {
+            ...outcome,
+            startedAt: toServerTime(outcome.startedAt),
+            endedAt: toServerTime(outcome.endedAt),
+          }),
       },
     };
   }

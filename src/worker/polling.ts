@@ -117,7 +117,8 @@ export async function connectPolling(options: PollingOptions) {
   return {
     activity,
     /** Starts polling those of `queues` that it does not poll yet. */
-    async serve(queues: string[]): Promise<void> {
+    async serve(queues: string[], dagIds: string[]): Promise<void> {
+      metrics?.startAtZero(dagIds);
       const added = [...new Set(queues)].filter((queue) => !served.has(queue));
       for (const queue of added) served.add(queue);
       for (const own of added.flatMap(optionsFor)) {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { serverNow } from '../base/clock.js';
 import { HEARTBEAT_TIMEOUT_MS } from '../protocol/work.js';
 import { steadyNow } from '../task-runtime/child/messages.js';
 
@@ -19,7 +20,7 @@ export class StartPermit {
     scheduledAt: number,
     private readonly confirm: () => Promise<void>,
   ) {
-    this.until = steadyNow() + PERMIT_MS - Math.max(0, Date.now() - scheduledAt);
+    this.until = steadyNow() + PERMIT_MS - Math.max(0, serverNow() - scheduledAt);
   }
 
   /** Tries once. If the activity is gone, the work is soon rejoined or stopped. */

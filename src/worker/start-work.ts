@@ -1,4 +1,5 @@
 import PQueue from 'p-queue';
+import { serverNow } from '../base/clock.js';
 import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
 import type { NamespaceStore } from '../store/namespace-store.js';
 import { AttemptProgress } from './attempt-progress.js';
@@ -51,7 +52,7 @@ export function workStarter({ dispatcher, store, concurrency, notify, onQueueDel
     const scope: WorkScope = { signal, permit: new StartPermit(scheduledAt, confirm), namespaceId: store.namespaceId };
     if (request.type !== 'attempt') return { ending: call(request, scope) };
     const progress = new AttemptProgress(request, store, notify);
-    const onTurn = () => onQueueDelay(request, taskQueue, Date.now() - scheduledAt);
+    const onTurn = () => onQueueDelay(request, taskQueue, serverNow() - scheduledAt);
     return { progress, ending: attempt(request, progress, scope, onTurn) };
   };
 }

@@ -90,7 +90,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   let polling: Polling;
   try {
     [catalog, polling] = await Promise.all([loading, connecting]);
-    await polling.serve(queuesToServe(options, catalog));
+    await polling.serve(queuesToServe(options, catalog), catalog.dagIds);
   } catch (error) {
     const disconnect = (connected: Polling) => connected.shutDown().then(() => connected.close());
     await Promise.allSettled([dispatcher.close(), connecting.then(disconnect)]);
@@ -102,7 +102,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   let reloads: Promise<unknown> = Promise.resolve();
   async function reload(): Promise<Loaded> {
     if (!stopping) catalog = await dispatcher.load();
-    if (!stopping) await polling.serve(queuesToServe(options, catalog));
+    if (!stopping) await polling.serve(queuesToServe(options, catalog), catalog.dagIds);
     if (!stopping) dispatcher.warmUp();
     return { dagIds: catalog.dagIds, faults: catalog.faults };
   }

@@ -43,7 +43,7 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
   const request: BackfillRequest = { type: 'backfill', backfillId: id, dates, reprocess, reverse, maxActive };
   const outOfBounds = leftOutOfBackfill(ledger, dates);
   if (outOfBounds && timeline(ledger, intersect(dates, bounds(ledger))).length === 0) {
-    refuse(`No interval of "${dagId}" starts in that range. ${describeSpan(ledger, Date.now())}\n${outOfBounds}`);
+    refuse(`No interval of "${dagId}" starts in that range. ${describeSpan(ledger, serverNow())}\n${outOfBounds}`);
   }
   if (!dryRun) {
     await sendRequest(ctx, ledger, request);

@@ -94,6 +94,8 @@ describe.concurrent('lineage and metrics', () => {
   });
 
   test('a task that is retried fails once, with its error and without its secret', async ({ expect }) => {
+    const exported = await (await fetch(`http://127.0.0.1:${metricsPort}/metrics`)).text();
+    expect(exported).toMatch(/^tempodag_runs_total\{dag="broken",.*state="failed".*\} 0$/m);
     await finish('broken');
     const lives = () => ['broken', 'broken.log_in', 'broken.never'].map(livesOf);
     await expect.poll(lives).toEqual([['START FAIL'], ['START FAIL'], []]);
