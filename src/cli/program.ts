@@ -6,6 +6,7 @@ import { addAuthorOptions } from './authorship.js';
 import { examples, type Globals } from './command.js';
 import { addAdministration } from './commands/administer.js';
 import { addDevelopment } from './commands/develop.js';
+import { addDeploys } from './commands/deploys.js';
 import { addHistory } from './commands/history.js';
 import { addInspection } from './commands/inspect.js';
 import { addOperations } from './commands/operate.js';
@@ -45,6 +46,7 @@ export function createProgram(): Command {
   addServices(program.commandsGroup('Serve them:'));
   addOverviews(program.commandsGroup('See what exists:'));
   addHistory(program);
+  addDeploys(program);
   addInspection(program.commandsGroup('Look into a run:'));
   addOperations(program.commandsGroup('Start and change runs:'));
   addAdministration(program.commandsGroup('Administer:'));

@@ -29,8 +29,8 @@ export function changeMethods(ctx: ClientContext, author: Author) {
         action: 'deploy',
         // Loading DAG files takes a compiler, which no other operation needs.
         perform: async () => (await import('./deploy/deploy.js')).deploy(ctx, path, options),
-        details: ({ dags }) =>
-          dags.length > 0 && { dags: dags.map(({ dagId, action, version }) => ({ dagId, action, version })) },
+        details: ({ dags, build }) =>
+          dags.length > 0 && { build, dags: dags.map(({ dagId, action, version }) => ({ dagId, action, version })) },
       }),
 
     delete: (dagId, options) => change(options, { action: 'delete', dagId, perform: () => deleteDag(ctx, dagId) }),

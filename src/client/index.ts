@@ -8,6 +8,7 @@ import { backfills, waitForBackfill } from './operate/backfills.js';
 import { streamRerunPreview } from './operate/rerun.js';
 import { calendar } from './read/calendar.js';
 import { dag, dags } from './read/dags.js';
+import { deploys } from './read/deploys.js';
 import { readFaults } from './read/faults.js';
 import { grid } from './read/grid.js';
 import { history } from './read/history.js';
@@ -55,6 +56,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     dag: (dagId) => dag(ctx, dagId).catch(fail),
     faults: () => readFaults(ctx).catch(fail),
     history: (filter = {}) => history(ctx, filter).catch(fail),
+    deploys: () => deploys(ctx).catch(fail),
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
     streamRuns: (filter = {}) => translating(streamRuns(ctx, filter)),
     previewRerun: (dagId, dates, more = {}) =>

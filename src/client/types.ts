@@ -45,6 +45,8 @@ export interface TempodagClient {
   faults(): Promise<Fault[]>;
   /** The changes that people have made to this project, or to one DAG of any project, oldest first. */
   history(filter?: HistoryFilter): Promise<HistoryEntry[]>;
+  /** The project's deploys, oldest first, with the open runs that still need each. */
+  deploys(): Promise<DeploySummary[]>;
   /** Oldest first. With `limit`, the newest that many. */
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The same, for more runs than memory should hold. */
@@ -91,12 +93,15 @@ export interface DeployOptions extends Author {
   dryRun?: boolean;
   /** Also retire this project's DAGs that are no longer in the path. They keep their records and files. */
   prune?: boolean;
+  /** Pins the runs that begin from now on to the workers of this build. Default: `TEMPODAG_BUILD`. */
+  build?: string;
   /** The DAGs that it creates start paused, so that their past can be marked first. */
   paused?: boolean;
 }
 
 export interface DeployReport {
   dryRun: boolean;
+  build?: string;
   dags: DeployedDag[];
   faults: Fault[];
 }
@@ -110,14 +115,43 @@ export interface DeployedDag {
   changes: string[];
   /** How many runs are due at once. */
   runsDue: number;
+  /** Only in a dry run: the open runs that could not finish on the new code. */
+  blockedRuns?: BlockedRun[];
+  /** A DAG that this deploy lacks has the same tasks, so this new one may repeat its dates under another id. */
+  resembles?: string;
   /** It is created with `paused`. */
   startsPaused?: true;
+}
+
+export interface BlockedRun {
+  runId: string;
+  logicalDate: string;
+  /** `reshaped`: the task has yet to read an output of `producer` that breaks its new schema. */
+  tasks: { task: string; cause: 'removed' | 'rewired' | 'reshaped'; producer?: string }[];
+  /** No worker could say how far the run has come, so these tasks may have ended already. */
+  unsure?: true;
+}
+
+export interface DeploySummary {
+  /** That of its entries in the history. */
+  id: string;
+  at: string;
+  by: string;
+  note?: string;
+  build?: string;
+  /** The ids of the DAGs that it deployed, changed or not. */
+  dags: string[];
+  /** The runs that are pinned to its build or, if it has none, that are on its versions. */
+  openRuns: number;
+  /** New runs still start on it. The workers of a build can go once it is not current and has no open runs. */
+  current: boolean;
 }
 
 export interface DagSummary {
   dagId: string;
   project: string;
   version: string;
+  build?: string;
   description?: string;
   owner?: string;
   tags: string[];

@@ -11,6 +11,8 @@ export interface Redelivery {
 
 export interface CallStart {
   project: string;
+  /** The deployed build, whose schemas judge params and outputs. */
+  build?: string;
   request: CallbackRequest | ParamsRequest | OutputRequest;
   /** The run's own try, for an alert that it could not deliver. */
   tried?: Redelivery;

@@ -3,7 +3,8 @@ import type { HistoryEntry } from './history.js';
 /** What an entry was done to, in a few words for the command line and the UI. `showDate` writes a logical date. */
 export function describeChange(entry: HistoryEntry, showDate: (iso: string) => string): string {
   const { action, logicalDate, from, to, count, tasks, moreTasks, deployed, version, backfillId, olderThan } = entry;
-  if (action === 'deploy') return deployed ? `${deployed}, version ${version}` : 'no DAG changed';
+  const build = entry.build === undefined ? '' : `, build ${entry.build}`;
+  if (action === 'deploy') return deployed ? `${deployed}, version ${version}${build}` : 'no DAG changed';
   const parts = [
     entry.asset,
     olderThan && `older than ${olderThan}`,

@@ -51,6 +51,8 @@ export interface ChangeDetails {
   backfillId?: string;
   asset?: string;
   olderThan?: string;
+  /** `deploy --build`. */
+  build?: string;
 }
 
 /** One command. */

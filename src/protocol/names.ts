@@ -12,8 +12,9 @@ export const WORKFLOW_TYPES = {
 
 export const DEFAULT_QUEUE = 'default';
 
-/** Workflows run on the default queue too, which lets Temporal dispatch tasks eagerly. */
-export const taskQueue = (project: string, queue: string = DEFAULT_QUEUE): string => `${project}/${queue}`;
+/** Workflows run on the default queue too, which lets Temporal dispatch tasks eagerly, unless a build has its own. */
+export const taskQueue = (project: string, queue: string = DEFAULT_QUEUE, build?: string): string =>
+  `${project}/${queue}${build === undefined ? '' : `@${build}`}`;
 
 /** Our own activities have their own queue, so that busy tasks cannot hold up scheduling. */
 export const systemQueue = (project: string): string => `${project}/:system`;

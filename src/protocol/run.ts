@@ -122,6 +122,7 @@ export interface RunMemo {
   pass: number;
   rerun: number;
   version: string;
+  build?: string;
   /** Set once it has continued as new, when Temporal's start time is no longer the pass's. */
   startedAt?: number;
 }

@@ -10,7 +10,7 @@ const mayGrowLong = ({ tasks }: Plan): boolean =>
 
 /** How a pass of a run is started in Temporal. */
 export function runOptions({ project, plan, run }: RunStart) {
-  const memo: RunMemo = { pass: run.rerun, rerun: run.rerun, version: plan.version };
+  const memo: RunMemo = { pass: run.rerun, rerun: run.rerun, version: plan.version, build: plan.build };
   return {
     workflowId: runId(run.dagId, run.logicalDate),
     taskQueue: taskQueue(project),

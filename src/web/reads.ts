@@ -37,6 +37,7 @@ export function readRoutes(options: AppOptions, reads: SharedReads): Hono {
   get('/assets', () => client.assets(), LISTING_GAP_MS);
   routes.get('/runs', compress(), (c) => streamJson(c, client.streamRuns(readQuery(c, RunsQuery))));
   get('/history', (_, c) => client.history(readQuery(c, HistoryQuery)));
+  get('/deploys', () => client.deploys(), LISTING_GAP_MS);
   get('/backfills', (_, c) => client.backfills(readQuery(c, BackfillsQuery).dagId), LISTING_GAP_MS);
 
   get('/dags', () => client.dags(), LISTING_GAP_MS);

@@ -7,7 +7,7 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { DEFAULT_QUEUE, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { DEFAULT_QUEUE, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { toInput } from '../../src/protocol/release.js';
 import { type CallbackRequest, HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
@@ -28,9 +28,10 @@ export const startCall = (workflowId: string, start: CallStart): Promise<unknown
   });
 
 /** Calls user code that belongs to no open run: an alert's callback, or the check of a trigger's params or a mark's output. */
-export function tempodagCall(_: Handover, { project, request, tried }: CallStart): Promise<unknown> {
+export function tempodagCall(_: Handover, { project, build, request, tried }: CallStart): Promise<unknown> {
   if (request.type === 'callback') return deliver(project, request, tried);
   return scheduleActivity(request.type, toInput(request), {
+    taskQueue: taskQueue(project, DEFAULT_QUEUE, build),
     startToCloseTimeout: '1m',
     heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
     retry: { initialInterval: '1s', maximumAttempts: 3 },

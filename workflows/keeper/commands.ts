@@ -42,7 +42,7 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, dates }) };
     }
     case 'send_orders':
-      await unlessGone(run(command.date).signal(RUN_SIGNALS.orders, ordersMessage(command.orders, plan)));
+      await unlessGone(run(command.date).signal(RUN_SIGNALS.orders, ordersMessage(command.orders, keeper.deployment)));
       return { type: 'told', date: command.date };
     case 'cancel':
       await unlessGone(run(command.date).cancel());

@@ -10,6 +10,7 @@ import {
 } from '@temporalio/workflow';
 import * as engine from '../../src/core/run/index.js';
 import { bounded } from '../../src/protocol/memo.js';
+import { isSameRelease } from '../../src/protocol/fit.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { KEPT_SIGNAL } from '../../src/protocol/rejoin.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../../src/protocol/run.js';
@@ -148,8 +149,10 @@ const currentMemo = () => workflowInfo().memo?.[MEMO_KEY] as RunMemo | undefined
 
 function keepMemo({ pass: { pass, run, plan } }: LiveRun): void {
   const memo = currentMemo();
-  if (memo?.rerun === run.rerun && memo.version === plan.version) return;
-  upsertMemo({ [MEMO_KEY]: { ...memo, pass, rerun: run.rerun, version: plan.version } satisfies RunMemo });
+  if (memo?.rerun === run.rerun && isSameRelease(memo, plan)) return;
+  upsertMemo({
+    [MEMO_KEY]: { ...memo, pass, rerun: run.rerun, version: plan.version, build: plan.build } satisfies RunMemo,
+  });
 }
 
 /**

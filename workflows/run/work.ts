@@ -17,6 +17,9 @@ import type { Settlement, Work } from '../../src/core/run/index.js';
 /** The worker enforces a task's own timeout, but Temporal insists on one too. */
 const START_TO_CLOSE = { task: '3650 days', callback: '2 minutes' } as const;
 
+/** A build's workers may be gone. The alert is then retried outside its run, on any worker. */
+const PINNED_CALLBACK_WAIT = '30 seconds';
+
 const HAND_BACKS = new Map<string | null | undefined, Settlement['stopped']>([
   [WORK_FAILURES.unknownTask, 'unknown_task'],
   [WORK_FAILURES.draining, 'draining'],
@@ -60,10 +63,12 @@ function endOf(error: unknown): ActivityEnd {
 }
 
 /** An activity's id is its work's. */
-export const optionsOf = (project: string, { id, summary, queue, request }: Work): ActivityOptions => ({
+export const optionsOf = (project: string, { id, summary, queue, build, refused, request }: Work): ActivityOptions => ({
   activityId: String(id),
   summary,
-  taskQueue: taskQueue(project, queue),
+  taskQueue: taskQueue(project, queue, build),
+  allowEagerDispatch: !refused,
+  scheduleToStartTimeout: build !== undefined && request.type === 'callback' ? PINNED_CALLBACK_WAIT : undefined,
   startToCloseTimeout: request.type === 'callback' ? START_TO_CLOSE.callback : START_TO_CLOSE.task,
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { maximumAttempts: 1 },

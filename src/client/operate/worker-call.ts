@@ -26,7 +26,7 @@ export async function callWorker(
       workflowId,
       taskQueue: taskQueue(project),
       workflowExecutionTimeout: '1m',
-      args: toInput({ project, request } satisfies CallStart),
+      args: toInput({ project, build: ledger.dag.build, request } satisfies CallStart),
     })
     .catch((error: unknown) => {
       throw error instanceof WorkflowFailedError ? unanswered(rootCause(error.cause) ?? error.message) : error;

@@ -69,6 +69,7 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     dagId: id,
     project: ledger.project,
     version,
+    build: ledger.dag.build,
     description,
     owner,
     tags,

@@ -56,10 +56,12 @@ export async function taskStates(ctx: ClientContext, runId: string): Promise<Rec
 
 export type RunExplanation = Explanation & { awaits?: { dag: string; task?: string } };
 
-function unserved(queue: string, task?: string): RunExplanation {
-  const start = `\`tempodag worker${queue === DEFAULT_QUEUE ? '' : ` --queue ${queue}`}\``;
+function unserved(queue: string, task?: string, build?: string): RunExplanation {
+  const flags = `${queue === DEFAULT_QUEUE ? '' : ` --queue ${queue}`}${build === undefined ? '' : ` --build ${build}`}`;
+  const start = `\`tempodag worker${flags}\`${build === undefined ? '' : ', or rerun the task, which moves the run to the latest deploy'}`;
+  const worker = build === undefined ? 'worker' : `worker of the build "${build}"`;
   const subject = task === undefined ? 'The run' : `"${task}"`;
-  const message = `${subject} is waiting because no worker is polling the queue "${queue}"; start one with ${start}.`;
+  const message = `${subject} is waiting because no ${worker} is polling the queue "${queue}"; start one with ${start}.`;
   return task === undefined ? { cause: 'no_worker', message } : { cause: 'no_worker', task, message };
 }
 
@@ -76,10 +78,10 @@ export async function explainRun(
     throw error;
   });
   if (!answer) return unserved(DEFAULT_QUEUE, task);
-  for (const { queue, task: waiting } of answer.unserved) {
-    const pollers = await countPollers(temporal, taskQueue(answer.project, queue), 'activity');
-    if (pollers === 0) return unserved(queue!, waiting);
+  for (const { queue, build, task: waiting } of answer.unserved) {
+    const pollers = await countPollers(temporal, taskQueue(answer.project, queue, build), 'activity');
+    if (pollers === 0) return unserved(queue!, waiting, build);
   }
-  const { queue, ...why } = answer.why;
+  const { queue, build, ...why } = answer.why;
   return why;
 }

@@ -145,6 +145,7 @@ function merge(ledger: Ledger, dateEntry: DateEntry, execution: Execution | unde
   return {
     ...summary,
     version: memo.version,
+    ...(memo.build !== undefined && { build: memo.build }),
     startedAt: new Date(memo.startedAt ?? startedAt).toISOString(),
     ...(endedAt !== undefined && pass === undefined && { endedAt: new Date(endedAt).toISOString() }),
   };

@@ -1,5 +1,5 @@
 import type { Json } from '../../base/json.js';
-import type { Plan } from '../../protocol/plan.js';
+import { type Deployment, planOfRuns } from '../../protocol/deployment.js';
 import type { Receipt } from '../../protocol/outbox.js';
 import type { AssetEvent } from '../../protocol/report.js';
 import type { OrdersMessage, Release, RunIdentity, RunOrder } from '../../protocol/run.js';
@@ -30,9 +30,9 @@ export interface PassRequest {
 }
 
 /** A rerun or mark comes with the current Plan. */
-export const ordersMessage = (orders: RunOrder[], plan: Plan): OrdersMessage => ({
+export const ordersMessage = (orders: RunOrder[], deployment: Deployment): OrdersMessage => ({
   orders,
-  plan: orders.some(({ type }) => type !== 'track') ? plan : undefined,
+  plan: orders.some(({ type }) => type !== 'track') ? planOfRuns(deployment) : undefined,
 });
 
 /** Temporal refuses a timer of more than a hundred years. */

@@ -1,4 +1,5 @@
 import { emptyOutbox } from '../../protocol/outbox.js';
+import { isSameRelease } from '../../protocol/fit.js';
 import { FORMAT } from '../../protocol/release.js';
 import { pinOffsets } from '../../timetable/pin.js';
 import { ticksOf } from '../../timetable/ticks.js';
@@ -106,7 +107,7 @@ function changePlan(ledger: Ledger, { plan, deployedAt }: Deployment, now: numbe
   const at = Math.max(Math.min(deployedAt, now), lastOccupied(ledger));
   const old = ledger.dag;
   const dag = pinOffsets(headerOf(plan), old, at);
-  if (old.version === dag.version && old.offsets === dag.offsets) return;
+  if (isSameRelease(old, dag) && old.offsets === dag.offsets) return;
   const inProgress = dateEntryHolding(ledger, at);
   ledger.rules = withNewOffsets(ledger.rules, old, dag);
   ledger.dag = dag;

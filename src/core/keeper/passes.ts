@@ -1,4 +1,5 @@
 // How a pass is started exactly once, however often the keeper asks.
+import { planOfRuns } from '../../protocol/deployment.js';
 import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
 import { isWholeRerun, type RunMemo, type RunStart } from '../../protocol/run.js';
@@ -15,7 +16,7 @@ export interface Batch {
 
 export function batchOf({ ledger, deployment }: Keeper, passes: PassRequest[]): Batch {
   const { project, tracked, bornAt = 0 } = ledger;
-  return { project, plan: deployment.plan, tracked, bornAt, passes };
+  return { project, plan: planOfRuns(deployment), tracked, bornAt, passes };
 }
 
 /** From the latest workflow under the run's id: the keeper's answer, or whether the pass needs that one's record. */

@@ -25,8 +25,21 @@ function withLapses({ plan, tasks }: RunRecord): RunRecord['tasks'] {
   });
 }
 
+/** Format 1 did not record which code ran an item. */
+const withoutVersions = (task: RunRecord['tasks'][number]): RunRecord['tasks'][number] => ({
+  ...task,
+  items: task.items?.map((item) =>
+    Array.isArray(item) && item.length === 5 ? [item[0], item[1], item[2], item[3], item[4], null] : item,
+  ),
+});
+
 const RECORD_STEPS: Steps<RunRecord> = {
-  1: (record) => withPositions({ ...record, tasks: withLapses(record), firstFormat2Rerun: record.run.rerun + 1 }),
+  1: (record) =>
+    withPositions({
+      ...record,
+      tasks: withLapses(record).map(withoutVersions),
+      firstFormat2Rerun: record.run.rerun + 1,
+    }),
 };
 
 export const migrateRecord = (record: RunRecord): RunRecord =>

@@ -3,7 +3,7 @@ import type { Findings } from '../../protocol/work.js';
 import type { Instance, PassState } from './state.js';
 import type { Value } from '../../protocol/value.js';
 
-/** 0 stands for the Plan's own. */
+/** 0, or none, stands for the Plan's own. Null is a version that is not known. */
 type PackedVersion = string | 0 | null;
 
 /**
@@ -53,8 +53,10 @@ function packItem(item: Instance, { startedAt: origin, plan }: Base): PackedItem
   if (state !== 'success' || startedAt === undefined || endedAt === undefined || !output) return item;
   if (!item.tried || !hasOnly(item, FIRST_SUCCESS)) return item;
   const times = [queuedAt - origin, startedAt - queuedAt, endedAt - startedAt] as const;
-  const result = [item.rerun ?? 0, output, item.version === plan.version ? 0 : (item.version ?? null)] as const;
-  return item.findings ? [...times, ...result, item.findings] : [...times, ...result];
+  const short = [...times, item.rerun ?? 0, output] as const;
+  const version = item.version === plan.version ? 0 : (item.version ?? null);
+  if (item.findings) return [...short, version, item.findings];
+  return version === 0 ? [...short] : [...short, version];
 }
 
 function unpackItem(item: PackedItem, { startedAt: origin, plan }: Base): Instance {
@@ -62,7 +64,7 @@ function unpackItem(item: PackedItem, { startedAt: origin, plan }: Base): Instan
   if (!Array.isArray(item)) return { ...item };
   const queuedAt = origin + item[0];
   if (item.length === 1) return { state: 'queued', queuedAt };
-  const [, waited, took, rerun, output, packed, findings] = item;
+  const [, waited, took, rerun, output, packed = 0, findings] = item;
   const version = packed === 0 ? plan.version : (packed ?? undefined);
   const startedAt = queuedAt + waited;
   return {

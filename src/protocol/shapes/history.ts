@@ -42,6 +42,7 @@ const change = object<Change>({
   backfillId: optional(text),
   asset: optional(text),
   olderThan: optional(text),
+  build: optional(text),
   dags: optional(listOf(dagChange)),
 });
 

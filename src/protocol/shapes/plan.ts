@@ -146,5 +146,6 @@ export const deployment = object<Deployment>({
   project: text,
   plan,
   deployedAt: time,
+  earlier: optional(listOf(object({ version: text, at: time }))),
   retired: flag,
 });

@@ -71,7 +71,7 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       });
     case 'send_orders': {
       const { orders, date } = command;
-      const signal = { name: RUN_SIGNALS.orders, payload: ordersMessage(orders, keeper.deployment.plan) };
+      const signal = { name: RUN_SIGNALS.orders, payload: ordersMessage(orders, keeper.deployment) };
       return sendSignal(from, idOf(date), signal, () => hear({ type: 'told', date }));
     }
     case 'cancel': {

@@ -102,6 +102,8 @@ export class Driver {
 
   settle(work, settlement) {
     this.flight.delete(work.id);
+    const { result } = settlement;
+    if (result?.outcomes) settlement = { ...settlement, result: { version: this.run.pass.plan.version, ...result } };
     return this.apply({ type: 'settled', id: work.id, ...settlement });
   }
 

@@ -68,6 +68,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
           Tasks: states.length > 0 && <CountsList counts={countStates(states)} />,
           Marked: run.marked && <Decided decision={run.marked} zone={zone} />,
           Owner: dag?.owner,
+          Build: run.build && <code>{run.build}</code>,
           Version: run.version && (
             <>
               <code>{run.version}</code>

@@ -1,5 +1,6 @@
 import { Component, type ReactNode, useEffect } from 'react';
 import { BackfillsPage } from '../across/backfills.js';
+import { DeploysPage } from '../across/deploys.js';
 import { PoolsPage } from '../across/pools.js';
 import { SystemPage } from '../across/system.js';
 import { DialogHost } from '../actions/dialog.js';
@@ -37,6 +38,7 @@ export function App() {
 function pageAt([section = 'dags', dagId, view, date, tasks, task]: string[]): ReactNode {
   if (section === 'graph') return <SystemPage />;
   if (section === 'pools') return <PoolsPage />;
+  if (section === 'deploys') return <DeploysPage />;
   if (section === 'backfills') return <BackfillsPage />;
   if (section === 'dags' && !dagId) return <Overview />;
   if (section === 'dags' && dagId && !date) return <DagPage dagId={dagId} view={view} />;

@@ -12,6 +12,7 @@ const SECTIONS = [
   { id: 'graph', name: 'Dependencies', href: '/graph' },
   { id: 'backfills', name: 'Backfills', href: '/backfills' },
   { id: 'pools', name: 'Pools', href: '/pools' },
+  { id: 'deploys', name: 'Deploys', href: '/deploys' },
 ];
 
 export function TopBar({ section }: { section: string }) {

@@ -15,7 +15,7 @@ export function Attempts({ report: { history = [] }, zone }: { report: TaskRepor
   return (
     <div className="scrolls">
       <table className="compact">
-        <Columns names={['Attempt', 'State', 'Started', 'Waited', 'Ran']} />
+        <Columns names={['Attempt', 'State', 'Started', 'Waited', 'Ran', 'Version']} />
         <tbody>
           {history.toReversed().map((past, index) => (
             <Fragment key={index}>
@@ -33,10 +33,11 @@ export function Attempts({ report: { history = [] }, zone }: { report: TaskRepor
                 <td>
                   <Elapsed of={past} />
                 </td>
+                <td>{past.version && <code>{past.version}</code>}</td>
               </tr>
               {past.error && (
                 <tr className="continues">
-                  <td colSpan={5}>
+                  <td colSpan={6}>
                     <ErrorView error={past.error} />
                   </td>
                 </tr>

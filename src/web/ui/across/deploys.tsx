@@ -1,0 +1,60 @@
+import { useState } from 'react';
+import { PACE, useApi } from '../data/api.js';
+import { useTitle } from '../data/location.js';
+import { plural } from '../data/states.js';
+import type { DeploySummary } from '../data/types.js';
+import { Columns, Pager } from '../parts/controls.js';
+import { Empty, Loaded } from '../parts/status.js';
+import { Moment } from '../parts/time.js';
+
+const PAGE = 50;
+
+export function DeploysPage() {
+  const answer = useApi<DeploySummary[]>('/deploys', { pace: PACE.slow });
+  const [offset, setOffset] = useState(0);
+  useTitle('Deploys');
+
+  return (
+    <div className="page">
+      <h1>Deploys</h1>
+      <div className="card scrolls">
+        <Loaded answer={answer} what="deploys">
+          {(deploys) =>
+            deploys.length === 0 ? (
+              <Empty title="No deploys">
+                Make one with <code>tempodag deploy</code>.
+              </Empty>
+            ) : (
+              <table aria-label="Deploys">
+                <Columns names={['When', 'Who', 'Build', 'DAGs', 'Open runs', 'Its workers', 'Note']} />
+                <tbody>
+                  {deploys
+                    .toReversed()
+                    .slice(offset, offset + PAGE)
+                    .map((deploy) => (
+                      <Row key={deploy.id} deploy={deploy} />
+                    ))}
+                </tbody>
+              </table>
+            )
+          }
+        </Loaded>
+      </div>
+      <Pager offset={offset} size={PAGE} total={answer.data?.length ?? 0} onChange={setOffset} />
+    </div>
+  );
+}
+
+const Row = ({ deploy: { at, by, build, dags, openRuns, current, note } }: { deploy: DeploySummary }) => (
+  <tr>
+    <td>
+      <Moment time={at} zone="UTC" />
+    </td>
+    <td>{by}</td>
+    <td>{build && <code>{build}</code>}</td>
+    <td title={dags.join(', ')}>{plural(dags.length, 'DAG')}</td>
+    <td>{openRuns}</td>
+    <td>{current ? 'current' : build && (openRuns > 0 ? 'still needed' : 'can go')}</td>
+    <td className="grows written">{note}</td>
+  </tr>
+);
