@@ -35,4 +35,5 @@ export type SystemEvent =
   | { type: 'signalled' | 'signal_dropped' | 'signal_unreadable'; id: string; signal: Signal }
   | { type: 'continued' | 'terminated' | 'revived' | 'cancel_requested'; id: string }
   | { type: 'workers_stopped'; downFor: number; how: WorkerEnd }
+  | { type: 'workers_cut_off'; lasts: number; lag: number }
   | { type: 'mishap'; id: string; mishap: Mishap };

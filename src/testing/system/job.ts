@@ -1,14 +1,16 @@
 import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import type { WorkerEnd } from './workers.js';
 import type { Workflow } from './workflow.js';
-import type { Settlement, Work } from '../../core/run/index.js';
+import { type Settlement, waitForKept, type Work } from '../../core/run/index.js';
 
 const HEARTBEAT_MS = 1_000;
 
-/** One activity of user code. It has one attempt, and its run hears once how it ended. */
+/** One activity of user code, with any that rejoin it. Its run hears once how it ended. */
 export class Job {
   private stage: 'queued' | 'running' | 'over' = 'queued';
   private course?: { beganAt: number; duration: number; settlement: Settlement };
+  /** While its worker is cut off: since when, how its code has ended meanwhile, and whether it was aborted. */
+  private silence?: { since: number; kept?: Settlement; aborted?: true };
 
   constructor(
     private readonly run: Workflow & { chain: string },
@@ -31,14 +33,57 @@ export class Job {
   }
 
   interrupt(stopped: WorkerEnd | 'aborted'): void {
-    if (this.stage !== 'running' || !this.course) return;
-    const { beganAt, duration, settlement } = this.course;
-    const elapsed = this.run.server.now - beganAt;
-    if (stopped === 'lost' && elapsed < HEARTBEAT_MS) return this.end({ stopped: 'unheard' }, HEARTBEAT_TIMEOUT_MS);
-    // The items of a batch take equal shares of its time.
+    if (this.stage !== 'running') return;
+    const { server } = this.run;
+    if (this.silence && stopped === 'aborted') return void (this.silence.aborted = true);
+    if (!this.silence && stopped !== 'lost') return this.end({ stopped, result: this.resultAt(server.now) });
+    const since = this.silence?.since ?? server.now;
+    this.leaveWorker();
+    server.clock.after(since + HEARTBEAT_TIMEOUT_MS - server.now, () =>
+      server.workers.offer('workflow_task', () =>
+        server.clock.after(this.waitAfter(since), () => this.settle(this.lossAt(since))),
+      ),
+    );
+  }
+
+  cutOff(): void {
+    this.silence ??= { since: this.run.server.now };
+  }
+
+  /** Runs can be handled again, and this job's worker is back in `lag` milliseconds. */
+  reconnect(lag: number): void {
+    const { silence } = this;
+    const { server } = this.run;
+    if (!silence) return;
+    const wait = this.work.request.type === 'attempt' ? this.waitAfter(silence.since) : 0;
+    const givenUpIn = Math.max(0, silence.since + HEARTBEAT_TIMEOUT_MS - server.now) + wait;
+    server.clock.after(Math.min(lag, givenUpIn), () => {
+      if (this.stage !== 'running' || this.silence !== silence || server.workers.areCutOff) return;
+      if (lag >= givenUpIn) return this.end(this.lossAt(silence.since));
+      if (silence.kept) return this.end(silence.kept);
+      this.silence = undefined;
+      if (silence.aborted) this.interrupt('aborted');
+    });
+  }
+
+  private wasHeardBy(time: number): boolean {
+    return time - this.course!.beganAt >= HEARTBEAT_MS;
+  }
+
+  /** How long its run now waits for a worker that has been silent since then. */
+  private waitAfter(since: number): number {
+    return waitForKept(this.wasHeardBy(since) ? since : undefined, this.run.server.now);
+  }
+
+  private lossAt(time: number): Settlement {
+    return this.wasHeardBy(time) ? { stopped: 'lost', result: this.resultAt(time) } : { stopped: 'unheard' };
+  }
+
+  /** The items of a batch take equal shares of its time. */
+  private resultAt(time: number): Settlement['result'] {
+    const { beganAt, duration, settlement } = this.course!;
     const all = settlement.result && 'outcomes' in settlement.result ? settlement.result.outcomes : [];
-    const outcomes = all.slice(0, Math.floor((all.length * elapsed) / (duration + 1)));
-    this.end({ stopped, result: { outcomes } }, stopped === 'lost' ? HEARTBEAT_TIMEOUT_MS : 0);
+    return { outcomes: all.slice(0, Math.floor((all.length * (time - beganAt)) / (duration + 1))) };
   }
 
   private begin(): void {
@@ -49,15 +94,23 @@ export class Job {
     this.emit('work_began');
     const { duration, settlement } = server.conditions.perform(this.work.request, server.now);
     this.course = { beganAt: server.now, duration, settlement };
-    server.clock.after(duration, () => this.stage === 'running' && this.end(settlement));
+    server.clock.after(duration, () => this.stage === 'running' && this.finish(settlement));
   }
 
-  private end(settlement: Settlement, silence = 0): void {
-    const { server } = this.run;
+  private finish(settlement: Settlement): void {
+    if (!this.silence) return this.end(settlement);
+    this.silence.kept = settlement;
+    this.emit('work_stopped');
+  }
+
+  private end(settlement: Settlement): void {
+    this.leaveWorker();
+    this.settle(settlement);
+  }
+
+  private leaveWorker(): void {
     this.stage = 'over';
-    if (server.workers.running.delete(this)) this.emit('work_stopped');
-    if (silence > 0) server.clock.after(silence, () => this.settle(settlement));
-    else this.settle(settlement);
+    if (this.run.server.workers.running.delete(this) && !this.silence?.kept) this.emit('work_stopped');
   }
 
   private emit(type: 'work_sent' | 'work_began' | 'work_stopped'): void {

@@ -79,6 +79,12 @@ export class System extends Server {
     this.workers.stop(downFor, how);
   }
 
+  /** For that many milliseconds no worker reaches Temporal. Their jobs go on, and are in touch again `lag` later. */
+  cutOffWorkers(lasts: number, lag: number): void {
+    this.emit({ type: 'workers_cut_off', lasts, lag });
+    this.workers.cutOff(lasts, lag);
+  }
+
   private deployDag(plan: Plan): void {
     const schedule = this.schedules.get(plan.id);
     const old = schedule?.deployment;

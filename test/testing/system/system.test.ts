@@ -1,6 +1,7 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import * as asset from '../../../src/core/asset/asset.js';
 import * as engine from '../../../src/core/run/run.js';
+import * as rejoin from '../../../src/core/run/rejoin.js';
 import * as keeper from '../../../src/core/keeper/keeper.js';
 import * as pool from '../../../src/core/pool/pool.js';
 import * as audit from '../../../src/core/pool/audit.js';
@@ -49,6 +50,11 @@ describe('it catches a planted fault', () => {
   test('a slot that is never returned, when its run is terminated', async () => {
     plant(audit, 'isGone', () => false);
     await expectCaught(/never came to rest: .*has a slot out/);
+  });
+
+  test('a task that starts again after an outage, by a run that does not wait for its worker', async () => {
+    plant(rejoin, 'waitForKept', () => 0);
+    await expectCaught(/which its worker had kept/);
   });
 
   test('a slot too many', async () => {

@@ -8,7 +8,7 @@ const highest = (plans: Plan[], cap: 'maxActiveRuns' | 'maxParallel') =>
   Math.max(...plans.map((plan) => plan[cap] ?? Infinity));
 
 export const capsHold: Invariant = ({ history }) => {
-  const running = new Map<Work, { pass: PastPass; isPooled: boolean }>();
+  const running = new Map<Work, { pass: PastPass; isPooled: boolean; wasCutOff?: true }>();
   return {
     pass_started({ start: { run } }) {
       const plans = history.plansOf(run.dagId);
@@ -27,7 +27,8 @@ export const capsHold: Invariant = ({ history }) => {
 
       const own = all.filter((job) => job.pass === pass).length;
       if (own > highest(plans, 'maxParallel')) broken(runId, `runs ${own} tasks at once`);
-      const pooled = all.filter((job) => job.isPooled).length;
+      // A terminated run cannot wait for a worker that is cut off.
+      const pooled = all.filter((job) => job.isPooled && !(job.wasCutOff && job.pass.terminated)).length;
       if (isPooled && pooled > plans[0].pools[0].slots) broken('simulation/:pool', `has ${pooled} tasks running`);
       // The teardown of a run that is ending waits for no place.
       const isWork = (job: Work) => history.always(dagId, job.label, ({ teardown }) => !teardown);
@@ -37,6 +38,7 @@ export const capsHold: Invariant = ({ history }) => {
       const count = new Set(atWork).size;
       if (count > highest(plans, 'maxActiveRuns')) broken(dagId, `has ${count} runs at work`);
     },
+    workers_cut_off: () => running.forEach((job) => (job.wasCutOff = true)),
     work_stopped: ({ work }) => running.delete(work),
   };
 };

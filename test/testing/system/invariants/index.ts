@@ -7,6 +7,7 @@ import * as caps from './caps.js';
 import * as dates from './dates.js';
 import { broken, type Invariant, Violation } from './invariant.js';
 import * as messages from './messages.js';
+import * as outages from './outages.js';
 import * as requests from './requests.js';
 import * as tasks from './tasks.js';
 import * as waits from './waits.js';
@@ -17,6 +18,7 @@ const INVARIANTS: Invariant[] = Object.values({
   ...caps,
   ...dates,
   ...messages,
+  ...outages,
   ...requests,
   ...tasks,
   ...waits,
