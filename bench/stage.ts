@@ -60,9 +60,10 @@ async function openStage(files: Record<string, string>, options: ServerOptions, 
       ipc: false,
       reject: false,
       detached: true,
+      forceKillAfterDelay: false,
     });
     child.once('exit', guardTree(child.pid!));
-    const kill = async () => void (child.kill('SIGKILL'), await child);
+    const kill = async (signal: NodeJS.Signals = 'SIGKILL') => void (child.kill(signal), await child);
     atEnd(kill);
     await new Promise<void>((resolve, reject) => {
       child.stdout.on('data', (text) => /^ready/m.test(String(text)) && resolve());
@@ -91,8 +92,8 @@ async function openStage(files: Record<string, string>, options: ServerOptions, 
       while ((await client.runs({ state: 'success' })).length < runs) await sleep(2000);
     },
     /** Deploys the folder `dags`. */
-    async deploy(): Promise<void> {
-      const { faults } = await client.deploy(join(dir, 'dags'));
+    async deploy(by = client): Promise<void> {
+      const { faults } = await by.deploy(join(dir, 'dags'));
       if (faults.length > 0) throw new Error(JSON.stringify(faults));
     },
   };

@@ -3,9 +3,9 @@ import { renameSync, writeFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { TempodagError } from '../../src/base/errors.js';
+import type { TempodagClient } from '../../src/client/index.js';
 import { openContext } from '../../src/temporal/connect.js';
-import { onStage, type Stage } from '../stage.js';
+import { CLI, onStage, type Stage } from '../stage.js';
 import { check, type Violation } from './check.js';
 import { Cluster } from './cluster.js';
 import type { Evidence, Execution } from './evidence.js';
@@ -29,8 +29,11 @@ export interface ChaosOptions {
   /** At least this many. There are more if each fault would not have a day of its own. */
   runs: number;
   faults: number;
+  /** The folder of an earlier release's build, which serves until half the faults have been dealt. */
+  upgradeFrom?: string;
   signal?: AbortSignal;
   onFault?(fault: Fault, count: number): void;
+  onUpgrade?(): void;
 }
 
 export interface Outcome {
@@ -40,8 +43,11 @@ export interface Outcome {
   violations: Violation[];
 }
 
+/** Each fault has a new day to hit, even if all earlier work has ended. So has the upgrade. */
+const turnsIn = ({ faults, upgradeFrom }: ChaosOptions): number => faults + (upgradeFrom ? 1 : 0);
+
 export async function runChaos(options: ChaosOptions): Promise<Outcome> {
-  const days = Math.max(Math.ceil(options.runs / RUNS_A_DAY), options.faults);
+  const days = Math.max(Math.ceil(options.runs / RUNS_A_DAY), turnsIn(options));
   const files = {
     'dags/all.ts': await readFile(new URL('dags.ts', import.meta.url), 'utf8'),
     'settings.json': JSON.stringify({ seed: options.seed, start: dayAt(0), end: dayAt(days - 1) }),
@@ -56,21 +62,30 @@ function land({ dir }: Stage, day: string): void {
   renameSync(join(dir, 'landing.txt'), join(dir, 'landed.txt'));
 }
 
-/** A server that has just come back may not answer yet. */
+/** A server that has just come back may not answer yet. The error may be another release's. */
 function unlessUnreachable(error: unknown): false {
-  if (error instanceof TempodagError && error.code === 'unreachable') return false;
+  if ((error as { code?: unknown }).code === 'unreachable') return false;
   throw error;
+}
+
+async function clientOf(stage: Stage, build: string): Promise<TempodagClient> {
+  const { connect } = await import(join(build, 'dist/src/client/index.js'));
+  const client: TempodagClient = await connect(stage.clientOptions);
+  stage.atEnd(() => client.close());
+  return client;
 }
 
 async function direct(stage: Stage, days: number, options: ChaosOptions): Promise<Outcome> {
   const { temporal, close } = await openContext(stage.clientOptions);
   stage.atEnd(close);
-  const cluster = new Cluster(stage);
-  await stage.deploy();
-  await stage.client.backfill('events', { from: dayAt(0), to: dayAt(days - 1) });
+  const { upgradeFrom } = options;
+  const cluster = new Cluster(stage, upgradeFrom ? join(upgradeFrom, 'dist/src/cli/main.js') : CLI);
+  const firstClient = upgradeFrom ? await clientOf(stage, upgradeFrom) : stage.client;
+  await stage.deploy(firstClient);
+  await firstClient.backfill('events', { from: dayAt(0), to: dayAt(days - 1) });
   await cluster.start();
   const journal = new Journal(join(stage.dir, 'journal.jsonl'));
-  const operator = new Operator(stage.client, temporal, expectedOver(days));
+  const operator = new Operator(firstClient, temporal, expectedOver(days));
 
   /** False if all goes quiet for `patience` first. */
   async function until(
@@ -91,14 +106,31 @@ async function direct(stage: Stage, days: number, options: ChaosOptions): Promis
     return true;
   }
 
-  const faults: Fault[] = [];
-  for (const fault of dealFaults(options.seed, options.faults)) {
-    await until(() => cluster.serverIsUp, 100);
-    await operator.rerunFailed().catch(unlessUnreachable);
-    // Each fault has a new day to hit, even if all earlier work has ended.
-    const day = Math.ceil(((faults.length + 1) * days) / options.faults) - 1;
+  let turn = 0;
+  function landNext(): { day: number; before: number } {
+    const day = Math.ceil((++turn * days) / turnsIn(options)) - 1;
     const before = journal.read().length;
     land(stage, dayAt(day));
+    return { day, before };
+  }
+
+  /** In the manual's order, with work under way. */
+  async function upgrade(): Promise<void> {
+    await until(() => cluster.isWhole, 100);
+    const { before } = landNext();
+    await until((executions) => executions.length > before, 50);
+    await cluster.upgrade(CLI);
+    await stage.deploy();
+    operator.client = stage.client;
+    options.onUpgrade?.();
+  }
+
+  const faults: Fault[] = [];
+  for (const fault of dealFaults(options.seed, options.faults)) {
+    if (upgradeFrom && faults.length === Math.floor(options.faults / 2)) await upgrade();
+    await until(() => cluster.serverIsUp, 100);
+    await operator.rerunFailed().catch(unlessUnreachable);
+    const { day, before } = landNext();
     const behind = dayAt(Math.max(0, day - LEAD_DAYS));
     const struck = await until((executions) => {
       const running = executions.filter(({ startedAt, endedAt }) => !endedAt && Date.now() - startedAt < RUNNING_MS);

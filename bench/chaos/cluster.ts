@@ -1,7 +1,8 @@
 // The server and its workers, and the harm done to them.
 import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Stage } from '../stage.js';
+import { type Proxy, startProxy } from '../proxy.js';
+import type { Stage, Started } from '../stage.js';
 import type { Execution } from './evidence.js';
 import type { Fault } from './faults.js';
 
@@ -31,22 +32,38 @@ function signalOwn(pids: number[], signal: NodeJS.Signals): number[] {
 export class Cluster {
   /** Workers that ended though no fault killed them. */
   readonly crashes: string[] = [];
-  private readonly workers = new Set<number>();
+  /** By process id. Each reaches the server through a proxy of its own. */
+  private readonly workers = new Map<number, Started & { proxy: Proxy }>();
   /** The faults that are not over, by the process that they hit. */
   private readonly open = new Map<number, Promise<void>>();
+  private readonly proxies: Proxy[] = [];
   private readonly closing = new AbortController();
   private serverFault: Promise<void> | undefined;
   private failure: unknown;
 
-  constructor(private readonly stage: Stage) {
+  /** `cli` is the command line of the release that the workers run. */
+  constructor(
+    private readonly stage: Stage,
+    private cli: string,
+  ) {
     stage.atEnd(async () => {
       this.closing.abort();
       await Promise.all(this.open.values());
+      await Promise.all(this.proxies.map((proxy) => proxy.close()));
     });
   }
 
   async start(): Promise<void> {
     await Promise.all(Array.from({ length: WORKERS }, () => this.startWorker()));
+  }
+
+  /** Replaces the workers one at a time, so that two releases serve side by side. Call it when it is whole. */
+  async upgrade(cli: string): Promise<void> {
+    this.cli = cli;
+    for (const [pid, { kill }] of [...this.workers]) {
+      this.workers.delete(pid);
+      await Promise.all([kill('SIGTERM'), this.startWorker()]);
+    }
   }
 
   get serverIsUp(): boolean {
@@ -68,9 +85,10 @@ export class Cluster {
     if (!victim || !this.serverIsUp) return false;
     const pid = target === 'server' ? this.stage.serverPid() : target === 'child' ? victim.pid : victim.worker;
     const pids = target === 'machine' ? [pid, ...descendantsOf(pid)] : [pid];
-    const hit = signalOwn(pids, action === 'kill' ? 'SIGKILL' : 'SIGSTOP');
+    const hit = action === 'cut' ? pids : signalOwn(pids, action === 'kill' ? 'SIGKILL' : 'SIGSTOP');
     if (hit.length === 0) return false;
     if (action === 'kill') this.workers.delete(pid);
+    if (action === 'cut') this.workers.get(pid)!.proxy.cut();
 
     const over = this.recover(fault, hit)
       .catch((error: unknown) => void (this.failure ??= error))
@@ -87,6 +105,7 @@ export class Cluster {
     const { signal } = this.closing;
     await sleep(ms, undefined, { signal }).catch(() => {});
     if (action === 'freeze') signalOwn(hit, 'SIGCONT');
+    else if (action === 'cut') this.workers.get(hit[0]!)?.proxy.mend();
     else if (signal.aborted) return;
     else if (target === 'server') await this.stage.restartServer();
     else if (target === 'worker') await this.startWorker();
@@ -94,12 +113,15 @@ export class Cluster {
 
   /** A worker that finds no server as it starts exits, and is started again, as a service manager would do. */
   private async startWorker(): Promise<void> {
+    const proxy = await startProxy(this.stage.address);
+    this.proxies.push(proxy);
     for (let tries = 1; !this.closing.signal.aborted; tries++) {
       await this.serverFault;
       try {
-        const { pid, ended, kill } = await this.stage.start('worker');
+        const started = await this.stage.startScript(this.cli, ['worker', '--address', proxy.address]);
+        const { pid, ended, kill } = started;
         if (this.closing.signal.aborted) return await kill();
-        this.workers.add(pid);
+        this.workers.set(pid, { ...started, proxy });
         return void ended.then((how) => {
           if (!this.workers.delete(pid) || this.closing.signal.aborted) return;
           this.crashes.push(`A worker ended by itself: ${how}.`);

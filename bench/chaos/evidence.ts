@@ -34,7 +34,7 @@ export interface Execution extends Instance {
   endedAt?: number;
 }
 
-/** One activity in a run's history. */
+/** One activity in a run's history, with any that rejoined it. */
 export interface Activity {
   task: string;
   scheduledAt: number;
@@ -43,6 +43,7 @@ export interface Activity {
   results: { index?: number; attempt: number; state: 'success' | 'failed'; execution: string }[];
   /** The instance that was running when its process or worker was lost. */
   lost?: { index?: number };
+  rejoined?: true;
 }
 
 /** One workflow execution of a run. */

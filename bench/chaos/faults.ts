@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 
-/** A `child` runs tasks for a worker, and a `machine` is a worker with all its children. */
+/** A `child` runs tasks for a worker, and a `machine` is a worker with all its children. A `cut` is from the server. */
 const KINDS = [
   ['kill', 'worker'],
   ['kill', 'child'],
@@ -11,9 +11,10 @@ const KINDS = [
   ['freeze', 'child'],
   ['freeze', 'machine'],
   ['freeze', 'server'],
+  ['cut', 'worker'],
 ] as const;
 const SHORT_MS = { least: 200, most: 4000 };
-const LONG_MS = { least: HEARTBEAT_TIMEOUT_MS + 2000, most: HEARTBEAT_TIMEOUT_MS + 12_000 };
+const LONG_MS = { least: HEARTBEAT_TIMEOUT_MS + 1000, most: HEARTBEAT_TIMEOUT_MS + 14_000 };
 const LONG_SHARE = 0.4;
 /** A day has over twenty executions, so this many more always come. */
 const MOST_STARTS = 10;
@@ -21,7 +22,7 @@ const MOST_STARTS = 10;
 export interface Fault {
   action: (typeof KINDS)[number][0];
   target: (typeof KINDS)[number][1];
-  /** How long the target stays frozen, or the server dead. A worker is started again at once. */
+  /** How long the target stays frozen or cut off, or the server dead. A worker is started again at once. */
   ms: number;
   /** It comes once this many more tasks have started. */
   afterStarts: number;
@@ -35,7 +36,7 @@ export function dealFaults(seed: number, count: number): Fault[] {
     const shuffled = KINDS.toSorted((a, b) => chance(`${round}/${a}`) - chance(`${round}/${b}`));
     const [action, target] = shuffled[position % KINDS.length]!;
     const { least, most } = chance(`${position}/long`) < LONG_SHARE ? LONG_MS : SHORT_MS;
-    const lasts = action === 'freeze' || target === 'server';
+    const lasts = action !== 'kill' || target === 'server';
     const ms = lasts ? Math.round(least + (most - least) * chance(`${position}/ms`)) : 0;
     return { action, target, ms, afterStarts: 1 + Math.floor(MOST_STARTS * chance(`${position}/starts`)) };
   });

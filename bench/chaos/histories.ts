@@ -2,6 +2,7 @@
 import type { Client, WorkflowExecutionInfo, WorkflowHandle } from '@temporalio/client';
 import { tsToMs } from '@temporalio/common';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import type { RejoinRequest } from '../../src/protocol/rejoin.js';
 import { fromInput } from '../../src/protocol/release.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult } from '../../src/protocol/work.js';
 import { decode } from '../../src/temporal/decode.js';
@@ -21,6 +22,8 @@ export async function listRunWorkflows(temporal: Client): Promise<WorkflowExecut
 function endingIn(event: Event) {
   const completed = event.activityTaskCompletedEventAttributes;
   if (completed) return { of: String(completed.scheduledEventId), detail: completed.result, lost: false };
+  const cancelled = event.activityTaskCanceledEventAttributes;
+  if (cancelled) return { of: String(cancelled.scheduledEventId), detail: cancelled.details, lost: false };
   const stopped = event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
   if (!stopped) return undefined;
   const { applicationFailureInfo: thrown, timeoutFailureInfo: timeout } = stopped.failure ?? {};
@@ -44,11 +47,19 @@ function resultsOf({ instances }: AttemptRequest, { outcomes }: AttemptResult): 
 export async function readHistory(temporal: Client, info: WorkflowExecutionInfo): Promise<History> {
   const { events } = await temporal.workflow.getHandle(info.workflowId, info.runId).fetchHistory();
   const attempts = new Map<string, { request: AttemptRequest; activity: Activity }>();
+  const firstEventOf = new Map<string | null | undefined, string>();
   for (const event of events ?? []) {
     const at = tsToMs(event.eventTime);
-    const input = await decode(temporal, event.activityTaskScheduledEventAttributes?.input?.payloads);
-    const [request] = fromInput(input).args as [AttemptRequest?];
+    const scheduled = event.activityTaskScheduledEventAttributes;
+    const input = await decode(temporal, scheduled?.input?.payloads);
+    const [request] = fromInput(input).args as [(AttemptRequest | RejoinRequest)?];
+    if (request?.type === 'rejoin') {
+      const attempt = attempts.get(firstEventOf.get(scheduled!.activityId)!)!;
+      attempts.set(String(event.eventId), attempt);
+      attempt.activity.rejoined = true;
+    }
     if (request?.type === 'attempt') {
+      firstEventOf.set(scheduled!.activityId, String(event.eventId));
       attempts.set(String(event.eventId), {
         request,
         activity: { task: request.taskId, scheduledAt: at, results: [] },
@@ -58,12 +69,12 @@ export async function readHistory(temporal: Client, info: WorkflowExecutionInfo)
     const attempt = ending && attempts.get(ending.of);
     if (!attempt) continue;
     const [detail] = (await decode(temporal, ending.detail?.payloads)) as [AttemptResult?];
-    const result = detail ?? { outcomes: [] };
-    const running = attempt.request.instances[result.outcomes.length];
     attempt.activity.closedAt = at;
-    attempt.activity.results = resultsOf(attempt.request, result);
-    if (ending.lost && running) attempt.activity.lost = { index: running.item?.index };
+    if (!detail) continue;
+    const running = attempt.request.instances[detail.outcomes.length];
+    attempt.activity.results = resultsOf(attempt.request, detail);
+    attempt.activity.lost = ending.lost && running ? { index: running.item?.index } : undefined;
   }
-  const activities = [...attempts.values()].map(({ activity }) => activity);
+  const activities = [...new Set(attempts.values())].map(({ activity }) => activity);
   return { runId: info.workflowId, status: info.status.name, startedAt: info.startTime.getTime(), activities };
 }

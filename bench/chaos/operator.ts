@@ -12,7 +12,8 @@ export class Operator {
   private readonly redone = new Set<string>();
 
   constructor(
-    private readonly client: TempodagClient,
+    /** It is upgraded with the workers. */
+    public client: TempodagClient,
     private readonly temporal: Client,
     private readonly expected: Expected,
   ) {}

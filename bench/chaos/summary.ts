@@ -8,7 +8,7 @@ export function summarize(seed: number, { faults, evidence, violations }: Outcom
   const { executions, histories, ledger, expected } = evidence;
   const attempts = new Set(executions.map((execution) => `${nameOf(execution)}/${execution.attempt}`));
   const kinds = [...new Set(faults.map(({ action, target }) => `${action} ${target}`))].sort();
-  const lost = histories.flatMap(({ activities }) => activities).filter((activity) => activity.lost);
+  const activities = histories.flatMap((history) => history.activities);
   const failed = histories.filter(({ status }) => status === 'FAILED');
   const rows = [
     ['seed', seed],
@@ -21,7 +21,8 @@ export function summarize(seed: number, { faults, evidence, violations }: Outcom
     }),
     ['attempts', attempts.size],
     ['repeated attempts', executions.length - attempts.size],
-    ['lost processes', lost.length],
+    ['lost processes', activities.filter(({ lost }) => lost).length],
+    ['rejoined', activities.filter(({ rejoined }) => rejoined).length],
     ['failed and rerun', failed.length],
     ['violations', violations.length],
   ];

@@ -101,6 +101,6 @@ test('a seed decides the faults, which come in every kind and some past the hear
   expect(dealFaults(1, 56)).toEqual(faults);
   expect(dealFaults(2, 56)).not.toEqual(faults);
   const kindsOf = (some) => new Set(some.map(({ action, target }) => `${action} ${target}`));
-  expect(kindsOf(faults.slice(0, 7)).size).toBe(7);
+  expect(kindsOf(faults.slice(0, 8)).size).toBe(8);
   expect(kindsOf(faults.filter(outlastsHeartbeat))).toContain('freeze machine');
 });

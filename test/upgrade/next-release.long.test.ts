@@ -2,7 +2,8 @@
 import { beforeAll, expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package-path.js';
 import { FORMAT } from '../../src/protocol/release.js';
-import { nextBuild, releasedBuild } from './builds.js';
+import { releasedBuild } from './builds.js';
+import { nextBuild } from './next-build.js';
 import { upgradeStage } from './stage.js';
 
 let next;
