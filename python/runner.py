@@ -181,8 +181,12 @@ def find_function(source: str, name: str) -> Callable[..., Any]:
         raise
     function: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(function):
-        own = [key for key, item in vars(module).items() if inspect.isfunction(item) and item.__globals__ is vars(module)]
-        refuse(f"{source} has no function {name}. Name one of its own in `call`: {', '.join(own[:20]) or 'it has none'}.")
+        own = [
+            key for key, item in vars(module).items() if inspect.isfunction(item) and item.__globals__ is vars(module)
+        ]
+        refuse(
+            f"{source} has no function {name}. Name one of its own in `call`: {', '.join(own[:20]) or 'it has none'}."
+        )
     return function
 
 
