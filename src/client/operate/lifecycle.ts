@@ -1,9 +1,11 @@
 // Pausing, resuming, cancelling and deleting.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keeperId, runId } from '../../protocol/names.js';
+import { keeperId, runId, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { RUN_SIGNALS } from '../../protocol/run.js';
+import { ledgerKey } from '../../store/keys.js';
 import { removeDag } from '../../store/remove.js';
 import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.js';
+import { readCopy } from '../../temporal/ledger-copy.js';
 import { listSchedules, readSchedule, type ScheduleListing } from '../../temporal/schedule.js';
 import { ifFound } from '../../temporal/service.js';
 import { sendRequest } from './send-request.js';
@@ -45,12 +47,22 @@ export async function cancel(ctx: ClientContext, dagId: string, date: DateInput)
   return new Date(from).toISOString();
 }
 
+/** For a DAG whose ledger is gone, or cannot be read. */
+async function listOpenRuns({ temporal }: ClientContext, dagId: string): Promise<string[]> {
+  const query = `WorkflowType = '${WORKFLOW_TYPES.run}' AND ExecutionStatus = 'Running' AND WorkflowId STARTS_WITH '${dagId}/'`;
+  const ids: string[] = [];
+  for await (const { workflowId } of temporal.workflow.list({ query })) ids.push(workflowId);
+  // SQLite matches a prefix in any case.
+  return ids.filter((id) => id.startsWith(`${dagId}/`));
+}
+
 /** It can be repeated if it is cut short. The Schedule goes first, since it would bring the keeper back. */
 export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void> {
   const { temporal } = ctx;
   const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
   const deployed = Boolean(schedule?.deployment ?? keeper?.open);
-  const project = schedule?.deployment?.project ?? keeper?.state.project;
+  const copy = deployed ? undefined : await readCopy(temporal, dagId);
+  const project = schedule?.deployment?.project ?? keeper?.state.project ?? copy?.ledger.project;
   if (!deployed && project !== ctx.project) throw await unknownDag(ctx, dagId);
   if (project !== ctx.project) {
     refuse(`"${dagId}" belongs to the project "${project}". To delete it from here, add --project "${project}".`);
@@ -62,8 +74,8 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   await mapCalls([...watches, ...(outbox ? unsentReleases(outbox) : [])], ({ runId: waiter, token }) =>
     ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
   );
-  const stopped = await mapCalls(active, async ({ slot: dateEntry }) => {
-    const run = temporal.workflow.getHandle(runId(dagId, dateEntry.from));
+  const stopped = await mapCalls(open, async (id) => {
+    const run = temporal.workflow.getHandle(id);
     if (!(await describeRun(temporal, run.workflowId))?.open) return false;
     await ifFound(run.cancel());
     await within(TEARDOWN_MS, async () => !(await describeRun(temporal, run.workflowId))?.open);
@@ -71,6 +83,8 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
     return true;
   });
   const removed = await removeDag(ctx.store, dagId);
-  if (!deployed && removed === 0 && !stopped.includes(true)) throw await unknownDag(ctx, dagId);
+  // Last, since a worker may have been saving it as the keeper was ended.
+  await ctx.store.delete([ledgerKey(dagId)]);
+  if (!deployed && !copy && removed === 0 && !stopped.includes(true)) throw await unknownDag(ctx, dagId);
   await awaitListing(ctx, (listed) => !listed.has(dagId));
 }

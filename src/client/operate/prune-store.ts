@@ -1,5 +1,5 @@
 import { ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client';
-import { keeperId, tickId } from '../../protocol/names.js';
+import { tickId, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { describeKey, inFormat1, WORKFLOW_FOLDERS } from '../../store/keys.js';
 import type { Store } from '../../store/store.js';
 import { parseDuration } from '../../timetable/duration.js';
@@ -9,6 +9,7 @@ import type { PruneReport } from '../types.js';
 /** A payload is stored just before the request that carries it, so its workflow may not exist yet. */
 const PAYLOAD_IN_FLIGHT_MS = 10 * 60_000;
 const DELETE_BATCH = 1000;
+const SERVICES: string[] = [WORKFLOW_TYPES.keeper, WORKFLOW_TYPES.pool, WORKFLOW_TYPES.asset];
 
 /** A workflow's entries are needed if they were written at this time or later. */
 async function neededFrom({ temporal }: ClientContext, workflowId: string): Promise<number> {
@@ -20,9 +21,9 @@ async function neededFrom({ temporal }: ClientContext, workflowId: string): Prom
         .getHandle(dagId)
         .describe()
         .then(() => -Infinity);
-    const { startTime } = await temporal.workflow.getHandle(workflowId).describe();
-    // A keeper never ends, and each of its executions is given all that it needs afresh.
-    return workflowId === keeperId(dagId) ? startTime.getTime() - PAYLOAD_IN_FLIGHT_MS : -Infinity;
+    const { startTime, type } = await temporal.workflow.getHandle(workflowId).describe();
+    // A service never ends, and each of its executions is given all that it needs afresh.
+    return SERVICES.includes(type) ? startTime.getTime() - PAYLOAD_IN_FLIGHT_MS : -Infinity;
   } catch (error) {
     if (error instanceof WorkflowNotFoundError || error instanceof ScheduleNotFoundError) return Infinity;
     throw error;

@@ -3,6 +3,7 @@ import { TempodagError } from '../../base/errors.js';
 import { readFormat1Log, readLog } from '../../store/logs.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { queryRun, findPass } from '../../temporal/run-source.js';
+import { checkSameStore } from './same-store.js';
 import type { LogOptions } from '../types.js';
 import type { Answer } from '../../core/run/index.js';
 
@@ -42,6 +43,7 @@ export async function* readLogs(
   let logs = await locate(ctx, runId, task, rerun);
   let attempt = attemptToRead(logs, task, options);
   let position = UNREAD;
+  let checked = false;
   while (!signal?.aborted) {
     // The state was read before the log, so an attempt that had ended by then has nothing more to write.
     const current = logs.attempts[attempt - 1];
@@ -54,6 +56,8 @@ export async function* readLogs(
       const rest = await readLog(ctx.store, ref, from.own);
       position = { rerun: current.rerun, format1: start.cursor, own: rest.cursor };
       if (start.text || rest.text) yield start.text + rest.text;
+      else if (!checked) await checkSameStore(ctx, ref.dagId);
+      checked = true;
     }
     if (!follow || (current?.ended && options.attempt !== undefined)) return;
     if (current?.ended && attempt < logs.attempts.length) {

@@ -1,11 +1,14 @@
 // What is deployed, read from Schedules and keepers' memos. None of it needs a worker.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import type { Plan } from '../../protocol/plan.js';
-import { WORKFLOW_TYPES } from '../../protocol/names.js';
+import { isUnreadable } from '../../protocol/memo.js';
+import { taskQueue, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { MEMO_KEY } from '../../protocol/run.js';
 import { suggest } from '../../base/suggest.js';
 import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.js';
+import { countPollers } from '../../temporal/pollers.js';
 import { listSchedules, readSchedule } from '../../temporal/schedule.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { takeInWaiting } from './waiting-requests.js';
@@ -14,7 +17,6 @@ import {
   deploymentMark,
   isMarked,
   isSuperseded,
-  replaceLostLedger,
   type DagHeader,
   type PackedLedger,
   unpackLedger,
@@ -33,23 +35,49 @@ export interface OpenDag extends ListedDag {
   plan: Plan;
 }
 
+/** A worker restores a ledger in a moment. After this long, what stands in for it is shown. */
+const RESTORING_MS = 5000;
+
 export async function openDag(ctx: ClientContext, dagId: string): Promise<OpenDag> {
+  const { unreadable, ...dag } = await openEvenIfUnreadable(ctx, dagId);
+  if (unreadable) throw new TempodagError('unreachable', unreadable);
+  return dag;
+}
+
+/** The keeper, which is restored first if its ledger is gone. */
+async function readRestored({ temporal }: ClientContext, dagId: string) {
+  let keeper = await readKeeper(temporal, dagId);
+  const isGone = !keeper || (!keeper.open && keeper.unreadable);
+  if (isGone && (await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' })))) {
+    keeper = await readKeeper(temporal, dagId);
+  }
+  for (const until = Date.now() + RESTORING_MS; keeper?.open && keeper.state.restoring && Date.now() < until;) {
+    if ((await countPollers(temporal, taskQueue(keeper.state.project), 'workflow')) === 0) break;
+    await sleep(100);
+    keeper = await readKeeper(temporal, dagId);
+  }
+  return keeper;
+}
+
+async function openEvenIfUnreadable(ctx: ClientContext, dagId: string): Promise<OpenDag & { unreadable?: string }> {
   const { temporal } = ctx;
   if (dagId === '') throw await unknownDag(ctx, dagId);
-  const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readKeeper(temporal, dagId)]);
+  const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readRestored(ctx, dagId)]);
   if (!schedule?.deployment) throw await unknownDag(ctx, dagId);
   const { deployment, paused } = schedule;
-  const ledger = keeper?.state ?? replaceLostLedger(deployment, serverNow());
+  if (!keeper) throw await unknownDag(ctx, dagId);
+  const { state: ledger, unreadable } = keeper;
+  if (unreadable) return { plan: deployment.plan, ledger, paused, unreadable };
   // This also brings back a terminated keeper, and spares a resumed one the wait for its next check.
   const resumed = !paused && ledger.schedule.pausedSince !== undefined;
   // Temporal can drop every firing of a request, and then only its count shows that there was one.
-  const unheard = !keeper?.behind && schedule.dropped !== ledger.schedule.requests.skipped;
-  if (!keeper?.open || resumed || unheard) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
+  const unheard = !keeper.behind && schedule.dropped !== ledger.schedule.requests.skipped;
+  if (!keeper.open || resumed || unheard) await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' }));
   // With no worker, the keeper has yet to hear of the latest requests and deploy.
-  if (keeper?.behind) await takeInWaiting(temporal, ledger, keeper.execution, keeper.behind.since);
+  if (keeper.behind) await takeInWaiting(temporal, ledger, keeper.execution, keeper.behind.since);
   // A deploy that was cut short has not told the keeper, which must know before it takes a request.
   const superseded = isSuperseded(deployment, ledger);
-  if (keeper?.open && !isMarked(deployment, deploymentMark(ledger)) && !(superseded && keeper.behind)) {
+  if (keeper.open && !isMarked(deployment, deploymentMark(ledger)) && !(superseded && keeper.behind)) {
     await signalKeeper(temporal, dagId, requestSignal({ type: 'deploy', deployment }));
   }
   if (!superseded) deploy(ledger, deployment, serverNow());
@@ -66,7 +94,7 @@ export async function openUnlessRetired(ctx: ClientContext, dagId: string): Prom
 /** The ledger alone, for polling a DAG that has been opened. */
 export async function readLedger(ctx: ClientContext, dagId: string): Promise<Ledger> {
   const keeper = await readKeeper(ctx.temporal, dagId);
-  return keeper?.open ? keeper.state : (await openDag(ctx, dagId)).ledger;
+  return keeper?.open && !keeper.unreadable ? keeper.state : (await openDag(ctx, dagId)).ledger;
 }
 
 export async function unknownDag({ temporal, address }: ClientContext, dagId: string): Promise<TempodagError> {
@@ -99,8 +127,9 @@ export async function projectDags(ctx: ClientContext): Promise<DagHeader[]> {
   );
 }
 
+/** A ledger that cannot be read has no runs here, and a warning that says so. */
 export function openIfDeployed(ctx: ClientContext, dagId: string): Promise<OpenDag | undefined> {
-  return openDag(ctx, dagId).catch((error: unknown) => {
+  return openEvenIfUnreadable(ctx, dagId).catch((error: unknown) => {
     if (error instanceof TempodagError && error.code === 'not_found') return undefined;
     throw error;
   });
@@ -111,7 +140,7 @@ async function listLedgers({ temporal }: ClientContext): Promise<Map<string, Led
   const query = `WorkflowType = '${WORKFLOW_TYPES.keeper}' AND ExecutionStatus = 'Running'`;
   for await (const { memo } of temporal.workflow.list({ query })) {
     const packed = memo?.[MEMO_KEY] as PackedLedger | undefined;
-    const ledger = packed && unpackLedger(migrateLedger(packed));
+    const ledger = packed && !isUnreadable(packed) && unpackLedger(migrateLedger(packed));
     if (ledger) ledgers.set(ledger.dag.id, ledger);
   }
   return ledgers;
