@@ -155,7 +155,7 @@ export interface AssetEvent {
 
 /** What a callback receives. For a DAG's `onFailure`, the task fields are those of the first task that failed. */
 export interface Alert extends RunReport {
-  event: 'failure' | 'success' | 'warning' | 'deadline' | 'task_failure' | 'task_retry' | 'task_waiting';
+  event: 'failure' | 'success' | 'warning' | 'deadline' | 'stuck' | 'task_failure' | 'task_retry' | 'task_waiting';
   /** One sentence, under the name that Slack-style hooks display. */
   text: string;
   /** In a task's alert, the task's owner if it has one. Otherwise the DAG's. */

@@ -59,7 +59,7 @@ export class Codec implements PayloadCodec {
 
   constructor(
     readonly store: Store,
-    private readonly user?: PayloadCodec,
+    readonly user?: PayloadCodec,
   ) {}
 
   encode(payloads: Payload[], context?: SerializationContext): Promise<Payload[]> {

@@ -20,6 +20,7 @@ import { checkNamespace } from './requirements.js';
 import { dataConverter } from './codec.js';
 import { GRPC, isRateLimit, translateFailure, unknownNamespace } from './failures.js';
 import { loadSettings, type Settings } from './settings.js';
+import { loadUserCodec } from './user-codec.js';
 import type { ClientOptions } from '../protocol/client-options.js';
 
 const CONNECT_TIMEOUT_MS = 6000;
@@ -108,6 +109,7 @@ export async function openContext(
 ): Promise<ClientContext & { close(): Promise<void> }> {
   const project = findProject(from);
   const wholeStore = openStore(options.store, project.root);
+  const userCodec = await loadUserCodec();
   const settings = loadSettings(options);
   const { namespace } = settings;
   const server = { address: settings.connection.address, namespace };
@@ -127,7 +129,7 @@ export async function openContext(
   const temporal = new Client({
     connection,
     namespace,
-    dataConverter: dataConverter(store),
+    dataConverter: dataConverter(store, userCodec),
     interceptors: { workflow: [ownMemosOnly] },
   });
   const stopClock = await followClock(temporal);

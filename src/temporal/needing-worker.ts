@@ -11,6 +11,7 @@ import { TempodagError } from '../base/errors.js';
 import { describeIfAny } from './describe.js';
 import { GRPC } from './failures.js';
 import { pollTimes, STICKY_MS } from './pollers.js';
+import { failureOfTask, namesStore } from './stuck.js';
 
 type Asked = Pick<WorkflowExecutionDescription, 'workflowId' | 'taskQueue' | 'historyLength'>;
 
@@ -35,8 +36,9 @@ export class Unanswered extends TempodagError {
     readonly reason: keyof typeof MESSAGES,
     asked: Asked,
     cause?: unknown,
+    message = MESSAGES[reason](asked),
   ) {
-    super('no_worker', MESSAGES[reason](asked), { cause });
+    super('no_worker', message, { cause });
   }
 }
 
@@ -82,6 +84,13 @@ function troubleIn(error: Error): keyof typeof TRIES | undefined {
   return late || name.endsWith('TimeoutOrCancelledError') ? 'slow' : undefined;
 }
 
+/** No worker does better by being asked again, while a workflow's tasks fail for want of the store. */
+async function refuseIfStoreFails(temporal: Client, asked: Asked, cause: unknown): Promise<void> {
+  const failure = await failureOfTask(temporal, asked.workflowId).catch(() => undefined);
+  if (failure === undefined || !namesStore(failure)) return;
+  throw new Unanswered('stuck', asked, cause, `${asked.workflowId} is held up until the store works. ${failure}`);
+}
+
 /** Throws `Unanswered` within seconds if no worker is there, and within a minute if those there are too busy. */
 export async function needingWorker<Result>(temporal: Client, asked: Asked, call: () => Promise<Result>) {
   const tries = { slow: 0, failed: 0 };
@@ -92,6 +101,7 @@ export async function needingWorker<Result>(temporal: Client, asked: Asked, call
       return await temporal.withDeadline(Date.now() + (polled ? TRY_MS.polled : TRY_MS.unpolled), call);
     } catch (error) {
       const trouble = troubleIn(error as Error);
+      if (polled) await refuseIfStoreFails(temporal, asked, error);
       if (!trouble) throw error;
       if (trouble === 'failed' && polled) {
         if (++tries.failed === TRIES.failed) throw new Unanswered('stuck', asked, error);

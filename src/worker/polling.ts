@@ -1,4 +1,5 @@
 // All of the worker that needs Temporal's SDK, which takes long enough to load that a child process starts first.
+import { readFileSync } from 'node:fs';
 import { NativeConnection, Runtime, Worker, type InjectedSinks, type WorkerOptions } from '@temporalio/worker';
 import { servedActivities } from '../../activities/system/index.js';
 import { Lineage } from './observe/lineage.js';
@@ -6,7 +7,7 @@ import { Metrics } from './observe/metrics.js';
 import { packagePath } from '../base/package-path.js';
 import { DEFAULT_QUEUE, systemQueue, taskQueue } from '../protocol/names.js';
 import type { ObserverSinks } from '../protocol/observation.js';
-import { dataConverter } from '../temporal/codec.js';
+import { codecOf } from '../temporal/codec.js';
 import { openContext } from '../temporal/connect.js';
 import { unreachable } from '../temporal/failures.js';
 import { wakeOlder } from '../temporal/older.js';
@@ -15,6 +16,7 @@ import { readPoolUsage } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
+import { storeAlerts } from './store-alerts.js';
 import { workStarter } from './start-work.js';
 import { WorkActivity } from '../../activities/work-activity.js';
 import type { ClientOptions } from '../protocol/client-options.js';
@@ -41,6 +43,13 @@ export interface PollingOptions extends ClientOptions {
 
 export type Polling = Awaited<ReturnType<typeof connectPolling>>;
 
+/** The bundle's failure converter reads the flag. It goes after the first line, which is the SDK's version. */
+function workflowBundle(hasCodec: boolean): WorkerOptions['workflowBundle'] {
+  const codePath = packagePath('dist', 'workflow-bundle.js');
+  if (!hasCodec) return { codePath };
+  return { code: readFileSync(codePath, 'utf8').replace('\n', '\nglobalThis.tempodagHasCodec = true;') };
+}
+
 /** Connects, and gives the means to serve queues. */
 export async function connectPolling(options: PollingOptions) {
   const { concurrency, dispatcher, notify } = options;
@@ -62,6 +71,8 @@ export async function connectPolling(options: PollingOptions) {
   }
 
   const metrics = options.metricsPort === undefined ? undefined : new Metrics(Runtime.instance().metricMeter, project);
+  const codec = codecOf(context.temporal);
+  codec.onStoreFailure = storeAlerts(context.temporal, notify);
   const closed = new AbortController();
   void metrics?.watchPools(() => readPoolUsage(context.temporal, project), closed.signal);
   const startWork = workStarter({
@@ -96,7 +107,7 @@ export async function connectPolling(options: PollingOptions) {
       ? [
           {
             ...forTasks(queue),
-            workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
+            workflowBundle: workflowBundle(codec.user !== undefined),
             ...NO_SANDBOX_TIMEOUT,
             sinks,
             stickyQueueScheduleToStartTimeout: STICKY_MS,
@@ -125,7 +136,7 @@ export async function connectPolling(options: PollingOptions) {
         const worker = await Worker.create({
           connection,
           namespace,
-          dataConverter: dataConverter(store),
+          dataConverter: context.temporal.options.dataConverter,
           ...own,
         });
         workers.set(worker, worker.run().catch(options.onFailure));

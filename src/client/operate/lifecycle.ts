@@ -70,7 +70,8 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
-  const { active = [], watches = [], outbox } = (await readKeeper(temporal, dagId))?.state ?? {};
+  const { active, watches = [], outbox } = (await readKeeper(temporal, dagId))?.state ?? {};
+  const open = active?.map(({ slot }) => runId(dagId, slot.from)) ?? (await listOpenRuns(ctx, dagId));
   await mapCalls([...watches, ...(outbox ? unsentReleases(outbox) : [])], ({ runId: waiter, token }) =>
     ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
   );
