@@ -16,6 +16,7 @@ import { formatCycle, sortParentsFirst } from './order.js';
 import { readParams } from './params.js';
 import { Policies, POLICY_OPTIONS } from './policies.js';
 import * as read from './readers.js';
+import { readTaskDefaults } from './task-defaults.js';
 import { readTask } from './tasks.js';
 import { readTiming, timingAsWritten } from './timing.js';
 
@@ -82,13 +83,19 @@ function draft(dag: Dag, file?: string, revision?: string) {
   options.allowOnly(OPTIONS, 'dag()', misplaced);
   const settings = readSettings(options);
   options.list('files', read.name);
-  const policies = new Policies(new Options(dag.options.defaults, options.report, 'defaults.'));
+  const defaults = new Options(dag.options.defaults, options.report, 'defaults.');
+  const policies = new Policies(defaults);
   const specs = readSpecs(dag, options);
 
   // By what was written, so that one faulty schedule does not bring more faults after it.
   const { schedule } = dag.options;
   const timeScheduled = schedule !== undefined && !(isSchedule(schedule) && schedule.kind === 'onAssets');
-  const facts = { edges: new EdgeReader(specs), policies, timeScheduled };
+  const facts = {
+    edges: new EdgeReader(specs),
+    policies,
+    timeScheduled,
+    defaults: readTaskDefaults(defaults, timeScheduled),
+  };
   const tasks = specs.map((task) => readTask(task, new Options(task.options, reportAt(task.id)), facts));
 
   for (const id of duplicatesIn(tasks))
@@ -119,7 +126,7 @@ function draft(dag: Dag, file?: string, revision?: string) {
 
 function misplaced(name: string): string | undefined {
   if (name === 'params') return 'Give params(schema) to the tasks that read them, in `inputs`.';
-  return POLICY_OPTIONS.includes(name) ? 'Move it into `defaults`.' : undefined;
+  return [...POLICY_OPTIONS, 'onRetry', 'dependsOnPast'].includes(name) ? 'Move it into `defaults`.' : undefined;
 }
 
 function readSettings(options: Options) {
@@ -178,11 +185,11 @@ function reorder(tasks: PlanTask[], order: number[]): PlanTask[] {
   return order.map((old) => tasks[old]!);
 }
 
-const CODE = ['run', 'command', 'env', 'cwd', 'onRetry', ...CALLBACKS];
+const CODE = ['run', 'command', 'env', 'cwd', 'message', 'onRetry', 'onWaiting', ...CALLBACKS];
 
-/** The parts of a task's sources that are not in the Plan. */
+/** The parts of a task's sources, or of a DAG's defaults, that are not in the Plan. */
 function workerSideOf(spec: Dag | Task): unknown[] {
-  if (!isTask(spec)) return [];
+  if (!isTask(spec)) return [spec.options.defaults?.onFailure, spec.options.defaults?.onRetry];
   return [
     ...inputsOf(spec).filter(([, source]) => isSecret(source)),
     ...eachSourcesOf(spec).map(({ each }) => each.options?.key),

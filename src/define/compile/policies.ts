@@ -4,6 +4,7 @@ import { isPool } from '../spec/resources.js';
 import { cached, SECOND } from '../../timetable/units.js';
 import type { Options } from './options.js';
 import { duration, id, integer, name, positiveDuration, refuse, type Reader } from './readers.js';
+import { TASK_DEFAULTS } from './task-defaults.js';
 
 export const POLICY_OPTIONS = [
   'retries',
@@ -33,7 +34,7 @@ export class Policies {
   private readonly defaults: Policy;
 
   constructor(defaults: Options) {
-    defaults.allowOnly(new Set(POLICY_OPTIONS), '`defaults`');
+    defaults.allowOnly(new Set([...POLICY_OPTIONS, ...TASK_DEFAULTS]), '`defaults`');
     this.defaults = this.read(defaults, BUILT_IN);
     this.add(this.defaults);
   }

@@ -1,5 +1,5 @@
 import { LIMITS } from '../../base/limits.js';
-import { TRIGGER_RULES, type PlanTask, type TaskKind } from '../../protocol/plan.js';
+import { TRIGGER_RULES, type PlanTask, type TaskCallback, type TaskKind } from '../../protocol/plan.js';
 import { isDag } from '../spec/dag.js';
 import { eachSourcesOf } from '../spec/graph.js';
 import type { Task } from '../spec/handles.js';
@@ -9,6 +9,7 @@ import type { Options } from './options.js';
 import { POLICY_OPTIONS, type Policies } from './policies.js';
 import { command, environment, exitCodes, pythonCall, pythonInputs } from './programs.js';
 import * as read from './readers.js';
+import { checkHasPast, type TaskDefaults } from './task-defaults.js';
 
 const NODE = ['id', 'description', 'owner', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
 const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate'];
@@ -29,6 +30,7 @@ interface DagFacts {
   edges: EdgeReader;
   policies: Policies;
   timeScheduled: boolean;
+  defaults: TaskDefaults;
 }
 
 /** Fields that have their default are undefined, and positions are those of `edges`. */
@@ -37,6 +39,8 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
   options.allowOnly(OPTIONS[kind], `${kind}()`, (name) => misplaced(kind, name));
   const { parents, inputs, each, when } = dag.edges.read(task, options);
   const set = (name: string) => options.read(name, read.flag) || undefined;
+  const hasCallback = (name: TaskCallback) =>
+    OPTIONS[kind].has(name) && (options.read(name, read.callback) ?? dag.defaults.callbacks.includes(name));
   const compiled: PlanTask = {
     id: options.require('id', read.id, "Name the task, as in id: 'extract'.") ?? '',
     owner: options.read('owner', read.text),
@@ -50,11 +54,11 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
     rule: options.read('rule', rule),
     allowFailure: set('allowFailure'),
     teardown: set('teardown'),
-    dependsOnPast: set('dependsOnPast'),
+    dependsOnPast: (options.read('dependsOnPast', read.flag) ?? dag.defaults.dependsOnPast) || undefined,
     isolate: set('isolate'),
     batch: options.read('batch', batch),
     produces: unlessEmpty(options.list('produces', read.assetName).sort()),
-    callbacks: unlessEmpty(CALLBACKS.filter((name) => options.read(name, read.callback))),
+    callbacks: unlessEmpty(CALLBACKS.filter(hasCallback)),
     ...readKind(kind, options),
   };
   checkCombinations(task, compiled, options, dag);
@@ -104,7 +108,8 @@ function message(value: unknown): Partial<PlanTask> {
   return read.refuse(value, `a message of up to ${most} characters`, 'Use text, or a function that returns it.');
 }
 
-function checkCombinations(task: Task, compiled: PlanTask, { report }: Options, dag: DagFacts): void {
+function checkCombinations(task: Task, compiled: PlanTask, options: Options, dag: DagFacts): void {
+  const { report } = options;
   const mapped = eachSourcesOf(task).length > 0;
   if (compiled.batch && !mapped)
     report('`batch` is set on a task that is not mapped.', 'Remove it, or give the task an each() input.');
@@ -114,12 +119,7 @@ function checkCombinations(task: Task, compiled: PlanTask, { report }: Options, 
       'List the task itself in `after`, to wait for all its items.',
     );
   }
-  if (compiled.dependsOnPast && !dag.timeScheduled) {
-    report(
-      '`dependsOnPast` needs a previous interval, and this DAG has no time schedule.',
-      'Remove it, or give the DAG a cron or every() schedule.',
-    );
-  }
+  if (compiled.dependsOnPast && options.has('dependsOnPast')) checkHasPast(dag.timeScheduled, options, 'dependsOnPast');
   if (compiled.teardown && compiled.rule && compiled.rule !== 'all_done') {
     report(
       `A teardown runs however its parents end, so its rule cannot be ${compiled.rule}.`,

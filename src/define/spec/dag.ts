@@ -1,7 +1,7 @@
 import type { DateTime } from 'luxon';
 import { guard, type Branded } from './brand.js';
 import type { Task } from './handles.js';
-import type { PolicyOptions } from './options.js';
+import type { TaskDefaults } from './options.js';
 import type { Callback } from './resources.js';
 import type { DurationInput, Schedule } from './schedules.js';
 
@@ -35,7 +35,7 @@ export interface DagOptions {
   timeout?: DurationInput;
   /** Calls `onDeadline` if a scheduled run has not succeeded this long after it became eligible. */
   deadline?: DurationInput;
-  defaults?: PolicyOptions;
+  defaults?: TaskDefaults;
   onFailure?: Callback;
   onSuccess?: Callback;
   /** Called once for a pass in which tasks called `warn`. */
