@@ -1,21 +1,16 @@
 // DAG files, for the commands that read them without a server.
 import { formatFault } from '../define/compile/fault.js';
 import { TempodagError } from '../base/errors.js';
-import type { Loaded, LoadedDag, ParamsToCheck } from '../define/load/load.js';
+import { loadDags, type Loaded, type LoadedDag, type ParamsToCheck } from '../define/load/load.js';
 import { suggest } from '../base/suggest.js';
 import { EXIT } from './exit.js';
 import { some } from './format/text.js';
 import { complain } from './output.js';
 import type { Fault } from '../protocol/fault.js';
 
-export async function load(path: string, check?: ParamsToCheck): Promise<Loaded> {
-  const { loadDags } = await import('../define/load/load.js');
-  return loadDags(path, check);
-}
-
-/** The same, for commands that have nothing to do without a DAG. */
+/** For commands that have nothing to do without a DAG. */
 export async function loadSome(path: string, check?: ParamsToCheck): Promise<Loaded> {
-  const loaded = await load(path, check);
+  const loaded = await loadDags(path, check);
   if (loaded.dags.length > 0 || loaded.faults.length > 0) return loaded;
   throw new TempodagError('not_found', `${path} holds no DAG. Write one, or start with \`tempodag init\`.`);
 }

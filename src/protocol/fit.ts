@@ -20,7 +20,8 @@ export interface Origin {
 
 /** Why a worker handed a job back. `version` is that of its code. */
 export type Misfit =
-  | { cause: 'unloaded'; version?: undefined }
+  /** `swapped` means that the DAG's files on its disk are no longer those that the worker started with. */
+  | { cause: 'unloaded' | 'swapped'; version?: undefined }
   | { cause: 'older' | 'removed' | 'rewired'; version: string }
   /** The outputs of these tasks break the schemas that the worker has for them. `issue` is the first one's. */
   | { cause: 'reshaped'; version: string; producers: string[]; issue: string };

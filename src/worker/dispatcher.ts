@@ -16,33 +16,46 @@ export interface WorkScope {
 
 /** Sees requests through child processes, starting again what another task's fault interrupted. */
 export class Dispatcher {
-  private current?: { pool: RunnerPool; dagIds: Set<string> };
+  /** By the DAG's id. */
+  private readonly serving = new Map<string, RunnerPool>();
+  private latest?: RunnerPool;
   private readonly pools = new Set<RunnerPool>();
   private closed = false;
 
   constructor(
-    private readonly config: ChildConfig,
+    private readonly config: Omit<ChildConfig, 'startedAt'>,
     private readonly notify: (text: string) => void,
   ) {}
 
+  get dagIds(): string[] {
+    return [...this.serving.keys()];
+  }
+
   /** Loads the DAG files in a new process. New work goes there, while the old processes finish theirs. */
-  async load(): Promise<Catalog> {
-    const pool = new RunnerPool(this.config, this.notify);
+  async load(signal?: AbortSignal): Promise<Catalog> {
+    signal?.throwIfAborted();
+    const pool = new RunnerPool({ ...this.config, startedAt: Date.now() }, this.notify);
     this.pools.add(pool);
-    let unwanted: RunnerPool | undefined = pool;
+    const abandon = () => void pool.retire();
+    signal?.addEventListener('abort', abandon);
     try {
       const catalog = await pool.catalog;
+      signal?.throwIfAborted();
       if (this.closed) return catalog;
-      unwanted = this.current?.pool;
-      this.current = { pool, dagIds: new Set(catalog.dagIds) };
+      // While a file is broken nothing is retired, so a DAG that did not load goes on with its last good code.
+      if (!this.config.watched || catalog.faults.length === 0) this.serving.clear();
+      for (const dagId of catalog.dagIds) this.serving.set(dagId, pool);
+      this.latest = pool;
       return catalog;
     } finally {
-      void unwanted?.retire().then(() => this.pools.delete(unwanted!));
+      signal?.removeEventListener('abort', abandon);
+      const wanted = new Set(this.serving.values());
+      for (const other of this.pools) if (!wanted.has(other)) void other.retire().then(() => this.pools.delete(other));
     }
   }
 
   warmUp(): void {
-    this.current?.pool.warmUp();
+    this.latest?.warmUp();
   }
 
   /** Call it once no request is left. */
@@ -88,14 +101,15 @@ export class Dispatcher {
   private async place(request: WorkRequest, placement: Placement, listener: JobListener, scope: WorkScope) {
     const { signal, permit, namespaceId } = scope;
     const dagId = dagIdOf(request);
-    if (this.closed || !this.current?.dagIds.has(dagId)) {
+    const pool = this.serving.get(dagId);
+    if (this.closed || !pool) {
       return { type: 'unknown', message: `This worker has not loaded DAG "${dagId}".` } satisfies Ending;
     }
     if (signal.aborted) return { type: 'declined' } satisfies Ending;
     const job = new Job(request, placement, listener, permit, namespaceId);
     const cancel = () => job.cancel();
     signal.addEventListener('abort', cancel);
-    this.current.pool.submit(job);
+    pool.submit(job);
     const ending = await job.ending;
     signal.removeEventListener('abort', cancel);
     return ending;

@@ -1,5 +1,6 @@
 import { timeoutError } from '../task-runtime/execution.js';
 import type { WorkResult } from '../task-runtime/work.js';
+import type { Misfit } from '../protocol/fit.js';
 import type { TaskError } from '../protocol/report.js';
 import type { InstanceOutcome, WorkRequest } from '../protocol/work.js';
 import type { StartPermit } from './start-permit.js';
@@ -11,7 +12,7 @@ export type Placement = 'shared' | 'alone' | 'fresh';
 export type Ending =
   | { type: 'done'; result?: WorkResult }
   | { type: 'threw'; error: TaskError }
-  | { type: 'unknown'; message: string }
+  | { type: 'unknown'; message: string; misfit?: Misfit }
   /** It never began. */
   | { type: 'declined' }
   /** Its process ended through the fault of the instance at `position`. */
@@ -35,6 +36,8 @@ export class Job {
   readonly ending: Promise<Ending>;
   /** The same for every job that runs the same code. */
   readonly code: string;
+  /** That of its DAG's files when the worker loaded them. A process that has another must refuse it. */
+  revision?: string;
   ended = false;
   /** Until the child accepts the job, the time by which it must. */
   startBy?: number;
@@ -65,8 +68,8 @@ export class Job {
   start(send: (command: Command) => void, startBy: number): void {
     this.send = send;
     this.startBy = startBy;
-    const { id: job, request, namespaceId } = this;
-    send({ type: 'run', job, request, namespaceId, startBy, permitUntil: this.permit.until });
+    const { id: job, request, namespaceId, revision } = this;
+    send({ type: 'run', job, request, namespaceId, revision, startBy, permitUntil: this.permit.until });
   }
 
   cancel(): void {

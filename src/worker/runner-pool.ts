@@ -1,7 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { afterNextReads } from './child-process.js';
 import type { Job, Placement } from './job.js';
-import { steadyNow, type Catalog, type ChildConfig } from '../task-runtime/child/messages.js';
+import { dagIdOf, steadyNow, type Catalog, type ChildConfig } from '../task-runtime/child/messages.js';
+import { Revisions } from './revisions.js';
 import { Runner, type RunnerOwner } from './runner.js';
 
 const CORES = availableParallelism();
@@ -37,6 +38,7 @@ export class RunnerPool implements RunnerOwner {
   /** The code that has held up a process. */
   private readonly blockers = new Set<string>();
   private readonly first: Runner;
+  private revisions?: Revisions;
   private supervisor?: NodeJS.Timeout;
   private idleCheck?: NodeJS.Timeout;
   private lastJobAt = steadyNow();
@@ -53,6 +55,7 @@ export class RunnerPool implements RunnerOwner {
 
   /** Starts keeping spare processes. */
   warmUp(): void {
+    if (this.retired) return;
     this.idleCheck = setTimeout(() => {
       this.mayGrow = true;
       this.dispatch();
@@ -61,6 +64,11 @@ export class RunnerPool implements RunnerOwner {
   }
 
   submit(job: Job): void {
+    const dagId = dagIdOf(job.request);
+    job.revision = this.revisions?.of(dagId);
+    void job.ending.then((ending) => {
+      if (ending.type === 'unknown' && ending.misfit?.cause === 'swapped') this.revisions?.noteSwapped([dagId]);
+    });
     if (job.placement === 'shared' && this.blockers.has(job.code)) job.placement = 'alone';
     this.queues[job.placement].push(job);
     this.lastJobAt = steadyNow();
@@ -99,13 +107,17 @@ export class RunnerPool implements RunnerOwner {
     const runner = new Runner(this.config, this);
     this.runners.add(runner);
     runner.loaded.then(
-      () => this.dispatch(),
+      (catalog) => {
+        // A worker that is watched is about to be reloaded, and needs no restart.
+        (this.revisions ??= new Revisions(catalog, this.config.watched ? () => {} : this.notify)).compare(catalog);
+        this.dispatch();
+      },
       ({ message }: Error) => {
         if (runner === this.first || this.retired) return;
         // The files have changed since the first load. Only a waiting job makes us try again.
         this.mayGrow = false;
-        this.notify(message);
-        for (const job of this.takeWaiting()) job.end({ type: 'unknown', message });
+        this.notify(this.config.watched ? message : `${message} If the files have changed, restart this worker.`);
+        for (const job of this.takeWaiting()) job.end({ type: 'unknown', message, misfit: { cause: 'swapped' } });
       },
     );
     return runner;

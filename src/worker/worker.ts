@@ -1,3 +1,4 @@
+import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { TempodagError } from '../base/errors.js';
 import { findProject } from '../base/project.js';
@@ -24,6 +25,8 @@ export interface WorkerOptions extends ClientOptions {
   /** Tasks at once, across all queues. */
   concurrency?: number;
   metricsPort?: number;
+  /** The caller reloads it after each edit. A DAG whose file then fails to load goes on with its last good code. */
+  watched?: boolean;
   /** Receives notices, one line each. */
   onMessage?(message: string): void;
   /** Receives each warning that a DAG's keeper raises on this worker. */
@@ -38,7 +41,9 @@ export interface Loaded {
 /** `dagIds` and `faults` are those of the latest load. */
 export interface RunningWorker extends Readonly<Loaded> {
   /** Loads the files again in new processes. Tasks that are running finish in the old ones. */
-  reload(): Promise<Loaded>;
+  reload(options?: { signal?: AbortSignal }): Promise<Loaded>;
+  /** What the latest load found, if it is `watched`. */
+  readonly definitions: Catalog['definitions'];
   /** Gives running tasks `graceMs` to end, then hands them back. A second call can shorten the wait. */
   stop(options?: { graceMs?: number }): Promise<void>;
   /** Resolves once it has stopped, and rejects if it had to stop because of a failure. */
@@ -59,17 +64,21 @@ function queuesToServe({ queues }: WorkerOptions, catalog: Catalog): string[] {
   return queues?.length ? queues : [DEFAULT_QUEUE];
 }
 
+/** A missing path is left for the load to explain. */
+const realPathOf = (path: string) => (existsSync(path) ? realpathSync(path) : resolve(path));
+
 /** Resolves once it polls. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
   checkOptions(options);
-  const path = resolve(options.path);
-  const { root } = findProject(path);
-  const store = openStore(options.store, root).location;
+  const { root: namedRoot } = findProject(options.path);
+  const store = openStore(options.store, namedRoot).location;
+  // Once, so that a link that is pointed at another checkout does not move the worker there.
+  const [path, root] = [realPathOf(options.path), realPathOf(namedRoot)];
   const notify = (text: string) => {
     for (const line of text.split(/\r?\n/)) if (line.trim()) options.onMessage?.(line);
   };
 
-  const dispatcher = new Dispatcher({ path, root, store }, notify);
+  const dispatcher = new Dispatcher({ path, root, store, watched: options.watched ?? false }, notify);
   let failure: unknown;
   let requestStop!: () => void;
   let endGrace!: () => void;
@@ -100,11 +109,11 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
 
   let stopping = false;
   let reloads: Promise<unknown> = Promise.resolve();
-  async function reload(): Promise<Loaded> {
-    if (!stopping) catalog = await dispatcher.load();
+  async function reload(signal?: AbortSignal): Promise<Loaded> {
+    if (!stopping) catalog = await dispatcher.load(signal);
     if (!stopping) await polling.serve(queuesToServe(options, catalog), catalog.dagIds);
     if (!stopping) dispatcher.warmUp();
-    return { dagIds: catalog.dagIds, faults: catalog.faults };
+    return { dagIds: dispatcher.dagIds, faults: catalog.faults };
   }
 
   const done = stopRequested.then(async () => {
@@ -124,14 +133,17 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
 
   return {
     get dagIds() {
-      return catalog.dagIds;
+      return dispatcher.dagIds;
+    },
+    get definitions() {
+      return catalog.definitions;
     },
     get faults() {
       return catalog.faults;
     },
     done,
-    reload() {
-      const loaded = reloads.then(reload);
+    reload({ signal } = {}) {
+      const loaded = reloads.then(() => reload(signal));
       reloads = loaded.catch(() => {});
       return loaded;
     },

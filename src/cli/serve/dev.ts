@@ -1,8 +1,9 @@
 import { join } from 'node:path';
 import { findProject } from '../../base/project.js';
+import { findModules } from '../../define/load/files.js';
+import type { Fault } from '../../protocol/fault.js';
 import { freePort, requireFreePort } from '../../server/ports.js';
 import { withClient, type Globals } from '../command.js';
-import { load } from '../definitions.js';
 import { startEmbedded } from '../embedded.js';
 import { stopSignal, whenAborted } from '../exit.js';
 import { colors, count } from '../format/text.js';
@@ -28,7 +29,8 @@ async function portOfTemporalUi({ withTemporalUi, port }: DevFlags): Promise<num
 
 export async function dev(flags: DevFlags, path: string): Promise<void> {
   const { project, store } = optionsAt(path, flags);
-  const loaded = await load(path);
+  // A wrong path is refused before anything starts.
+  findModules(path);
   if (flags.uiPort)
     await requireFreePort(flags.uiPort, "tempodag's UI", 'Stop what is using it, or choose another with --ui-port.');
   const temporalUiPort = await portOfTemporalUi(flags);
@@ -44,19 +46,21 @@ export async function dev(flags: DevFlags, path: string): Promise<void> {
   const stop = stopSignal();
   try {
     await withClient({ project, store }, async (client) => {
-      let faults = loaded.faults;
+      let faults: Fault[] = [];
       const ui = await startUi({ client, port: flags.uiPort, temporalUiUrl, faults: () => faults });
       process.env.TEMPODAG_UI_URL ||= ui.url;
+      const since = Date.now();
       const worker = await startWorker({
         project,
         store,
         path,
         queues: 'all',
+        watched: true,
         onMessage: note,
         onWarning: showWarning,
       });
       try {
-        await keepDeployed({ path, loaded, client, worker, stop, onFaults: (found) => (faults = found) });
+        await keepDeployed({ path, client, worker, since, stop, onFaults: (found) => (faults = found) });
         print(`ready: ${count(worker.dagIds.length, 'DAG')} at ${colors.cyan(ui.url)}`);
         const itsUi = temporalUiUrl ? `, and its UI at ${temporalUiUrl}` : '';
         print(colors.dim(`Temporal is at ${server.address}${itsUi}. Ctrl-C stops everything.`));

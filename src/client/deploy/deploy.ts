@@ -1,6 +1,6 @@
 import { serverNow } from '../../base/clock.js';
 import { checkSystem, setAside } from '../../define/compile/system.js';
-import { loadDags } from '../../define/load/load.js';
+import { loadDags, type Loaded } from '../../define/load/load.js';
 import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
 import { subscribeToAsset } from '../../temporal/asset.js';
@@ -34,10 +34,15 @@ import {
   type Ledger,
 } from '../../core/keeper/index.js';
 
-export async function deploy(ctx: ClientContext, path: string, options: DeployOptions): Promise<DeployReport> {
+/** For `dev`, which deploys just what its worker has loaded from the path. */
+export interface PreloadedDeployOptions extends DeployOptions {
+  loaded?: Loaded;
+}
+
+export async function deploy(ctx: ClientContext, path: string, options: PreloadedDeployOptions): Promise<DeployReport> {
   const { dryRun = false, prune = false } = options;
   const { temporal, project } = ctx;
-  const loaded = await loadDags(path);
+  const loaded = options.loaded ?? (await loadDags(path));
   if (loaded.dags.length + loaded.faults.length === 0) {
     const fix = prune ? ' To stop the last DAG of a project, use `tempodag pause` or `tempodag delete`.' : '';
     refuse(`${path} holds no DAG, so nothing was changed. Name a DAG file, or the folder that has them.${fix}`);

@@ -12,7 +12,7 @@ export const HAND_BACK = { firstMs: 1000, mostMs: 10_000 };
 const GRACE_MS = { behind: 10 * MINUTE, ahead: 2 * MINUTE };
 const MOST_PRODUCERS = 100;
 
-const isBehind = ({ cause }: Misfit): boolean => cause === 'older' || cause === 'unloaded';
+const isBehind = ({ cause }: Misfit): boolean => ['older', 'unloaded', 'swapped'].includes(cause);
 const graceFor = (misfit: Misfit): number => (isBehind(misfit) ? GRACE_MS.behind : GRACE_MS.ahead);
 
 /** Counts a hand-back against the task's grace. Time in which no worker answered is left out. */
@@ -39,6 +39,8 @@ function causeOf({ pass }: LiveRun, misfit: Misfit): string {
   switch (misfit.cause) {
     case 'unloaded':
       return 'the workers have not loaded this DAG';
+    case 'swapped':
+      return "this DAG's files have changed under the workers, which need a restart";
     case 'older':
       return `the workers have version ${misfit.version}, which is older than this run's ${pass.plan.version}`;
     case 'removed':

@@ -3,7 +3,7 @@ import type { Execution } from '../execution.js';
 import { Rejection } from '../rejection.js';
 import { performWork, UnknownWork, WorkFailure, type WorkHost } from '../work.js';
 import { LIMITS } from '../../base/limits.js';
-import type { Dag } from '../../define/spec/dag.js';
+import type { ImportedDag } from '../../define/load/import.js';
 import { namespaceStore } from '../../store/namespace-store.js';
 import type { Store } from '../../store/store.js';
 import { dagIdOf, steadyNow, type Command, type JobReport } from './messages.js';
@@ -28,7 +28,7 @@ async function awaitPermit(job: number, state: RunningJob): Promise<void> {
 }
 
 /** Carries out the worker's commands. The worker keeps the time, because code in here can hold up every timer. */
-export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'store' | 'root' | 'initial'>) {
+export function commandHandler(dags: Map<string, ImportedDag>, place: Pick<WorkHost, 'store' | 'root' | 'initial'>) {
   const jobs = new Map<number, RunningJob>();
   // One for all jobs, which share the documents that it has read.
   let store: Store | undefined;
@@ -66,20 +66,29 @@ export function commandHandler(dags: Map<string, Dag>, place: Pick<WorkHost, 'st
     };
   }
 
-  async function run({ job, request, namespaceId, permitUntil }: Extract<Command, { type: 'run' }>): Promise<void> {
+  async function run({
+    job,
+    request,
+    namespaceId,
+    revision,
+    permitUntil,
+  }: Extract<Command, { type: 'run' }>): Promise<void> {
     const state: RunningJob = { controller: new AbortController(), permitUntil };
     state.controller.signal.addEventListener('abort', () => state.wake?.());
     jobs.set(job, state);
     setIdle(false);
     let ending!: JobReport;
     try {
-      const dag = dags.get(dagIdOf(request));
-      if (!dag) throw new UnknownWork(`This worker has not loaded DAG "${dagIdOf(request)}".`);
-      const result = await performWork(dag, request, hostFor(job, state, namespaceId));
+      const loaded = dags.get(dagIdOf(request));
+      if (!loaded || loaded.revision !== revision || !loaded.filesAreIntact()) {
+        const message = `The files of DAG "${dagIdOf(request)}" have changed under this worker, which needs a restart.`;
+        throw new UnknownWork(message, { cause: 'swapped' });
+      }
+      const result = await performWork(loaded.dag, request, hostFor(job, state, namespaceId));
       ending = { type: 'done', job, result: request.type === 'attempt' ? undefined : result };
     } catch (error) {
       const { name, message } = error as Error;
-      if (error instanceof UnknownWork) ending = { type: 'unknown', job, message };
+      if (error instanceof UnknownWork) ending = { type: 'unknown', job, message, misfit: error.misfit };
       else ending = { type: 'threw', job, error: error instanceof WorkFailure ? error.error : { name, message } };
     } finally {
       jobs.delete(job);

@@ -3,6 +3,8 @@ import type { WorkResult } from '../work.js';
 import type { ErrorCode } from '../../base/errors.js';
 import type { TaskError } from '../../protocol/report.js';
 import type { InstanceOutcome, WorkRequest } from '../../protocol/work.js';
+import type { Loaded } from '../../define/load/load.js';
+import type { Misfit } from '../../protocol/fit.js';
 import type { Fault } from '../../protocol/fault.js';
 
 /** A child writes here synchronously, so what it said before it began to spin or died has always been sent. */
@@ -15,6 +17,9 @@ export interface ChildConfig {
   path: string;
   root: string;
   store: string;
+  /** Set if the worker is told of edits and reloads. If not, it serves the files as they were at `startedAt`. */
+  watched: boolean;
+  startedAt: number;
 }
 
 /** What the DAG files hold. */
@@ -23,11 +28,23 @@ export interface Catalog {
   queues: string[];
   secretNames: string[];
   faults: Fault[];
+  /** A digest of each DAG's files, in the order of `dagIds`. */
+  revisions: string[];
+  /** Only for a worker that is `watched`. */
+  definitions?: Loaded;
 }
 
 export type Command =
   /** After `startBy` the child must decline, since the worker may have placed the request elsewhere. */
-  | { type: 'run'; job: number; request: WorkRequest; namespaceId: string; startBy: number; permitUntil: number }
+  | {
+      type: 'run';
+      job: number;
+      request: WorkRequest;
+      namespaceId: string;
+      revision?: string;
+      startBy: number;
+      permitUntil: number;
+    }
   /** The answer to `expired`. It may have expired too. */
   | { type: 'permit'; job: number; until: number }
   | { type: 'timeout'; job: number; position: number; error: TaskError }
@@ -49,7 +66,7 @@ export type JobReport = { job: number } & (
   | { type: 'outcome'; position: number; outcome: InstanceOutcome }
   | { type: 'done'; result?: WorkResult }
   | { type: 'threw'; error: TaskError }
-  | { type: 'unknown'; message: string }
+  | { type: 'unknown'; message: string; misfit?: Misfit }
 );
 
 export type Report =
