@@ -23,6 +23,8 @@ export function rewiredProducers(run: LiveRun, reopened: Parts): Node[] {
   const read = new Set<Node>();
   for (const node of run.nodes.toReversed()) {
     if (!read.has(node) && !reopened.has(node) && hasEnded(node.record.state)) continue;
+    // Its list would mix items of both wirings.
+    if (node.record.items) read.add(node);
     for (const producer of producersOf(run, node)) read.add(producer);
     for (const { task } of node.spec.when ?? []) read.add(run.nodes[task]!);
   }
