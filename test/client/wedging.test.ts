@@ -7,8 +7,8 @@ import { temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
 /** A Plan of the DAG `heavy` fits in a payload, and two do not. */
-const PAYLOAD_BYTES = 24_000;
-const WAITS = 300;
+const PAYLOAD_BYTES = 16_000;
+const WAITS = 1000;
 
 const server = await testServer({
   dynamicConfig: { 'limit.blobSize.error': PAYLOAD_BYTES, 'limit.blobSize.warn': PAYLOAD_BYTES },
@@ -16,7 +16,7 @@ const server = await testServer({
 const { project, client, ran, states, deploy } = await stage(
   server,
   `const alerting = { ...january, onFailure: ({ dagId, text, error }) => record({ dag: dagId, task: 'alert', text, error }) };
-  const [made, one] = [t.asset('made'), t.pool('one', 1)];
+  const [made, one, two] = [t.asset('made'), t.pool('one', 1), t.pool('two', 1)];
   const approved = t.approval({ id: 'gate' });
   const given = t.params(z.object({ text: z.string().default('x'.repeat(${PAYLOAD_BYTES * 0.6})) }));
   const waits = (dag, length) => Array.from({ length }, (_, n) => t.waitFor({ id: 'w' + n, dag }));
@@ -32,6 +32,8 @@ const { project, client, ran, states, deploy } = await stage(
       if (records().filter(({ dag }) => dag === 'reset').length === 1) throw new Error('first try');
       await gate('reset');
     })] }),
+    dag({ id: 'unserved', ...january, tasks: [step('a', { pool: two, queue: 'gpu' })] }),
+    dag({ id: 'behind', ...january, tasks: [step('a', { pool: two })] }),
     dag({ id: 'follower', ...january, tasks: waits('reset', 1) }),
   ];`,
 );
@@ -92,6 +94,21 @@ describe.concurrent('with a worker', () => {
     expect(await client.wait('heavy', day(1))).toMatchObject({ state: 'failed', error });
     expect((await client.why('heavy', day(1))).message).toEqual(error);
     await expect.poll(() => ran('heavy', 'alert')).toMatchObject([{ error }]);
+  });
+
+  test('a task whose queue has no worker gives its slot back, and runs when one comes', async ({ expect }) => {
+    const holders = async () => (await client.pools()).find(({ name }) => name === 'two').holders;
+    await client.trigger('unserved', first);
+    await expect.poll(holders).toHaveLength(1);
+    await client.trigger('behind', first);
+    expect((await client.wait('behind', day(1))).state).toBe('success');
+    await expect.poll(holders).toEqual([]);
+    expect(await client.why('unserved', day(1))).toMatchObject({
+      cause: 'no_worker',
+      message: expect.stringContaining('gpu'),
+    });
+    await project.worker(['--queue', 'gpu']);
+    expect(await client.wait('unserved', day(1))).toMatchObject({ state: 'success', tasks: { a: { attempts: 1 } } });
   });
 
   test('a terminated run alerts with the reason', async ({ expect }) => {

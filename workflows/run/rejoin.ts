@@ -29,7 +29,10 @@ export class Rejoining {
   /** Never rejects. Cancel the scope around it to stop the work. */
   async perform(work: Work): Promise<Settlement> {
     if (work.request.type === 'attempt') this.kept.set(work.id, {});
-    let end = await runActivity(work.label, work.request, optionsOf(this.project, work));
+    let end = await runActivity(work.label, work.request, {
+      ...optionsOf(this.project, work),
+      scheduleToStartTimeout: work.takeWithin,
+    });
     let { settlement } = end;
     for (let missed = 0; end.timedOut && this.kept.has(work.id) && missed < MOST_MISSED;) {
       const worker = await this.findWorker(work, waitForKept(end.heardAt, Date.now()));
@@ -87,6 +90,6 @@ export class Rejoining {
     if (!end || (end.settlement.stopped === 'aborted' && !end.settlement.result)) {
       end = await CancellationScope.nonCancellable(() => send(true));
     }
-    return end.untaken ? { settlement: { stopped: 'unheard' }, timedOut: true } : end;
+    return end.settlement.stopped === 'untaken' ? { settlement: { stopped: 'unheard' }, timedOut: true } : end;
   }
 }

@@ -23,6 +23,7 @@ import { Messenger } from './messenger.js';
 import { Rejoining } from './rejoin.js';
 import { ResetPoint } from './reset.js';
 import { Window } from './window.js';
+import { probe } from './work.js';
 import { system } from '../system.js';
 import {
   RECORD_MEMO_KEY,
@@ -135,10 +136,15 @@ class Shell {
       });
   }
 
+  private probe(route: engine.Route): void {
+    void probe(this.run.pass.project, route).then(() => this.feed({ type: 'served', route }));
+  }
+
   private carryOut(): void {
     for (const command of engine.takeCommands(this.run)) {
       if (command.type === 'abort') this.scopes.get(command.id)?.cancel();
       else if (command.type === 'observe') observer.observe(command.observation);
+      else if (command.type === 'probe') this.probe(command.route);
       else this.messenger.send(command);
     }
     this.messenger.sendWatches();

@@ -6,13 +6,14 @@ import {
   CancelledFailure,
   scheduleActivity,
   TimeoutFailure,
+  uuid4,
 } from '@temporalio/workflow';
 import type { Json } from '../../src/base/json.js';
 import { taskQueue } from '../../src/protocol/names.js';
-import type { Heartbeat } from '../../src/protocol/rejoin.js';
+import type { Heartbeat, ProbeRequest } from '../../src/protocol/rejoin.js';
 import { toInput } from '../../src/protocol/release.js';
 import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../../src/protocol/work.js';
-import type { Settlement, Work } from '../../src/core/run/index.js';
+import type { Route, Settlement, Work } from '../../src/core/run/index.js';
 
 /** The worker enforces a task's own timeout, but Temporal insists on one too. */
 const START_TO_CLOSE = { task: '3650 days', callback: '2 minutes' } as const;
@@ -49,15 +50,13 @@ export interface ActivityEnd {
   /** Its heartbeats stopped, the last of them at `heardAt`. */
   timedOut?: true;
   heardAt?: number;
-  /** No worker took it up in time. */
-  untaken?: true;
 }
 
 function endOf(error: unknown): ActivityEnd {
   const settlement = settlementOf(error);
   const cause = error instanceof ActivityFailure ? error.cause : error;
   if (!(cause instanceof TimeoutFailure)) return { settlement };
-  if (cause.timeoutType === 'SCHEDULE_TO_START') return { settlement, untaken: true };
+  if (cause.timeoutType === 'SCHEDULE_TO_START') return { settlement: { stopped: 'untaken' } };
   if (cause.timeoutType !== 'HEARTBEAT') return { settlement };
   return { settlement, timedOut: true, heardAt: (cause.lastHeartbeatDetails as Heartbeat | undefined)?.at };
 }
@@ -86,3 +85,14 @@ export const runActivity = (label: string, request: unknown, options: ActivityOp
 /** Runs the work as one activity. */
 export const perform = async (project: string, work: Work): Promise<Settlement> =>
   (await runActivity(work.label, work.request, optionsOf(project, work))).settlement;
+
+/** Resolves once any worker of that queue has answered, even with an error. It runs no user code. */
+export function probe(project: string, { queue, build }: Route): Promise<unknown> {
+  const request: ProbeRequest = { type: 'probe', job: 0 };
+  return runActivity(':probe', request, {
+    activityId: `probe-${uuid4()}`,
+    taskQueue: taskQueue(project, queue, build),
+    startToCloseTimeout: HEARTBEAT_TIMEOUT_MS,
+    retry: { maximumAttempts: 1 },
+  });
+}

@@ -3,8 +3,10 @@ import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import { memoOf } from './memo.js';
 import { holdersOf, lineOf, type Pool } from './pool.js';
 
-/** A dead holder matters more while others wait. */
-const SILENCE_MS = { contended: 5000, calm: 60_000 };
+/** Temporal Cloud bills each audit, so an old lease is asked after less often. A dead holder matters more while others wait. */
+const SILENCE_MS = { contended: { least: 5000, most: 120_000 }, calm: { least: 60_000, most: 600_000 } };
+/** A lease may go unchecked for this share of its age. */
+const SHARE_OF_AGE = 0.25;
 /** Waiters hold nothing, and are asked after only so that a dead one does not stay on show. */
 const WAITER_SILENCE_MS = 600_000;
 
@@ -13,12 +15,14 @@ export interface Suspect {
   chain: string;
 }
 
-function duesOf(pool: Pool): (Suspect & { at: number })[] {
-  const silence = lineOf(pool).length > 0 ? SILENCE_MS.contended : SILENCE_MS.calm;
-  const holding = new Set(holdersOf(pool).map(({ borrower }) => borrower.chain));
+function duesOf(pool: Pool): (Suspect & { at: number; holds: boolean })[] {
+  const { least, most } = lineOf(pool).length > 0 ? SILENCE_MS.contended : SILENCE_MS.calm;
   return Object.keys(memoOf(pool).pool.borrowers).map((chain) => {
-    const { runId, seenAt } = pool.borrowers[chain]!;
-    return { runId, chain, at: seenAt + (holding.has(chain) ? silence : WAITER_SILENCE_MS) };
+    const { runId, seenAt, claims } = pool.borrowers[chain]!;
+    const newest = claims.reduce((latest, { heldSince = -Infinity }) => Math.max(latest, heldSince), -Infinity);
+    const holds = newest > -Infinity;
+    const silence = Math.min(most, Math.max(least, Math.round((seenAt - newest) * SHARE_OF_AGE)));
+    return { runId, chain, holds, at: seenAt + (holds ? silence : WAITER_SILENCE_MS) };
   });
 }
 
@@ -26,8 +30,9 @@ function duesOf(pool: Pool): (Suspect & { at: number })[] {
 export const nextAudit = (pool: Pool): number =>
   duesOf(pool).reduce((soonest, { at }) => Math.min(soonest, at), Infinity);
 
+/** Every holder is asked after with the first that is due, since that costs no more. */
 export const suspectsOf = (pool: Pool, now: number): Suspect[] =>
-  duesOf(pool).flatMap(({ runId, chain, at }) => (at <= now ? { runId, chain } : []));
+  duesOf(pool).flatMap(({ runId, chain, at, holds }) => (holds || at <= now ? { runId, chain } : []));
 
 /** The latest pass under a suspect's workflow id. */
 export interface LatestPass {

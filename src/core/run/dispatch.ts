@@ -9,6 +9,7 @@ import { summaryOf, workOf } from './requests.js';
 import { instanceAt, type LiveRun } from './live-run.js';
 import type { Job } from './state.js';
 import { beginAttempt, move } from './transitions.js';
+import { isUnserved, takeWithin } from './unserved.js';
 import type { Node, Lane } from './node.js';
 
 /** A run shows a pool only the head of its line: enough to fill every slot, within these bounds. */
@@ -52,7 +53,8 @@ function nextInLine(run: LiveRun, accepts: (kind: LaneKind) => boolean): { lane:
   for (const lane of run.lanes.values()) {
     const node = firstFree(run, lane);
     if (!node || (best && !precedes(node, best.node))) continue;
-    if (lane.pool !== undefined && !mayClaim(run, lane.pool, node.policy.priority)) continue;
+    if (lane.pool !== undefined && (isUnserved(run, lane.queue) || !mayClaim(run, lane.pool, node.policy.priority)))
+      continue;
     if (accepts(lane)) best = { lane, node };
   }
   return best;
@@ -92,7 +94,7 @@ function send(run: LiveRun, job: Job): Work {
     if (job.keysOf === undefined) beginAttempt(run, node, item, 'running');
     else move(run, node, item, 'running');
   }
-  return workOf(run, node, job);
+  return { ...workOf(run, node, job), takeWithin: takeWithin(run, job) };
 }
 
 /** The next job that may start. Work that holds a pool's slot is never held back. */
@@ -134,7 +136,8 @@ export function claimsOn(run: LiveRun, pool: string): Extract<Command, { type: '
     return [{ token: id, task, priority, since, held: stage === 'claiming' ? undefined : true }];
   });
   let more = 0;
-  for (const lane of run.lanes.values()) if (lane.pool === pool && frontOf(lane)) more += lane.size;
+  for (const lane of run.lanes.values())
+    if (lane.pool === pool && !isUnserved(run, lane.queue) && frontOf(lane)) more += lane.size;
   const slots = run.pass.plan.pools.find(({ name }) => name === pool)?.slots ?? run.poolSlots.get(pool) ?? 1;
   return { type: 'claim', pool, slots, claims, more };
 }

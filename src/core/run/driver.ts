@@ -18,8 +18,13 @@ export interface Work {
   build?: string;
   /** A worker has handed this task back, so the one that runs the workflow should not be preferred. */
   refused?: true;
+  /** If no worker has taken it up within this many milliseconds, it ends as `untaken`. */
+  takeWithin?: number;
   request: WorkRequest;
 }
+
+/** Which workers may take a piece of work. */
+export type Route = Pick<Work, 'queue' | 'build'>;
 
 /** How a piece of work ended. For an attempt, `result` holds the outcomes so far, whatever the ending. */
 export interface Settlement {
@@ -28,7 +33,7 @@ export interface Settlement {
    * Why it stopped short: its process was lost, it was handed back or aborted, or it threw this error.
    * `unheard` is a loss before the first heartbeat, so the worker may have been gone before it was given the work.
    */
-  stopped?: 'lost' | 'unheard' | 'unknown_task' | 'draining' | 'aborted' | TaskError;
+  stopped?: 'lost' | 'unheard' | 'unknown_task' | 'draining' | 'aborted' | 'untaken' | TaskError;
 }
 
 export type RunEvent =
@@ -42,6 +47,8 @@ export type RunEvent =
   | { type: 'upstream_deleted'; token: string }
   /** Temporal has put the run back to this point, so what it sent afterwards is unknown to it. */
   | { type: 'reset' }
+  /** A worker has answered a `probe`. */
+  | { type: 'served'; route: Route }
   | { type: 'granted'; pool: string; slots: number; tokens: number[] }
   | ({ type: 'orders' } & OrdersMessage);
 
@@ -49,6 +56,8 @@ export type RunEvent =
 export type Command =
   | { type: 'abort'; id: number }
   | { type: 'observe'; observation: Observation }
+  /** Answer with `served` once a worker is there. Nothing need wait for that. */
+  | { type: 'probe'; route: Route }
   | { type: 'progress'; progress: RunProgress }
   | { type: 'watch'; dagId: string; watch: Watch }
   | { type: 'unwatch'; dagId: string; token: string }

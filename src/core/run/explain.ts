@@ -14,6 +14,7 @@ import { describeFailure, failedTasks, firstLine } from './outcome.js';
 import type { Started } from './report.js';
 import { instanceAt, isBusy, nameAt, positionsOf, type LiveRun } from './live-run.js';
 import { attemptsOf, hasEnded, WHOLE } from './state.js';
+import { isUnserved } from './unserved.js';
 import { pairedSources, parentWith } from './verdict.js';
 import type { InstanceRef } from './node.js';
 
@@ -116,7 +117,7 @@ function whyQueued(run: LiveRun, { node, item }: InstanceRef, started: Started):
     const next = 'it starts when one ends, or raise maxParallel';
     return ['max_parallel', `is ready, but the run already has its maxParallel of ${maxParallel} running; ${next}`];
   }
-  if (state === 'queued' && pool !== undefined) {
+  if (state === 'queued' && pool !== undefined && !isUnserved(run, queue)) {
     return ['pool', `is waiting for a slot in the pool "${pool}"; \`tempodag pools\` shows who holds them`];
   }
   const served = Object.values(run.pass.jobs).some(({ id, taskId }) => {

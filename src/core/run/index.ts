@@ -45,3 +45,4 @@ export {
 } from './run.js';
 export { eventOf } from './signals.js';
 export { WatchOutbox } from './watch-outbox.js';
+export type { Route } from './driver.js';

@@ -19,6 +19,8 @@ export interface LiveRun extends Indexes {
   changedPools: Set<string>;
   /** Sizes that pools have reported, which a deploy may have changed. */
   poolSlots: Map<string, number>;
+  /** The queues on which no worker took up a job that held a slot. */
+  unserved: Map<string, { misses: number; probing: boolean }>;
   /** The ids of the callbacks that are under way. */
   calling: Set<number>;
   /** The least pause between a sensor's checks. A driver raises it to spare its history. */
@@ -139,6 +141,7 @@ export function runOf(pass: PassState, now = pass.endedAt ?? pass.startedAt): Li
     progressed: false,
     changedPools: new Set(),
     poolSlots: new Map(pass.plan.pools.map(({ name, slots }) => [name, slots])),
+    unserved: new Map(),
     calling: new Set(),
     leastPause: 0,
   };

@@ -14,6 +14,7 @@ const STOPPED = {
   unknown_task: 'The worker has not loaded this callback.',
   draining: 'Its worker was shutting down.',
   aborted: 'It was stopped.',
+  untaken: 'No worker took it up.',
 };
 
 type Stopped = NonNullable<Settlement['stopped']>;

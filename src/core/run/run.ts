@@ -24,6 +24,7 @@ import { progressOf } from './record.js';
 import { restore } from './restore.js';
 import { runOf, type LiveRun } from './live-run.js';
 import { settleJob } from './settle.js';
+import { noteServed } from './unserved.js';
 import { applyApproval, release, wake, watchAgain } from './waits.js';
 
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
@@ -85,6 +86,8 @@ function take(run: LiveRun, event: RunEvent): void {
       return watchAgain(run, event.token);
     case 'reset':
       return repeatNotices(run);
+    case 'served':
+      return noteServed(run, event.route);
     case 'granted':
       run.poolSlots.set(event.pool, event.slots);
       return takeSlots(run, event.pool, event.tokens);

@@ -15,6 +15,7 @@ import { noteOrigin } from './origins.js';
 import { instanceAt, nameAt, type LiveRun } from './live-run.js';
 import { attemptsOf, hasEnded, historyOf, WHOLE, type Instance, type Job } from './state.js';
 import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
+import { noteUptake } from './unserved.js';
 import type { Node } from './node.js';
 
 const MAX_LOSSES = 3;
@@ -126,6 +127,7 @@ function interrupt(run: LiveRun, node: Node, item: number, stopped: Settlement['
       'Check whether it exhausts the memory of its machine, then rerun it.';
     return finish(run, node, item, failure('ProcessLost', message));
   }
+  if (stopped === 'untaken' && !instance.losses) instance.tried = instance.startedAt = undefined;
   if (stopped !== 'unknown_task') return reconsider(run, node, item);
   handBack(run, node, item);
 }
@@ -153,6 +155,7 @@ function takeKeys(run: LiveRun, node: Node, result: KeysResult): void {
 
 export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlement): void {
   dropJob(run, job);
+  noteUptake(run, job, stopped !== 'untaken');
   const { outcomes, version, misfit }: AttemptResult = result && 'outcomes' in result ? result : { outcomes: [] };
   const isRefused = stopped === 'unknown_task';
   job.members.forEach((item, position) => {

@@ -18,6 +18,9 @@ export class Job {
     private readonly settle: (settlement: Settlement) => void,
   ) {
     this.emit('work_sent');
+    if (work.takeWithin !== undefined) {
+      run.server.clock.after(work.takeWithin, () => this.stage === 'queued' && this.end({ stopped: 'untaken' }));
+    }
     run.server.workers.offer('work', () => this.begin());
   }
 

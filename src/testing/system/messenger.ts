@@ -26,7 +26,7 @@ export class Messenger {
     this.watches = new WatchOutbox(run.id);
   }
 
-  send(message: Exclude<Command, { type: 'abort' | 'observe' }>): void {
+  send(message: Exclude<Command, { type: 'abort' | 'observe' | 'probe' }>): void {
     const { run } = this;
     const { server } = run;
     switch (message.type) {

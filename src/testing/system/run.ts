@@ -128,10 +128,15 @@ export class RunWorkflow extends Workflow {
     this.jobs.set(work.id, job);
   }
 
+  private probe(route: engine.Route): void {
+    this.server.workers.offer('work', () => this.resume(() => this.feed({ type: 'served', route })));
+  }
+
   private carryOut(): void {
     const { server, id: runId, chain } = this;
     for (const command of engine.takeCommands(this.run)) {
       if (command.type === 'abort') this.jobs.get(command.id)?.abort();
+      else if (command.type === 'probe') this.probe(command.route);
       else if (command.type !== 'observe') this.messenger.send(command);
       else server.emit({ type: 'observed', runId, chain, observation: command.observation });
     }

@@ -79,3 +79,12 @@ test('an idle pool keeps nothing and has nothing to do', () => {
   const pool = poolWith(1, from('a', 1, [claim(1)]), from('a', 2, []));
   expect([pool.borrowers, nextAudit(pool)]).toEqual([{}, Infinity]);
 });
+
+test('six hours of contention cost a few hundred audits, however many hold a slot', () => {
+  const pool = poolWith(8, from('waiter', 1, [claim(1)]));
+  for (let n = 0; n < 8; n++) takeClaims(pool, from(`holder${n}`, 1, [claim(1, { held: true })]), n * 700);
+  const times = [];
+  for (let at; (at = nextAudit(pool)) < 6 * 3_600_000; times.push(at)) takeAudit(pool, suspectsOf(pool, at), [], at);
+  expect(times[0]).toBe(5000);
+  expect(times.length).toBeLessThan(250);
+});
