@@ -8,7 +8,7 @@ import { WORK_FAILURES } from '../src/protocol/work.js';
 import { decode } from '../src/temporal/decode.js';
 
 export const RETRY_MS = 250;
-const REPEAT_MS = 2000;
+const REPEAT_MS = 1000;
 const QUERY_MS = 10_000;
 const POLL_MS = 30_000;
 const MOST_POLLS = 8;

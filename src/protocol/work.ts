@@ -98,8 +98,11 @@ export const WORK_FAILURES = {
   lost: 'ProcessLost',
 } as const;
 
-/** The worker heartbeats every second for each request. */
-export const HEARTBEAT_TIMEOUT_MS = 10_000;
+/**
+ * The worker heartbeats every second for each request. For 10 s after a worker has died, Temporal still holds its
+ * workflows' tasks for it, so a shorter timeout would reach the run later.
+ */
+export const HEARTBEAT_TIMEOUT_MS = 11_500;
 
 /** Evaluates the `key` of the task's `each` source at position `source`, for every element of `list`. */
 export interface KeysRequest {

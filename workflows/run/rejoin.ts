@@ -29,10 +29,7 @@ export class Rejoining {
   /** Never rejects. Cancel the scope around it to stop the work. */
   async perform(work: Work): Promise<Settlement> {
     if (work.request.type === 'attempt') this.kept.set(work.id, {});
-    let end = await runActivity(work.label, work.request, {
-      ...optionsOf(this.project, work),
-      scheduleToStartTimeout: work.takeWithin,
-    });
+    let end = await runActivity(work.label, work.request, optionsOf(this.project, work));
     let { settlement } = end;
     for (let missed = 0; end.timedOut && this.kept.has(work.id) && missed < MOST_MISSED;) {
       const worker = await this.findWorker(work, waitForKept(end.heardAt, Date.now()));
@@ -65,10 +62,10 @@ export class Rejoining {
 
   /**
    * Nothing is gained by giving a job up while its queue has no other worker, and its own may only be cut off.
-   * The default queue has one, since this code runs.
+   * The queue of workflows has one, since this code runs. A job in a pool waits only for its `takeWithin`.
    */
   private async probe(work: Work, job: CancellationScope): Promise<string | undefined> {
-    if (work.queue === DEFAULT_QUEUE || job.consideredCancelled) return undefined;
+    if ((work.queue === DEFAULT_QUEUE && work.build === undefined) || job.consideredCancelled) return undefined;
     const request: ProbeRequest = { type: 'probe', job: work.id };
     const answer = scheduleActivity<ProbeResult>(work.label, toInput(request), {
       ...optionsOf(this.project, work),

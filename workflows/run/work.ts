@@ -62,12 +62,15 @@ function endOf(error: unknown): ActivityEnd {
 }
 
 /** An activity's id is its work's. */
-export const optionsOf = (project: string, { id, summary, queue, build, refused, request }: Work): ActivityOptions => ({
+export const optionsOf = (
+  project: string,
+  { id, summary, queue, build, refused, takeWithin, request }: Work,
+): ActivityOptions => ({
   activityId: String(id),
   summary,
   taskQueue: taskQueue(project, queue, build),
   allowEagerDispatch: !refused,
-  scheduleToStartTimeout: build !== undefined && request.type === 'callback' ? PINNED_CALLBACK_WAIT : undefined,
+  scheduleToStartTimeout: build !== undefined && request.type === 'callback' ? PINNED_CALLBACK_WAIT : takeWithin,
   startToCloseTimeout: request.type === 'callback' ? START_TO_CLOSE.callback : START_TO_CLOSE.task,
   heartbeatTimeout: HEARTBEAT_TIMEOUT_MS,
   retry: { maximumAttempts: 1 },

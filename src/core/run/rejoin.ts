@@ -3,7 +3,7 @@ import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import type { Settlement } from './driver.js';
 
 /** With the heartbeat timeout, `usual` is how long a dead worker's task waits. It must leave time to start within 15 s. */
-const WAIT_MS = { usual: 3000, afterOutage: 10_000 };
+const WAIT_MS = { usual: 2000, afterOutage: 10_000 };
 /** A run that hears of a timeout later than this was itself held up, and so may the worker be. */
 const LATE_MS = 2000;
 

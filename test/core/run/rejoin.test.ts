@@ -7,7 +7,7 @@ test.each([
   ['a worker that dies', 0, HEARTBEAT_TIMEOUT_MS + 500],
   ['one that never heartbeats', undefined, 3_600_000],
 ])('%s is given up in time for another to start within 15 seconds', (_, heardAt, now) => {
-  expect(HEARTBEAT_TIMEOUT_MS + waitForKept(heardAt, now)).toBeLessThanOrEqual(13_000);
+  expect(HEARTBEAT_TIMEOUT_MS + waitForKept(heardAt, now)).toBeLessThanOrEqual(13_500);
 });
 
 test('a run that was itself held up gives the worker longer', () => {

@@ -76,7 +76,7 @@ export const FAULTS: Record<string, Action> = {
   restartWorker: ({ system, random }) => system.stopWorkers(random.between(0, 5 * SECOND), 'draining'),
   outage: ({ system, random }) => random.chance(0.3) && system.stopWorkers(random.between(MINUTE, 12 * MINUTE), 'lost'),
   cutOffWorkers: ({ system, random }) =>
-    system.cutOffWorkers(random.between(SECOND, random.pick([15, 100]) * SECOND), random.between(0, 2.5 * SECOND)),
+    system.cutOffWorkers(random.between(SECOND, random.pick([15, 100]) * SECOND), random.between(0, 1.5 * SECOND)),
   terminateKeeper: terminate((id) => id.endsWith('/keeper')),
   terminatePoolOrAsset: terminate((id) => id.includes('/:')),
   terminateRun: terminate((id) => id.endsWith('Z')),
