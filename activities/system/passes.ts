@@ -4,7 +4,7 @@ import { describeRun, readRun } from '../../src/temporal/run-reader.js';
 import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { toInput } from '../../src/protocol/release.js';
 import { runOptions } from '../../src/temporal/run-options.js';
-import { planOfPass, type RunRecord } from '../../src/core/run/index.js';
+import { askedIn, planOfPass, type RunRecord } from '../../src/core/run/index.js';
 import {
   type StartResult,
   type PassRequest,
@@ -62,7 +62,7 @@ async function startPass(temporal: Client, batch: Batch, pass: PassRequest): Pro
   const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', earlier?: RunRecord) => {
     const [start, kept] = [startOf(batch, pass, earlier), keep ? earlier : undefined];
     const options = runOptions({ ...start, plan: planOfPass(start, kept) });
-    const args = toInput(start, kept);
+    const args = toInput({ ...start, asked: kept ? undefined : askedIn(earlier) }, kept);
     try {
       await temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, workflowIdReusePolicy, args });
       return 'started';

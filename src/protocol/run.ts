@@ -4,7 +4,7 @@ import type { Plan } from './plan.js';
 import type { Interval } from '../timetable/types.js';
 import type { MarkOrder } from './mark.js';
 import type { Positioned } from './identity.js';
-import type { AssetEvent, RunKind, RunOutcome } from './report.js';
+import type { AssetEvent, RunKind, RunOutcome, TaskState } from './report.js';
 
 export interface RunIdentity {
   dagId: string;
@@ -30,6 +30,11 @@ export interface RunStart {
   assetEvents?: AssetEvent[];
   /** Present if the run began under format 1. Every later pass carries it on. */
   positioned?: Positioned[];
+  /** For a pass that starts from nothing: each approval's earlier attempts, so that no two askings share a number. */
+  asked?: Record<
+    string,
+    { state: TaskState; rerun?: number; queuedAt?: number; startedAt?: number; endedAt?: number }[]
+  >;
   /** Tasks whose outcomes the keeper wants as soon as they are known. */
   tracked: string[];
   /** Applied to the earlier pass's results, or to a fresh run if none come with them, before anything starts. */

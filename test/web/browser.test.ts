@@ -50,6 +50,9 @@ export const release = dag({ id: 'release', tasks: [ship] });
 
 const signed = (id) => dag({ id, tasks: [task({ id: 'hold', run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('never', signal) : undefined }), approval({ id: 'sign', after: ['hold'] })] });
 export const signing = ['approve', 'cancel', 'again'].map(signed);
+const count = task({ id: 'count', run: () => { throw new Error('no rows'); } });
+const agree = approval({ id: 'agree', inputs: { count }, message: ({ inputs }) => markup + ' Pay ' + inputs.count + '?' });
+export const payout = dag({ id: 'payout', ...past, tasks: [task({ id: 'send', inputs: { agree }, run: ({ inputs }) => inputs.agree.note })] });
 const cents = z.object({ amount: z.number().default(5).transform((n) => n * 100) });
 export const charge = dag({ id: 'charge', tasks: [task({ id: 'pay', inputs: { given: params(cents) }, run: ({ inputs }) => inputs.given.amount })] });
 `;
@@ -169,6 +172,43 @@ test.concurrent('a run is triggered with params, and its task approved', async (
     sign_off: { decision: { action: 'approved', by: 'Ada' } },
     ship: { output: 'production' },
   });
+});
+
+test.concurrent('a mark with an output and an approval with a note end up in the history', async (context) => {
+  await site.run('payout', '2024-10-01');
+  const { page, press, link, dialog } = await open(`${url}/dags/payout/runs/2024-10-01/tasks/count`, context);
+  await press('Mark task');
+  await press('Mark as success', dialog);
+  await shows(dialog.getByRole('alert'), 'needs the output of "count"');
+  await dialog.getByLabel('Its output').fill('42');
+  await dialog.getByLabel('Note').fill('counted by hand');
+  await press('Mark as success', dialog);
+  await link('count: success').waitFor();
+
+  await link('Close the task').click();
+  await shows(page.getByRole('alert'), `${MARKUP} Pay 42?`);
+  await press('Approve');
+  await shows(dialog, `${MARKUP} Pay 42?`);
+  await dialog.getByLabel('Note').fill(MARKUP);
+  await dialog.getByLabel('Your name').fill('<b>Ada</b>');
+  const [request] = await Promise.all([page.waitForRequest(/approve$/), press('Approve', dialog)]);
+  expect(request.postDataJSON()).toMatchObject({ attempt: 1 });
+  await link('send: success').waitFor();
+  expect((await site.client.status('payout', '2024-10-01')).tasks.send.output).toBe(MARKUP);
+
+  const history = page.getByRole('table', { name: 'History' });
+  const column = (number: number) => history.locator(`td:nth-child(${number})`).allTextContents();
+  await link('History').click();
+  await shows(history, MARKUP);
+  expect((await column(2)).slice(0, 2)).toEqual(['<b>Ada</b>', 'web UI']);
+  expect(await column(3)).toEqual(['approve', 'mark', 'trigger']);
+  expect(await column(5)).toEqual([MARKUP, 'counted by hand', '']);
+  expect(await page.locator('main img, main b').count()).toBe(0);
+
+  await link('payout').first().click();
+  await link('Calendar').waitFor();
+  await link('History').click();
+  await shows(history, 'deploy');
 });
 
 test.concurrent('params that are confirmed as the dialog opens are transformed once', async (context) => {

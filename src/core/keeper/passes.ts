@@ -28,8 +28,8 @@ export function judgeStart(
   const ours = latest !== undefined && latest.startedAt >= bornAt;
   if (ours && latest.memo.pass >= run.rerun) return 'started';
   if (latest?.open) return 'busy';
-  // Even a pass that starts from nothing has the run's events, and its items' idempotency keys.
-  const inherits = run.kind === 'asset' || plan.tasks.some(({ each }) => each);
+  // Even a pass that starts from nothing has the run's events, its items' idempotency keys and its approvals' attempts.
+  const inherits = run.kind === 'asset' || plan.tasks.some(({ each, kind }) => each ?? kind === 'approval');
   return { needsEarlier: ours && (keep || inherits) };
 }
 

@@ -6,7 +6,7 @@ import type { RunStart } from '../../protocol/run.js';
 import { unpack, type RunRecord } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
 import { runOf } from './live-run.js';
-import type { PassState } from './state.js';
+import { hasEnded, historyOf, type PassState } from './state.js';
 
 /** A task on its own. An input that it would get from `each` is given as one element. */
 function narrow(plan: Plan, { task, inputs }: NonNullable<RunStart['only']>): Pick<PassState, 'plan' | 'given'> {
@@ -43,8 +43,23 @@ function resultsOf(earlier: RunRecord, plan: Plan, now: number): PassState['task
   return run.pass.tasks;
 }
 
+/** What a pass that starts from nothing must know of the approvals of the one before. */
+export function askedIn(earlier: RunRecord | undefined): RunStart['asked'] {
+  const asked = earlier?.plan.tasks.flatMap(({ id, kind }, position) => {
+    const attempts = kind === 'approval' ? historyOf(earlier.tasks[position]!) : [];
+    // A terminated pass leaves one open.
+    const ended = attempts.map(({ error, state, ...rest }) => ({
+      ...rest,
+      state: hasEnded(state) ? state : ('cancelled' as const),
+    }));
+    return ended.length > 0 ? [[id, ended] as const] : [];
+  });
+  return asked?.length ? Object.fromEntries(asked) : undefined;
+}
+
 export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: number): PassState {
   const { project, run, tracked, standalone, only } = start;
+  const asked = new Map(Object.entries(start.asked ?? {}));
   const { plan, given } = only ? narrow(start.plan, only) : { plan: planOfPass(start, earlier), given: undefined };
   return {
     format: FORMAT,
@@ -65,7 +80,9 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
     applied: 0,
     serial: 0,
     counter: 0,
-    tasks: earlier ? resultsOf(earlier, plan, now) : plan.tasks.map(() => ({ state: 'pending' })),
+    tasks: earlier
+      ? resultsOf(earlier, plan, now)
+      : plan.tasks.map(({ id }) => ({ state: 'pending', past: asked.get(id) })),
     jobs: {},
     calls: {},
   };

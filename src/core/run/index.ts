@@ -1,4 +1,4 @@
-export { planOfPass } from './begin.js';
+export { askedIn, planOfPass } from './begin.js';
 export { ASK_QUERY, DECIDE_UPDATE, RECORD_MEMO_KEY, RUN_FAILED } from './channels.js';
 export { ClaimOutbox } from './claim-outbox.js';
 export { Heap } from './heap.js';

@@ -8,7 +8,7 @@ import type { Value } from '../../protocol/value.js';
 import type { Findings } from '../../protocol/work.js';
 
 /** One pass of a run, with the reruns and marks that reached it while it was open. */
-export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'only' | 'cancelled'> {
+export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'only' | 'cancelled' | 'asked'> {
   /** The `rerun` that it started with. */
   pass: number;
   /** Earlier reruns began under format 1, which kept logs elsewhere. */

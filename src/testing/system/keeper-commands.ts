@@ -7,7 +7,7 @@ import { findRun, RunWorkflow } from './run.js';
 import { readRequests } from './schedule.js';
 import { type Execution, type Server, throughJson } from './server.js';
 import type { Workflow } from './workflow.js';
-import { lastReportOf, outcomeOfTask } from '../../core/run/index.js';
+import { askedIn, lastReportOf, outcomeOfTask } from '../../core/run/index.js';
 import {
   type StartResult,
   type Command,
@@ -111,6 +111,7 @@ function startPass(server: Server, id: string, batch: Batch, pass: PassRequest):
   if (typeof verdict === 'string') return verdict;
   const earlier = verdict.needsEarlier ? latest?.readRecord() : undefined;
   if (hasExpired(pass, earlier)) return 'expired';
-  RunWorkflow.start(server, startOf(batch, pass, earlier), pass.keep ? earlier : undefined);
+  const asked = pass.keep ? undefined : askedIn(earlier);
+  RunWorkflow.start(server, { ...startOf(batch, pass, earlier), asked }, pass.keep ? earlier : undefined);
   return 'started';
 }

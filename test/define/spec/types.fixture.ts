@@ -111,5 +111,17 @@ task({ id: 'misspelt', retrys: 1, run: () => {} });
 // @ts-expect-error a wait takes no slot
 approval({ id: 'approve', pool: undefined });
 
+const amount = task({ id: 'amount', run: () => 30 });
+const signed = approval({
+  id: 'signed',
+  inputs: { amount },
+  message: ({ inputs }) => `Pay ${inputs.amount.toFixed(2)}?`,
+});
+task({ id: 'pay', inputs: { signed }, run: ({ inputs }) => is<string | undefined>()(inputs.signed.note) });
+// @ts-expect-error under this rule an input may be missing
+approval({ id: 'unsure', rule: 'all_done', inputs: { amount }, message: ({ inputs }) => inputs.amount.toFixed(2) });
+// @ts-expect-error an approval cannot be mapped
+approval({ id: 'mapped', inputs: { one: each([1, 2]) } });
+
 const upstream = dag({ id: 'upstream', tasks: [count, [line, json], task({ id: 'inline', run: () => {} })] });
 dag({ id: 'downstream', tasks: [waitFor({ dag: upstream, task: 'count' }), waitFor({ id: 'w', dag: 'other' })] });

@@ -33,7 +33,10 @@ function randomTask(random: Random, role: Role, earlier) {
   if (role === 'follower' && (earlier.length === 0 || random.chance(0.1))) {
     return waitFor({ id, dag: 'source', task: random.maybe(0.5, 't0'), after: parents, timeout });
   }
-  if (random.chance(0.12)) return approval({ id, after: parents, timeout });
+  if (random.chance(0.12)) {
+    const asking = earlier.length % 2 === 1 && { message: () => '', onWaiting: () => {} };
+    return approval({ id, after: parents, timeout, ...asking });
+  }
 
   const options = {
     id,
