@@ -3,6 +3,7 @@ import { expect, test } from 'vitest';
 import { createProgram } from '../../src/cli/program.js';
 import * as tempodag from '../../src/index.js';
 import { LIMITS } from '../../src/base/limits.js';
+import { ACTIONS } from '../../src/protocol/history.js';
 import { TRIGGER_RULES } from '../../src/protocol/plan.js';
 import { readPage } from './pages.js';
 
@@ -25,6 +26,7 @@ test('limits.md gives each limit its value', () => {
     intervalsPerRequest: 'intervals in one',
     unscheduledRunsInLedger: "a DAG's runs without",
     simulatedChecks: 'checks of a simulated sensor',
+    approvalMessageCharacters: "an approval's message",
     assetDataBytes: "an asset event's id",
   };
   const stated = Object.entries(rows).map(([name, row]) => {
@@ -45,6 +47,8 @@ test('cli.md has every command, with exactly its flags', () => {
   for (const command of commands.filter(({ commands }) => commands.length === 0)) {
     const own = usages.filter((usage) => usage.startsWith(`${nameOf(command)} `));
     expect(own, nameOf(command)).not.toEqual([]);
+    // One sentence gives these for all the commands that take them.
+    if (ACTIONS.some((action) => action === nameOf(command))) own.push('--by --note');
     expect([...new Set(own.join('').match(/--[\w-]+/g))].sort(), nameOf(command)).toEqual(flagsOf(command));
   }
   expect(flagsOf(program).filter((flag) => flag !== '--version' && !usages.includes(`${flag} `))).toEqual([]);
