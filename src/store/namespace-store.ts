@@ -21,6 +21,7 @@ export function namespaceStore(whole: Store, namespaceId: string): NamespaceStor
   const own = (key: string) => `${root}/${key}`;
   return {
     location: whole.location,
+    isBilledByRequest: whole.isBilledByRequest,
     namespaceId,
     ownLocation: `${whole.location.replace(/\/+$/, '')}/${root}`,
     get: async (key) => (await whole.get(own(key))) ?? (isFormat1(key) ? whole.get(key) : undefined),

@@ -1,6 +1,7 @@
+import { createHash } from 'node:crypto';
 import type * as Sdk from '@aws-sdk/client-s3';
 import { TempodagError } from '../base/errors.js';
-import { checkKey } from './keys.js';
+import { checkKey, isKey } from './keys.js';
 import type { Store } from './store.js';
 
 /** The most that one DeleteObjects request takes. */
@@ -13,11 +14,24 @@ async function connect() {
   process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
   // By default there are 50 connections, and the wait for a free one counts towards the time to connect.
   const agent = { maxSockets: Infinity };
-  return new sdk.S3({
-    // Servers such as MinIO have no host name for each bucket.
-    forcePathStyle: Boolean(process.env.AWS_ENDPOINT_URL_S3 || process.env.AWS_ENDPOINT_URL),
+  const s3 = new sdk.S3({
     requestHandler: { connectionTimeout: 3000, socketTimeout: 30_000, httpAgent: agent, httpsAgent: agent },
   });
+  // Servers such as MinIO have no host name for each bucket. The SDK finds theirs in a variable or the profile.
+  s3.config.forcePathStyle = Boolean(await s3.config.serviceConfiguredEndpoint?.());
+  s3.middlewareStack.add(
+    (next, { commandName }) =>
+      (args) => {
+        // The SDK sends a CRC32 in its place, and some servers refuse a batch delete that has only that.
+        const { headers, body } = args.request as { headers: Record<string, string>; body: string };
+        if (commandName === 'DeleteObjectsCommand') {
+          headers['content-md5'] = createHash('md5').update(body).digest('base64');
+        }
+        return next(args);
+      },
+    { step: 'build' },
+  );
+  return s3;
 }
 
 /** `s3://bucket/prefix`. Credentials, region and endpoint come from AWS's standard variables and files. */
@@ -45,6 +59,7 @@ export function s3Store(location: string): Store {
 
   return {
     location,
+    isBilledByRequest: true,
     get: (key) =>
       call(async (s3) => {
         try {
@@ -64,7 +79,9 @@ export function s3Store(location: string): Store {
       do {
         const page = await call((s3) => s3.listObjectsV2({ Bucket, Prefix, ContinuationToken }));
         for (const { Key, Size, LastModified } of page.Contents ?? []) {
-          yield { key: Key!.slice(prefix.length), bytes: Size!, modifiedAt: LastModified!.getTime() };
+          const key = Key!.slice(prefix.length);
+          // A console makes a key that ends in `/` for each folder, and people leave files of their own.
+          if (isKey(key)) yield { key, bytes: Size!, modifiedAt: LastModified!.getTime() };
         }
         ContinuationToken = page.NextContinuationToken;
       } while (ContinuationToken);

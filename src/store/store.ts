@@ -2,6 +2,7 @@
 export interface Store {
   /** A folder or URL, for messages and for opening the same store in another process. */
   readonly location: string;
+  readonly isBilledByRequest?: boolean;
   /** Undefined if there is no such entry. */
   get(key: string): Promise<Buffer | undefined>;
   /** Readers see the old entry or the new one, never a part. What Temporal will refer to must be `durable`. */

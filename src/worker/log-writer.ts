@@ -3,6 +3,8 @@ import { appendLog, type LogRef } from '../store/logs.js';
 import type { Store } from '../store/store.js';
 
 const FLUSH_AFTER_MS = 500;
+/** A flush costs a read and a write, so where those are billed, a log that is older is flushed less often. */
+const SLOWEST_FLUSH_MS = 10_000;
 /** How many logs of one batch are written at once. */
 const PARALLEL_WRITES = 8;
 const LIMIT = LIMITS.logBytesPerAttempt;
@@ -28,6 +30,7 @@ function fit(text: string, size: number): string {
 export class LogWriter {
   private readonly logs = new Map<number, Log>();
   private readonly unsaved = new Set<number>();
+  private readonly since = Date.now();
   private timer?: NodeJS.Timeout;
   private saving = Promise.resolve();
 
@@ -74,10 +77,15 @@ export class LogWriter {
     }));
   }
 
+  private flushDelay(): number {
+    const slowed = this.store.isBilledByRequest ? Math.min((Date.now() - this.since) / 10, SLOWEST_FLUSH_MS) : 0;
+    return Math.max(FLUSH_AFTER_MS, slowed);
+  }
+
   private touch(position: number): Log {
     if (!this.logs.has(position)) this.logs.set(position, { text: '', ending: '', size: 0, midLine: false });
     this.unsaved.add(position);
-    this.timer ??= setTimeout(() => void this.flush(), FLUSH_AFTER_MS);
+    this.timer ??= setTimeout(() => void this.flush(), this.flushDelay());
     return this.logs.get(position)!;
   }
 

@@ -1,8 +1,9 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { appendLog, readFormat1Log, readLog } from '../../src/store/logs.js';
 import { memoryStore } from '../../src/store/memory-store.js';
@@ -178,6 +179,35 @@ describe('S3', () => {
     const store = openStore('s3://pipelines', '/nowhere');
     await Promise.all(Array.from({ length: 100 }, (_, index) => store.put(`v1/${index}`, 'x')));
     expect(waiting).toHaveLength(100);
+  });
+
+  test('passes over the keys that a console makes for folders', async () => {
+    const store = openStore('s3://pipelines/console', '/nowhere');
+    await s3.putObject({ Bucket: 'pipelines', Key: 'console/dags/etl/old/', Body: '' });
+    await store.put('dags/etl/run/logs/a.log', 'x');
+    expect(await removeDag(store, 'etl')).toBe(1);
+  });
+
+  test("sends Content-MD5 with a batch delete, by path style, to a profile's endpoint", async () => {
+    const seen = [];
+    const server = createServer(async (request, response) => {
+      const digest = createHash('md5')
+        .update(await text(request))
+        .digest('base64');
+      seen.push({ url: request.url, matches: request.headers['content-md5'] === digest });
+      response.end('<DeleteResult/>');
+    });
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    const { AWS_ENDPOINT_URL_S3: endpoint, AWS_CONFIG_FILE: config } = process.env;
+    onTestFinished(() => {
+      vi.stubEnv('AWS_ENDPOINT_URL_S3', endpoint).stubEnv('AWS_CONFIG_FILE', config);
+      server.close().closeAllConnections();
+    });
+    const file = join(scratchFolder(), 'config');
+    writeFileSync(file, `[default]\nendpoint_url = http://localhost:${server.address().port}\n`);
+    vi.stubEnv('AWS_ENDPOINT_URL_S3', undefined).stubEnv('AWS_CONFIG_FILE', file);
+    await openStore('s3://pipelines', '/nowhere').delete(['v1/a', 'v1/b']);
+    expect(seen).toEqual([{ url: expect.stringMatching(/^\/pipelines\/?\?delete/), matches: true }]);
   });
 
   test('says so when the server does not answer', async () => {

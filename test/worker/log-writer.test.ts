@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { readLog } from '../../src/store/logs.js';
 import { memoryStore } from '../../src/store/memory-store.js';
 import { LogWriter } from '../../src/worker/log-writer.js';
@@ -17,4 +17,20 @@ test('what the store refuses is written by the next flush, even one that was ask
     lines,
   );
   expect(onError).toHaveBeenCalledOnce();
+});
+
+test('an hour of steady printing costs a billed store a few hundred writes, and loses no line', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const store = { ...memoryStore(), isBilledByRequest: true };
+  const put = vi.spyOn(store, 'put');
+  const writer = new LogWriter(store, refOf, vi.fn());
+  for (let lines = 1; lines <= 7200; lines++) {
+    writer.write(0, 'x\n');
+    await vi.advanceTimersByTimeAsync(500);
+    if (lines === 1) expect(put).toHaveBeenCalledOnce();
+  }
+  await writer.flush();
+  expect(put.mock.calls.length).toBeLessThan(400);
+  expect((await readLog(store, refOf(0))).text).toBe('x\n'.repeat(7200));
 });
