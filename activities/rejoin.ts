@@ -2,7 +2,14 @@ import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, QueryRejectedError, WorkflowClient, WorkflowNotFoundError } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
-import { AWAITS_JOB_QUERY, KEPT_SIGNAL, type Kept, type RejoinRequest, workerQueue } from '../src/protocol/rejoin.js';
+import {
+  AWAITS_JOB_QUERY,
+  jobRejoinedBy,
+  KEPT_SIGNAL,
+  type Kept,
+  type RejoinRequest,
+  workerQueue,
+} from '../src/protocol/rejoin.js';
 import { fromInput } from '../src/protocol/release.js';
 import { WORK_FAILURES } from '../src/protocol/work.js';
 import { decode } from '../src/temporal/decode.js';
@@ -33,6 +40,7 @@ export class Rejoiner {
   readonly worker = randomUUID();
   private readonly waiting = new Map<string, (rejoined?: Rejoined) => void>();
   private readonly openRuns: WorkflowClient;
+  private readonly calls = new Set<AbortController>();
   private polls = 0;
 
   constructor(
@@ -43,7 +51,10 @@ export class Rejoiner {
     const { connection, options } = temporal;
     const { namespace, dataConverter } = options;
     this.openRuns = new WorkflowClient({ connection, namespace, dataConverter, queryRejectCondition: 'NOT_OPEN' });
-    closed.addEventListener('abort', () => this.waiting.forEach((giveUp) => giveUp()));
+    closed.addEventListener('abort', () => {
+      for (const giveUp of this.waiting.values()) giveUp();
+      for (const call of this.calls) call.abort();
+    });
   }
 
   /** Gives nothing once the run no longer waits for the job, or the worker has closed. */
@@ -68,13 +79,25 @@ export class Rejoiner {
         told = true;
         if (this.polls < Math.min(this.waiting.size, MOST_POLLS)) void this.poll();
         const ask = () => run.query<boolean, [number]>(AWAITS_JOB_QUERY, job);
-        if (!(await this.temporal.withDeadline(Date.now() + QUERY_MS, ask))) return;
+        if (!(await this.within(QUERY_MS, ask))) return;
         told = false;
         await sleep(REPEAT_MS, undefined, { signal: over });
       } catch (error) {
         if (error instanceof WorkflowNotFoundError || error instanceof QueryRejectedError) return;
         if (!over.aborted) await sleep(told ? REPEAT_MS : RETRY_MS, undefined, { ref: false });
       }
+    }
+  }
+
+  /** Each call has a signal of its own, since the SDK never stops listening to one. */
+  private async within<Result>(milliseconds: number, send: () => Promise<Result>): Promise<Result> {
+    const { temporal } = this;
+    const call = new AbortController();
+    this.calls.add(call);
+    try {
+      return await temporal.withAbortSignal(call.signal, () => temporal.withDeadline(Date.now() + milliseconds, send));
+    } finally {
+      this.calls.delete(call);
     }
   }
 
@@ -88,14 +111,12 @@ export class Rejoiner {
     const { temporal } = this;
     const { namespace, identity } = temporal.options;
     const taskQueue = { name: workerQueue(this.project, this.worker) };
-    const { taskToken, workflowExecution, activityId, input } = await temporal.withAbortSignal(this.closed, () =>
-      temporal.withDeadline(Date.now() + POLL_MS, () =>
-        temporal.workflowService.pollActivityTaskQueue({ namespace, identity, taskQueue }),
-      ),
+    const { taskToken, workflowExecution, activityId, input } = await this.within(POLL_MS, () =>
+      temporal.workflowService.pollActivityTaskQueue({ namespace, identity, taskQueue }),
     );
     if (!workflowExecution?.runId) return;
     const [{ stop }] = fromInput(await decode(temporal, input?.payloads)).args as [RejoinRequest];
-    const resolve = this.waiting.get(keyOf({ runId: workflowExecution.runId, job: Number(activityId) }));
+    const resolve = this.waiting.get(keyOf({ runId: workflowExecution.runId, job: jobRejoinedBy(activityId)! }));
     if (resolve) return resolve({ taskToken, stop });
     const lost = ApplicationFailure.create({ type: WORK_FAILURES.lost, message: 'The worker no longer has this job.' });
     await temporal.activity.fail(taskToken, lost);

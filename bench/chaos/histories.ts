@@ -2,7 +2,7 @@
 import type { Client, WorkflowExecutionInfo, WorkflowHandle } from '@temporalio/client';
 import { tsToMs } from '@temporalio/common';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
-import type { RejoinRequest } from '../../src/protocol/rejoin.js';
+import { jobRejoinedBy, type RejoinRequest } from '../../src/protocol/rejoin.js';
 import { fromInput } from '../../src/protocol/release.js';
 import { WORK_FAILURES, type AttemptRequest, type AttemptResult } from '../../src/protocol/work.js';
 import { decode } from '../../src/temporal/decode.js';
@@ -54,7 +54,7 @@ export async function readHistory(temporal: Client, info: WorkflowExecutionInfo)
     const input = await decode(temporal, scheduled?.input?.payloads);
     const [request] = fromInput(input).args as [(AttemptRequest | RejoinRequest)?];
     if (request?.type === 'rejoin') {
-      const attempt = attempts.get(firstEventOf.get(scheduled!.activityId)!)!;
+      const attempt = attempts.get(firstEventOf.get(String(jobRejoinedBy(scheduled!.activityId!)))!)!;
       attempts.set(String(event.eventId), attempt);
       attempt.activity.rejoined = true;
     }

@@ -14,7 +14,12 @@ export interface Kept {
 /** The detail of an attempt's heartbeat. `at` is by the worker's clock. */
 export type Heartbeat = AttemptResult & { at: number };
 
-/** This activity has the job's id, and ends as the one that timed out would have. */
+export const rejoinId = (job: number): string => `${job}-rejoin`;
+/** The job that an activity rejoins, if it is such a one. */
+export const jobRejoinedBy = (activityId: string): number | undefined =>
+  /^\d+-rejoin$/.test(activityId) ? parseInt(activityId) : undefined;
+
+/** This activity ends as the one that timed out would have. */
 export interface RejoinRequest {
   type: 'rejoin';
   /** The job was aborted meanwhile. */

@@ -1,4 +1,5 @@
 // Puts questions to a run: by query while it is open, and to the record that it left once it has closed.
+import { jobRejoinedBy } from '../protocol/rejoin.js';
 import { WorkflowFailedError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import { ApplicationFailure } from '@temporalio/common';
 import { TempodagError } from '../base/errors.js';
@@ -34,9 +35,11 @@ export const memoOf = (execution: Pick<Execution, 'memo'>) => execution.memo?.[M
 export const isOpen = ({ status }: Execution): boolean => status.name === 'RUNNING';
 
 function startedIn({ raw }: Execution): Started {
-  const times = (raw.pendingActivities ?? []).flatMap(({ activityId, lastStartedTime: time }) =>
-    time ? [[activityId, Number(time.seconds) * 1000 + Math.floor((time.nanos ?? 0) / 1e6)]] : [],
-  );
+  const times = (raw.pendingActivities ?? []).flatMap(({ activityId, lastStartedTime: time }) => {
+    const rejoined = jobRejoinedBy(activityId!);
+    if (rejoined !== undefined) return [[rejoined, null]];
+    return time ? [[activityId, Number(time.seconds) * 1000 + Math.floor((time.nanos ?? 0) / 1e6)]] : [];
+  });
   return Object.fromEntries(times) as Started;
 }
 

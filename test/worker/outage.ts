@@ -1,5 +1,6 @@
 // An outage of the server under running tasks, for a short test and a long one.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { reportRun } from '../../src/client/read/run-detail.js';
 import { testServer } from '../support/server.js';
 import { projectOf } from './runs.js';
 
@@ -54,6 +55,9 @@ export async function comeThroughOutage(expect, { workMs, outageMs }: { workMs: 
         activityOptions: { taskQueue: { name: expect.stringContaining('/:worker/') } },
       }),
     );
+  const { state, startedAt } = (await reportRun(project.context, run.handle.workflowId, {})).tasks.shared;
+  expect(state).toBe('running');
+  expect(Date.parse(startedAt)).toBeLessThanOrEqual(project.recordsOf('shared')[0].at);
   project.open('after');
 
   expect((await run.report()).tasks).toMatchObject({

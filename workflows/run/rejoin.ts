@@ -6,6 +6,7 @@ import {
   type ProbeRequest,
   type ProbeResult,
   type RejoinRequest,
+  rejoinId,
   workerQueue,
 } from '../../src/protocol/rejoin.js';
 import { toInput } from '../../src/protocol/release.js';
@@ -79,6 +80,7 @@ export class Rejoining {
     const send = (stop: boolean) =>
       runActivity(work.label, { type: 'rejoin', stop } satisfies RejoinRequest, {
         ...optionsOf(this.project, work),
+        activityId: rejoinId(work.id),
         taskQueue: workerQueue(this.project, worker),
         scheduleToStartTimeout: HEARTBEAT_TIMEOUT_MS,
       });

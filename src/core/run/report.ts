@@ -15,7 +15,8 @@ export interface ReportOptions {
   started?: Started;
 }
 
-export type Started = Record<number, number>;
+/** Null is for a job that has been rejoined, whose start Temporal no longer shows. */
+export type Started = Record<number, number | null>;
 
 const LIVELIEST_FIRST = ['running', 'queued', 'up_for_retry', 'waiting'] as const;
 
@@ -31,6 +32,7 @@ function defined<Fields extends object>(fields: Fields): Fields {
 function asSeen(node: Node, instance: Instance, started?: Started): Instance {
   if (instance.state !== 'running' || !started) return instance;
   const startedAt = started[instance.job!];
+  if (startedAt === null) return instance;
   if (node.spec.kind === 'sensor') return startedAt === undefined ? { ...instance, state: 'queued' } : instance;
   return { ...instance, state: startedAt === undefined ? 'queued' : 'running', startedAt };
 }
