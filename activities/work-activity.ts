@@ -3,6 +3,7 @@ import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from
 import { serverNow } from '../src/base/clock.js';
 import { FORMAT, fromInput } from '../src/protocol/release.js';
 import type { Json } from '../src/base/json.js';
+import type { Misfit } from '../src/protocol/fit.js';
 import type { TaskError } from '../src/protocol/report.js';
 import { WORK_FAILURES, type AttemptResult, type WorkRequest } from '../src/protocol/work.js';
 import type { Heartbeat, ProbeRequest, ProbeResult } from '../src/protocol/rejoin.js';
@@ -24,7 +25,8 @@ export interface Assignment {
 export type WorkEnding =
   | { type: 'done'; result?: unknown }
   | { type: 'failed' | 'threw'; error: TaskError }
-  | { type: 'unknown' | 'lost'; message: string }
+  | { type: 'unknown'; message: string; misfit?: Misfit }
+  | { type: 'lost'; message: string }
   | { type: 'stopped' };
 
 /** A request that the worker has taken on. Only an attempt has `progress`. */
@@ -62,7 +64,7 @@ function resultOf(ending: WorkEnding, detail: AttemptResult, stoppedBy?: Stopped
     case 'threw':
       throw failure(ending.error.name, ending.error, detail, ending.error.details);
     case 'unknown':
-      throw failure(WORK_FAILURES.unknownTask, ending, detail);
+      throw failure(WORK_FAILURES.unknownTask, ending, { ...detail, misfit: ending.misfit });
     case 'lost':
       throw failure(WORK_FAILURES.lost, ending, detail);
     case 'stopped':

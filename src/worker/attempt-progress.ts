@@ -10,6 +10,8 @@ import type { WorkEnding } from '../../activities/work-activity.js';
 /** The outcomes and logs of an attempt request, which may pass through several processes. */
 export class AttemptProgress {
   readonly logs: LogWriter;
+  /** Of the code that it was last given to. */
+  version?: string;
   private readonly outcomes: (InstanceOutcome | undefined)[];
   private readonly sent = { count: 0, bytes: 0 };
   private begun = false;
@@ -67,7 +69,7 @@ export class AttemptProgress {
   /** The outcomes up to the first that is missing. */
   result(): AttemptResult {
     const end = this.complete ? undefined : this.outcomes.indexOf(undefined);
-    return { outcomes: this.outcomes.slice(0, end) as InstanceOutcome[] };
+    return { outcomes: this.outcomes.slice(0, end) as InstanceOutcome[], version: this.version };
   }
 
   /** Once it is complete. A lone instance's failure is the activity's, so that Temporal's UI shows it. */
@@ -86,7 +88,7 @@ export class AttemptProgress {
       sent.bytes = bytes;
       sent.count++;
     }
-    return { outcomes: outcomes.slice(0, sent.count) as InstanceOutcome[] };
+    return { outcomes: outcomes.slice(0, sent.count) as InstanceOutcome[], version: this.version };
   }
 
   private record(position: number, outcome: InstanceOutcome): void {

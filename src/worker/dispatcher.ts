@@ -17,7 +17,7 @@ export interface WorkScope {
 /** Sees requests through child processes, starting again what another task's fault interrupted. */
 export class Dispatcher {
   /** By the DAG's id. */
-  private readonly serving = new Map<string, RunnerPool>();
+  private readonly serving = new Map<string, { pool: RunnerPool; version: string }>();
   private latest?: RunnerPool;
   private readonly pools = new Set<RunnerPool>();
   private closed = false;
@@ -29,6 +29,10 @@ export class Dispatcher {
 
   get dagIds(): string[] {
     return [...this.serving.keys()];
+  }
+
+  versionOf(dagId: string): string | undefined {
+    return this.serving.get(dagId)?.version;
   }
 
   /** Loads the DAG files in a new process. New work goes there, while the old processes finish theirs. */
@@ -44,12 +48,12 @@ export class Dispatcher {
       if (this.closed) return catalog;
       // While a file is broken nothing is retired, so a DAG that did not load goes on with its last good code.
       if (!this.config.watched || catalog.faults.length === 0) this.serving.clear();
-      for (const dagId of catalog.dagIds) this.serving.set(dagId, pool);
+      catalog.dagIds.forEach((dagId, at) => this.serving.set(dagId, { pool, version: catalog.versions[at]! }));
       this.latest = pool;
       return catalog;
     } finally {
       signal?.removeEventListener('abort', abandon);
-      const wanted = new Set(this.serving.values());
+      const wanted = new Set([...this.serving.values()].map((served) => served.pool));
       for (const other of this.pools) if (!wanted.has(other)) void other.retire().then(() => this.pools.delete(other));
     }
   }
@@ -71,6 +75,7 @@ export class Dispatcher {
     while (!progress.complete) {
       if (signal.aborted) return { type: 'stopped' };
       const { request, listener } = progress.remainder();
+      progress.version = this.versionOf(request.run.dagId);
       const ending = await this.place(request, placement, listener, scope);
       if (progress.complete || signal.aborted) continue;
       if (ending.type === 'faulted') {
@@ -101,7 +106,7 @@ export class Dispatcher {
   private async place(request: WorkRequest, placement: Placement, listener: JobListener, scope: WorkScope) {
     const { signal, permit, namespaceId } = scope;
     const dagId = dagIdOf(request);
-    const pool = this.serving.get(dagId);
+    const pool = this.serving.get(dagId)?.pool;
     if (this.closed || !pool) {
       return { type: 'unknown', message: `This worker has not loaded DAG "${dagId}".` } satisfies Ending;
     }

@@ -14,6 +14,9 @@ import { wakeOlder } from '../temporal/older.js';
 import { STICKY_MS } from '../temporal/pollers.js';
 import { readPoolUsage } from '../temporal/pools.js';
 import { loadSettings } from '../temporal/settings.js';
+import { readSchedule } from '../temporal/schedule.js';
+import { versionsOf } from '../protocol/deployment.js';
+import { DeployOrder } from './deploy-order.js';
 import type { Dispatcher } from './dispatcher.js';
 import { useRuntime } from './runtime.js';
 import { storeAlerts } from './store-alerts.js';
@@ -34,6 +37,7 @@ export interface PollingOptions extends ClientOptions {
   path: string;
   concurrency: number;
   metricsPort?: number;
+  build?: string;
   dispatcher: Dispatcher;
   notify(message: string): void;
   onWarning?(dagId: string, message: string): void;
@@ -52,7 +56,7 @@ function workflowBundle(hasCodec: boolean): WorkerOptions['workflowBundle'] {
 
 /** Connects, and gives the means to serve queues. */
 export async function connectPolling(options: PollingOptions) {
-  const { concurrency, dispatcher, notify } = options;
+  const { build, concurrency, dispatcher, notify } = options;
   const context = await openContext(options, options.path);
   const { project, namespace, store } = context;
   let stopLogging: (() => void) | undefined;
@@ -75,8 +79,13 @@ export async function connectPolling(options: PollingOptions) {
   codec.onStoreFailure = storeAlerts(context.temporal, notify);
   const closed = new AbortController();
   void metrics?.watchPools(() => readPoolUsage(context.temporal, project), closed.signal);
+  const deployOrder = new DeployOrder(async (dagId) => {
+    const deployment = (await readSchedule(context.temporal, dagId))?.deployment;
+    return deployment ? versionsOf(deployment) : [];
+  });
   const startWork = workStarter({
     dispatcher,
+    deployOrder,
     store,
     concurrency,
     notify,
@@ -95,8 +104,8 @@ export async function connectPolling(options: PollingOptions) {
     },
   };
 
-  const forTasks = (queue: string): WorkerOptions => ({
-    taskQueue: taskQueue(project, queue),
+  const forTasks = (queue: string, pinnedTo?: string): WorkerOptions => ({
+    taskQueue: taskQueue(project, queue, pinnedTo),
     activities: { default: activity.run },
     maxConcurrentActivityTaskExecutions: concurrency,
     // The SDK would cancel tasks at shutdown. We drain them, and hand back what is left.
@@ -132,7 +141,9 @@ export async function connectPolling(options: PollingOptions) {
       metrics?.startAtZero(dagIds);
       const added = [...new Set(queues)].filter((queue) => !served.has(queue));
       for (const queue of added) served.add(queue);
-      for (const own of added.flatMap(optionsFor)) {
+      // Runs that are pinned to no build go to any worker.
+      const pinned = build === undefined ? [] : added.map((queue) => forTasks(queue, build));
+      for (const own of [...added.flatMap(optionsFor), ...pinned]) {
         const worker = await Worker.create({
           connection,
           namespace,

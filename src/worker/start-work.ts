@@ -3,12 +3,15 @@ import { serverNow } from '../base/clock.js';
 import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
 import type { NamespaceStore } from '../store/namespace-store.js';
 import { AttemptProgress } from './attempt-progress.js';
+import type { DeployOrder } from './deploy-order.js';
+import { dagIdOf } from '../task-runtime/child/messages.js';
 import type { Dispatcher, WorkScope } from './dispatcher.js';
 import { StartPermit } from './start-permit.js';
 import type { StartWork, WorkEnding } from '../../activities/work-activity.js';
 
 interface Options {
   dispatcher: Dispatcher;
+  deployOrder: DeployOrder;
   store: NamespaceStore;
   /** Attempts at once across all of a worker's queues. Temporal's own cap is for each queue. */
   concurrency: number;
@@ -18,10 +21,27 @@ interface Options {
 }
 
 /** The worker's side of the work activity. */
-export function workStarter({ dispatcher, store, concurrency, notify, onQueueDelay }: Options): StartWork {
+export function workStarter({ dispatcher, deployOrder, store, concurrency, notify, onQueueDelay }: Options): StartWork {
   const attempts = new PQueue({ concurrency });
 
+  /** Callbacks expect nothing: an alert is better sent by old code than not at all. */
+  async function refusalOf(request: WorkRequest): Promise<WorkEnding | undefined> {
+    const dagId = dagIdOf(request);
+    const version = dispatcher.versionOf(dagId);
+    if (version === undefined || !('expects' in request) || !request.expects) return undefined;
+    try {
+      const misfit = await deployOrder.misfit(dagId, version, request.expects);
+      return misfit && { type: 'unknown', message: `This worker's DAG "${dagId}" is older than the run's.`, misfit };
+    } catch (error) {
+      const message = `Cannot tell whether this worker's DAG "${dagId}" is older than a run's: ${(error as Error).message}`;
+      notify(message);
+      return { type: 'unknown', message };
+    }
+  }
+
   async function attempt(request: AttemptRequest, progress: AttemptProgress, scope: WorkScope, onTurn: () => void) {
+    const refusal = await refusalOf(request);
+    if (refusal) return refusal;
     // The queue must not hear of an abort once the attempt has begun: it would start another before this one has stopped.
     const waiting = new AbortController();
     const leave = () => waiting.abort();
@@ -42,7 +62,7 @@ export function workStarter({ dispatcher, store, concurrency, notify, onQueueDel
   }
 
   async function call(request: WorkRequest, scope: WorkScope): Promise<WorkEnding> {
-    const ending = await dispatcher.call(request, scope);
+    const ending = (await refusalOf(request)) ?? (await dispatcher.call(request, scope));
     return ending.type === 'threw' && request.type === 'keys'
       ? { type: 'done', result: { error: ending.error } }
       : ending;

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { TempodagError } from '../base/errors.js';
 import { findProject } from '../base/project.js';
+import { readBuild } from '../protocol/build.js';
 import { DEFAULT_QUEUE } from '../protocol/names.js';
 import { openStore } from '../store/open.js';
 import { Dispatcher } from './dispatcher.js';
@@ -22,6 +23,8 @@ export interface WorkerOptions extends ClientOptions {
   path: string;
   /** Default: the default queue, whose workers also run the workflows. `all` adds every queue that a task names. */
   queues?: string[] | 'all';
+  /** It also takes the tasks of runs that are pinned to this build. Default: `TEMPODAG_BUILD`. */
+  build?: string;
   /** Tasks at once, across all queues. */
   concurrency?: number;
   metricsPort?: number;
@@ -40,6 +43,7 @@ export interface Loaded {
 
 /** `dagIds` and `faults` are those of the latest load. */
 export interface RunningWorker extends Readonly<Loaded> {
+  readonly build?: string;
   /** Loads the files again in new processes. Tasks that are running finish in the old ones. */
   reload(options?: { signal?: AbortSignal }): Promise<Loaded>;
   /** What the latest load found, if it is `watched`. */
@@ -70,6 +74,7 @@ const realPathOf = (path: string) => (existsSync(path) ? realpathSync(path) : re
 /** Resolves once it polls. */
 export async function startWorker(options: WorkerOptions): Promise<RunningWorker> {
   checkOptions(options);
+  const build = readBuild(options.build ?? process.env.TEMPODAG_BUILD);
   const { root: namedRoot } = findProject(options.path);
   const store = openStore(options.store, namedRoot).location;
   // Once, so that a link that is pointed at another checkout does not move the worker there.
@@ -93,7 +98,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
   const loading = dispatcher.load();
   const concurrency = options.concurrency ?? DEFAULT_CONCURRENCY;
   const connecting = import('./polling.js').then(({ connectPolling }) =>
-    connectPolling({ ...options, path, store, concurrency, dispatcher, notify, onFailure }),
+    connectPolling({ ...options, build, path, store, concurrency, dispatcher, notify, onFailure }),
   );
   let catalog: Catalog;
   let polling: Polling;
@@ -141,6 +146,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
     get faults() {
       return catalog.faults;
     },
+    build,
     done,
     reload({ signal } = {}) {
       const loaded = reloads.then(() => reload(signal));

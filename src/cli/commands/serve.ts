@@ -3,7 +3,7 @@ import type { DeployOptions } from '../../client/types.js';
 import { filled, port, repeated, wholeNumber } from '../arguments.js';
 import { DEFAULT_PATH, examples, local, PATH_HELP, withClient, type Globals } from '../command.js';
 import { failOn } from '../definitions.js';
-import { formatDeploy } from '../format/overview.js';
+import { formatDeploy } from '../format/deploy.js';
 import { report, warn } from '../output.js';
 import { optionsAt } from '../project-options.js';
 import { dev } from '../serve/dev.js';
@@ -29,7 +29,8 @@ export function addServices(program: Command): void {
     .summary('create or update DAGs on a server')
     .description('Creates or updates each DAG and its Schedule. A file with faults does not stop the others.')
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
-    .option('--dry-run', 'only show what would change, and how many runs would start')
+    .option('--dry-run', 'only show what would change, and what that means for runs')
+    .option('--build <ID>', 'pin new runs to the workers of this build (default: TEMPODAG_BUILD)', filled)
     .option('--paused', 'start the DAGs that this creates paused, so that their past can be marked first')
     .option('--prune', "also retire this project's DAGs that are not in PATH; nothing is erased")
     .addHelpText('after', examples('deploy --dry-run', 'deploy dags --prune --address temporal:7233'))
@@ -41,6 +42,7 @@ export function addServices(program: Command): void {
     .description("Runs the project's tasks and schedules. On SIGTERM or Ctrl-C it lets running tasks finish first.")
     .argument('[PATH]', PATH_HELP, DEFAULT_PATH)
     .option('--queue <NAME>', 'take the tasks of this queue; repeat it for more (default: default)', repeated)
+    .option('--build <ID>', 'also take the tasks of runs pinned to this build (default: TEMPODAG_BUILD)', filled)
     .option('--concurrency <N>', 'the most tasks at once', wholeNumber(1))
     .option('--drain <DURATION>', 'how long running tasks get to finish after SIGTERM (default: 20s)', filled)
     .option('--metrics-port <PORT>', 'serve Prometheus metrics on this port', wholeNumber(1, 65_535))
@@ -63,7 +65,8 @@ export function addServices(program: Command): void {
 
 function deploy(flags: Globals & DeployOptions, path: string): Promise<void> {
   return withClient(optionsAt(path, flags), async (client) => {
-    const deployed = await client.deploy(path, { dryRun: flags.dryRun, prune: flags.prune, paused: flags.paused });
+    const { dryRun, prune, paused, build } = flags;
+    const deployed = await client.deploy(path, { dryRun, prune, paused, build });
     failOn(deployed.faults);
     report(flags, deployed, formatDeploy);
     if (deployed.faults.length > 0 && flags.prune) warn('Nothing is pruned while there are faults.');

@@ -1,4 +1,4 @@
-import type { AssetReport, DagSummary, DeployReport, PoolClaim, PoolReport } from '../../client/types.js';
+import type { AssetReport, DagSummary, PoolClaim, PoolReport } from '../../client/types.js';
 import type { IsoInterval } from '../../protocol/report.js';
 import { colors, count, indent, plain, quoted, some, table } from './text.js';
 import { stateCell } from './run.js';
@@ -25,19 +25,6 @@ export function formatDags(dags: DagSummary[]): string {
       dag.owner,
     ]),
   );
-}
-
-export function formatDeploy({ dags, dryRun }: DeployReport): string {
-  const lines = dags.flatMap(({ dagId, action, changes, startsPaused, runsDue }) => {
-    const done = action === 'pruned' ? 'retired, with its record and files kept' : action;
-    const verb = dryRun && action !== 'unchanged' ? `would be ${done}` : done;
-    const due = runsDue > 0 ? `, ${count(runsDue, 'run')} ${dryRun ? 'would start' : 'due'}` : '';
-    return [
-      `${colors.bold(dagId)}: ${verb}${startsPaused ? ', paused' : ''}${due}`,
-      ...changes.map((change) => `  ${plain(change)}`),
-    ];
-  });
-  return [...lines, ...(dryRun ? ['This was a dry run, and nothing has changed.'] : [])].join('\n');
 }
 
 export function formatIntervals(intervals: IsoInterval[], zone: string | Zoned): string {

@@ -65,12 +65,14 @@ export function detailOf(task: TaskReport): string {
   return plain(detail || '', DETAIL_WIDTH);
 }
 
-export function formatTasks(tasks: [string, TaskReport][]): string {
+export function formatTasks(tasks: [string, TaskReport][], version?: string): string {
+  const isMixed = version !== undefined && tasks.some(([, task]) => (task.version ?? version) !== version);
   const row = (name: string, task: TaskReport): Cell[] => [
     name,
     stateCell(task.state),
     task.attempts || undefined,
     took(task),
+    isMixed ? task.version : undefined,
     task.owner,
     detailOf(task),
     plain(task.description ?? '', DETAIL_WIDTH),
@@ -79,20 +81,21 @@ export function formatTasks(tasks: [string, TaskReport][]): string {
     const failed = (task.items ?? []).filter((item) => item.state === 'failed').slice(0, ITEMS_SHOWN);
     return [row(id, task), ...failed.map((item) => row(`${id}[${item.key}]`, item))];
   });
-  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'OWNER', 'DETAIL', 'DESCRIPTION'], rows, { fit: true });
+  return table(['TASK', 'STATE', 'ATTEMPTS', 'TOOK', 'VERSION', 'OWNER', 'DETAIL', 'DESCRIPTION'], rows, { fit: true });
 }
 
 export function formatRun(run: RunReport): string {
   const tasks = Object.entries(run.tasks);
   const time = took(run);
   const facts = [run.kind, `${showInterval(run.interval, run)} (${run.timezone})`, ...notesOn(run)];
+  if (run.version) facts.push(`version ${run.version}${run.build ? ` of build ${run.build}` : ''}`);
   return [
     `${colors.bold(runName(run))}: ${render(stateCell(run.state))}${time ? ` ${run.endedAt ? 'after' : 'for'} ${time}` : ''}`,
     colors.dim(plain(facts.join(', '))),
     run.params !== undefined && colors.dim(`params ${plain(JSON.stringify(run.params), DETAIL_WIDTH)}`),
     run.error && colors.red(plain(run.error)),
     run.expired && "Temporal's retention has removed this run, so only its state is known.",
-    tasks.length > 0 && `\n${formatTasks(tasks)}`,
+    tasks.length > 0 && `\n${formatTasks(tasks, run.version)}`,
     ...tasks.flatMap(findingLines),
     ...longErrors(tasks),
     ...questions(tasks),

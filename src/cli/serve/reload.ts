@@ -5,7 +5,7 @@ import type { Loaded } from '../../define/load/load.js';
 import type { Fault } from '../../protocol/fault.js';
 import type { RunningWorker } from '../../worker/worker.js';
 import { showFaults } from '../definitions.js';
-import { formatDeploy } from '../format/overview.js';
+import { formatDeploy } from '../format/deploy.js';
 import { plain, some } from '../format/text.js';
 import { complain, print, warn } from '../output.js';
 import { ProjectWatcher } from './watch.js';

@@ -13,6 +13,7 @@ interface WorkerFlags extends Globals {
   concurrency?: number;
   metricsPort?: number;
   drain?: string;
+  build?: string;
 }
 
 /** The longest that a timer can wait, in whole days. */
@@ -38,6 +39,7 @@ export async function worker({ queue, concurrency, metricsPort, ...flags }: Work
     ...options,
     path,
     queues: queue,
+    build: flags.build,
     concurrency,
     metricsPort,
     onMessage: note,
@@ -45,7 +47,8 @@ export async function worker({ queue, concurrency, metricsPort, ...flags }: Work
   });
   showFaults(running.faults);
   const serves = `${count(running.dagIds.length, 'DAG')} of project ${options.project}${queue ? `, queue ${queue.join(', ')}` : ''}`;
-  print(plain(`ready: ${serves}, on ${loadSettings(options).connection.address}`));
+  const build = running.build === undefined ? '' : `, build ${running.build}`;
+  print(plain(`ready: ${serves}${build}, on ${loadSettings(options).connection.address}`));
 
   await Promise.race([running.done, whenAborted(stop)]);
   note('Stopping once the running tasks have ended. Press Ctrl-C again to stop at once.');

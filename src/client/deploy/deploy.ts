@@ -6,7 +6,8 @@ import { FORMAT } from '../../protocol/release.js';
 import { subscribeToAsset } from '../../temporal/asset.js';
 import { readKeeper, requestSignal, signalKeeper, startKeeper } from '../../temporal/keeper.js';
 import { type DagSchedule, listSchedules, readSchedule } from '../../temporal/schedule.js';
-import { changesBetween } from './changes.js';
+import { findBlockedRuns } from './blocked-runs.js';
+import { changesBetween, findResembling } from './changes.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { saveFaults } from '../read/faults.js';
 import { mapCalls } from '../../temporal/map-calls.js';
@@ -19,7 +20,9 @@ import { lengthFaults } from './name-lengths.js';
 import { momentAfter, retire } from './retire.js';
 import { endKeeper, endStrayKeepers } from './strays.js';
 import type { DeployedDag, DeployOptions, DeployReport } from '../types.js';
-import type { Deployment } from '../../protocol/deployment.js';
+import { readBuild } from '../../protocol/build.js';
+import { type Deployment, versionsBefore } from '../../protocol/deployment.js';
+import { isSameRelease } from '../../protocol/fit.js';
 import type { Fault } from '../../protocol/fault.js';
 import {
   owed,
@@ -42,6 +45,7 @@ export interface PreloadedDeployOptions extends DeployOptions {
 export async function deploy(ctx: ClientContext, path: string, options: PreloadedDeployOptions): Promise<DeployReport> {
   const { dryRun = false, prune = false } = options;
   const { temporal, project } = ctx;
+  const build = readBuild(options.build ?? process.env.TEMPODAG_BUILD);
   const loaded = options.loaded ?? (await loadDags(path));
   if (loaded.dags.length + loaded.faults.length === 0) {
     const fix = prune ? ' To stop the last DAG of a project, use `tempodag pause` or `tempodag delete`.' : '';
@@ -69,7 +73,9 @@ export async function deploy(ctx: ClientContext, path: string, options: Preloade
   );
   const faults = [...loaded.faults, ...clashes.map((fault) => ({ file: fileOf.get(fault.dagId ?? ''), ...fault }))];
 
-  const steps = await mapCalls(sound, (plan) => planStep(ctx, plan, schedules.get(plan.id), options));
+  const steps = await mapCalls(sound, (plan) =>
+    planStep(ctx, build === undefined ? plan : { ...plan, build }, schedules.get(plan.id), options),
+  );
   const absent = faults.length === 0 ? pruned : [];
   const retiring = absent.flatMap(({ plan, retired }) => (retired ? [] : plan));
   const overtaken = new Set<string>();
@@ -91,7 +97,26 @@ export async function deploy(ctx: ClientContext, path: string, options: Preloade
     runsDue: 0,
   }));
   const dags = [...steps.map(({ report }) => report), ...gone].filter(({ dagId }) => !overtaken.has(dagId));
-  return { dryRun, dags, faults: [...faults, ...[...overtaken].map((id) => overtakenFault(id, fileOf.get(id)))] };
+  const left = others.flatMap((other) => (other.project === project ? other.plan : []));
+  for (const { report, deployment } of steps) {
+    const resembles = report.action === 'created' && report.runsDue > 1 && findResembling(deployment.plan, left);
+    if (resembles) report.resembles = resembles;
+  }
+  if (dryRun) {
+    const blocked = await findBlockedRuns(ctx, path, [
+      ...steps.flatMap(({ schedule, deployment: { plan } }) =>
+        schedule?.deployment ? { old: schedule.deployment.plan, plan } : [],
+      ),
+      ...retiring.map((old) => ({ old, plan: { ...old, version: '', build, tasks: [] } })),
+    ]);
+    for (const report of dags) report.blockedRuns = blocked.get(report.dagId) ?? [];
+  }
+  return {
+    dryRun,
+    build,
+    dags,
+    faults: [...faults, ...[...overtaken].map((id) => overtakenFault(id, fileOf.get(id)))],
+  };
 }
 
 const overtakenFault = (dagId: string, file?: string): Fault => ({
@@ -145,9 +170,15 @@ async function planStep(
   const kept = old || (keeper?.open && !keeperIsForeign) ? keeper?.state : undefined;
   const plan = withOffsets(compiled, old?.plan.offsets === undefined ? kept?.dag : old.plan, now);
   const deployment: Deployment =
-    old?.plan.version === plan.version && old.plan.offsets === plan.offsets && !old.retired
+    old && isSameRelease(old.plan, plan) && old.plan.offsets === plan.offsets && !old.retired
       ? old
-      : { format: FORMAT, project, plan, deployedAt: momentAfter(old) };
+      : {
+          format: FORMAT,
+          project,
+          plan,
+          deployedAt: momentAfter(old),
+          ...(old && { earlier: versionsBefore(plan, old) }),
+        };
   const keeperIsCurrent = keeper?.open === true && isMarked(deployment, deploymentMark(keeper.state));
 
   const ledger: Ledger = kept ?? (old ? replaceLostLedger(old, now) : createLedger(deployment));

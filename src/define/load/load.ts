@@ -6,6 +6,7 @@ import { packagePath } from '../../base/package-path.js';
 import type { Fault } from '../../protocol/fault.js';
 import type { Plan } from '../../protocol/plan.js';
 import { findModules } from './files.js';
+import type { OutputToCheck } from './stored-outputs.js';
 
 const PIPE_GRACE_MS = 200;
 
@@ -25,6 +26,8 @@ export interface Loaded<Entry = LoadedDag> {
   globs: string[][];
   /** What is wrong with the params that were given to be checked. */
   paramFaults?: string[];
+  /** Which of the outputs that were given to be checked break their schemas. */
+  reshaped?: boolean[];
 }
 
 /** Only code can check them. They are for the DAG that is named, or else the first. */
@@ -36,12 +39,13 @@ export interface ParamsToCheck {
 export interface LoadRequest {
   path: string;
   check?: ParamsToCheck;
+  outputs?: OutputToCheck[];
 }
 
 export type LoadAnswer = { loaded: Loaded } | { code: ErrorCode; message: string };
 
 /** Loads the DAG files in a new process. So each call sees them as they are now, and none of their code runs here. */
-export async function loadDags(path: string, check?: ParamsToCheck): Promise<Loaded> {
+export async function loadDags(path: string, check?: ParamsToCheck, outputs?: OutputToCheck[]): Promise<Loaded> {
   // So that a wrong path is refused in the caller's spelling.
   findModules(path);
   const child = fork(packagePath('dist/src/define/load/main.js'), [], {
@@ -49,7 +53,7 @@ export async function loadDags(path: string, check?: ParamsToCheck): Promise<Loa
     execArgv: [],
   });
   // A failure to send means that it has died, which its exit tells.
-  child.send({ path: resolve(path), check } satisfies LoadRequest, () => {});
+  child.send({ path: resolve(path), check, outputs } satisfies LoadRequest, () => {});
   const pipes = (['stdout', 'stderr'] as const).map((name) =>
     child[name]!.on('data', (chunk: Buffer) => process[name].write(chunk)),
   );

@@ -4,6 +4,7 @@ import { checkParams } from '../compile/params.js';
 import { originFile } from './containment.js';
 import { importDags, withoutCode } from './import.js';
 import type { LoadAnswer, LoadRequest } from './load.js';
+import { findReshaped } from './stored-outputs.js';
 
 const exit = process.exit.bind(process);
 
@@ -15,12 +16,22 @@ process.on('uncaughtException', (error) => {
   console.error(`warning: ${file}: Something that it started as it loaded has failed: ${String(error)}`);
 });
 
-async function answerTo({ path, check }: LoadRequest): Promise<LoadAnswer> {
+async function answerTo({ path, check, outputs }: LoadRequest): Promise<LoadAnswer> {
   try {
     const imported = await importDags(path);
     const checked = check && imported.dags.find(({ plan }) => plan.id === (check.dagId ?? plan.id));
+    const reshaped =
+      outputs &&
+      (await findReshaped(
+        imported.dags.map(({ dag }) => dag),
+        outputs,
+      ));
     return {
-      loaded: { ...withoutCode(imported), paramFaults: checked && (await checkParams(checked.dag, check.params)) },
+      loaded: {
+        ...withoutCode(imported),
+        reshaped,
+        paramFaults: checked && (await checkParams(checked.dag, check.params)),
+      },
     };
   } catch (error) {
     return { code: error instanceof TempodagError ? error.code : 'bad_input', message: (error as Error).message };

@@ -84,7 +84,7 @@ export function commandHandler(dags: Map<string, ImportedDag>, place: Pick<WorkH
         const message = `The files of DAG "${dagIdOf(request)}" have changed under this worker, which needs a restart.`;
         throw new UnknownWork(message, { cause: 'swapped' });
       }
-      const result = await performWork(loaded.dag, request, hostFor(job, state, namespaceId));
+      const result = await performWork(loaded.dag, request, { ...hostFor(job, state, namespaceId), plan: loaded.plan });
       ending = { type: 'done', job, result: request.type === 'attempt' ? undefined : result };
     } catch (error) {
       const { name, message } = error as Error;

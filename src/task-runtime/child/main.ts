@@ -29,10 +29,11 @@ try {
   const initial = { variables: { ...process.env }, folder: process.cwd() };
   process.on('message', commandHandler(byId, { root, initial, store: openStore(store, root) }));
   const revisions = dags.map(({ revision }) => revision);
+  const versions = dags.map(({ plan }) => plan.version);
   const definitions = watched ? withoutCode({ ...loaded, faults }) : undefined;
   report({
     type: 'loaded',
-    catalog: { dagIds: [...byId.keys()], queues: [...queues], secretNames, faults, revisions, definitions },
+    catalog: { dagIds: [...byId.keys()], queues: [...queues], secretNames, faults, revisions, versions, definitions },
   });
 } catch (error) {
   const code = error instanceof TempodagError ? error.code : 'bad_input';

@@ -30,6 +30,8 @@ export interface Catalog {
   faults: Fault[];
   /** A digest of each DAG's files, in the order of `dagIds`. */
   revisions: string[];
+  /** Each DAG's version, in that order too. */
+  versions: string[];
   /** Only for a worker that is `watched`. */
   definitions?: Loaded;
 }
