@@ -12,6 +12,7 @@ const LAYERS = {
   'src/protocol': SHARED,
   'src/define/spec': SHARED,
   'src/define/compile': [...SHARED, 'src/define/spec'],
+  'src/define/dbt': [...SHARED, 'src/define/spec', 'src/define/compile'],
   'src/define/load': [...SHARED, 'src/define'],
   ...Object.fromEntries(CORES.map((core) => [core, SHARED])),
   'src/store': SHARED,

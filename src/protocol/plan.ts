@@ -79,7 +79,7 @@ export const TRIGGER_RULES = [
 ] as const;
 export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
-export type TaskKind = 'task' | 'shell' | 'python' | 'sensor' | 'waitFor' | 'approval';
+export type TaskKind = 'task' | 'shell' | 'python' | 'dbt' | 'sensor' | 'waitFor' | 'approval';
 
 /** A field is left out when it is empty, false or has its default. */
 export interface PlanTask {

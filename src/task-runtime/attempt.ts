@@ -5,6 +5,7 @@ import { conversionOf } from '../define/spec/output-fit.js';
 import { isNonRetryable, isRetryAfter, isSkip } from '../define/spec/outcomes.js';
 import { messageOf } from './approval-message.js';
 import { contextMaker } from './context.js';
+import { runDbt } from './dbt.js';
 import { Execution, type WorkHost } from './execution.js';
 import { UnknownWork } from './unknown-work.js';
 import { FindingsOfAttempt } from './findings.js';
@@ -20,7 +21,7 @@ import type { Secrets } from './secrets.js';
 import { runShell } from './shell.js';
 import { toTaskError } from './task-error.js';
 
-const PROGRAMS: Partial<Record<Task['kind'], typeof runShell>> = { shell: runShell, python: runPython };
+const PROGRAMS: Partial<Record<Task['kind'], typeof runShell>> = { shell: runShell, python: runPython, dbt: runDbt };
 
 async function produce(task: Task, context: Context, execution: Execution): Promise<Output | undefined | 'not_yet'> {
   if (task.kind === 'approval') return messageOf(task, context, execution.secrets);

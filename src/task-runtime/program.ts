@@ -8,6 +8,7 @@ import { guardTree, HAS_SESSIONS, signalTree } from '../base/process-tree.js';
 import type { Execution } from './execution.js';
 import { LastLine } from './last-line.js';
 import { MaskedStream } from './mask.js';
+import type { Secrets } from './secrets.js';
 
 /** From asking it to stop to SIGKILL. The worker waits longer than this before it kills the task's process. */
 const STOP_GRACE_MS = 2000;
@@ -15,7 +16,7 @@ const STOP_GRACE_MS = 2000;
 const OWN_OUTPUT_MS = 50;
 /** A daemon that the program left behind may hold its pipes open for ever. */
 const PIPE_GRACE_MS = 500;
-const STDERR_TAIL = { length: 2000, lines: 10 };
+const TAIL = { length: 2000, lines: 10 };
 
 /** How a shell reports a program that SIGPIPE ended. */
 const BROKEN_PIPE = 141;
@@ -40,6 +41,7 @@ export interface Exit {
   /** Of stdout. */
   lastLine: Buffer;
   /** The last lines, masked. */
+  stdout: string;
   stderr: string;
 }
 
@@ -55,6 +57,18 @@ async function atMost(milliseconds: number, event: Promise<unknown>): Promise<vo
   clearTimeout(timer);
   // If the event loop was held up, the timer fired with output still unread.
   await nextTurn();
+}
+
+function tailOf({ mask }: Secrets) {
+  let tail = '';
+  const stream = new MaskedStream(mask, (text) => (tail = (tail + text).slice(-TAIL.length)));
+  return {
+    write: (text: string) => stream.write(text),
+    read(): string {
+      stream.flush();
+      return tail.trim().split(/\r?\n/).slice(-TAIL.lines).join('\n');
+    },
+  };
 }
 
 function answerMessages(channel: Duplex, onMessage: NonNullable<Program['onMessage']>): void {
@@ -81,15 +95,14 @@ export async function runProgram(execution: Execution, program: Program): Promis
   execution.onFailure(() => signalTree(pid, 'SIGKILL'));
   if (onMessage) answerMessages(child.stdio[3] as Duplex, onMessage);
   const lastLine = new LastLine();
-  let tail = '';
-  const stderr = new MaskedStream(secrets.mask, (text) => (tail = (tail + text).slice(-STDERR_TAIL.length)));
+  const tails = { stdout: tailOf(secrets), stderr: tailOf(secrets) };
   for (const name of ['stdout', 'stderr'] as const) {
     const decoder = new StringDecoder();
     child[name]!.on('data', (data: Buffer) => {
       const text = decoder.write(data);
       execution.write(text, name);
+      tails[name].write(text);
       if (name === 'stdout') lastLine.write(data);
-      else stderr.write(text);
     });
   }
 
@@ -107,7 +120,11 @@ export async function runProgram(execution: Execution, program: Program): Promis
   await atMost(PIPE_GRACE_MS, closed);
   for (const stream of [child.stdout!, child.stderr!]) stream.removeAllListeners('data').resume();
   release();
-  stderr.flush();
-  const lines = tail.trim().split(/\r?\n/).slice(-STDERR_TAIL.lines);
-  return { code: child.exitCode, signal: child.signalCode, lastLine: ownLine, stderr: lines.join('\n') };
+  return {
+    code: child.exitCode,
+    signal: child.signalCode,
+    lastLine: ownLine,
+    stdout: tails.stdout.read(),
+    stderr: tails.stderr.read(),
+  };
 }

@@ -9,7 +9,7 @@ export type { DrawFormat };
 export function drawDag(plan: Plan, format: DrawFormat): string {
   const nodes = plan.tasks.map((task): DrawnNode => ({
     name: task.id,
-    shape: task.each ? 'stack' : task.kind && task.kind !== 'shell' && task.kind !== 'python' ? 'round' : 'box',
+    shape: task.each ? 'stack' : task.kind && ['sensor', 'waitFor', 'approval'].includes(task.kind) ? 'round' : 'box',
     notes: notesOn(plan, task),
     parents: (task.parents ?? []).map((node) => ({ node, label: edgeLabel(task, node) })),
   }));

@@ -17,6 +17,7 @@ const OPTIONS: Record<TaskKind, Set<string>> = {
   task: new Set([...CODE, 'run', 'batch']),
   shell: new Set([...CODE, 'command', 'env', 'cwd', 'exitCodes', 'batch']),
   python: new Set([...CODE, 'call', 'interpreter', 'env', 'batch']),
+  dbt: new Set([...NODE, ...POLICY_OPTIONS, 'onRetry', 'env', 'dbt']),
   sensor: new Set([...CODE, 'run', 'every', 'onTimeout']),
   waitFor: new Set([...NODE, 'dag', 'task', 'timeout', 'onTimeout']),
   approval: new Set([...NODE, 'inputs', 'message', 'onWaiting', 'timeout', 'onTimeout']),
@@ -69,7 +70,9 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
 const unlessEmpty = <Item>(list: Item[]): Item[] | undefined => (list.length > 0 ? list : undefined);
 
 function misplaced(kind: TaskKind, name: string): string | undefined {
-  const kinds = Object.entries(OPTIONS).flatMap(([other, names]) => (names.has(name) ? `${other}()` : []));
+  const kinds = Object.entries(OPTIONS).flatMap(([other, names]) =>
+    names.has(name) && other !== 'dbt' ? `${other}()` : [],
+  );
   if (kinds.length === 0) return undefined;
   const waits = (kind === 'waitFor' || kind === 'approval') && POLICY_OPTIONS.includes(name);
   return waits
@@ -92,7 +95,8 @@ function readKind(kind: TaskKind, options: Options): Partial<PlanTask> {
     options.read('env', environment);
     options.read('inputs', pythonInputs);
   }
-  if (kind === 'task' || kind === 'shell' || kind === 'python') return {};
+  if (kind === 'dbt') options.read('env', environment);
+  if (kind === 'task' || kind === 'shell' || kind === 'python' || kind === 'dbt') return {};
 
   const waiting = { onTimeout: options.read('onTimeout', onTimeout) === 'skip' ? ('skip' as const) : undefined };
   if (kind === 'sensor') return { ...waiting, every: options.read('every', read.positiveDuration) ?? MINUTE };

@@ -4,6 +4,7 @@ import { findProject } from '../../base/project.js';
 import { cached } from '../../timetable/units.js';
 import { compileDag } from '../compile/compile.js';
 import type { Dag } from '../spec/dag.js';
+import { setProjectRoot } from '../spec/project-root.js';
 import { secretNames } from '../spec/secret-names.js';
 import { readFiles } from './dag-files.js';
 import { gatherDags } from './exports.js';
@@ -12,6 +13,7 @@ import type { Loaded, LoadedDag } from './load.js';
 import { digestOf } from './modules/cache.js';
 import { registerSources } from './modules/register.js';
 import { Sources } from './modules/sources.js';
+import { globsOfTasks } from './task-files.js';
 
 export interface ImportedDag extends LoadedDag {
   dag: Dag;
@@ -41,6 +43,7 @@ export async function importDags(path: string, options: ImportOptions = {}): Pro
   sources.add(files);
   for (const source of sources.byFile.values()) for (const name of source.secretNames) secretNames.add(name);
   registerSources(sources);
+  setProjectRoot(root);
 
   // A channel to a parent process would hide that a file waits for what can never come.
   process.channel?.unref();
@@ -53,6 +56,7 @@ export async function importDags(path: string, options: ImportOptions = {}): Pro
   for (const { file, dag, definedIn } of gathered.dags) {
     // `compileDag` reports what else the option holds.
     const globs = [dag.options.files].flat(2).filter((glob): glob is string => typeof glob === 'string' && glob !== '');
+    globs.push(...globsOfTasks(dag, root));
     if (globs.length > 0) imported.globs.push(globs);
     const data = readFiles(root, globs);
     for (const name of data.names) watched.add(join(root, name));

@@ -4,6 +4,7 @@ import type { Json } from '../../base/json.js';
 import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
 import type { Branded } from './brand.js';
 import type { Context } from './context.js';
+import type { DbtCall } from './dbt-call.js';
 import type {
   ApprovalOptions,
   BatchOptions,
@@ -68,4 +69,5 @@ export interface AnyTaskOptions
     ApprovalOptions,
     Partial<UpstreamOptions> {
   run?: (context: Context) => unknown;
+  dbt?: DbtCall;
 }

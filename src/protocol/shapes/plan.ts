@@ -57,7 +57,7 @@ const task = object<PlanTask>({
   id: text,
   owner: optional(text),
   description: optional(text),
-  kind: optional(oneOf('task', 'shell', 'python', 'sensor', 'waitFor', 'approval')),
+  kind: optional(oneOf('task', 'shell', 'python', 'dbt', 'sensor', 'waitFor', 'approval')),
   policy: optional(count),
   parents: optional(listOf(count)),
   inputs: optional(listOf(input)),
