@@ -64,8 +64,18 @@ function seriesOf(shifts: Shift[]): Series[] {
  * The first offset, and then each series as `gap,offset` or `gap,offset,years,lead`, where the gap is from the series
  * before, or from 1970. Times are seconds, and all numbers are in base 36. The same history always gives the same text.
  */
-export function encodeOffsets({ offset, shifts }: Stretch): string {
-  const rows = seriesOf(shifts).map(({ first, after, years, lead }, index, all) => [
+export const encodeOffsets = ({ offset, shifts }: Stretch): string => spell(offset, seriesOf(shifts));
+
+/** As `encodeOffsets`, but the yearly changes of the history's last year go on for ever. */
+export function projectOffsets({ offset, shifts }: Stretch): string {
+  const lastYear = (shifts.at(-1)?.at ?? 0) - 360 * DAY;
+  const goesOn = (series: Series) => series.years > 1 && occurrence(series, series.years - 1) > lastYear;
+  const all = seriesOf(shifts).map((one) => (goesOn(one) ? { ...one, years: LAST_YEAR + 1 - yearOf(one.first) } : one));
+  return spell(offset, all);
+}
+
+function spell(offset: number, series: Series[]): string {
+  const rows = series.map(({ first, after, years, lead }, index, all) => [
     (first - (all[index - 1]?.first ?? 0)) / SECOND,
     after / SECOND,
     ...(years > 1 ? [years, lead] : []),

@@ -33,25 +33,22 @@ async function downloadMicromamba() {
   return join(folder, 'micromamba');
 }
 
+/** Gives the folder that holds these packages' programs. */
+export async function fromCondaForge(packages: string[], name = packages.join('+').replaceAll('=', '-')) {
+  const folder = await cachedFolder(name, async (draft) => {
+    console.log(`Installing ${packages.join(', ')} from conda-forge.`);
+    const client = find('micromamba', 'mamba', 'conda') ?? (await downloadMicromamba());
+    const channel = ['--override-channels', '-c', 'conda-forge'];
+    await run(client, ['create', '-y', '-p', join(draft, 'env'), ...channel, ...packages]);
+  });
+  return join(folder, 'env', 'bin');
+}
+
 async function installFromCondaForge() {
   const missing = Object.keys(FROM_CONDA_FORGE).filter((program) => !find(program));
   if (missing.length === 0) return;
-  const folder = await cachedFolder(missing.join('+'), async (draft) => {
-    console.log(`Installing ${missing.join(', ')} from conda-forge.`);
-    const client = find('micromamba', 'mamba', 'conda') ?? (await downloadMicromamba());
-    const packages = missing.map((program) => FROM_CONDA_FORGE[program]);
-    await run(client, [
-      'create',
-      '-y',
-      '-p',
-      join(draft, 'env'),
-      '--override-channels',
-      '-c',
-      'conda-forge',
-      ...packages,
-    ]);
-  });
-  process.env.PATH += delimiter + join(folder, 'env', 'bin');
+  const packages = missing.map((program) => FROM_CONDA_FORGE[program]);
+  process.env.PATH += delimiter + (await fromCondaForge(packages, missing.join('+')));
 }
 
 /** Root on Debian gets the system's package, which brings the libraries that it needs. Others get Playwright's build. */

@@ -2,10 +2,9 @@
 import { migratePlan } from '../../protocol/migrate-plan.js';
 import { emptyOutbox } from '../../protocol/outbox.js';
 import { migrate } from '../../protocol/release.js';
-import { pinOffsets } from '../../timetable/pin.js';
-import { processOffsets } from '../../timetable/process-zones.js';
+import { offsetsOfFormat1 } from './format-1-offsets.js';
 import { packRules } from './offsets.js';
-import type { PackedLedger } from './memo.js';
+import { type PackedLedger, unpackLedger } from './memo.js';
 import { parseRequest, type SealedEnvelope } from '../../protocol/messages.js';
 import type { Request } from '../../protocol/requests.js';
 import { requestsAfter } from './schedule-requests.js';
@@ -15,19 +14,11 @@ import type { Deployment } from '../../protocol/deployment.js';
 export function migrateLedger(ledger: PackedLedger): PackedLedger {
   return migrate('The ledger of this DAG', ledger, {
     1: (old) => {
-      const { format, ...dag } = old.dag as PackedLedger['dag'] & { format: 1 };
-      return { ...old, ...withProcessOffsets(dag, old.rules), outbox: emptyOutbox(), schedule: scheduleOfFormat1(old) };
+      const { format, ...header } = old.dag as PackedLedger['dag'] & { format: 1 };
+      const { dag, rules } = offsetsOfFormat1(unpackLedger({ ...old, dag: header }));
+      return { ...old, dag, rules: packRules(dag, rules), outbox: emptyOutbox(), schedule: scheduleOfFormat1(old) };
     },
   });
-}
-
-/** Release 1 asked the process for every offset, so that is the best witness of how its dates were cut. */
-function withProcessOffsets(header: PackedLedger['dag'], old: PackedLedger['rules']) {
-  const dag = pinOffsets(header);
-  const rules = old.map((rule) =>
-    rule.kind === 'every' || rule.timezone === 'UTC' ? rule : { ...rule, offsets: processOffsets(rule.timezone) },
-  );
-  return { dag, rules: packRules(dag, rules) };
 }
 
 type DroppedTicks = Record<'dropped' | 'droppedSeenAt' | 'backfilledTick', number>;

@@ -11,7 +11,7 @@ import { at as atTicks, every } from '../../../src/index.js';
 import { REQUEST_SIGNAL } from '../../../src/protocol/requests.js';
 import { toDateTime } from '../../../src/timetable/date-time.js';
 import { formatDate } from '../../../src/timetable/date.js';
-import { areOffsets, decodeOffsets, HISTORY } from '../../../src/timetable/offsets.js';
+import { areOffsets, decodeOffsets, encodeOffsets, HISTORY } from '../../../src/timetable/offsets.js';
 import { pinOffsets } from '../../../src/timetable/pin.js';
 import { processOffsets, processSource } from '../../../src/timetable/process-zones.js';
 import { at, DAY, deploymentOf, HOUR, World } from './world.js';
@@ -190,6 +190,28 @@ describe('what release 1 stored', () => {
     expect(keeper.deployment.plan.offsets).toBe(NEW);
     const next = openKeeper(JSON.parse(JSON.stringify(successorOf(keeper))), world.now);
     expect(next).toMatchObject({ hasAskedProcess: false, ledger: { rules: world.ledger.rules } });
+  });
+
+  const untilThen = (zone, time) => encodeOffsets(decodeOffsets(processOffsets(zone))(HISTORY[0], at(time)));
+
+  test.each([
+    ['kept up summer time', timezone, OLD, '2025-03-20'],
+    ['lacked a change of offset', 'Asia/Almaty', untilThen('Asia/Almaty', '2024-01-01'), '2024-02-25'],
+    ['lacked summer time', 'Africa/Cairo', untilThen('Africa/Cairo', '2023-01-01'), '2023-04-22'],
+  ])('keeps its dates if it ran under data that %s', (_, zone, offsets, start) => {
+    const options = { ...daily, timezone: zone, start };
+    const earlier = worldWith(offsets, options, start);
+    earlier.until(at(start) + 10.5 * DAY);
+    const stored = { ...bare(packLedger(earlier.ledger)), format: 1 };
+    const { ledger } = openKeeper({ ledger: stored, deployment: format1(options, 0), answers: [] }, earlier.now);
+    const later = new World(earlier.now, options, { ledger, passes: earlier.passes });
+    expect(later.runs).toEqual(earlier.runs);
+
+    later.tell({ type: 'deploy', deployment: deployAgain(later) });
+    later.until(later.now + 3 * DAY);
+    expect(daysSeenByTasks(later)).toEqual(daysFrom(start, 13));
+    const { logicalDate } = later.passes.at(-1).run;
+    expect(formatDate(logicalDate, zone)).toMatch(/ 00:00$/);
   });
 
   test.each([
