@@ -69,6 +69,25 @@ test('reloads when a missing JSON import is created', async () => {
   expect(await edit({ 'dags/settings.json': '{}' }, /^reloaded/m)).toContain('settings.json');
 });
 
+test('a file that never finishes loading is named, and holds back no edit to another', async () => {
+  const stuck = `await new Promise(() => {});\n${dagFile('second')}`;
+  expect(await edit({ 'dags/second.ts': stuck }, /^reloaded/m)).toMatch(/second\.ts: .*never settles/);
+  const listing = dagFile('first').replace('tasks:', "files: ['sql/**'], tasks:").replace('[answer,', '[-answer,');
+  expect(await edit({ 'dags/first.ts': listing, 'sql/a.sql': '' }, /^reloaded/m)).toContain('first: updated');
+  expect([await answerOf('first'), await answerOf('second')]).toEqual([-3, 3]);
+});
+
+test('an edit does not wait for a load that is under way', async () => {
+  const waiting = `console.log('waiting'); await new Promise(() => setInterval(() => {}, 1000));\n${dagFile('second')}`;
+  await edit({ 'dags/second.ts': waiting }, /^waiting/m);
+  expect(await edit({ 'dags/second.ts': dagFile('second') }, /^reloaded/m)).not.toContain('still awaits');
+});
+
+test("reloads when one of a DAG's `files` is changed or added", async () => {
+  expect(await edit({ 'sql/a.sql': 'select 1' }, /^reloaded/m)).toContain('first: updated');
+  expect(await edit({ 'sql/more/b.sql': 'select 2' }, /^reloaded/m)).toContain('first: updated');
+});
+
 test('retires a DAG whose file goes, and brings it back with the file', async () => {
   const second = async () => (await (await fetch(`${url}/api/dags/second`)).json()).retired;
   rmSync(join(project.dags, 'second.ts'));
@@ -84,7 +103,7 @@ test('Ctrl-C leaves no process, and the runs are there after a restart', async (
   expect(await isPortFree(port)).toBe(true);
   await expect.poll(() => started.filter(isAlive)).toEqual([]);
   await start('--with-temporal-ui');
-  expect((await project.json('runs')).map(({ state }) => state)).toEqual(Array(4).fill('success'));
+  expect((await project.json('runs')).map(({ state }) => state)).toEqual(Array(6).fill('success'));
 });
 
 test("serves Temporal's UI when asked to, and links to it", async () => {

@@ -1,7 +1,7 @@
 // Node's hooks for `import`. They run in a thread of their own, with a copy of the sources.
 import { isBuiltin, type InitializeHook, type LoadHook, type ResolveHook } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import { lazyFacade, lazyFacadeUrl, link, needsRequire, urlOf } from './link.js';
+import { lazyFacade, lazyFacadeUrl, link, urlOf } from './link.js';
 import { isEsModule, Sources, type Cutoff, type Source } from './sources.js';
 
 export interface HookData {
@@ -33,7 +33,7 @@ export const resolve: ResolveHook = (specifier, context, next) => {
   const imported = importer.transpiled?.requests.some(
     (request) => request.by === 'lazy' && request.specifier === specifier,
   );
-  if (imported && needsRequire(target, sources)) return found(lazyFacadeUrl(target, importer));
+  if (imported && target.kind === 'commonjs') return found(lazyFacadeUrl(target, importer));
   return found(urlOf(target.file) + (/\?[^/]*$/.exec(specifier)?.[0] ?? ''));
 };
 
