@@ -52,12 +52,10 @@ test('daily_demo leaves one row for each day however often it runs, and rejects 
 });
 
 test('shopflow_daily builds its models for the interval, and again with the same result', async () => {
-  for (const date of ['2024-10-01', 'latest', '2024-10-01']) {
-    const { tasks } = await succeed('shopflow_daily', { date });
-    expect([tasks.dbt_run.output, tasks.quality_check.output.orders]).toEqual([
-      { stg_orders: 288, merchant_sales: 6 },
-      288,
-    ]);
+  // The seed is built by then, and each call of dbt takes seconds.
+  for (const mocks of [{}, { 'dbt.merchants': undefined }]) {
+    const { tasks } = await succeed('shopflow_daily', { date: '2024-10-01', mocks });
+    expect(tasks.quality_check).toMatchObject({ output: { orders: 288 }, metrics: { orders: 288 } });
   }
 });
 

@@ -25,7 +25,18 @@ test('no file of secrets is copied', () => {
 });
 
 test("a project's code is copied, and all that this repository is built from", () => {
-  const listed = ['src', 'workflows', 'activities', 'examples', 'package*.json', 'tsconfig.json', ':!*.md'];
+  const listed = [
+    'src',
+    'workflows',
+    'activities',
+    'examples',
+    'package*.json',
+    'tsconfig.json',
+    'python',
+    ':!*.md',
+    ':!*.gitignore',
+    ':!*.toml',
+  ];
   const ours = execFileSync('git', ['ls-files', ...listed], { cwd: packagePath(), encoding: 'utf8' }).split('\n');
   const users = ['dags/orders.ts', 'lib/db.mjs', 'jobs/load.py', 'bin/sync.sh', 'sql/daily.sql', 'tempodag-0.2.0.tgz'];
   expect(ours).toContain('examples/daily_demo/events.json');

@@ -4,12 +4,14 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { chromium } from 'playwright-core';
 import { cachedFolder } from './cache.js';
+import { installPythonPackages, prepareDbtExample } from './python.js';
 
 /** The package on conda-forge, by program. */
 const FROM_CONDA_FORGE = {
   temporal: 'temporalio-cli=1.7.0',
   minio: 'minio-server',
   'docker-compose': 'docker-compose',
+  python3: 'python=3.12',
 };
 const MICROMAMBA = 'https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0/micromamba';
 const PLATFORMS = {
@@ -65,5 +67,8 @@ export const findChromium = () =>
   process.env.CHROMIUM_BIN ?? find('chromium') ?? [chromium.executablePath()].find(existsSync);
 
 export async function setup() {
-  await Promise.all([installFromCondaForge(), findChromium() ?? installChromium()]);
+  await Promise.all([
+    installFromCondaForge().then(installPythonPackages).then(prepareDbtExample),
+    findChromium() ?? installChromium(),
+  ]);
 }

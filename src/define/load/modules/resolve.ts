@@ -25,7 +25,7 @@ interface Manifest {
 const LOCAL_RANGE = /^(workspace|link|file):(?!.*\.t(ar\.)?gz$)/;
 const CODE = /\.([cm]?[jt]s|[jt]sx|json)$/i;
 const INSTALLED = /[\\/]node_modules[\\/]/;
-const OUR_ENTRY_POINTS = /^tempodag(\/client|\/testing)?$/;
+const OUR_ENTRY_POINTS = /^tempodag(\/client|\/dbt|\/testing)?$/;
 const TS_FIRST = {
   extensions: ['.ts', '.tsx', '.js', '.jsx', '.mts', '.mjs', '.cts', '.cjs', '.json'],
   extensionAlias: {

@@ -1,0 +1,4 @@
+name: shopflow
+profile: shopflow
+flags:
+  send_anonymous_usage_stats: false
