@@ -1,19 +1,36 @@
 // Reads from runs what they did not, or could not, tell their keeper.
 import type { Client } from '@temporalio/client';
+import { findMissingBuild } from '../../src/temporal/builds.js';
+import { ifFound } from '../../src/temporal/service.js';
 import { describeIfAny } from '../../src/temporal/describe.js';
 import { readRun } from '../../src/temporal/run-reader.js';
 import { isOpen, memoOf, recordFrom } from '../../src/temporal/run-source.js';
 import { terminationOf } from '../../src/temporal/termination.js';
 import { runId } from '../../src/protocol/names.js';
-import type { LastReport } from '../../src/protocol/run.js';
+import { type LastReport, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { lastReportOf, outcomeOfTask } from '../../src/core/run/index.js';
 import type { LookedUp } from '../../src/core/keeper/index.js';
 
+interface Inspection {
+  project: string;
+  dagId: string;
+  tracked: string[];
+  runs: { date: number; pass: number }[];
+}
+
 export function inspectionActivities(temporal: Client) {
-  /** The last report of a pass that has closed. */
-  async function lastReport(dagId: string, date: number, pass: number, tracked: string[]): Promise<LastReport[]> {
+  /** The last report of a pass that has closed. An open one cannot see that its build has no worker, and is told. */
+  async function lastReport(
+    { project, dagId, tracked }: Inspection,
+    date: number,
+    pass: number,
+  ): Promise<LastReport[]> {
     const run = await describeIfAny(temporal, runId(dagId, date));
-    if (run && isOpen(run)) return [];
+    if (run && isOpen(run)) {
+      const build = await findMissingBuild(temporal, project, run);
+      if (build) await ifFound(temporal.workflow.getHandle(run.workflowId).signal(RUN_SIGNALS.buildMissing, build));
+      return [];
+    }
     const terminated = run && (await terminationOf(temporal, run));
     const record = run && !terminated ? await recordFrom(temporal, run) : undefined;
     return [lastReportOf({ date, pass, rerun: run && memoOf(run).rerun }, record, tracked, terminated)];
@@ -25,9 +42,8 @@ export function inspectionActivities(temporal: Client) {
   }
 
   return {
-    async inspectRuns(request: { dagId: string; tracked: string[]; runs: { date: number; pass: number }[] }) {
-      const { dagId, tracked, runs } = request;
-      return (await Promise.all(runs.map(({ date, pass }) => lastReport(dagId, date, pass, tracked)))).flat();
+    async inspectRuns(request: Inspection) {
+      return (await Promise.all(request.runs.map(({ date, pass }) => lastReport(request, date, pass)))).flat();
     },
 
     lookUpTask: ({ dagId, task, dates }: { dagId: string; task: string; dates: number[] }): Promise<LookedUp[]> =>

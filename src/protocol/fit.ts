@@ -22,6 +22,8 @@ export interface Origin {
 export type Misfit =
   /** `swapped` means that the DAG's files on its disk are no longer those that the worker started with. */
   | { cause: 'unloaded' | 'swapped'; version?: undefined }
+  /** No worker was asked: the run is pinned to this build, and its queue has only workers of others. */
+  | { cause: 'missing_build'; build: string; version?: undefined }
   | { cause: 'older' | 'removed' | 'rewired'; version: string }
   /** The outputs of these tasks break the schemas that the worker has for them. `issue` is the first one's. */
   | { cause: 'reshaped'; version: string; producers: string[]; issue: string };

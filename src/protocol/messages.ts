@@ -50,6 +50,7 @@ const SIGNALS = {
     released: text,
     releases: listOf(object<Release>({ token: text, failure: optional(text) })),
     forsaken: text,
+    buildMissing: where(text, 'a build', (build) => build.length <= 100),
     granted: object<Grant>({ pool: text, slots: count, chain: text, tokens: listOf(count) }),
     kept: object<Kept>({ job: count, worker: where(text, "a worker's id", (id) => /^[\w-]{1,36}$/.test(id)) }),
   },

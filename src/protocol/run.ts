@@ -143,6 +143,7 @@ export const RUN_SIGNALS = {
   orders: 'orders',
   releases: 'releases',
   upstreamDeleted: 'forsaken',
+  buildMissing: 'buildMissing',
 } as const;
 export const KEEPER_SIGNALS = { progress: 'progress', watches: 'watches' } as const;
 export const MEMO_KEY = 'tempodag';

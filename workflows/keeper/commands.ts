@@ -36,7 +36,10 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       return { type: 'started', results };
     }
     case 'inspect':
-      return { type: 'inspected', ended: await activities.inspectRuns({ dagId, tracked, runs: command.runs }) };
+      return {
+        type: 'inspected',
+        ended: await activities.inspectRuns({ project, dagId, tracked, runs: command.runs }),
+      };
     case 'look_up': {
       const { task, dates } = command;
       return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, dates }) };

@@ -41,6 +41,7 @@ export type RunEvent =
   /** The time that `nextWake` gave has come. */
   | { type: 'woke' }
   | { type: 'cancelled' }
+  | { type: 'build_missing'; build: string }
   | { type: 'decided'; task: string; decision: Decision }
   | { type: 'released'; releases: Release[] }
   /** The DAG that held this watch was deleted, and may be deployed again. */

@@ -22,7 +22,7 @@ export function noteRefusal({ now }: LiveRun, { record }: Node, misfit: Misfit =
   record.refusal = {
     misfit,
     at: now,
-    lasted: lasted + Math.min(now - at, 2 * HAND_BACK.mostMs),
+    lasted: lasted + Math.min(now - at, misfit.cause === 'missing_build' ? MINUTE : 2 * HAND_BACK.mostMs),
     redo: producers.length > 0 ? producers.slice(0, MOST_PRODUCERS) : undefined,
     failed,
   };
@@ -41,6 +41,8 @@ function causeOf({ pass }: LiveRun, misfit: Misfit): string {
       return 'the workers have not loaded this DAG';
     case 'swapped':
       return "this DAG's files have changed under the workers, which need a restart";
+    case 'missing_build':
+      return `its queue has no worker of the build "${misfit.build}"`;
     case 'older':
       return `the workers have version ${misfit.version}, which is older than this run's ${pass.plan.version}`;
     case 'removed':

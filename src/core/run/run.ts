@@ -16,6 +16,7 @@ import { claimsOn, nextJob, takeSlots } from './dispatch.js';
 import type { Command, LaneKind, RunEvent, Work } from './driver.js';
 import { halt } from './halt.js';
 import { migrateRecord, migrateStart } from './migrate.js';
+import { missBuild } from './missing-build.js';
 import { noteRun, repeatNotices } from './notices.js';
 import { applyOrders } from './orders.js';
 import { concludeIfDone } from './outcome.js';
@@ -76,6 +77,8 @@ function take(run: LiveRun, event: RunEvent): void {
     }
     case 'woke':
       return wake(run);
+    case 'build_missing':
+      return missBuild(run, event.build);
     case 'cancelled':
       return halt(run, 'cancelled');
     case 'decided':

@@ -10,6 +10,8 @@ export function eventOf({ name, payload }: Message<'run'>, ownChain: string): Ru
       return { type: name, releases: [{ token: payload }] };
     case 'releases':
       return { type: 'released', releases: payload };
+    case 'buildMissing':
+      return { type: 'build_missing', build: payload };
     case 'forsaken':
       return { type: 'upstream_deleted', token: payload };
     // The job goes on, so only the driver has anything to do.
