@@ -11,7 +11,7 @@ import { type LastReport, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { lastReportOf, outcomeOfTask } from '../../src/core/run/index.js';
 import type { LookedUp } from '../../src/core/keeper/index.js';
 
-interface Inspection {
+export interface Inspection {
   project: string;
   dagId: string;
   tracked: string[];

@@ -30,10 +30,10 @@ export async function stopwatch(job: () => Promise<unknown>): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
-export async function startTempodag(stage: Stage) {
+export async function startTempodag(stage: Stage, ...flags: string[]) {
   const { client } = stage;
   const temporal = await temporalOf(stage);
-  const { pid, kill } = await stage.start('worker');
+  const { pid, kill } = await stage.start('worker', ...flags);
   await stage.deploy();
   let usedDays = 0;
 

@@ -1,6 +1,6 @@
 import { connect } from '../../src/client/index.js';
 import { cleanUpLater } from '../support/cleanup.js';
-import { testProject } from '../support/project.js';
+import { type ProjectOptions, testProject } from '../support/project.js';
 import type { TestServer } from '../support/server.js';
 
 export const IMPORTS = `import * as t from 'tempodag';
@@ -22,8 +22,8 @@ const january = { schedule: '@daily', start: '2024-01-01', end: '2024-01-31' };
 export const day = (number: number) => `2024-01-${String(number).padStart(2, '0')}`;
 
 /** A project whose one DAG file has this source, with a client. */
-export async function stage(server: TestServer, source: string) {
-  const project = testProject({ server, files: { 'dags/all.ts': IMPORTS + source } });
+export async function stage(server: TestServer, source: string, options: ProjectOptions = {}) {
+  const project = testProject({ ...options, server, files: { 'dags/all.ts': IMPORTS + source } });
   const client = await connect(project.clientOptions);
   cleanUpLater(() => client.close());
   const ran = (dag: string, task?: string) =>
