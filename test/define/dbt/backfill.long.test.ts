@@ -1,10 +1,12 @@
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { dbt } from '../../../src/define/dbt/index.js';
+import { scratchFolder } from '../../support/folder.js';
 import { testProject } from '../../support/project.js';
 import { VENV } from '../../support/python.js';
 import { testServer } from '../../support/server.js';
-import { runDbt, shopIn, tablesIn } from './shop.js';
+import { runDbt, SHOP, shopIn, tablesIn } from './shop.js';
 
 const server = await testServer();
 
@@ -44,3 +46,27 @@ test(
     expect(await tablesIn(join(warehouse, 'shop.duckdb'))).toEqual(whole);
   },
 );
+
+test('selectors pick the models that dbt ls does', async () => {
+  const project = scratchFolder(SHOP);
+  await runDbt(project, ['parse']);
+  for (const select of [
+    '+orders',
+    '@cleaned',
+    'raw_orders+2,tag:daily',
+    '1+totals',
+    '*_orders',
+    'shop.orders.*',
+    'models/orders.sql+',
+  ]) {
+    const kinds = ['model', 'seed', 'snapshot'].flatMap((kind) => ['--resource-type', kind]);
+    const { stdout } = await runDbt(project, ['ls', '--quiet', '--output', 'name', ...kinds, '--select', select]);
+    const ours = Object.keys(dbt({ id: 'dbt', project, select, exclude: 'resource_type:test' }));
+    expect(ours.sort(), select).toEqual(
+      stdout
+        .split('\n')
+        .filter((name) => name !== 'cleaned')
+        .sort(),
+    );
+  }
+});

@@ -42,7 +42,7 @@ describe('the tasks', () => {
 
   test.each([
     [{ select: 'tag:daily' }, 'all_in_history orders'],
-    [{ select: ' +orders ', exclude: 'all_in_history' }, 'orders raw_orders'],
+    [{ select: ' +tag:daily ', exclude: 'all_in_history' }, 'orders raw_orders'],
     [{ select: ['raw_orders+1', 'totals'] }, 'all_in_history order_history raw_orders totals'],
     [{ select: 'path:models/orders' }, 'totals'],
     [{ select: 'raw_orders+, config.materialized:table' }, 'totals'],
