@@ -11,7 +11,7 @@ export interface Kept {
   worker: string;
 }
 
-/** The detail of an attempt's heartbeat. `at` is by the worker's clock. */
+/** The detail of an attempt's heartbeat. `at` is the worker's reading of the server's clock. */
 export type Heartbeat = AttemptResult & { at: number };
 
 export const rejoinId = (job: number): string => `${job}-rejoin`;

@@ -1,11 +1,13 @@
 // Deploys that are cut short, or that meet each other, beside another application's Schedules.
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { deploy as deployWith } from '../../src/client/deploy/deploy.js';
 import { openContext } from '../../src/temporal/connect.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
 import { testServer } from '../support/server.js';
 import { temporalOf } from '../support/temporal.js';
-import { stage } from './stage.js';
+import { IMPORTS, stage } from './stage.js';
 
 const server = await testServer();
 const source = (id: string, task: string, slots = 1) =>
@@ -59,13 +61,14 @@ test('keepers follow by themselves a deploy that is killed just after it', async
   const old = await deployed('stays');
   edit(source('stays', 'second'));
   await killed('after');
-  edit(source('stays', 'second') + source('born', 'first'));
+  // In a file of its own, so that the version of the other stays the same.
+  project.write({ 'dags/born.ts': IMPORTS + source('born', 'first') });
   await killed('after');
   const versions = [await deployed('stays'), await deployed('born')];
   expect(versions[0]).not.toBe(old);
   await expect.poll(async () => [await kept('stays'), await kept('born')]).toEqual(versions);
 
-  edit(source('stays', 'second'));
+  rmSync(join(project.dags, 'born.ts'));
   await killed('after', { prune: true });
   await expect.poll(async () => (await temporal.ledger('born')).retirement).toBeDefined();
 });

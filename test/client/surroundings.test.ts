@@ -8,7 +8,7 @@ import { stage } from './stage.js';
 const server = await testServer();
 const { project, client, deploy } = await stage(
   server,
-  `export default dag({ id: 'manual', params: z.object({ shop: z.string() }), tasks: [step('a')] });`,
+  `export default dag({ id: 'manual', tasks: [step('a', { inputs: { given: t.params(z.object({ shop: z.string() })) } })] });`,
 );
 await deploy();
 
@@ -53,7 +53,7 @@ test("a name that is too long with the project's is a fault", async () => {
     server,
     `export default dag({ id: 'long', tasks: [step('a', { produces: [t.asset('a'.repeat(200))] })] });`,
   );
-  const { faults } = await other.project.json('deploy', '--project', 'p'.repeat(60));
+  const { faults } = JSON.parse((await other.project.cli('deploy', '--json', '--project', 'p'.repeat(60))).stdout);
   expect(faults).toMatchObject([{ dagId: 'long', cause: expect.stringContaining('has 268 characters') }]);
   expect((await client.dags()).map(({ dagId }) => dagId)).toEqual(['manual']);
 });
