@@ -1,3 +1,4 @@
+import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import type { Loaded, LoadedDag } from '../../define/load/load.js';
 import type { Json } from '../../base/json.js';
@@ -21,7 +22,7 @@ export async function prepareRun(path: string, project: string, request: RunRequ
   const { params } = request;
   const loaded = await loadSome(path, { dagId: request.dag, params });
   const { plan } = chooseDag(loaded, path, request.dag);
-  const interval = pickRun(plan, request.date, Date.now());
+  const interval = pickRun(plan, request.date, serverNow());
   const only = chooseTask(plan, request);
 
   const faults = loaded.paramFaults ?? [];

@@ -51,7 +51,7 @@ async function readRestored({ temporal }: ClientContext, dagId: string) {
   if (isGone && (await signalKeeper(temporal, dagId, requestSignal({ type: 'nudge' })))) {
     keeper = await readKeeper(temporal, dagId);
   }
-  for (const until = Date.now() + RESTORING_MS; keeper?.open && keeper.state.restoring && Date.now() < until;) {
+  for (const until = serverNow() + RESTORING_MS; keeper?.open && keeper.state.restoring && serverNow() < until;) {
     if ((await countPollers(temporal, taskQueue(keeper.state.project), 'workflow')) === 0) break;
     await sleep(100);
     keeper = await readKeeper(temporal, dagId);
