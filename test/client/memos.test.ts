@@ -140,7 +140,7 @@ describe.concurrent('with a worker', () => {
     const named = expect.stringContaining(`Cannot use the store at ${project.store}`);
     await expect.poll(() => ran('full', 'alert')).toMatchObject([{ event: 'stuck', text: named }]);
     expect((await client.dag('full')).warnings).toEqual([named]);
-    await expect(client.status('full', day(1))).rejects.toMatchObject({ message: named });
+    await expect(client.status('full', day(1))).rejects.toThrow(`Cannot use the store at ${project.store}`);
     expect((await client.why('full', day(1))).message).toEqual(named);
 
     rmSync(blocked);
