@@ -1,6 +1,7 @@
 import { asUnsent } from '../../protocol/outbox.js';
 import { migrate, type Steps } from '../../protocol/release.js';
 import type { EventsRequest } from '../../protocol/requests.js';
+import { refusingDamage } from '../../protocol/stored.js';
 import type { AssetState } from './asset.js';
 
 interface Format1 extends Omit<AssetState, 'outbox'> {
@@ -18,7 +19,7 @@ const STEPS: Steps<AssetState> = {
 };
 
 /** Nothing is on its way from an asset that has only been stored. */
-export function migrateAsset(stored: AssetState): AssetState {
+export const migrateAsset = refusingDamage('The state of an asset', (stored: AssetState): AssetState => {
   const state = migrate(`The asset "${stored.name}"`, stored, STEPS);
   return { ...state, outbox: asUnsent(state.outbox) };
-}
+});

@@ -9,10 +9,11 @@ export interface DagHeader extends Omit<Plan, 'format' | 'tasks' | 'policies' | 
 }
 
 export function headerOf({ format, tasks, policies, params, ...rest }: Plan): DagHeader {
+  const waits = tasks.flatMap((task) => task.waitFor ?? []);
   return {
     ...rest,
     pastTasks: tasks.filter((task) => task.dependsOnPast).map((task) => task.id),
-    waitsFor: tasks.flatMap((task) => task.waitFor ?? []),
+    waitsFor: [...new Map(waits.map((wait) => [JSON.stringify(wait), wait])).values()],
     produces: tasks.flatMap((task) => (task.produces ?? []).map((asset) => ({ asset, taskId: task.id }))),
   };
 }

@@ -6,6 +6,7 @@ import type { Entry, Ledger, DateStatus } from './state.js';
 import type { Revival } from '../../protocol/service.js';
 import { type Answer } from '../../protocol/requests.js';
 import type { Deployment } from '../../protocol/deployment.js';
+import { refusingDamage } from '../../protocol/stored.js';
 
 /** Each failure among successes costs two entries for good. Written like this, they compress to a few bytes. */
 interface PackedEntries {
@@ -31,14 +32,14 @@ export function packLedger(ledger: Ledger): PackedLedger {
   };
 }
 
-export function unpackLedger(packed: PackedLedger): Ledger {
+export const unpackLedger = refusingDamage('The ledger of this DAG', (packed: PackedLedger): Ledger => {
   return {
     ...packed,
     rules: unpackRules(packed.dag, packed.rules),
     intervals: unpackEntries(packed.intervals),
     instants: unpackEntries(packed.instants),
   };
-}
+});
 
 /** What a keeper publishes. It leaves out what a revived one would forget, so routine checks change nothing. */
 export function memoOf(ledger: Ledger): PackedLedger {

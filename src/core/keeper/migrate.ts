@@ -10,8 +10,9 @@ import type { Request } from '../../protocol/requests.js';
 import { requestsAfter } from './schedule-requests.js';
 import type { ScheduleKnowledge } from './state.js';
 import type { Deployment } from '../../protocol/deployment.js';
+import { refusingDamage } from '../../protocol/stored.js';
 
-export function migrateLedger(ledger: PackedLedger): PackedLedger {
+export const migrateLedger = refusingDamage('The ledger of this DAG', (ledger: PackedLedger): PackedLedger => {
   return migrate('The ledger of this DAG', ledger, {
     1: (old) => {
       const { format, ...header } = old.dag as PackedLedger['dag'] & { format: 1 };
@@ -19,7 +20,7 @@ export function migrateLedger(ledger: PackedLedger): PackedLedger {
       return { ...old, dag, rules: packRules(dag, rules), outbox: emptyOutbox(), schedule: scheduleOfFormat1(old) };
     },
   });
-}
+});
 
 type DroppedTicks = Record<'dropped' | 'droppedSeenAt' | 'backfilledTick', number>;
 
@@ -36,10 +37,10 @@ function scheduleOfFormat1({ schedule: old, backfills, warnings, deployedAt }: P
   return { ...schedule, readAt: 0, requests: requestsAfter(seenAtWork, dropped) };
 }
 
-export function migrateDeployment(stored: Deployment): Deployment {
+export const migrateDeployment = refusingDamage('The deploy of this DAG', (stored: Deployment): Deployment => {
   const deployment = migrate('The deploy of this DAG', stored, {});
   return { ...deployment, plan: migratePlan(deployment.plan) };
-}
+});
 
 export function migrateRequest({ format = 1, ...envelope }: SealedEnvelope): Request {
   const request = parseRequest(migrate('The request', { format, ...envelope }, {}).request);

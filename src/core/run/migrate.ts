@@ -2,6 +2,7 @@
 import { migratePlan } from '../../protocol/migrate-plan.js';
 import { migrate, type Steps } from '../../protocol/release.js';
 import type { RunStart } from '../../protocol/run.js';
+import { refusingDamage } from '../../protocol/stored.js';
 import { withPositions } from './identities.js';
 import type { RunRecord } from './packing.js';
 
@@ -42,5 +43,6 @@ const RECORD_STEPS: Steps<RunRecord> = {
     }),
 };
 
-export const migrateRecord = (record: RunRecord): RunRecord =>
-  withPlan(migrate('The record of this run', record, RECORD_STEPS));
+export const migrateRecord = refusingDamage('The record of this run', (record: RunRecord): RunRecord =>
+  withPlan(migrate('The record of this run', record, RECORD_STEPS)),
+);

@@ -2,6 +2,7 @@
 import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { RunProgress, Selection, TrackedOutcome } from '../../protocol/run.js';
+import { refusingDamage } from '../../protocol/stored.js';
 import { firstPass } from './begin.js';
 import { admit, targetsOf } from './marks.js';
 import { findInstance, splitName } from './names.js';
@@ -30,7 +31,9 @@ export function progressOf(record: PassState<unknown>, tasks: string[]): RunProg
 }
 
 /** Reads a record without changing it. */
-export const readRecord = (record: RunRecord): LiveRun => runOf(unpack(record));
+export const readRecord = refusingDamage('The record of this run', (record: RunRecord): LiveRun =>
+  runOf(unpack(record)),
+);
 
 /** The record of a pass that was terminated at `endedAt`: it counts as cancelled, unless it had already ended. */
 export function asTerminated(record: RunRecord, endedAt: number, error = 'It was terminated in Temporal.'): RunRecord {

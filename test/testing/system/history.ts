@@ -18,6 +18,8 @@ export interface PastRun {
 export interface PastPass {
   run: PastRun;
   start: RunStart;
+  /** It goes on from the results of the pass before. */
+  keeps: boolean;
   /** An `order` is a position among all events. */
   order: number;
   outcome?: RunOutcome;
@@ -63,7 +65,7 @@ export class History {
         const { runId: id, chain, start } = event;
         const { dagId, logicalDate: date, interval } = start.run;
         const run = this.runs.get(id) ?? { id, dagId, date, interval, passes: [], endings: [] };
-        const pass = { run, start, order };
+        const pass = { run, start, order, keeps: event.keeps };
         run.passes.push(pass);
         this.runs.set(id, run);
         this.passes.set(chain, pass);

@@ -21,3 +21,19 @@ export const anAlertIsDelivered: Invariant = ({ history, system }) => {
     },
   };
 };
+
+export const aTerminatedRunAlerts: Invariant = ({ history }) => {
+  const owed = new Set<string>();
+  return {
+    pass_closed({ runId, chain, terminated }) {
+      const { run, outcome } = history.passes.get(chain);
+      const hasCallback = history.plansOf(run.dagId).every(({ callbacks }) => callbacks.includes('onFailure'));
+      if (terminated && !outcome && hasCallback) owed.add(runId);
+    },
+    work_settled({ work: { request }, settlement }) {
+      const isDelivered = request.type === 'callback' && !settlement.stopped;
+      if (isDelivered && request.alert.text.includes('terminated')) owed.delete(request.alert.runId);
+    },
+    atRest: () => owed.forEach((runId) => broken(runId, 'was terminated, and no alert said so')),
+  };
+};

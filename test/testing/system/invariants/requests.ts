@@ -1,8 +1,10 @@
 import type { RunRecord } from '../../../../src/core/run/run.js';
 import { runId } from '../../../../src/protocol/names.js';
-import type { RunProgress } from '../../../../src/protocol/run.js';
+import { isWholeSelection, type RunProgress } from '../../../../src/protocol/run.js';
 import { asksToRun, isMark, isTaken, marksRun, type PastPass, type PastRun, stopsRun } from '../history.js';
 import { broken, type Invariant } from './invariant.js';
+
+const isWholePass = ({ keeps }: PastPass) => !keeps;
 
 export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
   /** When the keeper was first sent a pass's outcome. A request before that may join the pass. */
@@ -25,6 +27,9 @@ export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
         if (left) broken(run.id, `was to rerun ${left}, and did not`);
       } else if (later.length === 0 && (request.type !== 'backfill' || request.reprocess === 'all')) {
         broken(run.id, `did not run for a ${request.type}`);
+      } else if (!later.some(isWholePass) && (request.type !== 'backfill' || request.reprocess === 'all')) {
+        const joinedWhole = history.about(run, (other) => other.type === 'rerun' && isWholeSelection(other.selection));
+        if (joinedWhole.length === 0) broken(run.id, `ran only some tasks for a ${request.type}`);
       }
     }
   }
