@@ -39,6 +39,12 @@ export class System extends Server {
     }
   }
 
+  /** A deploy of one DAG whose client is killed just before, or just after, it writes the Schedule. */
+  deployAndDie(plan: Plan, when: 'before' | 'after'): void {
+    if (this.schedules.get(plan.id)?.deployment.retired) return;
+    this.deployDag(plan, when);
+  }
+
   /** As `deploy --prune` does to a DAG that it does not find. */
   retire(dagId: string): void {
     const schedule = this.schedules.get(dagId);
@@ -85,22 +91,28 @@ export class System extends Server {
     this.workers.cutOff(lasts, lag);
   }
 
-  private deployDag(plan: Plan): void {
+  private deployDag(plan: Plan, killed?: 'before' | 'after'): void {
     const schedule = this.schedules.get(plan.id);
     const old = schedule?.deployment;
     const deployedAt = Math.max(this.now, (old?.deployedAt ?? 0) + 1);
     const isCurrent = old?.plan.version === plan.version && !old.retired;
     const deployment: Deployment = isCurrent ? old : { format: FORMAT, project: PROJECT, plan, deployedAt };
-    if (old?.plan.version !== plan.version) this.emit({ type: 'deployed', plan });
-    if (old) this.tell(plan.id, { type: 'deploy', deployment });
-    else new KeeperWorkflow(this, { deployment, ledger: packLedger(createLedger(deployment)), answers: [] });
+    if (!old) {
+      const ledger = packLedger({ ...createLedger(deployment), provisional: true });
+      new KeeperWorkflow(this, { deployment, ledger, answers: [] });
+    }
+    if (!isCurrent) this.tell(plan.id, { type: 'nudge', expect: deployedAt });
     for (const asset of plan.onAssets?.assets ?? []) {
       signalAsset(this, asset, { name: ASSET_SIGNALS.subscribe, payload: plan.id });
     }
-    if (isCurrent) return;
+    if (killed === 'before') return;
+    if (isCurrent) return this.tell(plan.id, { type: 'deploy', deployment });
+    if (old?.plan.version !== plan.version) this.emit({ type: 'deployed', plan });
     const written = Object.assign(schedule ?? { paused: false, patches: [], skipped: 0 }, { deployment });
     this.schedules.set(plan.id, written);
     keepFiring(this, written);
+    if (killed) return;
+    this.tell(plan.id, { type: 'deploy', deployment });
     if (old?.retired) this.setPaused(plan.id, false);
   }
 

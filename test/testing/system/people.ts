@@ -104,6 +104,8 @@ export const PEOPLE: Record<string, Action> = {
     system.setPaused(id, !system.schedules.get(id)?.paused, random.chance(0.7));
   },
   deployEdit: ({ system, random, dags }) => system.deploy([random.pick(random.pick(dags).edits)]),
+  deployAndDie: ({ system, random, dags }) =>
+    system.deployAndDie(random.pick(random.pick(dags).edits), random.pick(['before', 'after'] as const)),
   prune: ({ system, random, dags }) => system.retire(random.pick(dags).plan.id),
   emit({ system, random }) {
     const [asset, at] = [random.pick(Object.values(ASSETS)), new Date(system.now).toISOString()];

@@ -5,6 +5,7 @@ import * as alerts from './alerts.js';
 import * as assets from './assets.js';
 import * as caps from './caps.js';
 import * as dates from './dates.js';
+import * as deploys from './deploys.js';
 import { broken, type Invariant, Violation } from './invariant.js';
 import * as messages from './messages.js';
 import * as outages from './outages.js';
@@ -17,6 +18,7 @@ const INVARIANTS: Invariant[] = Object.values({
   ...assets,
   ...caps,
   ...dates,
+  ...deploys,
   ...messages,
   ...outages,
   ...requests,
