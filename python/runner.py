@@ -123,6 +123,7 @@ class Context:
         self.task_id: str = data["taskId"]
         self.attempt: int = data["attempt"]
         self.rerun: int = data["rerun"]
+        self.reason: str = data["reason"]
         self.index: int | None = data.get("index")
         self.parents: dict[str, str] = data["parents"]
         self.asset_events: list[dict[str, Any]] = data["assetEvents"]

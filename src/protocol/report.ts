@@ -19,6 +19,10 @@ export type RunState = (typeof RUN_STATES)[number];
 export type RunOutcome = Exclude<RunState, 'queued' | 'running'>;
 export type RunKind = 'scheduled' | 'manual' | 'asset' | 'backfill';
 
+/** Why a pass is running. */
+export const RUN_REASONS = ['scheduled', 'manual', 'asset', 'backfill', 'rerun', 'repair', 'restate'] as const;
+export type RunReason = (typeof RUN_REASONS)[number];
+
 export type { IsoInterval };
 
 export interface RunSummary {

@@ -4,7 +4,7 @@ import type { Plan } from './plan.js';
 import type { Interval } from '../timetable/types.js';
 import type { MarkOrder } from './mark.js';
 import type { Positioned } from './identity.js';
-import type { AssetEvent, RunKind, RunOutcome, TaskState } from './report.js';
+import type { AssetEvent, RunKind, RunOutcome, RunReason, TaskState } from './report.js';
 
 export interface RunIdentity {
   dagId: string;
@@ -17,7 +17,11 @@ export interface RunIdentity {
   kind: RunKind;
   backfillId?: string;
   rerun: number;
+  /** Why the latest `rerun` began. Read it with `reasonOfRun`. */
+  reason?: RunReason;
 }
+
+export const reasonOfRun = ({ reason, rerun, kind }: RunIdentity): RunReason => reason ?? (rerun > 0 ? 'rerun' : kind);
 
 /** Starts a pass of a run. */
 export interface RunStart {
@@ -57,9 +61,13 @@ export interface Selection {
 }
 
 /** `seq` rises over a keeper's life. A run applies each once, and none after it has reported its end. */
-export type RunOrder = { seq: number } & (
-  { type: 'rerun'; rerun: number; selection: Selection } | MarkOrder | { type: 'track'; tasks: string[] }
-);
+export type RunOrder = { seq: number } &
+  /** With no `reason`, a person asked for it. */
+  (
+    | { type: 'rerun'; rerun: number; selection: Selection; reason?: 'repair' | 'restate' }
+    | MarkOrder
+    | { type: 'track'; tasks: string[] }
+  );
 
 export const isWholeSelection = ({ tasks, failed }: Selection): boolean => tasks.length === 0 && !failed;
 export const isWholeRerun = (order: RunOrder): boolean => order.type === 'rerun' && isWholeSelection(order.selection);

@@ -1,5 +1,6 @@
 import { format } from 'node:util';
 import { runId } from '../protocol/names.js';
+import { reasonOfRun } from '../protocol/run.js';
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
 import { toDateTime } from '../timetable/date-time.js';
 import type { Context, Log } from '../define/spec/context.js';
@@ -35,6 +36,7 @@ export function contextMaker(
     taskId,
     attempt: instance.attempt,
     rerun: run.rerun,
+    reason: reasonOfRun(run),
     index: instance.item?.index,
     parents: { ...parents, ...instance.item?.parents },
     assetEvents: assetEvents ? structuredClone(assetEvents) : [],

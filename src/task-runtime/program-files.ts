@@ -43,6 +43,7 @@ function contextText(task: Task, context: Context, execution: Execution): string
       taskId,
       attempt,
       rerun,
+      reason: context.reason,
       index,
       parents,
       assetEvents,

@@ -1,7 +1,7 @@
 import { Options } from '../define/compile/options.js';
 import { TempodagError } from '../base/errors.js';
 import type { Json } from '../base/json.js';
-import type { Alert, AssetEvent } from '../protocol/report.js';
+import type { Alert, AssetEvent, RunReason } from '../protocol/report.js';
 import type { Mock } from './mocks.js';
 
 export interface SimulateOptions {
@@ -12,6 +12,8 @@ export interface SimulateOptions {
   mocks?: Record<string, Mock>;
   /** What tasks get as `assetEvents`. Under `onAssets` they also give the run its interval, and its default `date`. */
   assetEvents?: AssetEvent[];
+  /** What tasks get as `reason`. Default `manual`, or `asset` for a run that `assetEvents` started. */
+  reason?: RunReason;
   /** Told of each call of a callback. Functions are then called, but a `webhook` is never posted to. */
   onAlert?: (alert: Alert) => void;
   /** Receives what tasks write with `log`, and what their programs print. */

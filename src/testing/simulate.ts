@@ -2,7 +2,7 @@ import { planOf } from '../define/compile/compile.js';
 import { checkParams } from '../define/compile/params.js';
 import { TempodagError } from '../base/errors.js';
 import { FORMAT } from '../protocol/release.js';
-import type { RunReport } from '../protocol/report.js';
+import { RUN_REASONS, type RunReport } from '../protocol/report.js';
 import type { RunStart } from '../protocol/run.js';
 import type { Dag } from '../define/spec/dag.js';
 import { pickRun } from '../timetable/pick.js';
@@ -17,8 +17,10 @@ import { runOfEvents } from '../core/keeper/index.js';
  * A failed run is a result. It throws only for bad input, and for a wait that would never end.
  */
 export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise<RunReport> {
-  checkOptions(options, ['date', 'params', 'mocks', 'assetEvents', 'onAlert', 'onLog'], 'simulate()');
-  const { date = 'latest', params, assetEvents } = options;
+  checkOptions(options, ['date', 'params', 'mocks', 'assetEvents', 'reason', 'onAlert', 'onLog'], 'simulate()');
+  const { date = 'latest', params, assetEvents, reason } = options;
+  if (reason !== undefined && !RUN_REASONS.includes(reason))
+    throw new TempodagError('bad_input', `options.reason is "${reason}". Give one of ${RUN_REASONS.join(', ')}.`);
   const plan = await planOf(dag);
   const picked = pickRun(plan, date, Date.now());
   const ofEvents = plan.onAssets && assetEvents?.length ? runOfEvents(assetEvents) : undefined;
@@ -33,7 +35,7 @@ export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise
     format: FORMAT,
     project: 'simulation',
     plan: { ...plan, policies: plan.policies.map(({ pool, ...policy }) => policy) },
-    run: { dagId: plan.id, logicalDate, interval, timezone: plan.timezone, kind, rerun: 0 },
+    run: { dagId: plan.id, logicalDate, interval, timezone: plan.timezone, kind, rerun: 0, reason },
     params,
     assetEvents,
     tracked: [],

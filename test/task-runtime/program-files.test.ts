@@ -24,6 +24,7 @@ describe.concurrent('a program', () => {
       taskId: 'work',
       attempt: 1,
       rerun: 2,
+      reason: 'rerun',
       parents: {},
       assetEvents: [],
       idempotencyKey: 'etl/2024-09-30T18:30:00.000Z/work',

@@ -8,6 +8,7 @@ import { activeOn, isWhole, joined } from './demand.js';
 import { intervalOf, onlyDate } from './entry.js';
 import { zoneOfRun } from './offsets.js';
 import { raiseAlert } from './outgoing.js';
+import { reasonOf } from './reason.js';
 import { record } from './record.js';
 import { showDate } from './refusals.js';
 import { takeReset } from './resets.js';
@@ -50,7 +51,8 @@ function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: 
   );
   const interval = intervalOf(ledger, dateEntry);
   const zone = zoneOfRun(ledger, dateEntry);
-  const run = { dagId, logicalDate: dateEntry.from, interval, ...zone, kind, backfillId, rerun: pass };
+  const reason = reasonOf({ kind, demand }, pass);
+  const run = { dagId, logicalDate: dateEntry.from, interval, ...zone, kind, backfillId, rerun: pass, reason };
   const { params, assetEvents } = demand;
   // What was asked since it was admitted goes with it. Sent afterwards, it would come after the first tasks had begun.
   return { run, orders: [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };

@@ -10,7 +10,8 @@ import { reopenedByRerun } from './selection.js';
 
 function rerun(run: LiveRun, order: Extract<RunOrder, { type: 'rerun' }>): void {
   const { pass } = run;
-  pass.run = { ...pass.run, rerun: Math.max(pass.run.rerun, order.rerun) };
+  // The orders with which a pass starts have its own count, and its keeper has weighed their reasons.
+  if (order.rerun > pass.run.rerun) pass.run = { ...pass.run, rerun: order.rerun, reason: order.reason ?? 'rerun' };
   pass.marked = pass.alerted = undefined;
   pass.deadline = pass.plan.timeout === undefined ? undefined : run.now + pass.plan.timeout;
   unqueue(run);

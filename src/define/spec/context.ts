@@ -1,6 +1,6 @@
 import type { DateTime } from 'luxon';
 import type { Json } from '../../base/json.js';
-import type { AssetEvent, TaskState } from '../../protocol/report.js';
+import type { AssetEvent, RunReason, TaskState } from '../../protocol/report.js';
 
 /** Writes a line to the attempt's log. Arguments are formatted as `console.log` formats them. */
 export interface Log {
@@ -23,6 +23,8 @@ export interface Context<Inputs = Record<string, unknown>> {
   attempt: number;
   /** How often this logical date has been run again, from 0. */
   rerun: number;
+  /** Why this pass is running. */
+  reason: RunReason;
   /** The item's position, in a mapped task. */
   index: number | undefined;
   /** The state of each parent, by task id. */

@@ -48,7 +48,7 @@ export const markedTasks = {
 export const markedAs = { as: oneOf('success', 'failed'), decision };
 
 const order = variants<RunOrder, 'type'>('type', {
-  rerun: { seq: count, rerun: count, selection },
+  rerun: { seq: count, rerun: count, selection, reason: optional(oneOf('repair', 'restate')) },
   mark: { seq: count, ...markedTasks, ...markedAs },
   track: { seq: count, tasks: listOf(text) },
 });
