@@ -1,25 +1,25 @@
-import { Hono } from 'hono';
 import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
 import type { TempodagClient } from '../client/types.js';
-import { Approve, Author, Backfill, Cancel, Emit, Mark, Nothing, readBody, Rerun, Trigger } from './input.js';
+import { Approve, Author, Backfill, Cancel, Emit, Mark, Nothing, Rerun, Trigger } from './input.js';
 import type { AppOptions } from './options.js';
+import type { Routes } from './routes.js';
 import type { SharedReads } from './shared-reads.js';
 import { streamJson } from './stream-json.js';
 import { userOf } from './user.js';
 
 type Names = Record<'dag' | 'date' | 'task' | 'id' | 'asset', string>;
 
-export function actionRoutes({ client, userHeader }: AppOptions, reads: SharedReads): Hono {
-  const routes = new Hono();
+export function addActions(routes: Routes, { client, userHeader }: AppOptions, reads: SharedReads): void {
   /** Each takes `by` and `note` too, and `act` is given a client that records them. */
   const post = <Schema extends z.ZodObject>(
     path: string,
+    summary: string,
     schema: Schema,
     act: (client: TempodagClient, names: Names, body: z.output<Schema>) => Promise<object | void>,
   ) =>
-    routes.post(path, async (c) => {
-      const { by, note, ...body } = (await readBody(c, schema.extend(Author.shape))) as z.output<typeof Author>;
+    routes.add({ method: 'post', path, summary, input: schema.extend(Author.shape) }, async (c, input) => {
+      const { by, note, ...body } = input as z.output<typeof Author>;
       const authored = client.withAuthor({ by: userOf(c, userHeader, by), note });
       const result = await act(authored, c.req.param() as Names, body as z.output<Schema>);
       reads.forget();
@@ -36,31 +36,47 @@ export function actionRoutes({ client, userHeader }: AppOptions, reads: SharedRe
     }
   }
 
-  post('/dags/:dag/pause', Nothing, (client, { dag }) => client.pause(dag));
-  post('/dags/:dag/resume', Nothing, (client, { dag }) => client.resume(dag));
-  post('/dags/:dag/trigger', Trigger, (client, { dag }, options) => client.trigger(dag, options));
-  post('/dags/:dag/rerun', Rerun, async (client, { dag }, { dates, rerun, ...options }) => {
-    await refuseLaterPass(dag, dates, rerun);
-    return client[options.dryRun ? 'previewRerun' : 'rerun'](dag, dates, options);
-  });
-  post('/dags/:dag/mark', Mark, async (client, { dag }, { dates, rerun, ...options }) => {
-    await refuseLaterPass(dag, dates, rerun);
-    return client.mark(dag, dates, options);
-  });
-  post('/dags/:dag/backfills', Backfill, (client, { dag }, options) => client.backfill(dag, options));
-  post('/dags/:dag/backfills/:id/cancel', Nothing, (client, { dag, id }) => client.cancelBackfill(dag, id));
-  post('/dags/:dag/runs/:date/cancel', Cancel, async (client, { dag, date }, { rerun }) => {
+  post('/dags/:dag/pause', 'Pause a DAG', Nothing, (client, { dag }) => client.pause(dag));
+  post('/dags/:dag/resume', 'Resume a DAG', Nothing, (client, { dag }) => client.resume(dag));
+  post('/dags/:dag/trigger', 'Start a run', Trigger, (client, { dag }, options) => client.trigger(dag, options));
+  post(
+    '/dags/:dag/rerun',
+    'Run dates or tasks again, or preview that',
+    Rerun,
+    async (client, { dag }, { dates, rerun, ...options }) => {
+      await refuseLaterPass(dag, dates, rerun);
+      return client[options.dryRun ? 'previewRerun' : 'rerun'](dag, dates, options);
+    },
+  );
+  post(
+    '/dags/:dag/mark',
+    'Mark runs or tasks as a success or a failure',
+    Mark,
+    async (client, { dag }, { dates, rerun, ...options }) => {
+      await refuseLaterPass(dag, dates, rerun);
+      return client.mark(dag, dates, options);
+    },
+  );
+  post('/dags/:dag/backfills', 'Start a backfill, or preview one', Backfill, (client, { dag }, options) =>
+    client.backfill(dag, options),
+  );
+  post('/dags/:dag/backfills/:id/cancel', 'Cancel a backfill', Nothing, (client, { dag, id }) =>
+    client.cancelBackfill(dag, id),
+  );
+  post('/dags/:dag/runs/:date/cancel', 'Cancel a run', Cancel, async (client, { dag, date }, { rerun }) => {
     await refuseLaterPass(dag, date, rerun);
     return client.cancel(dag, date);
   });
   post(
     '/dags/:dag/runs/:date/tasks/:task/approve',
+    'Approve or reject',
     Approve,
     async (client, { dag, date, task }, { rerun, ...options }) => {
       await refuseLaterPass(dag, date, rerun);
       return client.approve(dag, date, task, options);
     },
   );
-  post('/assets/:asset/events', Emit, (client, { asset }, options) => client.emitAsset(asset, options));
-  return routes;
+  post('/assets/:asset/events', 'Announce an update of an asset', Emit, (client, { asset }, options) =>
+    client.emitAsset(asset, options),
+  );
 }

@@ -5,14 +5,16 @@ import { compress } from 'hono/compress';
 import { serverNow } from '../base/clock.js';
 import { packagePath } from '../base/package-path.js';
 import { LIMITS } from '../base/limits.js';
-import { actionRoutes } from './actions.js';
+import { addActions } from './actions.js';
 import { loopbackHostOnly, readsOnly, sameOriginOnly, strictHeaders } from './guards.js';
-import { logRoutes } from './logs.js';
+import { addLogs } from './logs.js';
+import { openApiDocument } from './openapi.js';
 import type { AppOptions } from './options.js';
 import { answerFailure, problem } from './problems.js';
-import { readRoutes } from './reads.js';
+import { addReads } from './reads.js';
+import { Routes } from './routes.js';
 import { SharedReads } from './shared-reads.js';
-import { tokenGate } from './token.js';
+import { addTokenGate } from './token.js';
 import { signedInOnly } from './user.js';
 import type { Health } from './wire.js';
 
@@ -22,38 +24,41 @@ const BODY_BYTES = 4 * LIMITS.paramsBytes;
 export function createApp(options: AppOptions): Hono {
   const app = new Hono().onError(answerFailure);
   app.notFound((c) =>
-    problem(c, 'not_found', `There is no ${c.req.method} ${c.req.path}. docs/ui.md lists the routes.`),
+    problem(c, 'not_found', `There is no ${c.req.method} ${c.req.path}. /api/openapi.json lists the routes.`),
   );
   app.use(strictHeaders);
   if (!options.token) app.use(loopbackHostOnly);
-  return app.route('/api', api(options)).route('/', pages());
+  api(options).mount(app, '/api');
+  return app.route('/', pages());
 }
 
 /** Order matters: each guard covers the routes below it. */
-function api(options: AppOptions): Hono {
+function api(options: AppOptions): Routes {
   const { client, token, readOnly, userHeader } = options;
   const reads = new SharedReads();
-  const routes = new Hono();
+  const routes = new Routes();
 
-  routes.use(
+  routes.guard(
     cacheControl('private, no-cache'),
     temporalDate,
     sameOriginOnly({ proxied: Boolean(token) }),
     bodyLimit({ maxSize: BODY_BYTES, onError: tooLarge }),
   );
-  routes.get('/health', async (c) => {
+  routes.add({ method: 'get', path: '/health', summary: 'Whether Temporal answers', open: true }, async (c) => {
     const { workers } = await reads.share('health', () => client.health());
     return c.json({ status: 'ok', workers } satisfies Health);
   });
-  if (userHeader) routes.use(signedInOnly(userHeader));
-  if (token) routes.route('/', tokenGate(token));
-  if (readOnly) routes.use(readsOnly);
+  if (userHeader) routes.guard(signedInOnly(userHeader));
+  if (token) addTokenGate(routes, token);
+  if (readOnly) routes.guard(readsOnly);
 
-  return routes
-    .route('/', readRoutes(options, reads))
-    .route('/', logRoutes(client))
-    .route('/', actionRoutes(options, reads))
-    .all('*', (c) => c.notFound());
+  routes.add({ method: 'get', path: '/openapi.json', summary: 'This document' }, (c) =>
+    c.json(openApiDocument(routes.operations)),
+  );
+  addReads(routes, options, reads);
+  addLogs(routes, client);
+  addActions(routes, options, reads);
+  return routes;
 }
 
 /** A connection with part of a body unread is dropped a moment later, and with it the caller's next request. */

@@ -1,12 +1,13 @@
-import { Hono } from 'hono';
 import type { TempodagClient } from '../client/types.js';
-import { LogsQuery, readQuery } from './input.js';
-import { TASK } from './reads.js';
+import { LogsQuery } from './input.js';
+import { type Names, TASK } from './reads.js';
+import type { Routes } from './routes.js';
 
-export function logRoutes(client: TempodagClient): Hono {
-  return new Hono().get(`${TASK}/logs`, async (c) => {
-    const { dag, date, task } = c.req.param();
-    const options = { ...readQuery(c, LogsQuery), signal: c.req.raw.signal };
+export function addLogs(routes: Routes, client: TempodagClient): void {
+  const summary = "A task's log, as it is written";
+  routes.add({ method: 'get', path: `${TASK}/logs`, summary, input: LogsQuery, text: true }, async (c, query) => {
+    const { dag, date, task } = c.req.param() as Names;
+    const options = { ...query, signal: c.req.raw.signal };
     const pieces = client.logs(dag, date, task, options)[Symbol.asyncIterator]();
     // Until the first piece has come, a failure can still be answered with a status.
     const first = await pieces.next();

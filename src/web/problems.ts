@@ -3,7 +3,7 @@ import type { ContentfulStatusCode } from 'hono/utils/http-status';
 import { TempodagError } from '../base/errors.js';
 import type { Problem, ProblemCode } from './wire.js';
 
-const STATUSES: Record<ProblemCode, ContentfulStatusCode> = {
+export const STATUSES: Record<ProblemCode, ContentfulStatusCode> = {
   bad_input: 400,
   unauthorized: 401,
   forbidden: 403,

@@ -1,9 +1,10 @@
-import { Hono, type Context } from 'hono';
 import { compress } from 'hono/compress';
 import { etag } from 'hono/etag';
+import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
-import { BackfillsQuery, GridQuery, HistoryQuery, ItemsQuery, readQuery, RunsQuery, StatusQuery } from './input.js';
+import { BackfillsQuery, GridQuery, HistoryQuery, ItemsQuery, RunsQuery, StatusQuery } from './input.js';
 import type { AppOptions } from './options.js';
+import type { Routes } from './routes.js';
 import type { SharedReads } from './shared-reads.js';
 import { streamJson } from './stream-json.js';
 import { pageOfTask } from './task-page.js';
@@ -15,47 +16,68 @@ const LISTING_GAP_MS = 1000;
 const RUN = '/dags/:dag/runs/:date';
 export const TASK = `${RUN}/tasks/:task`;
 
-type Names = Record<'dag' | 'date' | 'task', string>;
+export type Names = Record<'dag' | 'date' | 'task', string>;
 
-export function readRoutes(options: AppOptions, reads: SharedReads): Hono {
+export function addReads(routes: Routes, options: AppOptions, reads: SharedReads): void {
   const { client, faults, readOnly = false, temporalUiUrl, userHeader } = options;
-  const routes = new Hono();
-  const get = (path: string, read: (names: Names, c: Context) => Promise<unknown>, gapMs = 0) =>
-    routes.get(path, compress(), etag(), async (c) => {
-      const json = await reads.share(
-        c.req.url,
-        async () => JSON.stringify(await read(c.req.param() as Names, c)),
-        gapMs,
-      );
-      return c.body(json, 200, { 'Content-Type': 'application/json' });
-    });
+  const get = <Query extends z.ZodObject>(
+    path: string,
+    summary: string,
+    { query, listing }: { query?: Query; listing?: true },
+    read: (names: Names, query: z.output<Query>) => Promise<unknown>,
+  ) =>
+    routes.add(
+      { method: 'get', path, summary, input: query },
+      async (c, input) => {
+        const answer = async () => JSON.stringify(await read(c.req.param() as Names, input));
+        const json = await reads.share(c.req.url, answer, listing ? LISTING_GAP_MS : 0);
+        return c.body(json, 200, { 'Content-Type': 'application/json' });
+      },
+      compress(),
+      etag(),
+    );
 
+  const listing = true;
   const { project, namespace, address } = client;
-  get('/info', async (): Promise<Info> => ({ project, namespace, address, readOnly, temporalUiUrl, userHeader }));
-  get('/faults', async () => faults?.() ?? client.faults());
-  get('/pools', () => client.pools(), LISTING_GAP_MS);
-  get('/assets', () => client.assets(), LISTING_GAP_MS);
-  routes.get('/runs', compress(), (c) => streamJson(c, client.streamRuns(readQuery(c, RunsQuery))));
-  get('/history', (_, c) => client.history(readQuery(c, HistoryQuery)));
-  get('/deploys', () => client.deploys(), LISTING_GAP_MS);
-  get('/backfills', (_, c) => client.backfills(readQuery(c, BackfillsQuery).dagId), LISTING_GAP_MS);
+  const info: Info = {
+    project,
+    namespace,
+    address,
+    readOnly,
+    hasToken: Boolean(options.token),
+    temporalUiUrl,
+    userHeader,
+  };
+  get('/info', 'The project, namespace and mode', {}, async () => info);
+  get('/faults', 'The files that failed to load', {}, async () => faults?.() ?? client.faults());
+  get('/pools', 'Each pool, with its holders and waiters', { listing }, () => client.pools());
+  get('/assets', 'Each asset, with its producers and consumers', { listing }, () => client.assets());
+  routes.add(
+    { method: 'get', path: '/runs', summary: 'Runs, oldest first', input: RunsQuery },
+    (c, filter) => streamJson(c, client.streamRuns(filter)),
+    compress(),
+  );
+  get('/history', 'Who changed what', { query: HistoryQuery }, (_, filter) => client.history(filter));
+  get('/deploys', 'Deploys, oldest first', { listing }, () => client.deploys());
+  get('/backfills', 'Backfills', { query: BackfillsQuery, listing }, (_, { dagId }) => client.backfills(dagId));
 
-  get('/dags', () => client.dags(), LISTING_GAP_MS);
-  get('/dags/:dag', ({ dag }) => client.dag(dag));
-  get('/dags/:dag/grid', ({ dag }, c) => client.grid(dag, readQuery(c, GridQuery)), LISTING_GAP_MS);
-  get('/dags/:dag/calendar', ({ dag }) => client.calendar(dag));
-  get('/dags/:dag/gaps', ({ dag }) => client.gaps(dag));
+  get('/dags', 'Every DAG', { listing }, () => client.dags());
+  get('/dags/:dag', 'One DAG, with its tasks', {}, ({ dag }) => client.dag(dag));
+  get('/dags/:dag/grid', "Runs with their tasks' states", { query: GridQuery, listing }, ({ dag }, filter) =>
+    client.grid(dag, filter),
+  );
+  get('/dags/:dag/calendar', 'The states of each day', {}, ({ dag }) => client.calendar(dag));
+  get('/dags/:dag/gaps', 'The intervals with no success', {}, ({ dag }) => client.gaps(dag));
 
-  get(RUN, ({ dag, date }, c) => client.status(dag, date, readQuery(c, StatusQuery)));
-  get(`${RUN}/why`, ({ dag, date }) => client.why(dag, date));
+  get(RUN, 'One run', { query: StatusQuery }, ({ dag, date }, query) => client.status(dag, date, query));
+  get(`${RUN}/why`, 'What a run waits on', {}, ({ dag, date }) => client.why(dag, date));
 
   const readTask = ({ dag, date, task }: Names) =>
     reads.share(JSON.stringify([dag, date, task]), () => client.task(dag, date, task));
-  get(TASK, async (names, c) => {
-    const query = readQuery(c, ItemsQuery);
-    return pageOfTask(await readTask(names), query);
-  });
-  get(`${TASK}/output`, async (names) => {
+  get(TASK, 'One task, with a page of its items', { query: ItemsQuery }, async (names, query) =>
+    pageOfTask(await readTask(names), query),
+  );
+  get(`${TASK}/output`, "A task's output", {}, async (names) => {
     const { output = null, outputBytes } = await readTask(names);
     if (outputBytes === undefined) return output;
     throw new TempodagError(
@@ -63,6 +85,5 @@ export function readRoutes(options: AppOptions, reads: SharedReads): Hono {
       `The output (${outputBytes} bytes) is too large to fetch, or is not in this server's store. Read it from the workers' store.`,
     );
   });
-  get(`${TASK}/why`, ({ dag, date, task }) => client.why(dag, date, task));
-  return routes;
+  get(`${TASK}/why`, 'What a task waits on', {}, ({ dag, date, task }) => client.why(dag, date, task));
 }

@@ -7,6 +7,8 @@ export interface Info {
   namespace: string;
   address: string;
   readOnly: boolean;
+  /** The API needs a token, so a browser can sign out. */
+  hasToken: boolean;
   temporalUiUrl?: string;
   /** If it is set, a sign-in proxy names the user. */
   userHeader?: string;
