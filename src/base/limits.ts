@@ -20,6 +20,8 @@ export const LIMITS = {
   intervalsPerRequest: 1_000_000,
   /** Runs without a time schedule cannot be merged into ranges, so the ledger keeps only the newest. */
   unscheduledRunsInLedger: 2_000,
+  /** For each DAG, beside those whose pass has yet to end. Each takes about 20 bytes of the keeper's memo. */
+  triggerIds: 1_000,
   approvalMessageCharacters: 4_000,
   assetDataBytes: 16 * 1024,
   /** `simulate` gives up on a sensor with no timeout after about a week of checks, at one a minute. */

@@ -24,7 +24,7 @@ type Waits = Globals & { wait?: boolean };
 type Picks = { from?: string; to?: string; task?: string[] };
 
 export async function trigger(client: TempodagClient, flags: Waits & TriggerOptions, dagId: string): Promise<void> {
-  const run = await client.trigger(dagId, { date: flags.date, params: flags.params });
+  const run = await client.trigger(dagId, { id: flags.id, date: flags.date, params: flags.params });
   await warnIfNoWorker(client);
   if (flags.wait) return waitForRuns(client, flags, dagId, run.logicalDate);
   report(flags, run, () => `${runName(run)} is ${run.state}. Follow it with: tempodag status ${runArguments(run)}`);

@@ -43,8 +43,8 @@ export function changeMethods(ctx: ClientContext, author: Author) {
         action: 'trigger',
         dagId,
         perform: () => trigger(ctx, dagId, options),
-        details: ({ logicalDate }) => ({ logicalDate }),
-      }),
+        details: ({ run, repeated }) => !repeated && { logicalDate: run.logicalDate },
+      }).then(({ run }) => run),
 
     rerun: (dagId, dates, options = {}) =>
       change(options, {

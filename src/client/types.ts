@@ -253,6 +253,8 @@ export interface WaitOptions<Report> {
 }
 
 export interface TriggerOptions extends Author {
+  /** Triggering again with the same id starts nothing, and gives the same run. */
+  id?: string;
   /** Default: the latest finished interval, or now if there is no time schedule. */
   date?: DateInput;
   params?: Json;

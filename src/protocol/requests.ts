@@ -10,6 +10,8 @@ export interface TriggerRequest {
   date?: number;
   moment: number;
   params?: Json;
+  /** For a trigger with an id: short hashes of the id and of any params, and the date if one was named. */
+  once?: { id: string; params?: string; date?: number };
 }
 
 export interface MarkRequest extends Pick<MarkOrder, 'tasks' | 'output' | 'fills'> {
@@ -60,6 +62,7 @@ export type Request =
   | MarkRequest
   | { type: 'cancel'; date: number }
   | { type: 'cancel_backfill'; backfillId: string }
+  | { type: 'cancel_trigger'; id: string }
   | { type: 'warn'; message: string }
   | AlertNews
   | BackfillRequest
@@ -78,6 +81,8 @@ export interface Answer {
   refused?: string;
   /** The logical date that a trigger ran. */
   date?: number;
+  /** An earlier trigger had its id, so it changed nothing. */
+  repeated?: true;
   /** The keeper is handing over, and its successor will answer. */
   unread?: true;
 }

@@ -20,6 +20,7 @@ export function addOperations(program: Command): void {
     .argument('<DAG>', DAG_HELP)
     .option('--date <DATE>', `${DATE_HELP} (the default)`)
     .option('--params <JSON>', "the run's params", json)
+    .option('--id <ID>', 'the same id again starts nothing, and gives the same run')
     .option('--wait', WAIT_HELP)
     .addHelpText(
       'after',

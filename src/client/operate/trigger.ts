@@ -1,29 +1,74 @@
-import { randomUUID } from 'node:crypto';
+import { createHash, randomUUID } from 'node:crypto';
 import { serverNow } from '../../base/clock.js';
-import { isTooDeep, type Json, TOO_DEEP } from '../../base/json.js';
+import { TempodagError } from '../../base/errors.js';
+import { canonical, isTooDeep, type Json, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { RunSummary } from '../../protocol/report.js';
+import type { TriggerRequest } from '../../protocol/requests.js';
 import type { ParamsResult } from '../../protocol/work.js';
 import { parseDate } from '../../timetable/date.js';
 import { sendRequest } from './send-request.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { resolveBound, resolveDate } from '../read/dates.js';
-import { type OpenDag, openUnlessRetired, readLedger } from '../read/open-dag.js';
+import { type OpenDag, openDag, readLedger } from '../read/open-dag.js';
 import type { DateInput, TriggerOptions } from '../types.js';
 import { callWorker } from './worker-call.js';
-import { refuse, type Entry, type Ledger, summaryOf, dateEntryOn } from '../../core/keeper/index.js';
+import {
+  refuse,
+  refuseIfRetired,
+  repeatedTrigger,
+  showDate,
+  type Ledger,
+  summaryOf,
+  dateEntryOn,
+} from '../../core/keeper/index.js';
 
-export async function trigger(ctx: ClientContext, dagId: string, options: TriggerOptions): Promise<RunSummary> {
-  const dag = await openUnlessRetired(ctx, dagId);
+export interface Triggered {
+  run: RunSummary;
+  repeated?: true;
+}
+
+/** Ids and params may be long, and the keeper keeps many. */
+export const shortHash = (text: string): string => createHash('sha256').update(text).digest('base64url').slice(0, 11);
+
+export async function trigger(ctx: ClientContext, dagId: string, options: TriggerOptions): Promise<Triggered> {
+  const dag = await openDag(ctx, dagId);
   const { ledger } = dag;
   const { params } = options;
+  if (isTooDeep(params)) refuse(`The value of params ${TOO_DEEP}`);
+  const once = onceOf(ledger, options);
+  const earlier = repeatedTrigger(ledger, { once });
+  if (earlier) return { run: runOn(ledger, earlier.date), repeated: true };
+  refuseIfRetired(ledger);
   const date = dateToRun(ledger, options.date ?? 'latest');
   await checkParams(ctx, dag, params);
   // The moment is fixed here, so that the run has the date that we report even if no worker answers.
-  const request = { type: 'trigger' as const, date, moment: serverNow(), params };
-  const { date: taken = 0 } = await sendRequest(ctx, ledger, request);
+  const request = { type: 'trigger' as const, date, moment: serverNow(), params, once };
+  const { date: taken = 0, repeated } = await sendRequest(ctx, ledger, request);
   const source = dateEntryOn(ledger, taken)?.run ? ledger : await readLedger(ctx, dagId);
-  return summaryOf(source, dateEntryOn(source, taken) as Entry);
+  return { run: runOn(source, taken), repeated };
+}
+
+function runOn(ledger: Ledger, date: number): RunSummary {
+  const dateEntry = dateEntryOn(ledger, date);
+  if (dateEntry?.run) return summaryOf(ledger, dateEntry);
+  const which = `"${ledger.dag.id}" at ${showDate(ledger, date)}`;
+  throw new TempodagError(
+    'not_found',
+    `That id triggered ${which}, whose run is gone. Use another id to run it again.`,
+  );
+}
+
+function onceOf(ledger: Ledger, { id, date = 'latest', params = {} }: TriggerOptions): TriggerRequest['once'] {
+  if (id === undefined) return undefined;
+  if (typeof id !== 'string' || id.trim() === '') refuse("A trigger's id must be text that is not empty.");
+  const text = canonical(params);
+  return {
+    id: shortHash(id.trim()),
+    params: text === '{}' ? undefined : shortHash(text),
+    // By the time that it is repeated, another interval may be the latest.
+    date: parseDate(date, ledger.dag.timezone).kind === 'latest' ? undefined : dateToRun(ledger, date),
+  };
 }
 
 function dateToRun(ledger: Ledger, date: DateInput): number | undefined {
@@ -32,7 +77,6 @@ function dateToRun(ledger: Ledger, date: DateInput): number | undefined {
 }
 
 async function checkParams(ctx: ClientContext, { plan, ledger }: OpenDag, params: Json | undefined): Promise<void> {
-  if (isTooDeep(params)) refuse(`The value of params ${TOO_DEEP}`);
   if (!plan.params) {
     const empty = params === undefined || JSON.stringify(params) === '{}';
     if (!empty) refuse(`"${plan.id}" takes no params: none of its tasks has a params(schema) input.`);

@@ -60,5 +60,6 @@ export {
   runsIn,
   timeline,
 } from './timeline.js';
+export { isOpenTrigger, knownTrigger, repeatedTrigger } from './trigger-ids.js';
 export { currentWarnings } from './warnings.js';
 export type { LookedUp } from './watches.js';

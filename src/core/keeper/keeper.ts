@@ -10,7 +10,7 @@ import { followSchedule } from './catchup.js';
 import { Turn } from './commands.js';
 import { judgeDeadlines } from './deadlines.js';
 import { expectDeploy, hearOfDeploy, lookForDeploy } from './follow.js';
-import { cancel, mark, rerun, trigger } from './operator.js';
+import { cancel, mark, rerun } from './operator.js';
 import { sendLetters } from './outgoing.js';
 import { doubtSchedule, recheckIfAsked } from './pause.js';
 import type { Answer, Request } from '../../protocol/requests.js';
@@ -18,6 +18,7 @@ import { readRequestsBy, readRequestsIfDue, type RequestReading, requestsRead } 
 import { asksForRuns, failHopelessWaits, refuseIfRetired } from './retirement.js';
 import { isRetired, type Ledger } from './state.js';
 import { scheduleChecked, type ScheduleStatus, tick } from './ticks.js';
+import { cancelTrigger, followTriggers, triggerOnce } from './trigger-ids.js';
 import { warn } from './warnings.js';
 import { changeWatches, type LookedUp, lookedUp, releaseWatches, track } from './watches.js';
 
@@ -35,8 +36,8 @@ export type News =
 
 /** Throws a `TempodagError` for a request that it refuses, and then has changed nothing. */
 export function apply(ledger: Ledger, event: Request | News, now: number): Answer {
+  if (event.type === 'trigger') return triggerOnce(ledger, event, now);
   if (asksForRuns(event)) refuseIfRetired(ledger);
-  if (event.type === 'trigger') return { date: trigger(ledger, event, now) };
   absorb(ledger, event, now);
   return {};
 }
@@ -59,6 +60,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
       return startBackfill(ledger, event, now);
     case 'cancel_backfill':
       return cancelBackfill(ledger, event.backfillId, now);
+    case 'cancel_trigger':
+      return cancelTrigger(ledger, event.id, now);
     case 'warn':
       // A tick in the future sends only this, and Temporal may have dropped another request's firings beside it.
       readRequestsBy(ledger, now);
@@ -100,6 +103,7 @@ export function decide(ledger: Ledger, now: number): Turn {
   if (isRetired(ledger)) {
     releaseWatches(ledger, turn);
     failHopelessWaits(ledger);
+    followTriggers(ledger);
     tendActive(ledger, turn);
     sendLetters(ledger, turn);
     return turn;
@@ -109,6 +113,7 @@ export function decide(ledger: Ledger, now: number): Turn {
   // Before admission, so that a run whose past has come takes its capacity back first.
   releaseWatches(ledger, turn);
   admit(ledger, turn);
+  followTriggers(ledger);
   tendActive(ledger, turn);
   judgeDeadlines(ledger, turn);
   sendLetters(ledger, turn);

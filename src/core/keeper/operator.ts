@@ -27,7 +27,8 @@ export function trigger(ledger: Ledger, request: TriggerRequest, now: number): n
   const { params } = request;
   const dateEntry = dateEntryToRun(ledger, request, now);
   if (params !== undefined) refuseOtherParams(ledger, dateEntry, params);
-  enqueue(ledger, dateEntry, 'manual', { triggered: true, params });
+  const triggers = (dateEntry.run?.demand?.triggers ?? 0) + 1;
+  enqueue(ledger, dateEntry, 'manual', { triggered: true, triggers, params });
   return dateEntry.from;
 }
 

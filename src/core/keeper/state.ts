@@ -36,6 +36,8 @@ export interface Ledger {
   schedule: ScheduleKnowledge;
   active: ActiveRun[];
   backfills: Backfill[];
+  /** The newest triggers that had an id, and all whose pass has yet to end. Oldest first. */
+  triggers?: KnownTrigger[];
   watches: Watch[];
   outbox: Outbox<Outgoing>;
   /** The tasks whose outcomes are recorded, because another run may wait for them. */
@@ -101,6 +103,8 @@ export interface DateStatus {
 export interface Demand {
   scheduled?: true;
   triggered?: true;
+  /** How many triggers asked for it. */
+  triggers?: number;
   backfills?: string[];
   /** Reruns and marks. With no other asker, the earlier results are kept. */
   orders?: RunOrder[];
@@ -139,6 +143,16 @@ export interface ActiveRun {
 
 /** A letter in the outbox: to a run whose wait is over, or to the workflow that is to deliver an alert. */
 export type Outgoing = ({ type: 'release' } & Release) | { type: 'alert'; request: CallbackRequest };
+
+/** With neither `queued` nor `pass`, it was called off before it began. */
+export interface KnownTrigger {
+  /** Short hashes. */
+  id: string;
+  params?: string;
+  date: number;
+  queued?: true;
+  pass?: number;
+}
 
 export interface Backfill {
   id: string;

@@ -12,7 +12,7 @@ import {
   where,
   wholeFrom,
 } from '../../base/shape.js';
-import type { Dates, Request } from '../requests.js';
+import type { Dates, Request, TriggerRequest } from '../requests.js';
 import { deployment } from './plan.js';
 import { assetEvent, markedAs, markedTasks, selection } from './run.js';
 import { time } from './time.js';
@@ -21,12 +21,16 @@ import { time } from './time.js';
 const bound = where(number, 'a time in epoch milliseconds', (value) => Math.abs(value) <= 8.64e15);
 const dates = object<Dates>({ from: bound, to: bound });
 
+const hash = where(text, 'a short hash', (value) => value.length <= 16);
+const once = object<NonNullable<TriggerRequest['once']>>({ id: hash, params: optional(hash), date: optional(time) });
+
 /** The fields of each kind of request. */
 export const REQUESTS: Variants<Request, 'type'> = {
   deploy: { deployment },
   nudge: { expect: optional(time) },
   track: { tasks: listOf(text) },
-  trigger: { date: optional(time), moment: time, params: optional(json) },
+  trigger: { date: optional(time), moment: time, params: optional(json), once: optional(once) },
+  cancel_trigger: { id: hash },
   rerun: { dates: listOf(dates), selection },
   mark: { dates: listOf(dates), mark: object(markedAs), ...markedTasks },
   cancel: { date: time },
