@@ -8,6 +8,7 @@ import { ledgerActivities } from './ledgers.js';
 import { messageActivities } from './messages.js';
 import { passActivities } from './passes.js';
 import { poolActivities } from './pools.js';
+import { recordActivities } from './records.js';
 import { scheduleRequestActivities } from './schedule-requests.js';
 
 /** The activities through which our workflows call Temporal and the store. They run no user code. */
@@ -19,6 +20,7 @@ function systemActivities(temporal: Client, store: Store) {
     ...messageActivities(temporal),
     ...passActivities(temporal),
     ...poolActivities(temporal),
+    ...recordActivities(temporal),
     ...scheduleRequestActivities(temporal),
   };
 }

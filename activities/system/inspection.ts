@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import { findMissingBuild } from '../../src/temporal/builds.js';
 import { ifFound } from '../../src/temporal/service.js';
 import { describeIfAny } from '../../src/temporal/describe.js';
-import { readRun } from '../../src/temporal/run-reader.js';
+import { readResults } from '../../src/temporal/run-reader.js';
 import { isOpen, memoOf, recordFrom } from '../../src/temporal/run-source.js';
 import { terminationOf } from '../../src/temporal/termination.js';
 import { runId } from '../../src/protocol/names.js';
@@ -16,6 +16,11 @@ export interface Inspection {
   dagId: string;
   tracked: string[];
   runs: { date: number; pass: number }[];
+}
+
+export interface EndedPass {
+  date: number;
+  rerun: number;
 }
 
 export function inspectionActivities(temporal: Client) {
@@ -36,8 +41,8 @@ export function inspectionActivities(temporal: Client) {
     return [lastReportOf({ date, pass, rerun: run && memoOf(run).rerun }, record, tracked, terminated)];
   }
 
-  async function lookUp(dagId: string, date: number, task: string): Promise<LookedUp> {
-    const record = await readRun(temporal, runId(dagId, date));
+  async function lookUp(dagId: string, { date, rerun }: EndedPass, task: string): Promise<LookedUp> {
+    const record = await readResults(temporal, { runId: runId(dagId, date), rerun });
     return { date, outcome: record && outcomeOfTask(record, task) };
   }
 
@@ -46,7 +51,7 @@ export function inspectionActivities(temporal: Client) {
       return (await Promise.all(request.runs.map(({ date, pass }) => lastReport(request, date, pass)))).flat();
     },
 
-    lookUpTask: ({ dagId, task, dates }: { dagId: string; task: string; dates: number[] }): Promise<LookedUp[]> =>
-      Promise.all(dates.map((date) => lookUp(dagId, date, task))),
+    lookUpTask: ({ dagId, task, passes }: { dagId: string; task: string; passes: EndedPass[] }): Promise<LookedUp[]> =>
+      Promise.all(passes.map((pass) => lookUp(dagId, pass, task))),
   };
 }

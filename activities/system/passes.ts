@@ -1,6 +1,6 @@
 // Starts and cancels passes of runs, exactly once however often it is asked.
 import { type Client, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { describeRun, readRun } from '../../src/temporal/run-reader.js';
+import { describeRun, readResults } from '../../src/temporal/run-reader.js';
 import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { toInput } from '../../src/protocol/release.js';
 import { runOptions } from '../../src/temporal/run-options.js';
@@ -78,6 +78,7 @@ async function startPass(temporal: Client, batch: Batch, pass: PassRequest): Pro
   const latest = await describeRun(temporal, workflowId);
   const verdict = judgeStart(batch, pass, latest);
   if (typeof verdict === 'string') return verdict;
-  const earlier = verdict.needsEarlier ? await readRun(temporal, workflowId) : undefined;
+  const before = { runId: workflowId, rerun: run.rerun - 1, bornAt: batch.bornAt };
+  const earlier = verdict.needsEarlier ? await readResults(temporal, before) : undefined;
   return hasExpired(pass, earlier) ? 'expired' : begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', earlier);
 }

@@ -9,11 +9,18 @@ export interface Redelivery {
   retryAt?: number;
 }
 
+/** Copies the record of the closed pass that holds `rerun` to the store. */
+export interface KeepRequest {
+  type: 'keep';
+  runId: string;
+  rerun: number;
+}
+
 export interface CallStart {
   project: string;
   /** The deployed build, whose schemas judge params and outputs. */
   build?: string;
-  request: CallbackRequest | ParamsRequest | OutputRequest;
+  request: CallbackRequest | ParamsRequest | OutputRequest | KeepRequest;
   /** The run's own try, for an alert that it could not deliver. */
   tried?: Redelivery;
 }

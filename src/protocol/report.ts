@@ -43,14 +43,14 @@ export interface RunSummary {
   rerun: number;
   startedAt?: string;
   endedAt?: string;
-  /** Temporal's retention has removed the run, and only the ledger knows it. */
+  /** Temporal's retention has removed the run, so what is known of it comes from the ledger and the store. */
   expired?: true;
   /** Set when a person gave the whole run its state. */
   marked?: Decision;
 }
 
 export interface RunReport extends RunSummary {
-  /** Empty for a run that is queued, expired, or was marked without running. */
+  /** Empty for a run that is queued, was marked without running, or whose record is gone. */
   tasks: Record<string, TaskReport>;
   /** Why the run failed, when no task did: its `timeout`, for one. */
   error?: string;

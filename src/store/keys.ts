@@ -1,6 +1,6 @@
 // The layout of the store. A namespace has the folder v2/<its id>, and keys are relative to that. These entries each
 // belong to one workflow, which is how pruning knows what is still needed:
-//   dags/<dag>/<rest of the workflow id>/{logs,progress,outputs,payloads}/...
+//   dags/<dag>/<rest of the workflow id>/{logs,progress,outputs,payloads,records,summaries}/...
 //   other/<workflow id>/payloads/...
 // Format 1 had the same layout, below one folder v1 for all namespaces.
 import { createHash } from 'node:crypto';
@@ -10,7 +10,7 @@ export const FORMAT_1_FOLDER = 'v1';
 export const WORKFLOW_FOLDERS = ['dags', 'other'];
 const MAX_NAME_LENGTH = 160;
 
-type EntryKind = 'logs' | 'progress' | 'outputs' | 'payloads';
+type EntryKind = 'logs' | 'progress' | 'outputs' | 'payloads' | 'records' | 'summaries';
 
 export const digest = (data: Uint8Array | string): string =>
   createHash('sha256').update(data).digest('hex').slice(0, 40);
@@ -62,6 +62,9 @@ export function checkKey(key: string): string {
 
 /** It belongs to no workflow, so pruning spares it. */
 export const faultsKey = (project: string): string => `faults/${toName(project)}`;
+
+/** The Plan of kept records. It belongs to no workflow, so pruning spares it. */
+export const planKey = (dagId: string, hash: string): string => `${dagFolder(dagId)}/plans/${hash}`;
 
 /** The copy of a DAG's ledger. It outlives its keeper, so pruning spares it. */
 export const ledgerKey = (dagId: string): string => `ledgers/${toName(dagId)}`;

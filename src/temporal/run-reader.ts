@@ -1,8 +1,9 @@
 import type { Client, WorkflowExecutionStatusName } from '@temporalio/client';
 import type { RunMemo } from '../protocol/run.js';
 import { describeIfAny } from './describe.js';
-import { findPass, isOpen, memoOf, recordFrom } from './run-source.js';
-import type { RunRecord } from '../core/run/index.js';
+import { findKeptRecord, type PassName, readKeptRecord } from './kept-records.js';
+import { findPass, isOpen, memoOf, queryRun, recordFrom, unwrap } from './run-source.js';
+import { answer, type Answer, type Detail, readRecord, type RunRecord, type Topic } from '../core/run/index.js';
 
 export interface RunDescription {
   open: boolean;
@@ -36,4 +37,22 @@ export async function readRun(
 ): Promise<RunRecord | undefined> {
   const execution = await findPass(temporal, runId, rerun);
   return execution && recordFrom(temporal, execution);
+}
+
+/** The record of a run's latest pass: from Temporal, or past its retention from the store. `pass` is the ledger's latest. */
+export async function readResults(temporal: Client, pass: PassName): Promise<RunRecord | undefined> {
+  return (await readRun(temporal, pass.runId)) ?? readKeptRecord(temporal, pass);
+}
+
+/** Asks the latest pass, or the one that holds `rerun`. Undefined if neither Temporal nor the store has it. */
+export async function askRun<About extends Topic>(
+  temporal: Client,
+  { runId, rerun }: { runId: string; rerun?: number },
+  topic: About,
+  detail?: Detail<About>,
+): Promise<Answer<About> | undefined> {
+  const execution = await findPass(temporal, runId, rerun);
+  if (execution) return queryRun(temporal, execution, topic, detail);
+  const record = await findKeptRecord(temporal, runId, rerun);
+  return record && unwrap(answer(readRecord(record), { topic, detail, started: {} }));
 }

@@ -66,9 +66,9 @@ describe.concurrent('a DAG outlives', () => {
     await server.temporal('workflow', 'cancel', '--workflow-id', 'kept/keeper');
     await expect.poll(async () => (await describeKeeper(server, 'kept')).status).toContain('CANCELED');
 
-    expect(await client.status('kept', day(2))).toMatchObject({ state: 'failed', expired: true, tasks: {} });
+    expect(await client.status('kept', day(2))).toMatchObject({ state: 'failed', expired: true });
     expect(await client.gaps('kept')).toEqual([{ start: `${day(2)}T00:00:00.000Z`, end: `${day(3)}T00:00:00.000Z` }]);
-    await expect(client.rerun('kept', day(2), { failed: true })).rejects.toThrow(`tempodag rerun kept "${day(2)}"`);
+    expect((await client.rerun('kept', day(2), { failed: true, dryRun: true })).runs).toMatchObject([{ tasks: ['a'] }]);
     await client.trigger('reader', { date: day(2) });
     expect((await client.wait('reader', day(2))).state).toBe('success');
 

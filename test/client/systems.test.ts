@@ -62,7 +62,8 @@ describe.concurrent('a system of DAGs', () => {
     expect(state).toBe('success');
     const events = (await temporal.histories(runId)).flat();
     expect(events.filter((event) => event.timerFiredEventAttributes)).toEqual([]);
-    expect(events.filter((event) => event.activityTaskScheduledEventAttributes)).toHaveLength(1);
+    // One is its task, and one keeps its record.
+    expect(events.filter((event) => event.activityTaskScheduledEventAttributes)).toHaveLength(2);
   });
 
   test('a wait on a run that Temporal no longer has is judged by the ledger, task by task', async ({ expect }) => {

@@ -5,15 +5,17 @@ import {
   scheduleActivity,
   sleep,
   startChild,
+  uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import { DEFAULT_QUEUE, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { DEFAULT_QUEUE, runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { toInput } from '../../src/protocol/release.js';
+import type { RunIdentity } from '../../src/protocol/run.js';
 import { type CallbackRequest, HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import type { Handover } from '../handover.js';
 import { perform } from '../run/work.js';
-import { tellKeeper } from '../system.js';
+import { system, tellKeeper } from '../system.js';
 import type { Redelivery, CallStart } from '../../src/protocol/call.js';
 import { afterTry, newsOf } from '../../src/core/run/index.js';
 
@@ -27,9 +29,17 @@ export const startCall = (workflowId: string, start: CallStart): Promise<unknown
     workflowIdReusePolicy: 'REJECT_DUPLICATE',
   });
 
-/** Calls user code that belongs to no open run: an alert's callback, or the check of a trigger's params or a mark's output. */
+/** Has the record of a pass kept once it has closed, however long the store is away. */
+export async function keepLater(project: string, run: Pick<RunIdentity, 'dagId' | 'logicalDate' | 'rerun'>) {
+  const request = { type: 'keep', runId: runId(run.dagId, run.logicalDate), rerun: run.rerun } as const;
+  await startCall(`${run.dagId}/record-${uuid4()}`, { project, request }).catch(() => {});
+}
+
+/** Work that belongs to no open run: an alert, the check of a trigger's params or a mark's output, or a record to keep. */
 export function tempodagCall(_: Handover, { project, build, request, tried }: CallStart): Promise<unknown> {
   if (request.type === 'callback') return deliver(project, request, tried);
+  if (request.type === 'keep')
+    return system(project, { startToCloseTimeout: '2m', retry: { maximumInterval: '5m' } }).keepClosedPass(request);
   return scheduleActivity(request.type, toInput(request), {
     taskQueue: taskQueue(project, DEFAULT_QUEUE, build),
     startToCloseTimeout: '1m',

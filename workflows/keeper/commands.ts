@@ -1,7 +1,7 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
 import { runId } from '../../src/protocol/names.js';
 import { RUN_SIGNALS } from '../../src/protocol/run.js';
-import { startCall } from '../call/call.js';
+import { keepLater, startCall } from '../call/call.js';
 import { system } from '../system.js';
 import {
   type Command,
@@ -9,6 +9,7 @@ import {
   type Keeper,
   type News,
   batchOf,
+  dateEntryOn,
   deploymentMark,
 } from '../../src/core/keeper/index.js';
 
@@ -35,14 +36,16 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       const results = await activities.startPasses(batchOf(keeper, command.passes));
       return { type: 'started', results };
     }
-    case 'inspect':
-      return {
-        type: 'inspected',
-        ended: await activities.inspectRuns({ project, dagId, tracked, runs: command.runs }),
-      };
+    case 'inspect': {
+      const ended = await activities.inspectRuns({ project, dagId, tracked, runs: command.runs });
+      const terminated = ended.filter(({ terminated }) => terminated !== undefined);
+      await Promise.all(terminated.map(({ logicalDate, rerun }) => keepLater(project, { dagId, logicalDate, rerun })));
+      return { type: 'inspected', ended };
+    }
     case 'look_up': {
       const { task, dates } = command;
-      return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, dates }) };
+      const passes = dates.map((date) => ({ date, rerun: dateEntryOn(keeper.ledger, date)?.run?.rerun ?? 0 }));
+      return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, passes }) };
     }
     case 'send_orders':
       await unlessGone(run(command.date).signal(RUN_SIGNALS.orders, ordersMessage(command.orders, keeper.deployment)));

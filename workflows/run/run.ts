@@ -19,6 +19,7 @@ import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { Loop } from '../loop.js';
 import { setRunHandlers } from './handlers.js';
+import { keepRecord } from './keep.js';
 import { Messenger } from './messenger.js';
 import { Rejoining } from './rejoin.js';
 import { ResetPoint } from './reset.js';
@@ -51,6 +52,7 @@ class Shell {
   private readonly scopes = new Map<number, CancellationScope>();
   private readonly messenger: Messenger;
   private readonly rejoining: Rejoining;
+  private isKept = false;
 
   constructor(
     private readonly run: LiveRun,
@@ -103,11 +105,18 @@ class Shell {
       if (!renewal.isDue || window.inFlight + loop.pendingCalls > 0) this.dispatch();
       this.carryOut();
       keepMemo(run);
+      this.keepIfOver();
       if (window.inFlight + loop.pendingCalls === 0 && (renewal.isDue || engine.isOver(run))) return;
       const times = [engine.nextWake(run), window.reopensAt, renewal.drainsUntil, this.messenger.remind()];
       if (!engine.isOver(run)) loop.wakeBy(Math.min(...times.map((time) => time ?? Infinity)));
       await loop.next();
     }
+  }
+
+  private keepIfOver(): void {
+    if (this.isKept || this.run.pass.standalone || !engine.isOver(this.run)) return;
+    this.isKept = true;
+    this.loop.track(keepRecord(engine.recordOf(this.run)));
   }
 
   private dispatch(): void {

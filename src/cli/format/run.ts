@@ -94,7 +94,7 @@ export function formatRun(run: RunReport): string {
     colors.dim(plain(facts.join(', '))),
     run.params !== undefined && colors.dim(`params ${plain(JSON.stringify(run.params), DETAIL_WIDTH)}`),
     run.error && colors.red(plain(run.error)),
-    run.expired && "Temporal's retention has removed this run, so only its state is known.",
+    run.expired && !run.startedAt && "Temporal's retention has removed this run, so only its state is known.",
     tasks.length > 0 && `\n${formatTasks(tasks, run.version)}`,
     ...tasks.flatMap(findingLines),
     ...longErrors(tasks),

@@ -3,7 +3,7 @@ import { TempodagError } from '../../base/errors.js';
 import { runId } from '../../protocol/names.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { isRange, resolveRange, resolveRun } from '../read/dates.js';
-import { readRun } from '../../temporal/run-reader.js';
+import { readResults } from '../../temporal/run-reader.js';
 import type { DateInput, DateRange } from '../types.js';
 import type { Dates } from '../../protocol/requests.js';
 import type { RunRecord } from '../../core/run/index.js';
@@ -30,20 +30,23 @@ export function runsNamed(ledger: Ledger, dates: DateInput | DateRange): Dates {
 /** There is no `record` if the run has yet to begin. Undefined if it has ended and has no results. */
 export async function resultsOf(
   ctx: ClientContext,
-  { dag }: Ledger,
+  { dag, bornAt }: Ledger,
   dateEntry: DateEntry,
 ): Promise<{ record?: RunRecord } | undefined> {
   const { rerun, running, demand, outcome } = dateEntry.run ?? {};
   if (outcome === undefined && !running && demand) return {};
-  const record =
-    (running ?? rerun !== undefined) ? await readRun(ctx.temporal, runId(dag.id, dateEntry.from)) : undefined;
+  const pass = { runId: runId(dag.id, dateEntry.from), rerun: rerun ?? -1, bornAt };
+  const record = (running ?? rerun !== undefined) ? await readResults(ctx.temporal, pass) : undefined;
   return (record ?? running) ? { record } : undefined;
 }
 
 export function refuseWithoutResults(ledger: Ledger, dateEntry: DateEntry, verb: 'rerun' | 'mark'): never {
   const { id } = ledger.dag;
   const date = showDate(ledger, dateEntry.from);
-  const cause = dateEntry.run?.rerun === undefined ? 'it never ran here' : "Temporal's retention has removed them";
+  const cause =
+    dateEntry.run?.rerun === undefined
+      ? 'it never ran here'
+      : `Temporal's retention has removed them, and this store has no copy`;
   const whole = `tempodag ${verb} ${id} "${date}"${verb === 'mark' ? ' --as STATE' : ''}`;
   return refuse(`The run of "${id}" at ${date} has no results to keep: ${cause}. For the whole run: \`${whole}\``);
 }

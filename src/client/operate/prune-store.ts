@@ -2,6 +2,7 @@ import { ScheduleNotFoundError, WorkflowNotFoundError } from '@temporalio/client
 import { tickId, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { describeKey, inFormat1, WORKFLOW_FOLDERS } from '../../store/keys.js';
 import type { Store } from '../../store/store.js';
+import { keysOfKeptPasses } from '../../temporal/kept-records.js';
 import { parseDuration } from '../../timetable/duration.js';
 import type { ClientContext } from '../../temporal/context.js';
 import type { PruneReport } from '../types.js';
@@ -36,7 +37,8 @@ async function* entriesOfWorkflows(store: Store) {
 
 /**
  * Removes old entries of workflows that Temporal no longer has. All passes of a run share one workflow id, so the
- * outputs that a rerun keeps are spared with it. `spared` counts the old entries that stay.
+ * outputs that a rerun keeps are spared with it. A run's latest record stays for good, with the outputs that it names.
+ * `spared` counts the old entries that stay.
  */
 export async function pruneStore(
   context: ClientContext,
@@ -48,7 +50,7 @@ export async function pruneStore(
   const doomed: string[] = [];
   const remove = async () => void (await context.store.delete(doomed.splice(0)));
   // A store lists each workflow's entries together, so one answer at a time is enough, and none grows stale.
-  let last: { workflowId: string; neededFrom: number } | undefined;
+  let last: { workflowId: string; neededFrom: number; kept?: Set<string> } | undefined;
 
   for await (const { key, bytes, modifiedAt } of entriesOfWorkflows(context.store)) {
     const { workflowId, kind } = describeKey(key);
@@ -56,8 +58,9 @@ export async function pruneStore(
     if (workflowId !== undefined && workflowId !== last?.workflowId) {
       await remove();
       last = { workflowId, neededFrom: await neededFrom(context, workflowId) };
+      if (last.neededFrom === Infinity) last.kept = await keysOfKeptPasses(context.temporal, workflowId, now - age);
     }
-    if (workflowId === undefined || modifiedAt >= last!.neededFrom) {
+    if (workflowId === undefined || modifiedAt >= last!.neededFrom || last!.kept?.has(key)) {
       report.spared++;
       continue;
     }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { TempodagError } from '../../base/errors.js';
 import { readFormat1Log, readLog } from '../../store/logs.js';
 import type { ClientContext } from '../../temporal/context.js';
-import { queryRun, findPass } from '../../temporal/run-source.js';
+import { askRun } from '../../temporal/run-reader.js';
 import { checkSameStore } from './same-store.js';
 import type { LogOptions } from '../types.js';
 import type { Answer } from '../../core/run/index.js';
@@ -11,15 +11,14 @@ const FOLLOW_MS = 400;
 const UNREAD = { rerun: -1, format1: 0, own: 0 };
 
 async function locate({ temporal }: ClientContext, runId: string, task: string, rerun?: number) {
-  const execution = await findPass(temporal, runId, rerun);
-  if (execution) {
-    const logs = await queryRun(temporal, execution, 'logs', task);
+  const logs = await askRun(temporal, { runId, rerun }, 'logs', task);
+  if (logs) {
     // One execution may hold several reruns.
     const attempts = logs.attempts.filter((one) => one.rerun <= (rerun ?? Infinity));
     return { ...logs, attempts, ended: logs.ended || attempts.length < logs.attempts.length };
   }
   const what = rerun === undefined ? 'run' : `rerun ${rerun} of`;
-  throw new TempodagError('not_found', `Temporal has no ${what} ${runId}: it has not started, or has expired.`);
+  throw new TempodagError('not_found', `There is no ${what} ${runId}: it has not started, or its record is gone.`);
 }
 
 function attemptToRead({ attempts, ended }: Answer<'logs'>, task: string, options: LogOptions): number {

@@ -1,4 +1,4 @@
-// One run in detail. Each function gives undefined when Temporal has no such workflow.
+// One run in detail. Each function gives undefined when neither Temporal nor the store has it.
 import type { Json } from '../../base/json.js';
 import { DEFAULT_QUEUE, taskQueue } from '../../protocol/names.js';
 import type { Explanation, RunReport, TaskReport, TaskState } from '../../protocol/report.js';
@@ -6,6 +6,7 @@ import { resolveInput } from '../../store/values.js';
 import { countPollers } from '../../temporal/pollers.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { unanswered } from '../../temporal/needing-worker.js';
+import { askRun } from '../../temporal/run-reader.js';
 import { queryRun, findPass, isOpen } from '../../temporal/run-source.js';
 import type { StatusOptions } from '../types.js';
 import type { Input } from '../../protocol/value.js';
@@ -27,9 +28,9 @@ export async function reportRun(
   runId: string,
   { rerun, detail }: StatusOptions = {},
 ): Promise<RunReport | undefined> {
-  const execution = await findPass(ctx.temporal, runId, rerun);
-  if (!execution) return undefined;
-  const { report, stored } = await queryRun(ctx.temporal, execution, 'report', detail);
+  const answer = await askRun(ctx.temporal, { runId, rerun }, 'report', detail);
+  if (!answer) return undefined;
+  const { report, stored } = answer;
   let budget = SHOWN_BYTES.all;
   for (const [id, output] of stored) {
     const task = report.tasks[id]!;
@@ -42,16 +43,15 @@ export async function reportRun(
 
 /** One task or item, with its history and output. */
 export async function reportTask(ctx: ClientContext, runId: string, task: string): Promise<TaskReport | undefined> {
-  const execution = await findPass(ctx.temporal, runId);
-  if (!execution) return undefined;
-  const { report, stored } = await queryRun(ctx.temporal, execution, 'task', task);
+  const answer = await askRun(ctx.temporal, { runId }, 'task', task);
+  if (!answer) return undefined;
+  const { report, stored } = answer;
   if (stored && report.outputBytes! <= SHOWN_BYTES.asked) await fillOutput(ctx, report, stored);
   return report;
 }
 
 export async function taskStates(ctx: ClientContext, runId: string): Promise<Record<string, TaskState> | undefined> {
-  const execution = await findPass(ctx.temporal, runId);
-  return execution && queryRun(ctx.temporal, execution, 'states');
+  return askRun(ctx.temporal, { runId }, 'states');
 }
 
 export type RunExplanation = Explanation & { awaits?: { dag: string; task?: string } };
@@ -72,12 +72,12 @@ export async function explainRun(
   task?: string,
 ): Promise<RunExplanation | undefined> {
   const execution = await findPass(temporal, runId);
-  if (!execution) return undefined;
-  const answer = await queryRun(temporal, execution, 'why', task).catch((error: unknown) => {
-    if (isOpen(execution) && unanswered(error).reason === 'absent') return undefined;
+  const asking = execution ? queryRun(temporal, execution, 'why', task) : askRun(temporal, { runId }, 'why', task);
+  const answer = await asking.catch((error: unknown) => {
+    if (execution && isOpen(execution) && unanswered(error).reason === 'absent') return undefined;
     throw error;
   });
-  if (!answer) return unserved(DEFAULT_QUEUE, task);
+  if (!answer) return execution && unserved(DEFAULT_QUEUE, task);
   for (const { queue, build, task: waiting } of answer.unserved) {
     const pollers = await countPollers(temporal, taskQueue(answer.project, queue, build), 'activity');
     if (pollers === 0) return unserved(queue!, waiting, build);

@@ -1,4 +1,4 @@
-// Lists of runs. The ledger says which exist; Temporal adds the times and versions of those it still has.
+// Lists of runs. The ledger says which exist; Temporal adds their times and versions, or past its retention the store.
 import { serverNow } from '../../base/clock.js';
 import { runId, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { type IsoInterval, RUN_STATES, type RunSummary } from '../../protocol/report.js';
@@ -7,6 +7,7 @@ import { parseDate } from '../../timetable/date.js';
 import { toIso } from '../../timetable/intervals.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { collect, pagesOf } from '../../base/pages.js';
+import { withKeptSummaries } from './expired-runs.js';
 import { datesInOrder, type OrderedDate } from './run-order.js';
 import { datesOf, resolveRange } from './dates.js';
 import { mapCalls } from '../../temporal/map-calls.js';
@@ -131,7 +132,8 @@ export async function viewRuns(
     if (execution) executions.set(id, execution);
     else executions.delete(id);
   });
-  return dateEntries.map((dateEntry) => merge(ledger, dateEntry, executions.get(idOf(dateEntry))));
+  const runs = dateEntries.map((dateEntry) => merge(ledger, dateEntry, executions.get(idOf(dateEntry))));
+  return newest ? withKeptSummaries(ctx, ledger, runs) : runs;
 }
 
 function merge(ledger: Ledger, dateEntry: DateEntry, execution: Execution | undefined): RunSummary {

@@ -10,6 +10,7 @@ import { resolveRun } from './dates.js';
 import { unanswered } from '../../temporal/needing-worker.js';
 import { openDag, readLedger } from './open-dag.js';
 import { reportRun, reportTask } from './run-detail.js';
+import { readKeptSummary } from '../../temporal/kept-records.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import { viewRun } from './runs.js';
 import type { DateInput, StatusOptions, WaitOptions } from '../types.js';
@@ -55,7 +56,10 @@ async function reportPass(
   if (rerun < summary.rerun) {
     const earlier = await reportRun(ctx, summary.runId, options);
     if (earlier) return earlier;
-    throw new TempodagError('not_found', `Temporal no longer has rerun ${rerun} of ${summary.runId}.`);
+    throw new TempodagError(
+      'not_found',
+      `Neither Temporal nor the store still has rerun ${rerun} of ${summary.runId}.`,
+    );
   }
   const error = summary.state === 'failed' ? dateEntry.run?.refused : undefined;
   const own = summary.startedAt && (await reportRun(ctx, summary.runId, { detail: options.detail }));
@@ -66,15 +70,20 @@ async function reportPass(
   return known ? { ...own, ...summary } : { ...summary, ...own };
 }
 
-/** The workflow id of a run that has begun and that Temporal still has. */
+/** The workflow id of a run that has begun and whose record Temporal or the store has. */
 export async function begunRun(ctx: ClientContext, dagId: string, date: DateInput): Promise<string> {
   const { ledger } = await openDag(ctx, dagId);
   const dateEntry = resolveRun(ledger, date);
   const id = runId(dagId, dateEntry.from);
   const execution = await describeRun(ctx.temporal, id);
   if (execution && execution.startedAt >= (ledger.bornAt ?? 0)) return id;
+  const { rerun = -1 } = dateEntry.run ?? {};
+  if (await readKeptSummary(ctx.temporal, { runId: id, rerun, bornAt: ledger.bornAt })) return id;
   const run = `The run of "${dagId}" at ${showDate(ledger, dateEntry.from)}`;
-  const state = dateEntry.run?.rerun === undefined ? 'has not begun' : "is past Temporal's retention";
+  const state =
+    dateEntry.run?.rerun === undefined
+      ? 'has not begun'
+      : "is past Temporal's retention, and this store has no record of it";
   throw new TempodagError(
     'not_found',
     `${run} ${state}, so it has no tasks to show. Its state is ${stateOf(dateEntry.run)}.`,

@@ -30,7 +30,8 @@ export function judgeStart(
   if (latest?.open) return 'busy';
   // Even a pass that starts from nothing has the run's events, its items' idempotency keys and its approvals' attempts.
   const inherits = run.kind === 'asset' || plan.tasks.some(({ each, kind }) => each ?? kind === 'approval');
-  return { needsEarlier: ours && (keep || inherits) };
+  // Past Temporal's retention, the store has the record.
+  return { needsEarlier: (latest ? ours : run.rerun > 0) && (keep || inherits) };
 }
 
 /** The results that it was to go on from are gone. */

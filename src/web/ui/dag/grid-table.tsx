@@ -44,7 +44,12 @@ export function GridTable({ columns, tasks, zone, stale }: GridTableProps) {
         </div>
         {columns.map((run, column) => {
           const span = spans[column];
-          const notes = [run.state, run.kind, span !== undefined && formatSpan(span), run.expired && 'details expired'];
+          const notes = [
+            run.state,
+            run.kind,
+            span !== undefined && formatSpan(span),
+            run.expired && !run.startedAt && 'details expired',
+          ];
           return (
             <div key={run.runId} role="columnheader">
               {column % LABEL_EVERY === 0 && <span className="grid-date">{label(run)}</span>}

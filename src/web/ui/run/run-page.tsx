@@ -47,7 +47,7 @@ export function RunPage({ dagId, date, task }: { dagId: string; date: string; ta
     const selected = task && taskIdOf(task);
     if (view === 'details') return <RunDetails run={run} />;
     if (view === 'history') return <History dagId={dagId} date={run.logicalDate} zone={run.timezone} />;
-    if (run.expired)
+    if (run.expired && !run.startedAt)
       return <Empty title="This run has expired">Temporal’s retention has removed all but its outcome.</Empty>;
     if (!dag.data) return dag.error ? <Failure error={dag.error} /> : <Loading what="the graph" />;
     if (tasks.length === 0) return <Empty title="No task ran">This run ended before it had started.</Empty>;

@@ -1,0 +1,14 @@
+import type { RunRecord } from '../../src/core/run/index.js';
+import { bounded } from '../../src/protocol/memo.js';
+import { keepLater } from '../call/call.js';
+import { system } from '../system.js';
+
+/** Has the store keep the record of a pass that is over. A store that is away does not hold the run open. */
+export async function keepRecord(record: RunRecord): Promise<void> {
+  const once = { activityId: 'record', scheduleToCloseTimeout: '5s', retry: { maximumAttempts: 1 } } as const;
+  // The activity is given the value itself.
+  const sent = bounded(record) as unknown as RunRecord;
+  await system(record.project, once)
+    .keepRecord(sent)
+    .catch(() => keepLater(record.project, record.run));
+}
