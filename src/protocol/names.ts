@@ -22,7 +22,15 @@ export const systemQueue = (project: string): string => `${project}/:system`;
 /** Each release has its own names for our own activities, so that a worker of an earlier one cannot run them. */
 export const systemActivity = (name: string, release: number): string => (release === 1 ? name : `${name}@${release}`);
 
-export const runId = (dagId: string, logicalDate: number): string => `${dagId}/${new Date(logicalDate).toISOString()}`;
+const iso = (time: number): string => new Date(time).toISOString();
+
+/** A wide run's id also names `until`, where its interval ends. `locate` gives the id of the run that covers a date. */
+export const runId = (dagId: string, logicalDate: number, until?: number): string =>
+  `${dagId}/${iso(logicalDate)}${until === undefined ? '' : `--${iso(until)}`}`;
+
+/** The logical date in a run's id. `NaN` for the id of another workflow. */
+export const dateInRunId = (id: string): number => Date.parse(/\/(\d{4}-[^/]*?Z)/.exec(id)?.[1] ?? '');
+
 export const keeperId = (dagId: string): string => `${dagId}/keeper`;
 export const tickId = (dagId: string): string => `${dagId}/tick`;
 export const poolId = (project: string, name: string): string => `${project}/:pool/${name}`;

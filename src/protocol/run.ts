@@ -3,6 +3,7 @@ import type { Json } from '../base/json.js';
 import type { Plan } from './plan.js';
 import type { Interval } from '../timetable/types.js';
 import type { MarkOrder } from './mark.js';
+import { runId } from './names.js';
 import type { Positioned } from './identity.js';
 import type { AssetEvent, RunKind, RunOutcome, RunReason, TaskState } from './report.js';
 
@@ -11,6 +12,8 @@ export interface RunIdentity {
   /** Epoch milliseconds. It equals `interval.start`, except in a run started by assets. */
   logicalDate: number;
   interval: Interval;
+  /** Only for a wide run: how many of the schedule's intervals make up its own. */
+  intervals?: number;
   timezone: string;
   /** The keeper's offsets for the time around the interval. */
   offsets?: string;
@@ -22,6 +25,11 @@ export interface RunIdentity {
 }
 
 export const reasonOfRun = ({ reason, rerun, kind }: RunIdentity): RunReason => reason ?? (rerun > 0 ? 'rerun' : kind);
+
+/** Where a wide run's interval ends. */
+export const untilOf = ({ interval, intervals }: RunIdentity): number | undefined => intervals && interval.end;
+
+export const idOfRun = (run: RunIdentity): string => runId(run.dagId, run.logicalDate, untilOf(run));
 
 /** Starts a pass of a run. */
 export interface RunStart {
@@ -86,6 +94,8 @@ export type TrackedOutcome = 'success' | 'skipped' | 'failed';
 /** The signal `progress`, from a run to its keeper. Each one is whole, and a higher `serial` replaces a lower. */
 export interface RunProgress {
   logicalDate: number;
+  /** Only for a wide run. */
+  intervals?: number;
   /** The `rerun` that this pass started with. */
   pass: number;
   serial: number;

@@ -26,6 +26,7 @@ export { type DeploymentMark, deploymentMark, isMarked, isSuperseded } from './f
 export type { DagHeader } from './header.js';
 export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeNews, takeSignal, takeWaiting } from './inbox.js';
 export { apply, decide, type News } from './keeper.js';
+export { heldBy, idOfSpan, isSplit, type Location, locate, sizeOf, spanOf } from './locate.js';
 export { type KeeperStart, memoOf, type PackedLedger, packLedger, unpackLedger } from './memo.js';
 export { migrateDeployment, migrateLedger } from './migrate.js';
 export { unsentReleases } from './outgoing.js';
@@ -45,6 +46,7 @@ export {
   type HistoryPosition,
   isRetired,
   type Ledger,
+  type RunEntry,
   type TickRange,
 } from './state.js';
 export { stoppedBy } from './stops.js';

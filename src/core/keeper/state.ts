@@ -79,6 +79,15 @@ export interface Entry {
 /** An entry that holds one date. */
 export type DateEntry = Entry;
 
+/** An entry that holds the dates of one run: one, or a wide run's. */
+export type RunEntry = Entry;
+
+/** Wide runs of `size` dates each, laid end to end, one of which begins at `origin`. So their entries can merge. */
+export interface Width {
+  origin: number;
+  size: number;
+}
+
 /** `absent`: the run was made without that task. */
 export type TaskOutcome = TrackedOutcome | 'absent';
 
@@ -87,6 +96,10 @@ export interface DateStatus {
   backfillId?: string;
   /** The count of the latest pass. Absent until one has started. */
   rerun?: number;
+  /** Present if that pass was a wide run's. */
+  wide?: Width;
+  /** In place of `rerun`, where the date has left the run that it had. Its next pass counts on from this. */
+  lastPass?: number;
   outcome?: RunOutcome;
   tasks?: Record<string, TaskOutcome>;
   marked?: Decision;
@@ -113,8 +126,8 @@ export interface Demand {
 }
 
 export interface ActiveRun {
-  /** Its entry as it was while queued. */
-  slot: DateEntry;
+  /** Its dates, as they were while queued. */
+  slot: RunEntry;
   pass: number;
   rerun: number;
   /** `due` waits for `checkAt` to be started, or started again. */
@@ -124,6 +137,8 @@ export interface ActiveRun {
   checkAt: number;
   /** The backfills that count its outcome. */
   backfills: string[];
+  /** For each of those that joined a wide run, how many of its dates that one asked for. */
+  shares?: Record<string, number>;
   /** A trigger, a rerun or the schedule joined it after it was admitted, so it outlives a cancelled backfill. */
   shared?: true;
   /** A rerun of every task has joined it. */
