@@ -61,6 +61,7 @@ export const orders = object<OrdersMessage>({
 
 export const progress = object<RunProgress>({
   logicalDate: time,
+  intervals: optional(count),
   pass: count,
   serial: count,
   rerun: count,
