@@ -109,9 +109,19 @@ export interface RunProgress {
   stalled: boolean;
   /** The tokens of those waits. Once the keeper has ended one of them, this report is out of date. */
   stalledOn?: string[];
+  /** The first few that wait for a person. */
+  approvals?: WaitingApproval[];
+  /** It has ended, and some task called `warn`. */
+  warned?: true;
   outcome?: RunOutcome;
   /** Temporal's id for this execution, if `temporal workflow reset` made it. */
   reset?: string;
+}
+
+export interface WaitingApproval {
+  task: string;
+  /** The start of what it asks. */
+  message?: string;
 }
 
 /** What a keeper finds when it looks at a run that has closed. */

@@ -153,7 +153,7 @@ function failUnstarted(ledger: Ledger, active: ActiveRun, refused: string, now: 
 /** A run that never began, or was terminated, cannot call `onFailure` itself. */
 function reportSilentEnd(ledger: Ledger, dateEntry: DateEntry, error: string, now: number): void {
   const text = `${ledger.dag.id} ${showDate(ledger, dateEntry.from)} did not finish. ${error}`;
-  warn(ledger, { message: text, at: now, date: dateEntry.from });
+  warn(ledger, { message: text, at: now, date: dateEntry.from, unmet: true });
   raiseAlert(ledger, 'onFailure', { ...summaryOf(ledger, dateEntry), text, error }, now);
 }
 
@@ -178,6 +178,7 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
   // A rerun or mark that is on its way will wake it.
   active.stalled = progress.stalled && !active.orders.some(({ type, seq }) => type !== 'track' && seq <= active.sent);
   active.stalledOn = progress.stalledOn;
+  active.approvals = progress.approvals;
   if (!progress.outcome) return;
 
   const { kind = 'manual', backfillId, rerun: earlier = 0, reset: earlierReset } = active.slot.run ?? {};
@@ -187,6 +188,7 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
   const outcome = mark?.as ?? progress.outcome;
   const tasks = mark || Object.keys(progress.tasks).length === 0 ? undefined : progress.tasks;
   const run: DateStatus = { kind, backfillId, rerun, outcome, tasks, marked: mark?.decision, reset };
+  if (progress.warned) run.warned = true;
   const unapplied = active.orders.filter(({ type }) => type !== 'track');
   leave(ledger, active, run, outcome, unapplied, now);
   if (progress.terminated) reportSilentEnd(ledger, { ...active.slot, run }, progress.terminated, now);

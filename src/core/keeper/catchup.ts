@@ -2,15 +2,21 @@
 import type { Turn } from './commands.js';
 import { activeIn, enqueue } from './demand.js';
 import { ALL_DATES, firstDateEntry, intervalOf, lastDateEntry, slice } from './entry.js';
+import { noteMissed } from './missed.js';
 import { pauseState, schedulePauseCheck } from './pause.js';
 import type { Entry, Ledger } from './state.js';
-import { bounds, finished, finishedBefore, dateEntryFrom } from './timeline.js';
+import { bounds, finished, finishedBefore, dateEntryFrom, runsIn } from './timeline.js';
 
 /** A keeper that is no later than this was busy, not away, and passes over nothing. */
 const OUTAGE_MS = 10_000;
 
-/** The date that the schedule will run next. */
+/** The date that the schedule will run next. One that is queued already may be waiting out its `delay`. */
 export function upcoming(ledger: Ledger, now: number): Entry | undefined {
+  if (ledger.dag.delay > 0) {
+    const delayed = { ...ALL_DATES, from: finishedBefore(ledger, now - ledger.dag.delay) };
+    const waiting = runsIn(ledger, delayed).find(({ run, interval }) => run?.demand?.scheduled && !interval);
+    if (waiting) return firstDateEntry(ledger, waiting);
+  }
   const [due] = owed(ledger, now);
   return due ? firstDateEntry(ledger, due) : nextScheduled(ledger);
 }
@@ -28,7 +34,9 @@ export function followSchedule(ledger: Ledger, turn: Turn): void {
   const { end } = intervalOf(ledger, next);
   if (end > turn.now) return turn.wakeBy(end);
   if (pauseState(ledger, turn.now) !== 'running') return schedulePauseCheck(ledger, turn);
-  for (const entry of owed(ledger, turn.now)) {
+  const due = owed(ledger, turn.now);
+  if (due[0]) noteMissed(ledger, due[0].from);
+  for (const entry of due) {
     // Joining a first pass keeps it going if whoever else asked withdraws.
     if (!entry.run || (!entry.run.outcome && !entry.run.running))
       enqueue(ledger, entry, 'scheduled', { scheduled: true });

@@ -43,7 +43,7 @@ export function judgeDeadlines(ledger: Ledger, turn: Turn): void {
       `${dag.id} at ${showDate(ledger, dateEntry.from)} has not succeeded within its deadline of ` +
       `${formatDuration(dag.deadline)}: ${run.state === 'queued' ? 'it has not started' : `its state is ${run.state}`}.`;
     raiseAlert(ledger, 'onDeadline', { ...run, text }, turn.now);
-    warn(ledger, { message: text, at: turn.now, date: dateEntry.from });
+    warn(ledger, { message: text, at: turn.now, date: dateEntry.from, unmet: true });
   }
   judgeDeadlines(ledger, turn);
 }

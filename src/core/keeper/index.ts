@@ -1,6 +1,8 @@
 export { forgetInFlight, type StartResult } from './active.js';
 export { describeUndelivered, failuresOfDag, failuresOfRun } from './alerts.js';
-export { runOfEvents } from './assets.js';
+export { awaitedAssets, runOfEvents } from './assets.js';
+export { attentionItems } from './attention/items.js';
+export { countTroubles } from './attention/own.js';
 export { describeSpan, endedCount, findBackfill } from './backfill.js';
 export { owed, upcoming } from './catchup.js';
 export { type Command, ordersMessage, type PassRequest } from './commands.js';

@@ -55,6 +55,7 @@ export function learnPause(ledger: Ledger, paused: boolean, now: number): boolea
     return false;
   }
   schedule.checkedAt = now;
+  if (!paused && schedule.pausedSince !== undefined) schedule.interruptedAt = now;
   schedule.pausedSince = paused ? (schedule.pausedSince ?? now) : undefined;
   schedule.interrupted ||= paused;
   return true;

@@ -48,6 +48,7 @@ export function restore(ledger: Ledger, { savedAt, keptSince, found }: Evidence,
   for (const run of found) adopt(ledger, run, now);
   ledger.seq += SEQ_MARGIN;
   ledger.schedule.interrupted = true;
+  ledger.schedule.interruptedAt = now;
   ledger.schedule.firingSince = now;
   ledger.schedule.requests = { ...requestsAfter(now), lost: true };
 

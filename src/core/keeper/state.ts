@@ -2,11 +2,11 @@
 import type { Json } from '../../base/json.js';
 import type { AssetEvent, Decision, RunKind, RunOutcome } from '../../protocol/report.js';
 import type { Outbox } from '../../protocol/outbox.js';
-import type { Release, RunOrder, TrackedOutcome, Watch } from '../../protocol/run.js';
+import type { Release, RunOrder, TrackedOutcome, WaitingApproval, Watch } from '../../protocol/run.js';
 import type { CallbackRequest } from '../../protocol/work.js';
 import type { Interval, TickRule } from '../../timetable/types.js';
 import type { DagHeader } from './header.js';
-import type { Mark, Reprocess, UndeliveredAlert } from '../../protocol/requests.js';
+import type { Dates, Mark, Reprocess, UndeliveredAlert } from '../../protocol/requests.js';
 
 export interface Ledger {
   format: number;
@@ -33,6 +33,8 @@ export interface Ledger {
   instants: Entry[];
   /** The schedule has dealt with every logical date before this one. Only `dropUnwanted` moves it back. */
   cursor?: number;
+  /** The latest few stretches that an outage made the schedule pass over, oldest first. */
+  missed?: Dates[];
   schedule: ScheduleKnowledge;
   active: ActiveRun[];
   backfills: Backfill[];
@@ -103,6 +105,8 @@ export interface DateStatus {
   outcome?: RunOutcome;
   tasks?: Record<string, TaskOutcome>;
   marked?: Decision;
+  /** A task of its latest pass called `warn`. */
+  warned?: true;
   /** Why it failed, if Temporal refused to start its latest pass. */
   refused?: string;
   /** The latest reset in Temporal that has been taken in. */
@@ -150,6 +154,7 @@ export interface ActiveRun {
   tasks: Record<string, TrackedOutcome>;
   stalled: boolean;
   stalledOn?: string[];
+  approvals?: WaitingApproval[];
   reset?: string;
   /** Since when each try to start it has met an error. */
   failingSince?: number;
@@ -195,6 +200,8 @@ export interface ScheduleKnowledge {
   recheckAt?: number;
   /** A deploy or pause has come since the cursor last moved, so `catchup` applies. */
   interrupted: boolean;
+  /** When the latest pause was found to be over, or the ledger was restored. */
+  interruptedAt?: number;
   /** Read the Schedule's requests at this time. */
   readAt?: number;
   requests: ScheduleRequests;
@@ -283,4 +290,6 @@ export interface Warning {
   at: number;
   /** A backfill that takes in this date answers it. */
   date?: number;
+  /** It says that the run at `date` has not succeeded, and so goes once that has. */
+  unmet?: true;
 }

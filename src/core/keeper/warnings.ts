@@ -1,3 +1,6 @@
+import { onlyDate } from './entry.js';
+import { stateOf } from './summary.js';
+import { runsIn } from './timeline.js';
 import type { Ledger, Warning } from './state.js';
 import type { Dates } from '../../protocol/requests.js';
 
@@ -12,8 +15,18 @@ export function clearWarnings(ledger: Ledger, { from, to }: Dates): void {
   ledger.warnings = ledger.warnings.filter(({ date }) => date === undefined || date < from || date >= to);
 }
 
-export function currentWarnings(ledger: Ledger, now: number): string[] {
-  return ledger.warnings.filter(({ at }) => now - at < SHOWN_FOR).map(({ message }) => message);
+function standing(ledger: Ledger, now: number): Warning[] {
+  const hasSucceeded = (date = 0) => runsIn(ledger, onlyDate(date))[0]?.run?.outcome === 'success';
+  return ledger.warnings.filter(({ at, date, unmet }) => now - at < SHOWN_FOR && !(unmet && hasSucceeded(date)));
+}
+
+export const currentWarnings = (ledger: Ledger, now: number): string[] =>
+  standing(ledger, now).map(({ message }) => message);
+
+/** Those that say more than that a run is late or has failed. */
+export function otherWarnings(ledger: Ledger, now: number): string[] {
+  const isCancelled = (date = 0) => stateOf(runsIn(ledger, onlyDate(date))[0]?.run) === 'cancelled';
+  return standing(ledger, now).flatMap(({ message, date, unmet }) => (!unmet || isCancelled(date) ? message : []));
 }
 
 export const describeRetired = ({ dag }: Ledger): string =>

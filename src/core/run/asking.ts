@@ -9,6 +9,7 @@ export function askForApproval(run: LiveRun, node: Node, message: string | undef
   const { spec, record } = node;
   beginAttempt(run, node, WHOLE, 'waiting');
   record.message = message;
+  run.progressed = true;
   if (!spec.callbacks?.includes('onWaiting')) return;
   call(run, { name: 'onWaiting', taskId: spec.id }, { task: spec.id, attempt: attemptsOf(record), message });
 }

@@ -1,7 +1,6 @@
+import { shellWord } from '../../base/shell-word.js';
 import { formatDate } from '../../timetable/date.js';
 import type { LiveRun } from './live-run.js';
-
-const shellWord = (word: string) => (/^[\w.:+-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`);
 
 /** A command about this run, ready to be pasted. */
 export function command(run: LiveRun, verb: string, ...rest: string[]): string {

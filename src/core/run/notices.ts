@@ -44,7 +44,7 @@ export function noteTaskEnd(run: LiveRun, node: Node): void {
   const { spec, record } = node;
   const { state } = record;
   observeTaskEnd(run, node, state);
-  if (run.tracked.has(spec.id)) run.progressed = true;
+  if (run.tracked.has(spec.id) || spec.kind === 'approval') run.progressed = true;
   if (state === 'success') announce(run, node);
   const isNews = !record.items || record.newFailure;
   record.newFailure = undefined;

@@ -1,7 +1,7 @@
 // What others may learn from a record, which is otherwise opaque to them.
 import type { Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
-import type { RunProgress, Selection, TrackedOutcome } from '../../protocol/run.js';
+import type { RunProgress, Selection, TrackedOutcome, WaitingApproval } from '../../protocol/run.js';
 import { refusingDamage } from '../../protocol/stored.js';
 import { firstPass } from './begin.js';
 import { admit, targetsOf } from './marks.js';
@@ -15,6 +15,22 @@ import { hasEnded, WHOLE, type PassState } from './state.js';
 
 export type { RunRecord };
 
+/** They are kept in the keeper's memo, for each open run. */
+const APPROVALS_TOLD = { most: 5, characters: 120 };
+
+function waitingApprovals({ plan, tasks }: PassState<unknown>): WaitingApproval[] {
+  return plan.tasks
+    .flatMap(({ id, kind }, position) => {
+      const { state, message } = tasks[position]!;
+      if (kind !== 'approval' || state !== 'waiting') return [];
+      const line = message?.trim().replace(/\s+/g, ' ');
+      if (!line) return { task: id };
+      const { characters } = APPROVALS_TOLD;
+      return { task: id, message: line.length > characters ? `${line.slice(0, characters - 1)}…` : line };
+    })
+    .slice(0, APPROVALS_TOLD.most);
+}
+
 /** Where the pass stands, with the outcomes of those of `tasks` that have ended. */
 export function progressOf(record: PassState<unknown>, tasks: string[]): RunProgress {
   const { plan, pass, serial, run, applied, outcome, stalled = false } = record;
@@ -26,7 +42,9 @@ export function progressOf(record: PassState<unknown>, tasks: string[]): RunProg
   });
   const { logicalDate, rerun } = run;
   const progress = { logicalDate, pass, serial, rerun, applied, tasks: Object.fromEntries(outcomes), stalled };
-  if (outcome) return { ...progress, outcome };
+  if (outcome) return { ...progress, outcome, ...(record.warned && { warned: true }) };
+  const approvals = waitingApprovals(record);
+  if (approvals.length > 0) Object.assign(progress, { approvals });
   return stalled ? { ...progress, stalledOn: record.tasks.flatMap(({ watch }) => watch?.token ?? []) } : progress;
 }
 

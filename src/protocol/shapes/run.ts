@@ -13,7 +13,7 @@ import {
 } from '../../base/shape.js';
 import type { MarkOrder } from '../mark.js';
 import type { AssetEvent, Decision } from '../report.js';
-import type { OrdersMessage, RunOrder, RunProgress, Selection, Watch } from '../run.js';
+import type { OrdersMessage, RunOrder, RunProgress, Selection, WaitingApproval, Watch } from '../run.js';
 import { plan } from './plan.js';
 import { interval, isoInterval, isoTime, time } from './time.js';
 
@@ -69,6 +69,8 @@ export const progress = object<RunProgress>({
   tasks: recordOf(oneOf('success', 'skipped', 'failed')),
   stalled: boolean,
   stalledOn: optional(listOf(text)),
+  approvals: optional(listOf(object<WaitingApproval>({ task: text, message: optional(text) }))),
+  warned: optional(oneOf(true)),
   outcome: optional(oneOf('success', 'failed', 'cancelled')),
   reset: optional(text),
 });
