@@ -26,4 +26,6 @@ export const LIMITS = {
   assetDataBytes: 16 * 1024,
   /** `simulate` gives up on a sensor with no timeout after about a week of checks, at one a minute. */
   simulatedChecks: 10_000,
+  /** For the passes that reruns have replaced in one open run. */
+  replacedPassesBytes: 256 * 1024,
 } as const;

@@ -43,6 +43,8 @@ export interface RunSummary {
   rerun: number;
   startedAt?: string;
   endedAt?: string;
+  /** It has been cancelled or marked, and is `running` until its tasks have stopped and its teardowns have run. */
+  cancelling?: true;
   /** Temporal's retention has removed the run, so what is known of it comes from the ledger and the store. */
   expired?: true;
   /** Set when a person gave the whole run its state. */
@@ -81,6 +83,10 @@ export interface RunReport extends RunSummary {
   tasks: Record<string, TaskReport>;
   /** Why the run failed, when no task did: its `timeout`, for one. */
   error?: string;
+  /** An earlier pass that was still open when the next rerun came, at this time. It is shown as it stood then. */
+  replacedAt?: string;
+  /** With `detail: 'history'`: the tasks that set the length of this pass, parents first. */
+  criticalPath?: string[];
   /** The first 20 that its tasks gave to `warn`. */
   warnings?: string[];
   params?: Json;
@@ -122,6 +128,8 @@ export interface InstanceReport {
 export interface TaskReport extends InstanceReport {
   owner?: string;
   description?: string;
+  /** It has failed, and `allowFailure` keeps that from failing the run. */
+  failureAllowed?: true;
   /** What an approval asks, or asked. */
   message?: string;
   output?: Json;
@@ -146,6 +154,8 @@ export interface AttemptReport {
   queuedAt: string;
   startedAt?: string;
   endedAt?: string;
+  /** The last 10 times that it ran before `startedAt`, until it lost its worker or called `retryAfter`. Not for items. */
+  interruptions?: { cause: 'lost' | 'postponed'; startedAt: string; endedAt: string }[];
   error?: TaskError;
 }
 

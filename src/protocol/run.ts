@@ -158,6 +158,8 @@ export interface RunMemo {
   build?: string;
   /** Set once it has continued as new, when Temporal's start time is no longer the pass's. */
   startedAt?: number;
+  /** With `startedAt`, in a pass that only marked tasks: when the run did its work. */
+  endedAt?: number;
 }
 
 /** The signal `releases` lists these. Release 1 sent each token alone, as `released`. */

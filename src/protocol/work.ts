@@ -43,6 +43,8 @@ export interface InstanceRequest {
   rerun?: number;
   /** The job in which it began, if it may have run since it was last rerun. It names what `saveProgress` saved. */
   firstJob?: number;
+  /** Its last job lost its worker. */
+  restarted?: true;
   item?: {
     index: number;
     key: string;

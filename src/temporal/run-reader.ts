@@ -1,9 +1,18 @@
 import type { Client, WorkflowExecutionStatusName } from '@temporalio/client';
+import { TempodagError } from '../base/errors.js';
 import type { RunMemo } from '../protocol/run.js';
 import { describeIfAny } from './describe.js';
 import { findKeptRecord, type PassName, readKeptRecord } from './kept-records.js';
 import { findPass, isOpen, memoOf, queryRun, recordFrom, unwrap } from './run-source.js';
-import { answer, type Answer, type Detail, readRecord, type RunRecord, type Topic } from '../core/run/index.js';
+import {
+  answer,
+  type Answer,
+  type Detail,
+  readRecord,
+  recordBefore,
+  type RunRecord,
+  type Topic,
+} from '../core/run/index.js';
 
 export interface RunDescription {
   open: boolean;
@@ -52,7 +61,17 @@ export async function askRun<About extends Topic>(
   detail?: Detail<About>,
 ): Promise<Answer<About> | undefined> {
   const execution = await findPass(temporal, runId, rerun);
-  if (execution) return queryRun(temporal, execution, topic, detail);
-  const record = await findKeptRecord(temporal, runId, rerun);
-  return record && unwrap(answer(readRecord(record), { topic, detail, started: {} }));
+  // Logs go by the attempts, which a rerun keeps.
+  const isReplaced = (latest: number) => rerun !== undefined && rerun < latest && topic !== 'logs';
+  if (execution && !isReplaced(memoOf(execution).rerun)) return queryRun(temporal, execution, topic, detail);
+  const record = await (execution ? recordFrom(temporal, execution) : findKeptRecord(temporal, runId, rerun));
+  if (!record) return undefined;
+  const asked = isReplaced(record.run.rerun) ? (recordBefore(record, rerun!) ?? refuseUnkept(runId, rerun!)) : record;
+  return unwrap(answer(readRecord(asked), { topic, detail }));
+}
+
+function refuseUnkept(runId: string, rerun: number): never {
+  const cause = 'It was still open when the next rerun came, and was not kept.';
+  const rest = 'Its attempts and logs are among those of the next.';
+  throw new TempodagError('not_found', `Rerun ${rerun} of ${runId} cannot be shown. ${cause} ${rest}`);
 }

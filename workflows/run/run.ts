@@ -162,11 +162,20 @@ class Shell {
 
 const currentMemo = () => workflowInfo().memo?.[MEMO_KEY] as RunMemo | undefined;
 
-function keepMemo({ pass: { pass, run, plan } }: LiveRun): void {
+function keepMemo({ pass: state }: LiveRun): void {
+  const { pass, run, plan, ranBefore } = state;
+  const times = engine.timesOf(state) === ranBefore ? ranBefore : undefined;
   const memo = currentMemo();
-  if (memo?.rerun === run.rerun && isSameRelease(memo, plan)) return;
+  if (memo?.rerun === run.rerun && isSameRelease(memo, plan) && memo.endedAt === times?.endedAt) return;
   upsertMemo({
-    [MEMO_KEY]: { ...memo, pass, rerun: run.rerun, version: plan.version, build: plan.build } satisfies RunMemo,
+    [MEMO_KEY]: {
+      ...memo,
+      ...times,
+      pass,
+      rerun: run.rerun,
+      version: plan.version,
+      build: plan.build,
+    } satisfies RunMemo,
   });
 }
 

@@ -32,6 +32,7 @@ function notesOn(run: RunSummary): string[] {
     run.backfillId && `backfill ${run.backfillId}`,
     run.rerun > 0 && `rerun ${run.rerun}`,
     run.marked && `marked by ${run.marked.by}`,
+    run.cancelling && 'cancelling',
     run.expired && 'expired',
   ].filter((text) => typeof text === 'string');
 }
@@ -65,13 +66,13 @@ export function detailOf(task: TaskReport): string {
   return plain(detail || '', DETAIL_WIDTH);
 }
 
-export function formatTasks(tasks: [string, TaskReport][], version?: string): string {
+export function formatTasks(tasks: [string, TaskReport][], version?: string, asOf?: string): string {
   const isMixed = version !== undefined && tasks.some(([, task]) => (task.version ?? version) !== version);
   const row = (name: string, task: TaskReport): Cell[] => [
     name,
-    stateCell(task.state),
+    task.failureAllowed ? { text: 'failed (allowed)', paint: colors.yellow } : stateCell(task.state),
     task.attempts || undefined,
-    took(task),
+    took({ endedAt: asOf, ...task }),
     isMixed ? task.version : undefined,
     task.owner,
     detailOf(task),
@@ -86,16 +87,17 @@ export function formatTasks(tasks: [string, TaskReport][], version?: string): st
 
 export function formatRun(run: RunReport): string {
   const tasks = Object.entries(run.tasks);
-  const time = took(run);
+  const time = took({ endedAt: run.replacedAt, ...run });
   const facts = [run.kind, `${showInterval(run.interval, run)} (${run.timezone})`, ...notesOn(run)];
   if (run.version) facts.push(`version ${run.version}${run.build ? ` of build ${run.build}` : ''}`);
   return [
     `${colors.bold(runName(run))}: ${render(stateCell(run.state))}${time ? ` ${run.endedAt ? 'after' : 'for'} ${time}` : ''}`,
     colors.dim(plain(facts.join(', '))),
     run.params !== undefined && colors.dim(`params ${plain(JSON.stringify(run.params), DETAIL_WIDTH)}`),
+    run.replacedAt && `This is how it stood when the next rerun came, ${fromNow(run.replacedAt)}.`,
     run.error && colors.red(plain(run.error)),
     run.expired && !run.startedAt && "Temporal's retention has removed this run, so only its state is known.",
-    tasks.length > 0 && `\n${formatTasks(tasks, run.version)}`,
+    tasks.length > 0 && `\n${formatTasks(tasks, run.version, run.replacedAt)}`,
     ...tasks.flatMap(findingLines),
     ...longErrors(tasks),
     ...questions(tasks),
@@ -110,7 +112,7 @@ export function formatRun(run: RunReport): string {
 
 /** Where to look next, if a task has failed. */
 export function failureHint(run: RunReport): string {
-  const [id, task] = Object.entries(run.tasks).find(([, { state }]) => state === 'failed') ?? [];
+  const [id, task] = Object.entries(run.tasks).find(([, one]) => one.state === 'failed' && !one.failureAllowed) ?? [];
   if (run.state !== 'failed' || !task) return '';
   const item = task.items?.find(({ state }) => state === 'failed');
   const name = quoted(plain(`${id}${item ? `[${item.key}]` : ''}`));

@@ -42,8 +42,13 @@ export async function reportRun(
 }
 
 /** One task or item, with its history and output. */
-export async function reportTask(ctx: ClientContext, runId: string, task: string): Promise<TaskReport | undefined> {
-  const answer = await askRun(ctx.temporal, { runId }, 'task', task);
+export async function reportTask(
+  ctx: ClientContext,
+  runId: string,
+  task: string,
+  rerun?: number,
+): Promise<TaskReport | undefined> {
+  const answer = await askRun(ctx.temporal, { runId, rerun }, 'task', task);
   if (!answer) return undefined;
   const { report, stored } = answer;
   if (stored && report.outputBytes! <= SHOWN_BYTES.asked) await fillOutput(ctx, report, stored);

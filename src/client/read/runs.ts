@@ -149,7 +149,7 @@ function merge(ledger: Ledger, dateEntry: DateEntry, execution: Execution | unde
     version: memo.version,
     ...(memo.build !== undefined && { build: memo.build }),
     startedAt: new Date(memo.startedAt ?? startedAt).toISOString(),
-    ...(endedAt !== undefined && pass === undefined && { endedAt: new Date(endedAt).toISOString() }),
+    ...(endedAt !== undefined && pass === undefined && { endedAt: new Date(memo.endedAt ?? endedAt).toISOString() }),
   };
 }
 

@@ -90,11 +90,20 @@ export async function begunRun(ctx: ClientContext, dagId: string, date: DateInpu
   );
 }
 
-export async function task(ctx: ClientContext, dagId: string, date: DateInput, name: string): Promise<TaskReport> {
+export async function task(
+  ctx: ClientContext,
+  dagId: string,
+  date: DateInput,
+  name: string,
+  { rerun }: Pick<StatusOptions, 'rerun'> = {},
+): Promise<TaskReport> {
   const id = await begunRun(ctx, dagId, date);
-  const found = await reportTask(ctx, id, name);
+  const found = await reportTask(ctx, id, name, rerun);
   if (found) return found;
-  throw new TempodagError('not_found', `Temporal no longer has ${id}.`);
+  throw new TempodagError(
+    'not_found',
+    `Temporal no longer has ${rerun === undefined ? '' : `rerun ${rerun} of `}${id}.`,
+  );
 }
 
 export async function wait(ctx: ClientContext, dagId: string, date: DateInput, options: WaitOptions<RunReport>) {

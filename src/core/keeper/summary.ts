@@ -26,6 +26,7 @@ export function summaryOf(ledger: Ledger, dateEntry: DateEntry): RunSummary {
     ...zoneOfRun(ledger, dateEntry),
     interval: toIso(intervalOf(ledger, dateEntry)),
     rerun: activeIn(ledger, dateEntry)[0]?.rerun ?? (state === 'queued' ? (rerun ?? -1) + 1 : (rerun ?? 0)),
+    ...(activeIn(ledger, dateEntry)[0]?.stop && { cancelling: true }),
     ...(marked && state !== 'queued' && { marked }),
   };
 }

@@ -6,7 +6,7 @@ import type { RunStart } from '../../protocol/run.js';
 import { unpack, type RunRecord } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
 import { runOf } from './live-run.js';
-import { hasEnded, historyOf, type PassState } from './state.js';
+import { hasEnded, historyOf, timesOf, type PassState } from './state.js';
 
 /** A task on its own. An input that it would get from `each` is given as one element. */
 function narrow(plan: Plan, { task, inputs }: NonNullable<RunStart['only']>): Pick<PassState, 'plan' | 'given'> {
@@ -57,6 +57,11 @@ export function askedIn(earlier: RunRecord | undefined): RunStart['asked'] {
   return asked?.length ? Object.fromEntries(asked) : undefined;
 }
 
+function endedTimes(earlier: RunRecord): PassState['ranBefore'] {
+  const { startedAt, endedAt } = timesOf(earlier);
+  return endedAt === undefined ? undefined : { startedAt, endedAt };
+}
+
 export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: number): PassState {
   const { project, run, tracked, standalone, only } = start;
   const asked = new Map(Object.entries(start.asked ?? {}));
@@ -77,6 +82,7 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
     startedAt: now,
     deadline: plan.timeout === undefined ? undefined : now + plan.timeout,
     alerted: earlier?.outcome,
+    ranBefore: earlier && start.orders.every(({ type }) => type !== 'rerun') ? endedTimes(earlier) : undefined,
     applied: 0,
     serial: 0,
     counter: 0,

@@ -1,6 +1,9 @@
 export { askedIn, planOfPass } from './begin.js';
 export { ASK_QUERY, DECIDE_UPDATE, RECORD_MEMO_KEY, RUN_FAILED } from './channels.js';
 export { ClaimOutbox } from './claim-outbox.js';
+export { recordBefore } from './earlier.js';
+export { timesOf } from './state.js';
+export { type Blocked, blockedInRerun, followersOfMark } from './trials.js';
 export { Heap } from './heap.js';
 export { lastReportOf, outcomeOfTask } from './inspection.js';
 export { migrateRecord } from './migrate.js';

@@ -1,6 +1,7 @@
 // Applies what a keeper asks of a run: reruns, marks, and which tasks to report.
 import { isSameRelease } from '../../protocol/fit.js';
 import type { OrdersMessage, RunOrder } from '../../protocol/run.js';
+import { keepReplaced } from './earlier.js';
 import { mark } from './marks.js';
 import { lookUp } from './names.js';
 import { adoptPlan, reopen, unqueue } from './reopen.js';
@@ -29,6 +30,7 @@ export function applyOrders(run: LiveRun, { orders, plan, ahead }: OrdersMessage
     if (pass.halt || pass.outcome) return;
     if (order.seq <= pass.applied) continue;
     if (order.type === 'rerun') {
+      if (order.rerun > pass.run.rerun) keepReplaced(pass, run.now);
       if (plan && !isSameRelease(pass.plan, plan)) {
         unqueue(run);
         adoptPlan(run, plan);

@@ -5,15 +5,16 @@ import { haltCause } from './halt.js';
 import { listNames } from './names.js';
 import { aboutFailure, call, noteRun } from './notices.js';
 import type { LiveRun } from './live-run.js';
+import { isFailureAllowed } from './report.js';
 import { reallyFailed } from './state.js';
 import type { Node } from './node.js';
 
 export const sentence = (text: string): string => `${text[0]!.toUpperCase()}${text.slice(1)}.`;
 
-/** The tasks that fail the run, earliest first. `allowFailure` is for code that has run. */
+/** The tasks that fail the run, earliest first. */
 export const failedTasks = (run: LiveRun): Node[] =>
   run.nodes
-    .filter(({ record, spec }) => record.state === 'failed' && (!spec.allowFailure || record.refusal?.failed))
+    .filter((node) => node.record.state === 'failed' && !isFailureAllowed(node))
     .sort((a, b) => a.record.endedAt! - b.record.endedAt!);
 
 /** A partial rerun can leave a task that never ran with nothing broken above it. That is no success. */

@@ -77,7 +77,8 @@ export type Answer<About extends Topic> = ReturnType<(typeof QUESTIONS)[About]>;
 
 export interface Question<About extends Topic = Topic> {
   topic: About;
-  started: Started;
+  /** Without it, what has been sent to workers counts as running. */
+  started?: Started;
   detail?: Detail<About>;
 }
 
@@ -85,7 +86,7 @@ export interface Question<About extends Topic = Topic> {
 export type Reply<About extends Topic = Topic> = { answer: Answer<About> } | { code: ErrorCode; message: string };
 
 export function answer<About extends Topic>(run: LiveRun, { topic, started, detail }: Question<About>): Reply<About> {
-  const ask = QUESTIONS[topic] as (run: LiveRun, started: Started, detail: unknown) => Answer<About>;
+  const ask = QUESTIONS[topic] as (run: LiveRun, started: Started | undefined, detail: unknown) => Answer<About>;
   try {
     return { answer: ask(run, started, detail) };
   } catch (error) {

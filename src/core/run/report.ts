@@ -1,9 +1,10 @@
 // A run as users see it.
 import type { AttemptReport, InstanceReport, RunReport, TaskReport, TaskState } from '../../protocol/report.js';
+import { criticalPath } from './critical-path.js';
 import { iso, isoInterval } from './notices.js';
 import { outputOf, valueOf } from './outputs.js';
 import { idOf, instanceAt, keyAt, type LiveRun } from './live-run.js';
-import { attemptsOf, hasEnded, historyOf, WHOLE, type Attempt, type Instance } from './state.js';
+import { attemptsOf, hasEnded, historyOf, timesOf, WHOLE, type Attempt, type Instance } from './state.js';
 import { findingsOfItems, warningsOf } from './findings.js';
 import type { Node, InstanceRef } from './node.js';
 import type { Input } from '../../protocol/value.js';
@@ -57,7 +58,12 @@ export function shownState({ record, itemCounts }: Pick<Node, 'record' | 'itemCo
 function attemptReport(attempt: Attempt, position: number): AttemptReport {
   const { state, rerun = 0, version, queuedAt, startedAt, endedAt, error } = attempt;
   const times = { queuedAt: iso(queuedAt ?? 0), startedAt: isoOf(startedAt), endedAt: isoOf(endedAt) };
-  return defined({ attempt: position + 1, rerun, state, version, ...times, error });
+  const interruptions = attempt.interruptions?.map((one) => ({
+    cause: one.cause,
+    startedAt: iso(one.startedAt),
+    endedAt: iso(one.endedAt),
+  }));
+  return defined({ attempt: position + 1, rerun, state, version, ...times, interruptions, error });
 }
 
 /** An instance, or a mapped task in the state that it is shown to have. */
@@ -65,7 +71,7 @@ type Shown = Omit<Instance, 'state'> & { state: TaskState };
 
 function instanceReport(instance: Shown, history: boolean): InstanceReport {
   const { state, reason, decision, past, failures, findings } = instance;
-  const retrying = failures && state !== 'success' && state !== 'skipped';
+  const retrying = failures && !hasEnded(state);
   return defined({
     state,
     attempts: attemptsOf(instance),
@@ -120,15 +126,20 @@ function mappedReport(run: LiveRun, node: Node, history: boolean, started?: Star
   };
 }
 
+/** `allowFailure` is for code that has run. */
+export const isFailureAllowed = ({ spec, record }: Node): boolean =>
+  Boolean(spec.allowFailure && !record.refusal?.failed);
+
 function taskReport(run: LiveRun, ref: InstanceRef, history: boolean, full: boolean, started?: Started): TaskReport {
   const { node, item } = ref;
   const items = item === WHOLE ? node.record.items : undefined;
-  const report = items
+  const report: TaskReport = items
     ? mappedReport(run, node, history, started)
     : instanceReport(asSeen(node, instanceAt(node, item), started), history);
   const { owner, description } = node.spec;
   const { message } = node.record;
   if (owner ?? description ?? message) Object.assign(report, defined({ owner, description, message }));
+  if (report.state === 'failed' && isFailureAllowed(node)) report.failureAllowed = true;
   if (!full) return report;
   const listed = items?.map((one, index) => ({
     key: keyAt(node, index),
@@ -173,14 +184,17 @@ export function reportOf(run: LiveRun, { detail = 'full', started }: ReportOptio
     version: pass.plan.version,
     build: pass.plan.build,
     rerun,
-    startedAt: iso(pass.startedAt),
-    endedAt: isoOf(pass.endedAt),
+    startedAt: iso(timesOf(pass).startedAt),
+    endedAt: isoOf(timesOf(pass).endedAt),
+    replacedAt: isoOf(pass.replacedAt),
+    cancelling: (pass.halt === 'cancelled' && !pass.outcome) || undefined,
     marked: pass.marked?.decision,
     error: pass.error,
     warnings: warningsOf(pass.tasks),
     params: pass.params,
     assetEvents: pass.assetEvents,
     tasks: Object.fromEntries(tasks),
+    criticalPath: detail === 'history' ? criticalPath(run) : undefined,
     callbackFailures: callbackFailures.length > 0 ? callbackFailures : undefined,
   });
 }

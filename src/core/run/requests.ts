@@ -45,6 +45,7 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
     const counts = {
       attempt: attemptsOf(instance),
       ...(instance.firstJob !== undefined && { firstJob: instance.firstJob }),
+      ...(instance.restarted && { restarted: true as const }),
       ...(instance.rerun !== run.pass.run.rerun && { rerun: instance.rerun }),
     };
     if (index === WHOLE) return counts;

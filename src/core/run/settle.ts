@@ -13,7 +13,7 @@ import { describeMisfit, HAND_BACK, isOutOfGrace, noteFit, noteRefusal } from '.
 import { call } from './notices.js';
 import { noteOrigin } from './origins.js';
 import { instanceAt, nameAt, type LiveRun } from './live-run.js';
-import { attemptsOf, hasEnded, historyOf, WHOLE, type Instance, type Job } from './state.js';
+import { attemptsOf, hasEnded, historyOf, WHOLE, type Instance, type Interruption, type Job } from './state.js';
 import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
 import { noteUptake } from './unserved.js';
 import type { Node } from './node.js';
@@ -27,6 +27,7 @@ const LONGEST_DELAY_MS = 365 * 86_400_000;
 /** A map can fail 100,000 times. After the first few, an item's stack is only in its log. */
 const WHOLE_ERRORS = 100;
 const SHORT_MESSAGE = 200;
+const INTERRUPTIONS_KEPT = 10;
 
 function keptOf({ record }: Node, item: number, error: TaskError): TaskError {
   if (item === WHOLE) return error;
@@ -52,11 +53,21 @@ function fail(run: LiveRun, node: Node, item: number, cause: TaskError, retryabl
   instance.past = historyOf({ ...instance, state: 'failed', error, endedAt });
   instance.firstStartedAt ??= instance.startedAt;
   instance.tried = instance.version = instance.queuedAt = instance.startedAt = undefined;
+  instance.interruptions = undefined;
   if (retryAt > run.now) sleepUntil(run, node, item, 'up_for_retry', retryAt);
   else reconsider(run, node, item);
   if (!spec.callbacks?.includes('onRetry')) return;
   const about = { task: nameAt(node, item), attempt: attemptsOf(instance), error, retryAt };
   call(run, { name: 'onRetry', taskId: spec.id }, about);
+}
+
+/** Of a lost job, only when it was sent is known, and when the loss was noticed. */
+function noteInterruption({ spec, record }: Node, item: number, cause: Interruption['cause'], endedAt: number): void {
+  const { interruptions = [], startedAt: began } = record;
+  if (item !== WHOLE || spec.kind === 'sensor' || began === undefined) return;
+  const startedAt = Math.max(began, interruptions.at(-1)?.endedAt ?? 0);
+  record.interruptions = [...interruptions, { cause, startedAt, endedAt }].slice(-INTERRUPTIONS_KEPT);
+  record.firstStartedAt ??= began;
 }
 
 /** The same attempt goes on after the pause, as it does after a lost worker. */
@@ -74,6 +85,7 @@ function postpone(
     return fail(run, node, item, { name: 'RetryAfterError', message }, true, endedAt);
   }
   instance.firstStartedAt ??= instance.startedAt;
+  noteInterruption(node, item, 'postponed', endedAt);
   sleepUntil(run, node, item, 'up_for_retry', run.now + Math.min(pause, LONGEST_DELAY_MS));
 }
 
@@ -128,6 +140,8 @@ function interrupt(run: LiveRun, node: Node, item: number, stopped: Settlement['
     return finish(run, node, item, failure('ProcessLost', message));
   }
   if (stopped === 'untaken' && !instance.losses) instance.tried = instance.startedAt = undefined;
+  if (stopped === 'lost' || stopped === 'draining') noteInterruption(node, item, 'lost', run.now);
+  if (stopped === 'lost' || stopped === 'draining' || stopped === 'unheard') instance.restarted = true;
   if (stopped !== 'unknown_task') return reconsider(run, node, item);
   handBack(run, node, item);
 }
@@ -163,6 +177,7 @@ export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlemen
     const node = run.byId.get(job.taskId)!;
     const outcome = outcomes[position];
     instanceAt(node, item).job = undefined;
+    if (instanceAt(node, item).restarted && !isRefused) instanceAt(node, item).restarted = undefined;
     const hasRun = job.keysOf === undefined && position < outcomes.length + Number(!isRefused);
     if (hasRun && version) instanceAt(node, item).version = version;
     if (outcome ?? !stopped) noteFit(node);

@@ -25,6 +25,12 @@ export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'o
   error?: string;
   /** The earlier pass's outcome, if this one only marks tasks. */
   alerted?: RunOutcome;
+  /** When that pass ran. They are the run's times for as long as this one has run nothing. */
+  ranBefore?: { startedAt: number; endedAt: number };
+  /** What reruns have replaced while it was open, oldest first. */
+  replaced?: Replaced[];
+  /** Only in a record that was made from one of those. */
+  replacedAt?: number;
   /** In this pass, an attempt has begun, and a task that fails the run has failed other than by a mark. */
   attempted?: true;
   newFailure?: true;
@@ -46,6 +52,21 @@ export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'o
   redeliveries?: number;
 }
 
+export interface Replaced {
+  rerun: number;
+  /** When the next rerun came. */
+  at: number;
+  /** The Plan and the tasks of its record, as JSON. */
+  text: string;
+}
+
+/** A stretch for which an attempt ran, before it had to start again. */
+export interface Interruption {
+  cause: 'lost' | 'postponed';
+  startedAt: number;
+  endedAt: number;
+}
+
 /** A task, or one item of a mapped task. */
 export type Instance = Attempts & Phase;
 
@@ -61,6 +82,10 @@ interface Attempts {
   endedAt?: number;
   error?: TaskError;
   findings?: Findings;
+  /** The latest few of this attempt. An item keeps none. */
+  interruptions?: Interruption[];
+  /** Its last job lost its worker, so the next one repeats what that had logged. */
+  restarted?: true;
   /** When the first of the attempts that are being retried started. */
   firstStartedAt?: number;
   /** Failed attempts, lost processes and hand-backs in a row, since it was last rerun. */
@@ -110,7 +135,10 @@ type Phase = {
   };
 }[TaskState];
 
-export type Attempt = Pick<Instance, 'state' | 'rerun' | 'version' | 'queuedAt' | 'startedAt' | 'endedAt' | 'error'>;
+export type Attempt = Pick<
+  Instance,
+  'state' | 'rerun' | 'version' | 'queuedAt' | 'startedAt' | 'endedAt' | 'error' | 'interruptions'
+>;
 
 /** A mapped task is `pending`, or `waiting` for its past, from when it has `items` until they have all ended. */
 export type TaskRecord<Item = Instance> = Instance & {
@@ -204,6 +232,12 @@ export const attemptsOf = (instance: Pick<Instance, 'past' | 'tried'>): number =
 
 /** Its attempts, oldest first, with the one under way. */
 export function historyOf(instance: Attempt & Pick<Instance, 'past' | 'tried'>): Attempt[] {
-  const { past = [], tried, state, rerun, version, queuedAt, startedAt, endedAt, error } = instance;
-  return tried ? [...past, { state, rerun, version, queuedAt, startedAt, endedAt, error }] : past;
+  const { past = [], tried, state, rerun, version, queuedAt, startedAt, endedAt, error, interruptions } = instance;
+  return tried ? [...past, { state, rerun, version, queuedAt, startedAt, endedAt, error, interruptions }] : past;
+}
+
+/** When the run is shown to have started and ended. A pass that only marked tasks took no time, and keeps the last one's. */
+export function timesOf(pass: PassState<unknown>): { startedAt: number; endedAt?: number } {
+  const { ranBefore, attempted, outcome, startedAt, endedAt } = pass;
+  return ranBefore && outcome && !attempted ? ranBefore : { startedAt, endedAt };
 }

@@ -10,6 +10,7 @@ test('a run is reported as the interface describes it', async () => {
   const check = step('check', { inputs: { summary: calculate }, retries: 2, retryDelay: '1m' });
   const driver = (await drive([check])).finish({ calculate: ok({ total: -10 }), check: fails('invalid summary') });
   const at = (minutes) => new Date(T0 + minutes * 60_000).toISOString();
+  const { version } = driver.run.pass.plan;
   expect(driver.report()).toStrictEqual({
     dagId: 'demo',
     runId: 'demo/2024-10-01T00:00:00.000Z',
@@ -18,13 +19,13 @@ test('a run is reported as the interface describes it', async () => {
     logicalDate: '2024-10-01T00:00:00.000Z',
     timezone: 'UTC',
     interval: { start: '2024-10-01T00:00:00.000Z', end: at(0) },
-    version: driver.run.pass.plan.version,
+    version,
     rerun: 0,
     startedAt: at(0),
     endedAt: at(2),
     tasks: {
-      calculate: { state: 'success', attempts: 1, output: { total: -10 }, startedAt: at(0), endedAt: at(0) },
-      check: { state: 'failed', attempts: 3, error: 'invalid summary', startedAt: at(0), endedAt: at(2) },
+      calculate: { state: 'success', attempts: 1, version, output: { total: -10 }, startedAt: at(0), endedAt: at(0) },
+      check: { state: 'failed', attempts: 3, version, error: 'invalid summary', startedAt: at(0), endedAt: at(2) },
     },
   });
   expect(await valueOf(driver.requests[1].inputs.summary)).toEqual({ total: -10 });
