@@ -6,19 +6,18 @@ import { describeIfAny } from '../../src/temporal/describe.js';
 import { readResults } from '../../src/temporal/run-reader.js';
 import { isOpen, memoOf, recordFrom } from '../../src/temporal/run-source.js';
 import { terminationOf } from '../../src/temporal/termination.js';
-import { runId } from '../../src/protocol/names.js';
 import { type LastReport, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { lastReportOf, outcomeOfTask } from '../../src/core/run/index.js';
 import type { LookedUp } from '../../src/core/keeper/index.js';
 
 export interface Inspection {
   project: string;
-  dagId: string;
   tracked: string[];
-  runs: { date: number; pass: number }[];
+  runs: { runId: string; date: number; pass: number }[];
 }
 
 export interface EndedPass {
+  runId: string;
   date: number;
   rerun: number;
 }
@@ -26,11 +25,10 @@ export interface EndedPass {
 export function inspectionActivities(temporal: Client) {
   /** The last report of a pass that has closed. An open one cannot see that its build has no worker, and is told. */
   async function lastReport(
-    { project, dagId, tracked }: Inspection,
-    date: number,
-    pass: number,
+    { project, tracked }: Inspection,
+    { runId, date, pass }: Inspection['runs'][number],
   ): Promise<LastReport[]> {
-    const run = await describeIfAny(temporal, runId(dagId, date));
+    const run = await describeIfAny(temporal, runId);
     if (run && isOpen(run)) {
       const build = await findMissingBuild(temporal, project, run);
       if (build) await ifFound(temporal.workflow.getHandle(run.workflowId).signal(RUN_SIGNALS.buildMissing, build));
@@ -41,17 +39,17 @@ export function inspectionActivities(temporal: Client) {
     return [lastReportOf({ date, pass, rerun: run && memoOf(run).rerun }, record, tracked, terminated)];
   }
 
-  async function lookUp(dagId: string, { date, rerun }: EndedPass, task: string): Promise<LookedUp> {
-    const record = await readResults(temporal, { runId: runId(dagId, date), rerun });
+  async function lookUp({ runId, date, rerun }: EndedPass, task: string): Promise<LookedUp> {
+    const record = await readResults(temporal, { runId, rerun });
     return { date, outcome: record && outcomeOfTask(record, task) };
   }
 
   return {
     async inspectRuns(request: Inspection) {
-      return (await Promise.all(request.runs.map(({ date, pass }) => lastReport(request, date, pass)))).flat();
+      return (await Promise.all(request.runs.map((run) => lastReport(request, run)))).flat();
     },
 
-    lookUpTask: ({ dagId, task, passes }: { dagId: string; task: string; passes: EndedPass[] }): Promise<LookedUp[]> =>
-      Promise.all(passes.map((pass) => lookUp(dagId, pass, task))),
+    lookUpTask: ({ task, passes }: { task: string; passes: EndedPass[] }): Promise<LookedUp[]> =>
+      Promise.all(passes.map((pass) => lookUp(pass, task))),
   };
 }

@@ -1,7 +1,7 @@
 // Starts and cancels passes of runs, exactly once however often it is asked.
 import { type Client, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { describeRun, readResults } from '../../src/temporal/run-reader.js';
-import { runId, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { toInput } from '../../src/protocol/release.js';
 import { runOptions } from '../../src/temporal/run-options.js';
 import { askedIn, planOfPass, type RunRecord } from '../../src/core/run/index.js';
@@ -14,6 +14,7 @@ import {
   startOf,
 } from '../../src/core/keeper/index.js';
 import { copyLedger } from './ledgers.js';
+import { idOfRun } from '../../src/protocol/run.js';
 
 export function passActivities(temporal: Client) {
   return {
@@ -57,7 +58,7 @@ function failedStart(error: unknown): Pick<StartResult, 'result' | 'cause'> {
 
 async function startPass(temporal: Client, batch: Batch, pass: PassRequest): Promise<StartResult['result']> {
   const { run, keep } = pass;
-  const workflowId = runId(run.dagId, run.logicalDate);
+  const workflowId = idOfRun(run);
 
   const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', earlier?: RunRecord) => {
     const [start, kept] = [startOf(batch, pass, earlier), keep ? earlier : undefined];

@@ -9,6 +9,8 @@ export interface LogRef {
   dagId: string;
   /** Epoch milliseconds. */
   logicalDate: number;
+  /** Where a wide run's interval ends. */
+  until?: number;
   taskId: string;
   /** The item's key, in a mapped task. */
   item?: string;
@@ -16,9 +18,9 @@ export interface LogRef {
   attempt: number;
 }
 
-function partKey({ dagId, logicalDate, taskId, item, rerun, attempt }: LogRef, part: number): string {
+function partKey({ dagId, logicalDate, until, taskId, item, rerun, attempt }: LogRef, part: number): string {
   const name = [item === undefined ? [] : toName(item), `${rerun}-${attempt}-${part}.log`].flat().join('~');
-  return `${workflowFolder(runId(dagId, logicalDate), 'logs')}/${toName(taskId)}/${name}`;
+  return `${workflowFolder(runId(dagId, logicalDate, until), 'logs')}/${toName(taskId)}/${name}`;
 }
 
 /** The text after `cursor`, and the cursor to go on from. A log that does not exist is empty. */

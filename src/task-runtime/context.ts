@@ -1,6 +1,5 @@
 import { format } from 'node:util';
-import { runId } from '../protocol/names.js';
-import { reasonOfRun } from '../protocol/run.js';
+import { reasonOfRun, idOfRun } from '../protocol/run.js';
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
 import { toDateTime } from '../timetable/date-time.js';
 import type { Context, Log } from '../define/spec/context.js';
@@ -21,7 +20,7 @@ export function contextMaker(
 ) {
   const inZone = (time: number) => toDateTime(time, run);
   const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
-  const id = runId(run.dagId, run.logicalDate);
+  const id = idOfRun(run);
 
   return (
     instance: InstanceRequest,

@@ -2,12 +2,12 @@
 import { createHash } from 'node:crypto';
 import type { Json } from '../base/json.js';
 import { identifier, type Identifier, type Basis, type Identity } from '../protocol/identity.js';
-import { runId } from '../protocol/names.js';
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
 import type { Store } from '../store/store.js';
 import { resolveInput } from '../store/values.js';
 import { FinalRejection } from './rejection.js';
 import type { Value } from '../protocol/value.js';
+import { idOfRun } from '../protocol/run.js';
 
 const CACHED_MAPS = 16;
 
@@ -55,7 +55,7 @@ async function identifierOf(store: Store, basis: Basis): Promise<Identifier> {
 
 /** Makes the function that gives an instance's key. Only that can throw, so a task that uses no key needs none. */
 export async function keyMaker({ run, taskId, basis }: AttemptRequest, store: Store) {
-  const ofTask = `${runId(run.dagId, run.logicalDate)}/${taskId}`;
+  const ofTask = `${idOfRun(run)}/${taskId}`;
   const unreadable = (error: unknown) => () => {
     throw error;
   };

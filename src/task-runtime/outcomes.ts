@@ -1,9 +1,9 @@
 import type { Json } from '../base/json.js';
-import { runId } from '../protocol/names.js';
 import type { AttemptRequest, InstanceOutcome } from '../protocol/work.js';
 import { saveDocument } from '../store/values.js';
 import type { Output } from './output.js';
 import type { WorkHost } from './execution.js';
+import { idOfRun } from '../protocol/run.js';
 
 /** A batch saves its large outputs together, but soon enough that a crash loses little. */
 const SAVE_AFTER_MS = 1000;
@@ -54,11 +54,10 @@ export class Outcomes {
   }
 
   private async write(entries: typeof this.unsaved): Promise<void> {
-    const { dagId, logicalDate } = this.request.run;
     const several = entries.length > 1;
     const text = entries.map(({ output }) => output.text).join(',');
     try {
-      const ref = await saveDocument(this.host.store, runId(dagId, logicalDate), several ? `[${text}]` : text);
+      const ref = await saveDocument(this.host.store, idOfRun(this.request.run), several ? `[${text}]` : text);
       for (const [index, { position, common, output }] of entries.entries()) {
         const { text, conversion, ...size } = output;
         this.add(position, {

@@ -1,11 +1,11 @@
 import type { Json } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
-import { runId } from '../protocol/names.js';
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
 import { type ProgressRef, readProgress, writeProgress } from '../store/progress.js';
 import type { Execution } from './execution.js';
 import { toOutput } from './output.js';
 import { FinalRejection } from './rejection.js';
+import { idOfRun } from '../protocol/run.js';
 
 /** One attempt's `progress` and `saveProgress`. */
 export class Progress {
@@ -19,7 +19,7 @@ export class Progress {
     private readonly execution: Execution,
   ) {
     const { item, firstJob = job } = instance;
-    this.ref = { runId: runId(run.dagId, run.logicalDate), taskId, index: item?.index, pass, firstJob };
+    this.ref = { runId: idOfRun(run), taskId, index: item?.index, pass, firstJob };
   }
 
   async read(): Promise<Json | undefined> {

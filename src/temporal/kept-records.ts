@@ -2,11 +2,11 @@
 // A pass goes by the `rerun` that it ended with, which the ledger knows, so no entry can stand for a later pass.
 import type { Client } from '@temporalio/client';
 import { migrateRecord, type PassSummary, type RunRecord, summaryOfPass } from '../core/run/index.js';
-import { runId as runIdOf } from '../protocol/names.js';
 import type { Plan } from '../protocol/plan.js';
 import { digest, planKey, workflowFolder } from '../store/keys.js';
 import { getRequired } from '../store/required.js';
 import { codecOf } from './codec.js';
+import { idOfRun } from '../protocol/run.js';
 
 /** The Plan is named by its hash, since all the runs of a deploy share it. */
 type KeptRecord = Omit<RunRecord, 'plan'> & { plan: string };
@@ -19,8 +19,8 @@ export async function keepRecord(temporal: Client, record: RunRecord): Promise<v
   const codec = codecOf(temporal);
   const put = async (key: string, value: unknown) =>
     codec.store.put(key, await codec.toBytes(value), { durable: true });
-  const { dagId, logicalDate, rerun } = record.run;
-  const runId = runIdOf(dagId, logicalDate);
+  const { dagId, rerun } = record.run;
+  const runId = idOfRun(record.run);
   const hash = digest(JSON.stringify(record.plan));
   if (!(await codec.store.get(planKey(dagId, hash)))) await put(planKey(dagId, hash), record.plan);
   await put(keyOf(runId, 'records', rerun), { ...record, plan: hash } satisfies KeptRecord);

@@ -1,7 +1,7 @@
 import type { Plan } from '../protocol/plan.js';
-import { runId, taskQueue } from '../protocol/names.js';
+import { taskQueue } from '../protocol/names.js';
 import { RELEASE_MEMO } from '../protocol/release.js';
-import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
+import { MEMO_KEY, type RunMemo, type RunStart, idOfRun } from '../protocol/run.js';
 
 const MANY_TASKS = 500;
 
@@ -12,7 +12,7 @@ const mayGrowLong = ({ tasks }: Plan): boolean =>
 export function runOptions({ project, plan, run }: RunStart) {
   const memo: RunMemo = { pass: run.rerun, rerun: run.rerun, version: plan.version, build: plan.build };
   return {
-    workflowId: runId(run.dagId, run.logicalDate),
+    workflowId: idOfRun(run),
     taskQueue: taskQueue(project),
     memo: { [MEMO_KEY]: memo, ...RELEASE_MEMO },
     // A worker that takes over must replay the history within this, or it tries for ever. It is also how long a run

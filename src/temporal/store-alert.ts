@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { serverNow } from '../base/clock.js';
 import type { CallStart } from '../protocol/call.js';
-import { taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import { taskQueue, WORKFLOW_TYPES, dateInRunId } from '../protocol/names.js';
 import { toInput } from '../protocol/release.js';
 import { HOUR } from '../timetable/units.js';
 import { readKeeper, requestSignal, signalKeeper } from './keeper.js';
@@ -10,7 +10,7 @@ import { dateEntryOn, onlyDate, showDate, summaryOf, upcoming } from '../core/ke
 /** Warns, and calls `onFailure` once in an hour for the DAG, however many workers and runs there are. */
 export async function alertOfStore(temporal: Client, workflowId: string, cause: string): Promise<void> {
   const [dagId = '', rest = ''] = workflowId.split('/');
-  const date = Date.parse(rest);
+  const date = dateInRunId(workflowId);
   const ledger = rest === 'keeper' || /^\d/.test(rest) ? (await readKeeper(temporal, dagId))?.state : undefined;
   if (!ledger) return;
   const now = serverNow();

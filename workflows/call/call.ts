@@ -8,10 +8,9 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import { DEFAULT_QUEUE, runId, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
+import { DEFAULT_QUEUE, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { toInput } from '../../src/protocol/release.js';
-import type { RunIdentity } from '../../src/protocol/run.js';
 import { type CallbackRequest, HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import type { Handover } from '../handover.js';
 import { perform } from '../run/work.js';
@@ -30,9 +29,9 @@ export const startCall = (workflowId: string, start: CallStart): Promise<unknown
   });
 
 /** Has the record of a pass kept once it has closed, however long the store is away. */
-export async function keepLater(project: string, run: Pick<RunIdentity, 'dagId' | 'logicalDate' | 'rerun'>) {
-  const request = { type: 'keep', runId: runId(run.dagId, run.logicalDate), rerun: run.rerun } as const;
-  await startCall(`${run.dagId}/record-${uuid4()}`, { project, request }).catch(() => {});
+export async function keepLater(project: string, { dagId, ...pass }: { dagId: string; runId: string; rerun: number }) {
+  const request = { type: 'keep', ...pass } as const;
+  await startCall(`${dagId}/record-${uuid4()}`, { project, request }).catch(() => {});
 }
 
 /** Work that belongs to no open run: an alert, the check of a trigger's params or a mark's output, or a record to keep. */

@@ -1,5 +1,4 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
-import { runId } from '../../src/protocol/names.js';
 import { RUN_SIGNALS } from '../../src/protocol/run.js';
 import { keepLater, startCall } from '../call/call.js';
 import { system } from '../system.js';
@@ -9,8 +8,8 @@ import {
   type Keeper,
   type News,
   batchOf,
-  dateEntryOn,
   deploymentMark,
+  locate,
 } from '../../src/core/keeper/index.js';
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
@@ -23,7 +22,8 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
   const { plan } = keeper.deployment;
   const dagId = plan.id;
   const activities = system(project);
-  const run = (date: number) => getExternalWorkflowHandle(runId(dagId, date));
+  const idOf = (date: number) => locate(keeper.ledger, date).runId;
+  const run = (date: number) => getExternalWorkflowHandle(idOf(date));
 
   switch (command.type) {
     case 'check_schedule':
@@ -37,15 +37,22 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       return { type: 'started', results };
     }
     case 'inspect': {
-      const ended = await activities.inspectRuns({ project, dagId, tracked, runs: command.runs });
+      const runs = command.runs.map((asked) => ({ ...asked, runId: idOf(asked.date) }));
+      const ended = await activities.inspectRuns({ project, tracked, runs });
+      const ids = new Map(runs.map(({ date, runId }) => [date, runId]));
       const terminated = ended.filter(({ terminated }) => terminated !== undefined);
-      await Promise.all(terminated.map(({ logicalDate, rerun }) => keepLater(project, { dagId, logicalDate, rerun })));
+      await Promise.all(
+        terminated.map(({ logicalDate, rerun }) => keepLater(project, { dagId, runId: ids.get(logicalDate)!, rerun })),
+      );
       return { type: 'inspected', ended };
     }
     case 'look_up': {
       const { task, dates } = command;
-      const passes = dates.map((date) => ({ date, rerun: dateEntryOn(keeper.ledger, date)?.run?.rerun ?? 0 }));
-      return { type: 'looked_up', task, found: await activities.lookUpTask({ dagId, task, passes }) };
+      const passes = dates.map((date) => {
+        const { runId, pass = 0 } = locate(keeper.ledger, date);
+        return { runId, date, rerun: pass };
+      });
+      return { type: 'looked_up', task, found: await activities.lookUpTask({ task, passes }) };
     }
     case 'send_orders':
       await unlessGone(run(command.date).signal(RUN_SIGNALS.orders, ordersMessage(command.orders, keeper.deployment)));

@@ -2,6 +2,7 @@ import type { RunRecord } from '../../src/core/run/index.js';
 import { bounded } from '../../src/protocol/memo.js';
 import { keepLater } from '../call/call.js';
 import { system } from '../system.js';
+import { idOfRun } from '../../src/protocol/run.js';
 
 /** Has the store keep the record of a pass that is over. A store that is away does not hold the run open. */
 export async function keepRecord(record: RunRecord): Promise<void> {
@@ -10,5 +11,7 @@ export async function keepRecord(record: RunRecord): Promise<void> {
   const sent = bounded(record) as unknown as RunRecord;
   await system(record.project, once)
     .keepRecord(sent)
-    .catch(() => keepLater(record.project, record.run));
+    .catch(() =>
+      keepLater(record.project, { dagId: record.run.dagId, runId: idOfRun(record.run), rerun: record.run.rerun }),
+    );
 }

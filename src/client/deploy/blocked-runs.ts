@@ -1,6 +1,5 @@
 // The open runs that could not finish once the workers have the code that is being deployed.
 import { isSameRelease } from '../../protocol/fit.js';
-import { runId } from '../../protocol/names.js';
 import type { Plan } from '../../protocol/plan.js';
 import { loadDags } from '../../define/load/load.js';
 import type { OutputToCheck } from '../../define/load/stored-outputs.js';
@@ -12,6 +11,7 @@ import { Unanswered, unanswered } from '../../temporal/needing-worker.js';
 import { describeRun, readRun } from '../../temporal/run-reader.js';
 import { type Outlook, outlookUnder, unfitTasks } from '../../core/run/index.js';
 import type { BlockedRun } from '../types.js';
+import { idOfSpan, type RunEntry } from '../../core/keeper/index.js';
 
 /** What is deployed, and what would replace it. A DAG that would be retired has a `plan` with no tasks. */
 export interface Replacement {
@@ -25,13 +25,13 @@ interface OpenRun {
   unread: Outlook['unread'];
 }
 
-async function judgeRun({ temporal }: ClientContext, { old, plan }: Replacement, date: number): Promise<OpenRun[]> {
-  const id = runId(plan.id, date);
+async function judgeRun({ temporal }: ClientContext, { old, plan }: Replacement, span: RunEntry): Promise<OpenRun[]> {
+  const id = idOfSpan({ dag: plan }, span);
   const run = await describeRun(temporal, id);
   if (!run?.open || isSameRelease(run.memo, plan)) return [];
   // It keeps the workers of its own build.
   if (run.memo.build !== undefined && run.memo.build !== plan.build) return [];
-  const named = { runId: id, logicalDate: new Date(date).toISOString() };
+  const named = { runId: id, logicalDate: new Date(span.from).toISOString() };
   const record = await readRun(temporal, id).catch(unanswered);
   if (!record) return [];
   if (record instanceof Unanswered) {
@@ -69,9 +69,9 @@ export async function findBlockedRuns(
 ): Promise<Map<string, BlockedRun[]>> {
   const open = await mapCalls(replacements, async (replacement) => {
     const active = (await readKeeper(ctx.temporal, replacement.plan.id))?.state.active ?? [];
-    return active.map(({ slot }) => ({ replacement, date: slot.from })).sort((a, b) => a.date - b.date);
+    return active.map(({ slot }) => ({ replacement, slot })).sort((a, b) => a.slot.from - b.slot.from);
   });
-  const runs = (await mapCalls(open.flat(), ({ replacement, date }) => judgeRun(ctx, replacement, date))).flat();
+  const runs = (await mapCalls(open.flat(), ({ replacement, slot }) => judgeRun(ctx, replacement, slot))).flat();
   await addReshaped(ctx, path, runs);
   const blocked = new Map(replacements.map(({ plan }): [string, BlockedRun[]] => [plan.id, []]));
   for (const { plan, report } of runs) if (report.tasks.length > 0) blocked.get(plan.id)!.push(report);

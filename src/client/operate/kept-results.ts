@@ -1,6 +1,5 @@
 // The runs that a rerun or a mark of tasks goes on from.
 import { TempodagError } from '../../base/errors.js';
-import { runId } from '../../protocol/names.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { isRange, resolveRange, resolveRun } from '../read/dates.js';
 import { readResults } from '../../temporal/run-reader.js';
@@ -15,6 +14,7 @@ import {
   type Entry,
   type Ledger,
   runsIn,
+  locate,
 } from '../../core/keeper/index.js';
 
 /** It was cancelled or marked before its first pass. */
@@ -30,12 +30,12 @@ export function runsNamed(ledger: Ledger, dates: DateInput | DateRange): Dates {
 /** There is no `record` if the run has yet to begin. Undefined if it has ended and has no results. */
 export async function resultsOf(
   ctx: ClientContext,
-  { dag, bornAt }: Ledger,
+  ledger: Ledger,
   dateEntry: DateEntry,
 ): Promise<{ record?: RunRecord } | undefined> {
   const { rerun, running, demand, outcome } = dateEntry.run ?? {};
   if (outcome === undefined && !running && demand) return {};
-  const pass = { runId: runId(dag.id, dateEntry.from), rerun: rerun ?? -1, bornAt };
+  const pass = { runId: locate(ledger, dateEntry.from).runId, rerun: rerun ?? -1, bornAt: ledger.bornAt };
   const record = (running ?? rerun !== undefined) ? await readResults(ctx.temporal, pass) : undefined;
   return (record ?? running) ? { record } : undefined;
 }

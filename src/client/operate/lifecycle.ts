@@ -1,6 +1,6 @@
 // Pausing, resuming, cancelling and deleting.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keeperId, runId, WORKFLOW_TYPES } from '../../protocol/names.js';
+import { keeperId, WORKFLOW_TYPES } from '../../protocol/names.js';
 import { RUN_SIGNALS } from '../../protocol/run.js';
 import { ledgerKey } from '../../store/keys.js';
 import { removeDag } from '../../store/remove.js';
@@ -15,7 +15,7 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { openDag, openUnlessRetired, unknownDag } from '../read/open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import type { DateInput } from '../types.js';
-import { refuse, unsentReleases } from '../../core/keeper/index.js';
+import { refuse, unsentReleases, idOfSpan } from '../../core/keeper/index.js';
 
 const LISTING_MS = 3_000;
 const TEARDOWN_MS = 10_000;
@@ -71,7 +71,7 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
   const { active, watches = [], outbox } = (await readKeeper(temporal, dagId))?.state ?? {};
-  const open = active?.map(({ slot }) => runId(dagId, slot.from)) ?? (await listOpenRuns(ctx, dagId));
+  const open = active?.map(({ slot }) => idOfSpan({ dag: { id: dagId } }, slot)) ?? (await listOpenRuns(ctx, dagId));
   await mapCalls([...watches, ...(outbox ? unsentReleases(outbox) : [])], ({ runId: waiter, token }) =>
     ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
   );

@@ -3,7 +3,7 @@
 import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { Request } from '../../protocol/requests.js';
 import type { MarkOrder } from '../../protocol/mark.js';
-import { keeperId, runId, systemActivity } from '../../protocol/names.js';
+import { keeperId, systemActivity } from '../../protocol/names.js';
 import { FORMAT } from '../../protocol/release.js';
 import { type OrdersMessage, RUN_SIGNALS } from '../../protocol/run.js';
 import type { AttemptResult } from '../../protocol/work.js';
@@ -12,7 +12,7 @@ import { ifFound } from '../../temporal/service.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { isOpen, memoOf } from '../../temporal/run-source.js';
 import { splitName } from '../../core/run/index.js';
-import { type StartResult, type ActiveRun, type Ledger, stoppedBy } from '../../core/keeper/index.js';
+import { type StartResult, type ActiveRun, type Ledger, stoppedBy, idOfSpan } from '../../core/keeper/index.js';
 
 /** An activity is named for its task, or else is one of these, which must still be called. */
 const CALLBACKS = new Set(['onFailure', 'onSuccess', 'onRetry']);
@@ -40,11 +40,11 @@ async function takeBack(
 /** With no `mark`, cancels the run. False if its pass has not begun. */
 async function tellRun(
   temporal: Client,
-  dagId: string,
+  ledger: Ledger,
   { slot: dateEntry, pass }: ActiveRun,
   mark?: MarkOrder,
 ): Promise<boolean> {
-  const id = runId(dagId, dateEntry.from);
+  const id = idOfSpan(ledger, dateEntry);
   const execution = await describeIfAny(temporal, id);
   if (!execution || memoOf(execution).pass !== pass) return false;
   if (!isOpen(execution)) return true;
@@ -63,7 +63,7 @@ async function tellRun(
 /** `ledger` is the client's copy, which has taken in the request. */
 export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
   const { runs, mark } = stoppedBy(ledger, request);
-  const begun = await mapCalls(runs, (active) => tellRun(temporal, ledger.dag.id, active, mark));
+  const begun = await mapCalls(runs, (active) => tellRun(temporal, ledger, active, mark));
   const keeper = begun.includes(false) && (await describeIfAny(temporal, keeperId(ledger.dag.id)));
   if (!keeper) return;
   // The keeper then starts those passes anew, knowing of the request.

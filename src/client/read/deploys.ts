@@ -1,13 +1,12 @@
 import { isSameRelease } from '../../protocol/fit.js';
 import type { Change } from '../../protocol/history.js';
-import { runId } from '../../protocol/names.js';
 import type { Plan } from '../../protocol/plan.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { readChanges } from '../../temporal/history.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import { listSchedules } from '../../temporal/schedule.js';
-import { isRetired, type Ledger } from '../../core/keeper/index.js';
+import { isRetired, type Ledger, idOfSpan } from '../../core/keeper/index.js';
 import type { DeploySummary } from '../types.js';
 import { openIfDeployed } from './open-dag.js';
 
@@ -15,9 +14,9 @@ type Release = Pick<Plan, 'id' | 'version' | 'build'>;
 
 /** What each open run is on. One that is about to start will be on what is deployed. */
 function releasesOfRuns({ temporal }: ClientContext, ledgers: Ledger[]): Promise<Release[]> {
-  const runs = ledgers.flatMap(({ dag, active }) => active.map(({ slot, pass }) => ({ dag, date: slot.from, pass })));
-  return mapCalls(runs, async ({ dag, date, pass }) => {
-    const memo = (await describeRun(temporal, runId(dag.id, date)))?.memo;
+  const runs = ledgers.flatMap(({ dag, active }) => active.map(({ slot, pass }) => ({ dag, slot, pass })));
+  return mapCalls(runs, async ({ dag, slot, pass }) => {
+    const memo = (await describeRun(temporal, idOfSpan({ dag }, slot)))?.memo;
     const { version, build } = memo?.pass === pass ? memo : dag;
     return { id: dag.id, version, build };
   });

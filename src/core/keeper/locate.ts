@@ -37,7 +37,7 @@ export function spanOf(ledger: Ledger, entry: Entry): RunEntry {
   return { ...entry, from, to: stepFrom(ticks, from, wide.size) };
 }
 
-export const idOfSpan = ({ dag }: Pick<Ledger, 'dag'>, { from, to, run }: RunEntry): string =>
+export const idOfSpan = ({ dag }: { dag: { id: string } }, { from, to, run }: RunEntry): string =>
   runId(dag.id, from, run?.wide && to);
 
 export const sizeOf = ({ run }: RunEntry): number => run?.wide?.size ?? 1;

@@ -1,6 +1,5 @@
 // A pass with the indexes that let one event touch only what it can affect. All but `pass` can be rebuilt from it.
 import { policyOf } from '../../protocol/policy.js';
-import { runId } from '../../protocol/names.js';
 import type { TaskState } from '../../protocol/report.js';
 import type { Command } from './driver.js';
 import { Heap } from './heap.js';
@@ -8,6 +7,7 @@ import { linkHolds } from './holds.js';
 import { emptyTally, parentResultOf, type ParentResult } from './rules.js';
 import { hasEnded, WHOLE, type Call, type Instance, type Job, type PassState } from './state.js';
 import type { Node, InstanceRef, Lane } from './node.js';
+import { idOfRun } from '../../protocol/run.js';
 export type Alarm = { at: number } & (InstanceRef | { call: Call });
 
 export interface LiveRun extends Indexes {
@@ -54,7 +54,7 @@ export const instanceAt = (node: Node, item: number): Instance =>
 export const keyAt = (node: Node, item: number): string => node.record.keys?.[item] ?? String(item);
 export const nameAt = (node: Node, item: number): string =>
   item === WHOLE ? node.spec.id : `${node.spec.id}[${keyAt(node, item)}]`;
-export const idOf = ({ run }: PassState): string => runId(run.dagId, run.logicalDate);
+export const idOf = ({ run }: PassState): string => idOfRun(run);
 export const isBusy = (state: TaskState): boolean => state !== 'pending' && !hasEnded(state);
 
 /** The task itself, then each of its items. */

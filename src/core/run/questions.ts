@@ -9,6 +9,7 @@ import { instanceAt, keyAt, nameAt, type LiveRun } from './live-run.js';
 import { hasEnded, historyOf, WHOLE } from './state.js';
 import { refusalToDecide } from './waits.js';
 import type { Input } from '../../protocol/value.js';
+import { untilOf } from '../../protocol/run.js';
 
 /** Each takes the run, the jobs that workers have taken up, and what was asked. */
 const QUESTIONS = {
@@ -55,8 +56,9 @@ const QUESTIONS = {
     }
     const instance = instanceAt(node, item);
     const { dagId, logicalDate } = run.pass.run;
+    const key = item === WHOLE ? undefined : keyAt(node, item);
     return {
-      place: { dagId, logicalDate, taskId: node.spec.id, item: item === WHOLE ? undefined : keyAt(node, item) },
+      place: { dagId, logicalDate, until: untilOf(run.pass.run), taskId: node.spec.id, item: key },
       attempts: historyOf(instance).map(({ rerun = 0, state }) => ({ rerun, ended: hasEnded(state) })),
       ended: hasEnded(instance.state),
       firstFormat2Rerun: run.pass.firstFormat2Rerun,

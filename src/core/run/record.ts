@@ -40,8 +40,17 @@ export function progressOf(record: PassState<unknown>, tasks: string[]): RunProg
     if (!wanted.has(id) || !hasEnded(state)) return [];
     return [[id, state === 'success' || state === 'skipped' ? state : 'failed']];
   });
-  const { logicalDate, rerun } = run;
-  const progress = { logicalDate, pass, serial, rerun, applied, tasks: Object.fromEntries(outcomes), stalled };
+  const { logicalDate, intervals, rerun } = run;
+  const progress = {
+    logicalDate,
+    ...(intervals && { intervals }),
+    pass,
+    serial,
+    rerun,
+    applied,
+    tasks: Object.fromEntries(outcomes),
+    stalled,
+  };
   if (outcome) return { ...progress, outcome, ...(record.warned && { warned: true }) };
   const approvals = waitingApprovals(record);
   if (approvals.length > 0) Object.assign(progress, { approvals });

@@ -1,6 +1,5 @@
 // Stands where the keeper's messages and activities do.
-import { runId } from '../../protocol/names.js';
-import { RUN_SIGNALS } from '../../protocol/run.js';
+import { RUN_SIGNALS, idOfRun } from '../../protocol/run.js';
 import { AlertWorkflow } from './alert.js';
 import { callActivity, reach, sendSignal } from './calls.js';
 import { findRun, RunWorkflow } from './run.js';
@@ -23,12 +22,13 @@ import {
   hasExpired,
   judgeStart,
   startOf,
+  locate,
 } from '../../core/keeper/index.js';
 
 export function carryOut(from: Workflow, keeper: Keeper, command: Command): void {
   const { server } = from;
   const { tracked, dag } = keeper.ledger;
-  const idOf = (date: number) => runId(dag.id, date);
+  const idOf = (date: number) => locate(keeper.ledger, date).runId;
   const hear = (news: News | undefined) => news && takeNews(keeper, news, server.now);
   const call = (perform: () => News) => callActivity(from, { perform, done: hear });
 
@@ -50,16 +50,18 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       const batch = batchOf(keeper, throughJson(command.passes));
       return call(() => ({ type: 'started', results: batch.passes.map((pass) => tryToStart(server, batch, pass)) }));
     }
-    case 'inspect':
+    case 'inspect': {
+      const runs = command.runs.map((asked) => ({ asked, id: idOf(asked.date) }));
       return call(() => {
-        const ended = command.runs.flatMap((asked) => {
-          const run = findRun(server, idOf(asked.date));
+        const ended = runs.flatMap(({ asked, id }) => {
+          const run = findRun(server, id);
           if (run?.isOpen) return [];
           const record = run?.status === 'closed' ? run.readRecord() : undefined;
           return lastReportOf({ ...asked, rerun: run?.memo.rerun }, record, tracked, 'It was terminated in Temporal.');
         });
         return { type: 'inspected', ended };
       });
+    }
     case 'look_up':
       return call(() => {
         const { task, dates } = command;
@@ -97,8 +99,8 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
 }
 
 function tryToStart(server: Server, batch: Batch, pass: PassRequest): StartResult {
-  const { dagId, logicalDate: date, rerun } = pass.run;
-  const id = runId(dagId, date);
+  const { logicalDate: date, rerun } = pass.run;
+  const id = idOfRun(pass.run);
   const fails = () => server.draw('start_failed', id);
   const result = fails() ? 'busy' : startPass(server, id, batch, pass);
   return { date, pass: rerun, result: fails() ? 'busy' : result };

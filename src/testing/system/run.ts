@@ -1,7 +1,6 @@
 import * as engine from '../../core/run/index.js';
-import { runId } from '../../protocol/names.js';
 import type { Decision } from '../../protocol/report.js';
-import type { RunMemo, RunStart } from '../../protocol/run.js';
+import { type RunMemo, type RunStart, idOfRun } from '../../protocol/run.js';
 import type { Signal } from '../../protocol/service.js';
 import { Job } from './job.js';
 import { Messenger } from './messenger.js';
@@ -31,7 +30,7 @@ export class RunWorkflow extends Workflow {
   private readonly jobs = new Map<number, Job>();
 
   static start(server: Server, start: RunStart, earlier?: RunRecord): void {
-    const [id, chain] = [runId(start.run.dagId, start.run.logicalDate), server.newId()];
+    const [id, chain] = [idOfRun(start.run), server.newId()];
     const planned = { ...start, plan: planOfPass(start, earlier) };
     server.emit({ type: 'pass_started', runId: id, chain, start: planned, keeps: earlier !== undefined });
     new RunWorkflow(server, id, chain, server.now, throughJson(start), earlier);
