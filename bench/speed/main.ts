@@ -5,9 +5,10 @@ import { parseArgs } from 'node:util';
 import { build } from './build.js';
 import { Figures } from './figures.js';
 import { command, compile, failover, idle } from './overheads.js';
+import { manifest, python } from './programs.js';
 import { backfill, small, sync, wide } from './throughput.js';
 
-const PARTS = { small, wide, backfill, sync, build, compile, command, idle, failover };
+const PARTS = { small, wide, backfill, sync, build, compile, command, idle, failover, manifest, python };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { rounds: { type: 'string' } } });
 const mostRounds = Number(values.rounds ?? Infinity);

@@ -97,5 +97,6 @@ export class AttemptProgress {
     if (outcome.state === 'failed') this.logs.note(position, formatTaskError(outcome.error));
     if (outcome.state === 'postponed')
       this.logs.note(position, `[It starts again after ${formatDuration(outcome.pause)}.]\n`);
+    this.logs.end(position);
   }
 }

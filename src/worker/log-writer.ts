@@ -1,37 +1,24 @@
-import { LIMITS } from '../base/limits.js';
 import { appendLog, type LogRef } from '../store/logs.js';
 import type { Store } from '../store/store.js';
+import { AttemptLog } from './attempt-log.js';
 
 const FLUSH_AFTER_MS = 500;
 /** A flush costs a read and a write, so where those are billed, a log that is older is flushed less often. */
 const SLOWEST_FLUSH_MS = 10_000;
 /** How many logs of one batch are written at once. */
 const PARALLEL_WRITES = 8;
-const LIMIT = LIMITS.logBytesPerAttempt;
-const CUT = `\n[The log is cut here, at its limit of ${LIMIT / 1024 / 1024} MB.]\n`;
-
-interface Log {
-  text: string;
-  /** Goes after the text, even past the limit. */
-  ending: string;
-  /** The size in the store, as far as is known. */
-  size: number;
-  midLine: boolean;
-}
-
-/** `size` counts earlier checks of a sensor and earlier tries of a lost attempt, so the limit holds across them. */
-function fit(text: string, size: number): string {
-  if (size > LIMIT) return '';
-  const data = Buffer.from(text);
-  return size + data.length <= LIMIT ? text : data.subarray(0, LIMIT - size).toString() + CUT;
-}
+/** How a store that refuses the last write of an attempt is tried again, and for how many logs of a worker at once. */
+const LATE = { everyMs: 5000, forMs: 3_600_000, logs: 2000 };
+let lateLogs = 0;
 
 /** Writes the logs of one request's instances. An instance that prints nothing costs nothing. */
 export class LogWriter {
-  private readonly logs = new Map<number, Log>();
+  private readonly logs = new Map<number, AttemptLog>();
+  private readonly ended = new Set<number>();
   private readonly unsaved = new Set<number>();
   private readonly since = Date.now();
   private timer?: NodeJS.Timeout;
+  private isRefused = false;
   private saving = Promise.resolve();
 
   constructor(
@@ -42,18 +29,28 @@ export class LogWriter {
 
   write(position: number, text: string): void {
     const log = this.touch(position);
-    if (log.size + log.text.length > LIMIT) return;
-    log.text += text;
-    log.midLine = !text.endsWith('\n');
+    if (!this.ended.has(position)) log.goOn();
+    log.write(text);
   }
 
   /** Adds lines of our own, such as the error that ended the attempt. */
   note(position: number, lines: string): void {
-    const log = this.touch(position);
-    const text = log.midLine ? `\n${lines}` : lines;
-    log.midLine = false;
-    if (log.size + Buffer.byteLength(log.text + text) <= LIMIT) log.text += text;
-    else log.ending += text;
+    this.touch(position).note(lines);
+  }
+
+  /** The instance prints no more, so the end of its log can be written. */
+  end(position: number): void {
+    if (!this.logs.has(position)) return;
+    this.ended.add(position);
+    this.touch(position);
+  }
+
+  /** Writes all that is left. What the store refuses is cut short, marked, and tried again after this has returned. */
+  async close(): Promise<void> {
+    for (const position of this.logs.keys()) this.end(position);
+    await this.flush();
+    clearTimeout(this.timer);
+    if (this.unsaved.size > 0 && lateLogs + this.unsaved.size <= LATE.logs) void this.saveLate();
   }
 
   /** Never rejects: a task does not fail for want of its log. */
@@ -73,8 +70,22 @@ export class LogWriter {
       };
       const results = await Promise.allSettled(Array.from({ length: PARALLEL_WRITES }, writer));
       const failure = results.find((result) => result.status === 'rejected');
-      if (failure) this.onError(failure.reason as Error);
+      if (failure && !this.isRefused) this.onError(failure.reason as Error);
+      this.isRefused = failure !== undefined;
+      if (failure) this.flushSoon();
     }));
+  }
+
+  private async saveLate(): Promise<void> {
+    const count = this.unsaved.size;
+    lateLogs += count;
+    for (const position of this.unsaved) this.logs.get(position)!.shrink();
+    for (const until = Date.now() + LATE.forMs; this.unsaved.size > 0 && Date.now() < until;) {
+      await new Promise((resolve) => setTimeout(resolve, LATE.everyMs).unref());
+      await this.flush();
+      clearTimeout(this.timer);
+    }
+    lateLogs -= count;
   }
 
   private flushDelay(): number {
@@ -82,20 +93,29 @@ export class LogWriter {
     return Math.max(FLUSH_AFTER_MS, slowed);
   }
 
-  private touch(position: number): Log {
-    if (!this.logs.has(position)) this.logs.set(position, { text: '', ending: '', size: 0, midLine: false });
+  private touch(position: number): AttemptLog {
+    if (!this.logs.has(position)) this.logs.set(position, new AttemptLog());
     this.unsaved.add(position);
-    this.timer ??= setTimeout(() => void this.flush(), this.flushDelay());
+    this.flushSoon();
     return this.logs.get(position)!;
+  }
+
+  private flushSoon(): void {
+    this.timer ??= setTimeout(() => void this.flush(), this.flushDelay());
   }
 
   private async save(position: number): Promise<void> {
     const log = this.logs.get(position)!;
-    const { text, ending } = log;
-    if (text === '' && ending === '') return;
-    log.size = await appendLog(this.store, this.refOf(position), (size) => fit(text, size) + ending, log.size);
+    const hasEnded = this.ended.has(position);
+    if (!log.hasUnsaved(hasEnded)) return;
+    let next!: ReturnType<AttemptLog['next']>;
+    log.size = await appendLog(
+      this.store,
+      this.refOf(position),
+      (size) => (next = log.next(size, hasEnded)).text,
+      log.size,
+    );
     // Only now, so that what the store refused goes with the next flush.
-    log.text = log.text.slice(text.length);
-    log.ending = log.ending.slice(ending.length);
+    next.saved();
   }
 }

@@ -57,7 +57,7 @@ export function workStarter({ dispatcher, deployOrder, store, concurrency, notif
       throw error;
     });
     if (ending.type === 'lost') progress.note(ending.message);
-    await progress.logs.flush();
+    await progress.logs.close();
     return ending.type === 'done' ? progress.ending() : ending;
   }
 

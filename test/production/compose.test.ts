@@ -1,3 +1,4 @@
+import { parse } from 'dotenv';
 import { expect, test } from 'vitest';
 import { composeConfig, REQUIRED, servicesWith } from './compose.js';
 
@@ -31,6 +32,14 @@ test("Temporal's UI is off and not linked to unless it is asked for, and then ta
   expect([usual['temporal-ui'], usual.ui.environment.TEMPODAG_TEMPORAL_UI_URL]).toEqual([undefined, '']);
   const asked = await servicesWith({ COMPOSE_PROFILES: 'temporal-ui' });
   expect(asked['temporal-ui'].environment.TEMPORAL_DISABLE_WRITE_ACTIONS).toBe('true');
+});
+
+test('a value in single quotes in .env is the same to Compose and to a worker', async () => {
+  const value = 'a$b ${HOME} \\n "c" #d';
+  const { ui } = await servicesWith({ TEMPODAG_UI_TOKEN: `'${value}'` });
+  // Compose doubles each `$` when it prints its settings.
+  expect(ui.environment.TEMPODAG_UI_TOKEN.replaceAll('$$', '$')).toBe(value);
+  expect(parse(`NAME='${value}'`).NAME).toBe(value);
 });
 
 test.for(Object.keys(REQUIRED))('there is no default for %s', async (name) => {

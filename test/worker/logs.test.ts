@@ -30,6 +30,7 @@ const project = await projectOf(
     one('inherits', { isolate: true, inputs: { token }, run: () => void execSync('echo got $TOKEN', { stdio: 'inherit' }) }),
     one('flood', { run() {
       for (let n = 0; n < 20; n++) console.log('é'.repeat(512 * 1024));
+      console.log('the last row');
       throw new Error('after the flood');
     } }),
     one('failing', { retries: 1, retryDelay: '10ms', run({ attempt }): void {
@@ -110,10 +111,9 @@ describe.concurrent('a log', () => {
 
   test('is cut at its limit, and still ends with the error', async ({ expect }) => {
     const text = await (await finished('flood')).log('flood');
-    expect(Buffer.byteLength(text) - LIMITS.logBytesPerAttempt).toBeLessThan(500);
-    expect(text.slice(-500)).toMatch(
-      /\n\[The log is cut here, at its limit of 16 MB.\]\nError: after the flood\n +at /,
-    );
+    expect(Math.abs(Buffer.byteLength(text) - LIMITS.logBytesPerAttempt)).toBeLessThan(500);
+    expect(text).toContain('when the attempt ends.]\n[Lines are left out here.]\né');
+    expect(text.slice(-500)).toMatch(/é\nthe last row\nError: after the flood\n +at /);
   });
 
   test("is one attempt's, and ends with a stack that points at the TypeScript line", async ({ expect }) => {

@@ -37,23 +37,21 @@ export function commandHandler(dags: Map<string, ImportedDag>, place: Pick<WorkH
   trackChildren();
 
   function hostFor(job: number, state: RunningJob, namespaceId: string): WorkHost {
-    let logged = 0;
     return {
       ...place,
       store: (store ??= namespaceStore(place.store, namespaceId)),
       signal: state.controller.signal,
       log(position, text) {
-        // The worker makes the cut, and needs only to see that there is more.
-        const room = LIMITS.logBytesPerAttempt + 1 - logged;
-        logged += text.length;
-        if (room > 0) report({ type: 'log', job, position, text: text.slice(0, room) });
+        // The worker keeps only the start and the end, and needs only to see that there was more.
+        const half = LIMITS.logBytesPerAttempt;
+        if (text.length > 2 * half) text = text.slice(0, half) + text.slice(-half);
+        report({ type: 'log', job, position, text });
       },
       onOutcome: (position, outcome) => reportSoon({ type: 'outcome', job, position, outcome }),
       async supervise(execution, code) {
         await awaitPermit(job, state);
         const origin = { job, execution, ended: false };
         state.execution = execution;
-        logged = 0;
         try {
           return await runAs(origin, code);
         } finally {
