@@ -9,6 +9,7 @@ import { WORK_FAILURES, type AttemptResult, type WorkRequest } from '../src/prot
 import type { Heartbeat, ProbeRequest, ProbeResult } from '../src/protocol/rejoin.js';
 import type { ClientContext } from '../src/temporal/context.js';
 import { keyOf, Rejoiner } from './rejoin.js';
+import { reportStart } from './report-start.js';
 import { type Reported, Reporter, type StoppedBy } from './reporter.js';
 
 /** How Temporal gave a request to this worker. `signal` aborts when the work must stop. */
@@ -19,6 +20,8 @@ export interface Assignment {
   scheduledAt: number;
   /** Rejects unless Temporal takes a heartbeat, and so shows that the work is still this worker's. */
   confirm(): Promise<void>;
+  /** Called when the code of the request's last instance begins. */
+  onLastStarted?: () => void;
 }
 
 /** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
@@ -102,7 +105,18 @@ export class WorkActivity {
     const controller = new AbortController();
     if (this.handingBack) controller.abort();
     const confirm = () => reporter.heartbeat();
-    const { ending, progress } = this.start(request, { signal: controller.signal, taskQueue, scheduledAt, confirm });
+    const onLastStarted = () => {
+      if (request.type !== 'attempt' || !request.rated) return;
+      const { pool, since } = request.rated;
+      void reportStart(this.context, pool, { runId: execution.workflowId, token: request.job, since }, ending);
+    };
+    const { ending, progress } = this.start(request, {
+      signal: controller.signal,
+      taskQueue,
+      scheduledAt,
+      confirm,
+      onLastStarted,
+    });
     const work: Reported = {
       ending,
       heartbeat: () => progress && ({ ...progress.heartbeat(), at: serverNow() } satisfies Heartbeat),

@@ -358,6 +358,10 @@ export interface BackfillReport {
 export interface PoolReport {
   name: string;
   slots: number;
+  /** Such as `6/s`. */
+  rate?: string;
+  /** When the rate lets the first waiter start, if only that holds it up. */
+  nextStart?: string;
   holders: PoolClaim[];
   /** The next to be served come first. A long line is cut short, and `waiting` is its full length. */
   waiters: PoolClaim[];

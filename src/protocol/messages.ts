@@ -15,12 +15,13 @@ import {
   where,
   wholeFrom,
 } from '../base/shape.js';
-import type { ClaimsMessage, Grant } from './pool.js';
+import type { ClaimsMessage, Grant, PoolSize, StartedMessage } from './pool.js';
 import type { Kept } from './rejoin.js';
 import type { Envelope, Request } from './requests.js';
 import type { Release, Unwatch, Watch, WatchesMessage } from './run.js';
 import type { Signal } from './service.js';
 import { changeMessage } from './shapes/history.js';
+import { poolSize } from './shapes/plan.js';
 import { REQUESTS } from './shapes/requests.js';
 import { assetEvent, awaits, orders, progress } from './shapes/run.js';
 import { time } from './shapes/time.js';
@@ -51,18 +52,29 @@ const SIGNALS = {
     releases: listOf(object<Release>({ token: text, failure: optional(text) })),
     forsaken: text,
     buildMissing: where(text, 'a build', (build) => build.length <= 100),
-    granted: object<Grant>({ pool: text, slots: count, chain: text, tokens: listOf(count) }),
+    granted: object<Grant>({ pool: text, ...poolSize, chain: text, tokens: listOf(count) }),
     kept: object<Kept>({ job: count, worker: where(text, "a worker's id", (id) => /^[\w-]{1,36}$/.test(id)) }),
   },
   pool: {
     wake: anything,
-    resize: count,
+    resize: (size: unknown): PoolSize =>
+      typeof size === 'object' ? object<PoolSize>(poolSize)(size) : { slots: count(size) },
+    started: object<StartedMessage>({ runId: text, token: count, since: time }),
     claims: object<ClaimsMessage>({
       dagId: text,
       runId: workflowId,
       chain,
       serial: number,
-      claims: listOf(object({ token: count, task: text, priority: number, since: time, held: flag })),
+      claims: listOf(
+        object({
+          token: count,
+          task: text,
+          priority: number,
+          since: time,
+          attempts: optional(wholeFrom(1)),
+          held: flag,
+        }),
+      ),
       more: count,
       reminder: flag,
     }),

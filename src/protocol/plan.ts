@@ -1,4 +1,5 @@
 import type { TickRule } from '../timetable/types.js';
+import type { PoolSize } from './pool.js';
 import type { Json } from '../base/json.js';
 
 /**
@@ -41,7 +42,7 @@ export interface Plan {
   /** Present if a task reads `params`. If it needs none, `defaults` are params that do the same as none. */
   params?: { defaults?: Json };
   /** The pools that tasks name, with their sizes. */
-  pools: { name: string; slots: number }[];
+  pools: ({ name: string } & PoolSize)[];
   /** Each distinct policy once, with every default filled in. */
   policies: Policy[];
   /** Parents come before their children. Tasks refer to each other by position in this list. */
@@ -104,6 +105,8 @@ export interface PlanTask {
   dependsOnPast?: true;
   isolate?: true;
   batch?: number;
+  /** The most jobs of a mapped task at once. */
+  maxParallel?: number;
   produces?: string[];
   callbacks?: TaskCallback[];
   /** A sensor's pause between checks. */

@@ -1,4 +1,17 @@
 // What passes between a pool and the runs that use it. Each message is whole, so any may arrive twice.
+import type { Rate } from '../timetable/types.js';
+
+export interface PoolSize {
+  slots: number;
+  /** How often its attempts may start. */
+  rate?: Rate;
+}
+
+export const sameSize = (a: PoolSize, b: PoolSize): boolean =>
+  a.slots === b.slots && a.rate?.count === b.rate?.count && a.rate?.per === b.rate?.per;
+
+/** The signal `resize`. A pool of release 1 reads only a number. */
+export const resizeMessage = ({ slots, rate }: PoolSize): PoolSize | number => (rate ? { slots, rate } : slots);
 
 /** A wish for one slot, or the lease of one. */
 export interface Claim {
@@ -8,7 +21,14 @@ export interface Claim {
   priority: number;
   /** When the task became ready, in epoch milliseconds. */
   since: number;
+  /** The items of a batch, each of which counts towards a rate. Default 1. */
+  attempts?: number;
   held?: true;
+}
+
+/** The signal `started`, from a worker to a pool with a rate: the last attempt of this claim has begun. */
+export interface StartedMessage extends Pick<Claim, 'token' | 'since'> {
+  runId: string;
 }
 
 /** The signal `claims`, from a run to a pool. A claim that it no longer lists is given up. */
@@ -27,9 +47,8 @@ export interface ClaimsMessage {
 }
 
 /** The signal `granted`, from a pool to a run. */
-export interface Grant {
+export interface Grant extends PoolSize {
   pool: string;
-  slots: number;
   chain: string;
   tokens: number[];
 }
@@ -42,5 +61,5 @@ export interface PoolUsage {
   waiting: number;
 }
 
-export const POOL_SIGNALS = { claims: 'claims', resize: 'resize' } as const;
+export const POOL_SIGNALS = { claims: 'claims', resize: 'resize', started: 'started' } as const;
 export const GRANTED_SIGNAL = 'granted';

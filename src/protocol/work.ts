@@ -33,6 +33,8 @@ export interface AttemptRequest {
   inlineLimit: number;
   /** How many bytes of outcomes a heartbeat may carry. */
   heartbeatBytes?: number;
+  /** Its claim on a pool with a rate, which must be told when the code begins. */
+  rated?: { pool: string; since: number };
   /** In a process of its own: the task has `isolate`, or has lost a process before. */
   isolate?: true;
 }

@@ -1,14 +1,13 @@
 import type { Client } from '@temporalio/client';
 import { poolId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
-import type { PoolUsage } from '../protocol/pool.js';
+import type { PoolSize, PoolUsage } from '../protocol/pool.js';
 import { readService, signalService } from './service.js';
 import { memoOf, migratePoolMemo, holdersOf, newPool, type PoolStart } from '../core/pool/index.js';
 
-export interface PoolSpec {
+/** Its size is for a pool that does not exist yet. */
+export interface PoolSpec extends PoolSize {
   project: string;
   name: string;
-  /** The size of a pool that does not exist yet. */
-  slots: number;
 }
 
 const poolAt = (workflowId: string) => ({ workflowId, migrate: migratePoolMemo });
@@ -37,7 +36,7 @@ export async function readPoolUsage(temporal: Client, project: string): Promise<
 export async function signalPool(temporal: Client, spec: PoolSpec, name: string, payload: unknown): Promise<void> {
   const { project } = spec;
   await signalService(temporal, poolAt(poolId(project, spec.name)), { name, payload }, (last) => {
-    const pool = last?.state.pool ?? newPool(project, spec.name, spec.slots);
+    const pool = last?.state.pool ?? newPool(project, spec.name, spec);
     const argument: PoolStart = { pool, backlog: last?.backlog };
     return { workflowType: WORKFLOW_TYPES.pool, taskQueue: taskQueue(project), state: memoOf(pool), argument };
   });

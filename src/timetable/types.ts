@@ -41,3 +41,9 @@ export interface Timing extends Zoned {
   /** Those bounds that were written with no offset, as wall times. */
   local?: { start?: number; end?: number };
 }
+
+/** At most `count` in any span of `per` milliseconds. */
+export interface Rate {
+  count: number;
+  per: number;
+}

@@ -20,6 +20,7 @@ export class AttemptProgress {
     private readonly request: AttemptRequest,
     store: Store,
     notify: (message: string) => void,
+    private readonly onLastStarted?: () => void,
   ) {
     const { run, taskId, instances } = request;
     const { dagId, logicalDate } = run;
@@ -51,6 +52,7 @@ export class AttemptProgress {
       },
       listener: {
         onLog: (index, text) => this.logs.write(positions[index]!, text),
+        onStarted: (index) => index === positions.length - 1 && this.onLastStarted?.(),
         onOutcome: (index, outcome) =>
           this.record(positions[index]!, {
             ...outcome,

@@ -24,6 +24,7 @@ export type Ending =
 
 export interface JobListener {
   onLog(position: number, text: string): void;
+  onStarted?(position: number): void;
   onOutcome?(position: number, outcome: InstanceOutcome): void;
 }
 
@@ -121,7 +122,7 @@ export class Job {
         this.position = report.position;
         this.startedAt = Date.now();
         this.clock = { elapsed: 0, since: steadyNow() };
-        return;
+        return this.listener.onStarted?.(report.position);
       case 'resumed':
         return;
       case 'log':

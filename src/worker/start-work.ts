@@ -68,10 +68,10 @@ export function workStarter({ dispatcher, deployOrder, store, concurrency, notif
       : ending;
   }
 
-  return (request, { signal, taskQueue, scheduledAt, confirm }) => {
+  return (request, { signal, taskQueue, scheduledAt, confirm, onLastStarted }) => {
     const scope: WorkScope = { signal, permit: new StartPermit(scheduledAt, confirm), namespaceId: store.namespaceId };
     if (request.type !== 'attempt') return { ending: call(request, scope) };
-    const progress = new AttemptProgress(request, store, notify);
+    const progress = new AttemptProgress(request, store, notify, onLastStarted);
     const onTurn = () => onQueueDelay(request, taskQueue, serverNow() - scheduledAt);
     return { progress, ending: attempt(request, progress, scope, onTurn) };
   };

@@ -14,6 +14,7 @@ import { ServiceMemo } from '../memo.js';
 import { historyIsLong, system } from '../system.js';
 import {
   nextAudit,
+  nextGrant,
   suspectsOf,
   takeAudit,
   memoOf,
@@ -68,6 +69,7 @@ export async function tempodagPool(handover: Handover, start: PoolStart): Promis
       // Nothing is sent while it waits to continue as new, so that the wait is short.
       if (!handover.tryBegin() && !historyIsLong()) {
         for (const notice of [...repeats.splice(0), ...grant(pool, Date.now())]) loop.track(deliver(pool, notice));
+        loop.wakeBy(nextGrant(pool));
         if (!auditing && nextAudit(pool) <= Date.now()) {
           auditing = true;
           loop.track(audit(pool).then(() => (auditing = false)));

@@ -91,9 +91,9 @@ export class Messenger {
   private async sendClaims(name: string): Promise<void> {
     const { project, claims } = this;
     for (let next; (next = claims.take(name, Date.now())); claims.delivered(name, Date.now())) {
-      const { slots, message } = next;
+      const { size, message } = next;
       await signal(poolId(project, name), POOL_SIGNALS.claims, message)
-        .catch(() => this.system().sendClaims({ pool: { project, name, slots }, message }))
+        .catch(() => this.system().sendClaims({ pool: { project, name, ...size }, message }))
         .catch(ignore);
     }
   }

@@ -60,8 +60,9 @@ export function formatPools(pools: PoolReport[]): string {
     fromNow(claim.since),
   ];
   return pools
-    .map(({ name, slots, holders, waiters, waiting }) => {
-      const title = `${colors.bold(plain(name))}: ${holders.length} of ${count(slots, 'slot')} held, ${waiting} waiting`;
+    .map(({ name, slots, rate, nextStart, holders, waiters, waiting }) => {
+      const limit = rate ? `; starts at most ${rate}${nextStart ? `, next ${fromNow(nextStart)}` : ''}` : '';
+      const title = `${colors.bold(plain(name))}: ${holders.length} of ${count(slots, 'slot')} held, ${waiting} waiting${limit}`;
       const rows = [...holders.map(row('holds')), ...waiters.slice(0, 20).map(row('waits'))];
       return rows.length > 0 ? `${title}\n${indent(table(['', 'RUN', 'TASK', 'PRIORITY', 'SINCE'], rows))}` : title;
     })

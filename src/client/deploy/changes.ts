@@ -2,6 +2,7 @@
 import type { Plan } from '../../protocol/plan.js';
 import { formatDate } from '../../timetable/date.js';
 import { formatDuration } from '../../timetable/duration.js';
+import { formatRate } from '../../timetable/rate.js';
 import { describeSchedule } from '../read/dags.js';
 import { differences, taskChanges } from './task-changes.js';
 import { same } from '../../core/keeper/index.js';
@@ -21,7 +22,10 @@ function settingsOf(plan: Plan): Record<string, string> {
     timeout: duration(plan.timeout),
     deadline: duration(plan.deadline),
     owner: plan.owner,
-    pools: plan.pools.map(({ name, slots }) => `${name} of ${slots}`).join(', ') || undefined,
+    pools:
+      plan.pools
+        .map(({ name, slots, rate }) => `${name} of ${slots}${rate ? ` at ${formatRate(rate)}` : ''}`)
+        .join(', ') || undefined,
   };
   return Object.fromEntries(Object.entries(settings).map(([name, value]) => [name, String(value ?? 'none')]));
 }

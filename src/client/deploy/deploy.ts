@@ -2,6 +2,7 @@ import { serverNow } from '../../base/clock.js';
 import { checkSystem, setAside } from '../../define/compile/system.js';
 import { loadDags, type Loaded } from '../../define/load/load.js';
 import type { Plan } from '../../protocol/plan.js';
+import { type PoolSize, sameSize } from '../../protocol/pool.js';
 import { FORMAT } from '../../protocol/release.js';
 import { subscribeToAsset } from '../../temporal/asset.js';
 import { readKeeper, requestSignal, signalKeeper, startKeeper } from '../../temporal/keeper.js';
@@ -210,8 +211,8 @@ async function planStep(
 async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]): Promise<string[]> {
   const { temporal, project } = ctx;
   const plans = steps.map(({ deployment }) => deployment.plan);
-  const pools = new Map(plans.flatMap((plan) => plan.pools.map(({ name, slots }) => [name, slots])));
-  await mapCalls([...pools], ([name, slots]) => resizePool(ctx, name, slots));
+  const pools = new Map(plans.flatMap((plan) => plan.pools.map((pool) => [pool.name, pool])));
+  await mapCalls([...pools], ([name, size]) => resizePool(ctx, name, size));
 
   await mapCalls(steps, async ({ deployment, keeperIsForeign, report: { dagId, action } }) => {
     if (keeperIsForeign) await endKeeper(ctx, dagId);
@@ -230,19 +231,19 @@ async function carryOut(ctx: ClientContext, steps: Step[], staying: Deployment[]
       if (!held || !same({ ...held, deployedAt: 0 }, { ...deployment, deployedAt: 0 })) overtaken.push(dagId);
     },
   );
-  await mapCalls([...pools], ([name, slots]) => settlePool(ctx, name, slots, plans));
+  await mapCalls([...pools], ([name, size]) => settlePool(ctx, name, size, plans));
   const installed = plans.filter(({ id }) => !overtaken.includes(id));
   await awaitListing(ctx, (listed) => installed.every(({ id }) => listed.get(id)?.retired === false));
   return overtaken;
 }
 
 /** A deploy that lost its DAGs to another may have been the last to size their pool, so the Schedule decides. */
-async function settlePool(ctx: ClientContext, name: string, slots: number, plans: Plan[]): Promise<void> {
-  const slotsIn = (plan?: Plan) => plan?.pools.find((pool) => pool.name === name)?.slots;
-  const { id } = plans.find((plan) => slotsIn(plan) !== undefined)!;
-  await resizePool(ctx, name, slots);
-  const deployed = slotsIn((await readSchedule(ctx.temporal, id))?.deployment?.plan) ?? slots;
-  if (deployed !== slots) await settlePool(ctx, name, deployed, plans);
+async function settlePool(ctx: ClientContext, name: string, size: PoolSize, plans: Plan[]): Promise<void> {
+  const sizeIn = (plan?: Plan) => plan?.pools.find((pool) => pool.name === name);
+  const { id } = plans.find((plan) => sizeIn(plan) !== undefined)!;
+  await resizePool(ctx, name, size);
+  const deployed = sizeIn((await readSchedule(ctx.temporal, id))?.deployment?.plan) ?? size;
+  if (!sameSize(deployed, size)) await settlePool(ctx, name, deployed, plans);
 }
 
 /** Has keepers record the tasks that others wait for, so that those outlive Temporal's retention. */

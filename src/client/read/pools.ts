@@ -1,9 +1,11 @@
-import { POOL_SIGNALS } from '../../protocol/pool.js';
+import { serverNow } from '../../base/clock.js';
+import { POOL_SIGNALS, type PoolSize, resizeMessage, sameSize } from '../../protocol/pool.js';
+import { formatRate } from '../../timetable/rate.js';
 import { readPool, readPools, signalPool } from '../../temporal/pools.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { projectDags } from './open-dag.js';
 import type { PoolClaim, PoolReport } from '../types.js';
-import { holdersOf, lineOf, type OwnedClaim, type PoolMemo } from '../../core/pool/index.js';
+import { holdersOf, lineOf, nextGrant, type OwnedClaim, type PoolMemo } from '../../core/pool/index.js';
 
 function claimReport({
   borrower: { dagId, runId },
@@ -13,8 +15,17 @@ function claimReport({
 }
 
 function poolReport({ pool, waiting }: PoolMemo): PoolReport {
-  const { name, slots } = pool;
-  return { name, slots, holders: holdersOf(pool).map(claimReport), waiters: lineOf(pool).map(claimReport), waiting };
+  const { name, slots, rate } = pool;
+  const next = nextGrant(pool);
+  return {
+    name,
+    slots,
+    ...(rate && { rate: formatRate(rate) }),
+    ...(next > serverNow() && next < Infinity && { nextStart: new Date(next).toISOString() }),
+    holders: holdersOf(pool).map(claimReport),
+    waiters: lineOf(pool).map(claimReport),
+    waiting,
+  };
 }
 
 /** The pools that the project's DAGs name or its runs still use, by name. It needs no worker. */
@@ -27,8 +38,8 @@ export async function listPools(ctx: ClientContext): Promise<PoolReport[]> {
 }
 
 /** Creates the pool or gives it a new size, with no worker. The same size again changes nothing. */
-export async function resizePool({ temporal, project }: ClientContext, name: string, slots: number): Promise<void> {
+export async function resizePool({ temporal, project }: ClientContext, name: string, size: PoolSize): Promise<void> {
   const found = await readPool(temporal, project, name);
-  if (found?.open && !found.behind && found.state.pool.slots === slots) return;
-  await signalPool(temporal, { project, name, slots }, POOL_SIGNALS.resize, slots);
+  if (found?.open && !found.behind && sameSize(found.state.pool, size)) return;
+  await signalPool(temporal, { ...size, project, name }, POOL_SIGNALS.resize, resizeMessage(size));
 }

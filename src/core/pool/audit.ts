@@ -1,7 +1,7 @@
 // A terminated run says nothing, so a pool asks after the runs that have been silent.
 import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import { memoOf } from './memo.js';
-import { holdersOf, lineOf, type Pool } from './pool.js';
+import { countStarts, holdersOf, lineOf, type Pool } from './pool.js';
 
 /** Temporal Cloud bills each audit, so an old lease is asked after less often. A dead holder matters more while others wait. */
 const SILENCE_MS = { contended: { least: 5000, most: 120_000 }, calm: { least: 60_000, most: 600_000 } };
@@ -51,6 +51,9 @@ export function isGone({ chain }: Suspect, latest: LatestPass | undefined, now: 
 
 /** Frees the slots of the `gone` chains, and leaves the other suspects in peace for a while. */
 export function takeAudit(pool: Pool, suspects: Suspect[], gone: string[], now: number): void {
-  for (const chain of gone) delete pool.borrowers[chain];
+  for (const chain of gone) {
+    countStarts(pool, pool.borrowers[chain]?.claims ?? [], now);
+    delete pool.borrowers[chain];
+  }
   for (const { chain } of suspects) if (pool.borrowers[chain]) pool.borrowers[chain].seenAt = now;
 }

@@ -6,6 +6,7 @@ export {
   holdersOf,
   lineOf,
   newPool,
+  nextGrant,
   type Notice,
   type OwnedClaim,
   type Pool,

@@ -1,14 +1,16 @@
 // One pool's decisions, as pure functions that update it in place. Times are epoch milliseconds.
 import type { Message } from '../../protocol/messages.js';
-import type { Claim, ClaimsMessage, Grant } from '../../protocol/pool.js';
+import type { Claim, ClaimsMessage, Grant, PoolSize, StartedMessage } from '../../protocol/pool.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { Revival } from '../../protocol/service.js';
+import { addStarts, roomAt, type Starts } from './starts.js';
 
-export interface Pool {
+export interface Pool extends PoolSize {
   format: number;
   project: string;
   name: string;
-  slots: number;
+  /** Only with a rate. */
+  starts?: Starts[];
   /** The runs that hold a slot or wait for one, by `chain`. */
   borrowers: Record<string, Borrower>;
 }
@@ -25,6 +27,8 @@ export interface Borrower extends Omit<ClaimsMessage, 'claims' | 'reminder'> {
 
 export interface PoolClaim extends Omit<Claim, 'held'> {
   heldSince?: number;
+  /** It is among the pool's `starts`. Until then, a lease counts as one that may start at any moment. */
+  started?: true;
 }
 
 export interface OwnedClaim {
@@ -34,11 +38,12 @@ export interface OwnedClaim {
 
 export type Notice = Grant & { runId: string };
 
-export const newPool = (project: string, name: string, slots: number): Pool => ({
+export const newPool = (project: string, name: string, { slots, rate }: PoolSize): Pool => ({
   format: FORMAT,
   project,
   name,
   slots,
+  rate,
   borrowers: {},
 });
 
@@ -55,8 +60,41 @@ export const lineOf = (pool: Pool): OwnedClaim[] =>
     .filter(({ claim }) => !isHeld(claim))
     .sort((a, b) => b.claim.priority - a.claim.priority || a.claim.since - b.claim.since);
 
-function noticeOf({ name, slots }: Pool, { runId, chain }: Borrower, claims: PoolClaim[]): Notice {
-  return { runId, chain, pool: name, slots, tokens: claims.map(({ token }) => token) };
+function noticeOf({ name, slots, rate }: Pool, { runId, chain }: Borrower, claims: PoolClaim[]): Notice {
+  return { runId, chain, pool: name, slots, rate, tokens: claims.map(({ token }) => token) };
+}
+
+const attemptsOf = ({ attempts = 1 }: PoolClaim): number => attempts;
+const mayStart = (claim: PoolClaim): boolean => isHeld(claim) && !claim.started;
+
+/** For leases that a worker has begun, or that have ended with no word of that, and so may have begun just now. */
+export function countStarts(pool: Pool, claims: PoolClaim[], now: number): void {
+  if (!pool.rate) return;
+  for (const claim of claims.filter(mayStart)) {
+    claim.started = true;
+    pool.starts = addStarts(pool.starts ?? [], pool.rate, attemptsOf(claim), now);
+  }
+}
+
+function takeStarted(pool: Pool, { runId, token, since }: StartedMessage, now: number): void {
+  const claims = Object.values(pool.borrowers).flatMap((borrower) => (borrower.runId === runId ? borrower.claims : []));
+  countStarts(
+    pool,
+    claims.filter((claim) => claim.token === token && claim.since === since),
+    now,
+  );
+}
+
+/** The leases that are out will send no word of their start if the pool had no rate, so they count as begun. */
+function resize(pool: Pool, { slots, rate }: PoolSize, now: number): void {
+  const hadRate = pool.rate !== undefined;
+  Object.assign(pool, { slots, rate, starts: rate && pool.starts });
+  if (!hadRate)
+    countStarts(
+      pool,
+      holdersOf(pool).map(({ claim }) => claim),
+      now,
+    );
 }
 
 /**
@@ -67,11 +105,13 @@ export function takeClaims(pool: Pool, message: ClaimsMessage, now: number): Not
   const { claims: listed, reminder, ...sender } = message;
   const before = pool.borrowers[sender.chain];
   if (before && before.serial >= sender.serial) return [];
-  const leases = new Map(before?.claims.map(({ token, heldSince }) => [token, heldSince]));
-  const claims = listed.map(({ held, ...claim }) => ({
-    ...claim,
-    heldSince: leases.get(claim.token) ?? (held && now),
-  }));
+  const earlier = new Map(before?.claims.map((claim) => [claim.token, claim]));
+  const claims = listed.map(({ held, ...claim }): PoolClaim => {
+    const { heldSince = held && now, started } = earlier.get(claim.token) ?? {};
+    return { ...claim, heldSince, started };
+  });
+  for (const { token } of listed) earlier.delete(token);
+  countStarts(pool, [...earlier.values()], now);
   const borrower = { ...sender, claims, seenAt: now };
   if (claims.length > 0) pool.borrowers[sender.chain] = borrower;
   else delete pool.borrowers[sender.chain];
@@ -81,16 +121,34 @@ export function takeClaims(pool: Pool, message: ClaimsMessage, now: number): Not
 
 /** Gives the notices that a reminder asks for. */
 export function takeMessage(pool: Pool, { name, payload }: Message<'pool'>, now: number): Notice[] {
-  if (name === 'resize') pool.slots = payload;
+  if (name === 'resize') resize(pool, payload, now);
+  if (name === 'started') takeStarted(pool, payload, now);
   return name === 'claims' ? takeClaims(pool, payload, now) : [];
 }
 
-/** Fills the free slots, with one notice for each run. */
+/** The claims for which there is a free slot, in order, each with the time from which the rate admits it. */
+function servable(pool: Pool): (OwnedClaim & { at: number })[] {
+  const { slots, rate, starts = [] } = pool;
+  const held = holdersOf(pool).map(({ claim }) => claim);
+  if (held.length >= slots) return [];
+  let promised = held.filter(mayStart).reduce((sum, claim) => sum + attemptsOf(claim), 0);
+  return lineOf(pool)
+    .slice(0, slots - held.length)
+    .map((owned) => {
+      const at = rate ? roomAt(starts, rate, promised, attemptsOf(owned.claim)) : -Infinity;
+      promised += attemptsOf(owned.claim);
+      return { ...owned, at };
+    });
+}
+
+/** When the rate next admits a claim that has a free slot. Infinity if time alone changes nothing. */
+export const nextGrant = (pool: Pool): number => (pool.rate && servable(pool)[0]?.at) ?? Infinity;
+
+/** Fills the free slots as far as the rate allows, with one notice for each run. */
 export function grant(pool: Pool, now: number): Notice[] {
-  const free = pool.slots - holdersOf(pool).length;
-  if (free <= 0) return [];
   const served = new Map<Borrower, PoolClaim[]>();
-  for (const { borrower, claim } of lineOf(pool).slice(0, free)) {
+  for (const { borrower, claim, at } of servable(pool)) {
+    if (at > now) break;
     claim.heldSince = now;
     served.set(borrower, [...(served.get(borrower) ?? []), claim]);
   }

@@ -1,5 +1,5 @@
 // A run's messages to pools. One to each is under way at a time, so they arrive in order and a busy run sends fewer.
-import type { ClaimsMessage } from '../../protocol/pool.js';
+import type { ClaimsMessage, PoolSize } from '../../protocol/pool.js';
 import type { Command } from './driver.js';
 
 type Claims = Extract<Command, { type: 'claim' }>;
@@ -18,7 +18,7 @@ interface PoolLink {
 
 export interface OutgoingClaims {
   /** The size of the pool, if it has to be started. */
-  slots: number;
+  size: PoolSize;
   message: ClaimsMessage;
 }
 
@@ -40,8 +40,8 @@ export class ClaimOutbox {
     Object.assign(link, { unsent: false, sending: true, remindAt: undefined });
     // Taken from the clock, it goes on rising when the run continues as new.
     const serial = (this.serial = Math.max(this.serial + 1, now * 1000));
-    const { slots, claims, more } = link.latest;
-    return { slots, message: { ...this.sender, serial, claims, more, reminder: link.reminders > 0 || undefined } };
+    const { size, claims, more } = link.latest;
+    return { size, message: { ...this.sender, serial, claims, more, reminder: link.reminders > 0 || undefined } };
   }
 
   delivered(pool: string, now: number): void {

@@ -3,7 +3,7 @@ import type { Claim } from '../../protocol/pool.js';
 import type { Command, LaneKind, Work } from './driver.js';
 import { heartbeatShare } from './heartbeat-budget.js';
 import { withdraw } from './jobs.js';
-import { advance, asksForKeys, firstIn, frontOf } from './lanes.js';
+import { advance, asksForKeys, firstIn, frontOf, isAtMaxParallel } from './lanes.js';
 import { keyedSource } from './mapping.js';
 import { summaryOf, workOf } from './requests.js';
 import { instanceAt, type LiveRun } from './live-run.js';
@@ -18,7 +18,7 @@ const CLAIMS = { least: 16, most: 200 };
 const freeCapacity = (run: LiveRun): number => (run.pass.plan.maxParallel ?? Infinity) - run.active;
 
 function mayClaim(run: LiveRun, pool: string, priority: number): boolean {
-  const wanted = Math.min(CLAIMS.most, Math.max(CLAIMS.least, run.poolSlots.get(pool) ?? 0), freeCapacity(run));
+  const wanted = Math.min(CLAIMS.most, Math.max(CLAIMS.least, run.poolSizes.get(pool)?.slots ?? 0), freeCapacity(run));
   let ahead = 0;
   for (const { claim } of run.claiming) if (claim!.pool === pool && claim!.priority >= priority) ahead++;
   return ahead < wanted;
@@ -26,6 +26,7 @@ function mayClaim(run: LiveRun, pool: string, priority: number): boolean {
 
 /** Work never overlaps an unwanted attempt of its own task. */
 function isHeldUp(run: LiveRun, node: Node): boolean {
+  if (isAtMaxParallel(node)) return true;
   for (const job of run.unwantedJobs) if (job.taskId === node.spec.id) return true;
   return false;
 }
@@ -65,6 +66,9 @@ function formJob(run: LiveRun, lane: Lane, node: Node): Job {
   const members: number[] = [];
   const job: Job = { id: ++run.pass.counter, taskId: node.spec.id, members, stage: 'claiming' };
   if (asksForKeys(node, firstIn(node))) job.keysOf = keyedSource(run, node);
+  const rate = lane.pool === undefined ? undefined : run.poolSizes.get(lane.pool)?.rate;
+  const most = Math.min(node.spec.batch ?? 1, rate?.count ?? Infinity);
+  node.jobs++;
   do {
     const instance = instanceAt(node, firstIn(node));
     if (instance.losses && members.length > 0) break;
@@ -72,7 +76,7 @@ function formJob(run: LiveRun, lane: Lane, node: Node): Job {
     members.push(firstIn(node));
     advance(lane, node);
     if (instance.losses) break;
-  } while (members.length < (node.spec.batch ?? 1) && frontOf(lane) === node);
+  } while (members.length < most && frontOf(lane) === node);
   return (run.pass.jobs[job.id] = job);
 }
 
@@ -130,14 +134,15 @@ export function takeSlots(run: LiveRun, pool: string, tokens: number[]): void {
 }
 
 export function claimsOn(run: LiveRun, pool: string): Extract<Command, { type: 'claim' }> {
-  const claims = Object.values(run.pass.jobs).flatMap(({ id, claim, stage }): Claim[] => {
+  const claims = Object.values(run.pass.jobs).flatMap(({ id, claim, stage, members }): Claim[] => {
     if (claim?.pool !== pool) return [];
     const { task, priority, since } = claim;
-    return [{ token: id, task, priority, since, held: stage === 'claiming' ? undefined : true }];
+    const attempts = members.length > 1 ? members.length : undefined;
+    return [{ token: id, task, priority, since, attempts, held: stage === 'claiming' ? undefined : true }];
   });
   let more = 0;
   for (const lane of run.lanes.values())
     if (lane.pool === pool && !isUnserved(run, lane.queue) && frontOf(lane)) more += lane.size;
-  const slots = run.pass.plan.pools.find(({ name }) => name === pool)?.slots ?? run.poolSlots.get(pool) ?? 1;
-  return { type: 'claim', pool, slots, claims, more };
+  const size = run.pass.plan.pools.find(({ name }) => name === pool) ?? run.poolSizes.get(pool) ?? { slots: 1 };
+  return { type: 'claim', pool, size, claims, more };
 }

@@ -1,6 +1,6 @@
 // What passes between the engine and whatever drives it.
 import type { Observation } from '../../protocol/observation.js';
-import type { Claim } from '../../protocol/pool.js';
+import type { Claim, PoolSize } from '../../protocol/pool.js';
 import type { AssetEvent, Decision, TaskError } from '../../protocol/report.js';
 import type { OrdersMessage, Release, RunProgress, Watch } from '../../protocol/run.js';
 import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
@@ -50,7 +50,7 @@ export type RunEvent =
   | { type: 'reset' }
   /** A worker has answered a `probe`. */
   | { type: 'served'; route: Route }
-  | { type: 'granted'; pool: string; slots: number; tokens: number[] }
+  | ({ type: 'granted'; pool: string; tokens: number[] } & PoolSize)
   | ({ type: 'orders' } & OrdersMessage);
 
 /** A standalone run gives only `abort` and `observe`. */
@@ -66,7 +66,7 @@ export type Command =
   | { type: 'redeliver'; request: CallbackRequest; tried: Redelivery }
   | { type: 'announce'; event: AssetEvent }
   /** All that the run now holds and asks of a pool. */
-  | { type: 'claim'; pool: string; slots: number; claims: Claim[]; more: number };
+  | { type: 'claim'; pool: string; size: PoolSize; claims: Claim[]; more: number };
 
 /** Ready work of one sort, which a driver may hold back. */
 export interface LaneKind {

@@ -2,10 +2,11 @@
 import type { Explanation, WhyCause } from '../../protocol/report.js';
 import { formatDate } from '../../timetable/date.js';
 import { formatDuration } from '../../timetable/duration.js';
+import { formatRate } from '../../timetable/rate.js';
 import { command } from './command-line.js';
 import { haltCause } from './halt.js';
 import { openHolders } from './holds.js';
-import { poolOf, queueOf } from './lanes.js';
+import { isAtMaxParallel, poolOf, queueOf } from './lanes.js';
 import { explainRefusal } from './misfits.js';
 import { listNames } from './names.js';
 import { consumerOf } from './needs.js';
@@ -113,12 +114,18 @@ function whyQueued(run: LiveRun, { node, item }: InstanceRef, started: Started):
   const pool = poolOf(run, node, item);
   const { maxParallel = Infinity } = run.pass.plan;
   if (handBacks && node.record.refusal) return ['unknown_task', explainRefusal(run, node.record.refusal)];
+  const next = 'it starts when one ends, or raise maxParallel';
+  if (job === undefined && isAtMaxParallel(node)) {
+    const cap = `its maxParallel of ${node.spec.maxParallel} under way`;
+    return ['max_parallel', `is ready, but "${node.spec.id}" already has ${cap}; ${next}`];
+  }
   if (job === undefined && run.active >= maxParallel) {
-    const next = 'it starts when one ends, or raise maxParallel';
     return ['max_parallel', `is ready, but the run already has its maxParallel of ${maxParallel} running; ${next}`];
   }
   if (state === 'queued' && pool !== undefined && !isUnserved(run, queue)) {
-    return ['pool', `is waiting for a slot in the pool "${pool}"; \`tempodag pools\` shows who holds them`];
+    const rate = run.poolSizes.get(pool)?.rate;
+    const limit = rate ? `, which starts at most ${formatRate(rate)}` : '';
+    return ['pool', `is waiting for a slot in the pool "${pool}"${limit}; \`tempodag pools\` shows who holds them`];
   }
   const served = Object.values(run.pass.jobs).some(({ id, taskId }) => {
     const other = run.byId.get(taskId);

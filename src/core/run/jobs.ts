@@ -5,7 +5,10 @@ import type { Instance, Job } from './state.js';
 export function dropJob(run: LiveRun, job: Job): void {
   delete run.pass.jobs[job.id];
   run.claiming.delete(job);
-  if (run.unwantedJobs.delete(job)) stepBackIn(run.byId.get(job.taskId));
+  run.unwantedJobs.delete(job);
+  const node = run.byId.get(job.taskId);
+  if (node) node.jobs--;
+  stepBackIn(node);
   if (job.stage !== 'claiming') run.active--;
   if (job.claim) run.changedPools.add(job.claim.pool);
 }

@@ -13,6 +13,8 @@ export const asksForKeys = (node: Node, item: number): boolean => item === WHOLE
 export const poolOf = (run: LiveRun, node: Node, item: number): string | undefined =>
   run.pass.standalone || asksForKeys(node, item) ? undefined : node.policy.pool;
 
+export const isAtMaxParallel = ({ jobs, spec }: Node): boolean => jobs >= (spec.maxParallel ?? Infinity);
+
 export function lineUp(run: LiveRun, node: Node, item: number): void {
   const kind = { queue: queueOf(node), checks: node.spec.kind === 'sensor', pool: poolOf(run, node, item) };
   const key = JSON.stringify([kind.queue, kind.checks, kind.pool]);

@@ -1,5 +1,6 @@
 // A pass with the indexes that let one event touch only what it can affect. All but `pass` can be rebuilt from it.
 import { policyOf } from '../../protocol/policy.js';
+import type { PoolSize } from '../../protocol/pool.js';
 import type { TaskState } from '../../protocol/report.js';
 import type { Command } from './driver.js';
 import { Heap } from './heap.js';
@@ -18,7 +19,7 @@ export interface LiveRun extends Indexes {
   progressed: boolean;
   changedPools: Set<string>;
   /** Sizes that pools have reported, which a deploy may have changed. */
-  poolSlots: Map<string, number>;
+  poolSizes: Map<string, PoolSize>;
   /** The queues on which no worker took up a job that held a slot. */
   unserved: Map<string, { misses: number; probing: boolean }>;
   /** The ids of the callbacks that are under way. */
@@ -96,6 +97,7 @@ function nodesOf({ plan, tasks }: PassState): Node[] {
       openItems: 0,
       line: [],
       head: 0,
+      jobs: 0,
     };
     countItems(node);
     for (const source of sources) source.followers.push(node);
@@ -113,9 +115,11 @@ function nodesOf({ plan, tasks }: PassState): Node[] {
 /** Indexes the graph, which is all that a reader needs. `restore` fills in the rest. */
 export function indexesOf(pass: PassState): Indexes {
   const nodes = nodesOf(pass);
+  const byId = new Map(nodes.map((node) => [node.spec.id, node]));
+  for (const { taskId } of Object.values(pass.jobs)) if (byId.has(taskId)) byId.get(taskId)!.jobs++;
   return {
     nodes,
-    byId: new Map(nodes.map((node) => [node.spec.id, node])),
+    byId,
     agenda: [],
     lanes: new Map(),
     alarms: new Heap((a, b) => a.at - b.at),
@@ -140,7 +144,7 @@ export function runOf(pass: PassState, now = pass.endedAt ?? pass.startedAt): Li
     commands: [],
     progressed: false,
     changedPools: new Set(),
-    poolSlots: new Map(pass.plan.pools.map(({ name, slots }) => [name, slots])),
+    poolSizes: new Map(pass.plan.pools.map(({ name, ...size }) => [name, size])),
     unserved: new Map(),
     calling: new Set(),
     leastPause: 0,

@@ -28,7 +28,9 @@ export interface Node {
   /** Its queued instances, oldest first, from position `head` on. */
   line: number[];
   head: number;
-  /** The lane that it goes back to when one of its unwanted jobs has stopped. */
+  /** How many jobs it has, at any stage. */
+  jobs: number;
+  /** The lane that it goes back to when one of its jobs has ended. */
   steppedOutOf?: Lane;
   /** What its items were last judged on, apart from their own parents. */
   judgedOn?: string;

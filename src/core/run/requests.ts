@@ -70,6 +70,7 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
     timeout: spec.kind === 'sensor' ? undefined : policy.timeout,
     inlineLimit: inlineLimitOf(run, node),
     heartbeatBytes: job.heartbeatBytes,
+    rated: job.claim && run.poolSizes.get(job.claim.pool)?.rate && { pool: job.claim.pool, since: job.claim.since },
     isolate: spec.isolate ?? (instanceAt(node, members[0]!).losses ? true : undefined),
   };
 }

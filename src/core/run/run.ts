@@ -92,7 +92,7 @@ function take(run: LiveRun, event: RunEvent): void {
     case 'served':
       return noteServed(run, event.route);
     case 'granted':
-      run.poolSlots.set(event.pool, event.slots);
+      run.poolSizes.set(event.pool, { slots: event.slots, rate: event.rate });
       return takeSlots(run, event.pool, event.tokens);
     case 'orders':
       return applyOrders(run, event);

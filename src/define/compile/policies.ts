@@ -1,9 +1,10 @@
 import type { Plan, Policy, TaskKind } from '../../protocol/plan.js';
 import { DEFAULT_QUEUE } from '../../protocol/names.js';
-import { isPool } from '../spec/resources.js';
+import { sameSize } from '../../protocol/pool.js';
 import { cached, SECOND } from '../../timetable/units.js';
 import type { Options } from './options.js';
-import { duration, id, integer, name, positiveDuration, refuse, type Reader } from './readers.js';
+import { describeClash, pool, SHARE_THE_POOL } from './pools.js';
+import { duration, id, integer, positiveDuration, refuse, type Reader } from './readers.js';
 import { TASK_DEFAULTS } from './task-defaults.js';
 
 export const POLICY_OPTIONS = [
@@ -19,7 +20,7 @@ export const POLICY_OPTIONS = [
 
 const BUILT_IN: Policy = { retries: 0, retryDelay: 10 * SECOND, retryBackoff: 1, priority: 0 };
 
-const [count, slots, rank] = [integer(0), integer(1), integer()];
+const [count, rank] = [integer(0), integer()];
 
 const factor: Reader<number> = (value) =>
   Number.isFinite(value) && (value as number) >= 1
@@ -30,7 +31,7 @@ const factor: Reader<number> = (value) =>
 export class Policies {
   readonly list: Policy[] = [];
   private readonly positions = new Map<string, number>();
-  private readonly sizes = new Map<string, number>();
+  private readonly sizes = new Map<string, Plan['pools'][number]>();
   private readonly defaults: Policy;
 
   constructor(defaults: Options) {
@@ -40,7 +41,7 @@ export class Policies {
   }
 
   get pools(): Plan['pools'] {
-    return [...this.sizes.keys()].sort().map((name) => ({ name, slots: this.sizes.get(name)! }));
+    return [...this.sizes.keys()].sort().map((name) => this.sizes.get(name)!);
   }
 
   /** The position in `list` of a task's policy. */
@@ -71,21 +72,11 @@ export class Policies {
   }
 
   private readPool(options: Options): string | undefined {
-    const pool = options.read('pool', (value) =>
-      isPool(value)
-        ? { name: name(value.name), slots: slots(value.slots) }
-        : refuse(value, 'a pool', "Write pool('warehouse', 4), with its name and its number of slots."),
-    );
-    if (!pool) return undefined;
-    const known = cached(this.sizes, pool.name, () => pool.slots);
-    if (known !== pool.slots) {
-      options.report(
-        `The pool "${pool.name}" has ${pool.slots} slots here, and ${known} elsewhere in this DAG.`,
-        SHARE_THE_POOL,
-      );
-    }
-    return pool.name;
+    const own = options.read('pool', pool);
+    if (!own) return undefined;
+    const known = cached(this.sizes, own.name, () => own);
+    if (!sameSize(own, known))
+      options.report(`${describeClash(own.name, own, known)} elsewhere in this DAG.`, SHARE_THE_POOL);
+    return own.name;
   }
 }
-
-export const SHARE_THE_POOL = 'Define the pool once, and use that value everywhere.';

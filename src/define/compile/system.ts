@@ -1,8 +1,9 @@
 import type { Plan } from '../../protocol/plan.js';
+import { type PoolSize, sameSize } from '../../protocol/pool.js';
 import { cached } from '../../timetable/units.js';
 import { didYouMean, type Fault } from './fault.js';
 import { formatCycle, sortParentsFirst } from './order.js';
-import { SHARE_THE_POOL } from './policies.js';
+import { describeClash, SHARE_THE_POOL } from './pools.js';
 
 /**
  * The faults between DAGs, each under the id of one of `plans`. DAGs in `alreadyDeployed` count as known, except those
@@ -72,16 +73,16 @@ function checkCycles(plans: Plan[], fresh: Set<string>): Fault[] {
 
 /** A size that differs only from a deployed DAG's is no fault: that is how a pool is resized. */
 function checkPools(plans: Plan[]): Fault[] {
-  const sizes = new Map<string, Map<number, string>>();
-  for (const { id, pools } of plans)
-    for (const { name, slots } of pools) cached(sizes, name, () => new Map()).set(slots, id);
+  const sizes = new Map<string, Map<string, { dagId: string; size: PoolSize }>>();
+  for (const { id: dagId, pools } of plans)
+    for (const size of pools) cached(sizes, size.name, () => new Map()).set(JSON.stringify(size), { dagId, size });
   return plans.flatMap(({ id: dagId, pools }) =>
-    pools.flatMap(({ name, slots }) => {
-      const other = [...sizes.get(name)!].find(([size]) => size !== slots);
+    pools.flatMap((own) => {
+      const other = [...sizes.get(own.name)!.values()].find(({ size }) => !sameSize(size, own));
       if (!other) return [];
       return {
         dagId,
-        cause: `The pool "${name}" has ${slots} slots here, and ${other[0]} in DAG "${other[1]}".`,
+        cause: `${describeClash(own.name, own, other.size)} in DAG "${other.dagId}".`,
         fix: SHARE_THE_POOL,
       };
     }),

@@ -12,7 +12,7 @@ import * as read from './readers.js';
 import { checkHasPast, type TaskDefaults } from './task-defaults.js';
 
 const NODE = ['id', 'description', 'owner', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
-const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate'];
+const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate', 'maxParallel'];
 const OPTIONS: Record<TaskKind, Set<string>> = {
   task: new Set([...CODE, 'run', 'batch']),
   shell: new Set([...CODE, 'command', 'env', 'cwd', 'exitCodes', 'batch']),
@@ -25,7 +25,7 @@ const OPTIONS: Record<TaskKind, Set<string>> = {
 
 const CALLBACKS = ['onFailure', 'onRetry', 'onWaiting'] as const;
 
-const [rule, onTimeout, batch] = [read.oneOf(TRIGGER_RULES), read.oneOf(['fail', 'skip']), read.integer(1)];
+const [rule, onTimeout, positive] = [read.oneOf(TRIGGER_RULES), read.oneOf(['fail', 'skip']), read.integer(1)];
 
 interface DagFacts {
   edges: EdgeReader;
@@ -57,7 +57,8 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
     teardown: set('teardown'),
     dependsOnPast: (options.read('dependsOnPast', read.flag) ?? dag.defaults.dependsOnPast) || undefined,
     isolate: set('isolate'),
-    batch: options.read('batch', batch),
+    batch: options.read('batch', positive),
+    maxParallel: options.read('maxParallel', positive),
     produces: unlessEmpty(options.list('produces', read.assetName).sort()),
     callbacks: unlessEmpty(CALLBACKS.filter(hasCallback)),
     ...readKind(kind, options),
@@ -115,8 +116,10 @@ function message(value: unknown): Partial<PlanTask> {
 function checkCombinations(task: Task, compiled: PlanTask, options: Options, dag: DagFacts): void {
   const { report } = options;
   const mapped = eachSourcesOf(task).length > 0;
-  if (compiled.batch && !mapped)
-    report('`batch` is set on a task that is not mapped.', 'Remove it, or give the task an each() input.');
+  for (const name of ['batch', 'maxParallel'] as const) {
+    if (compiled[name] && !mapped)
+      report(`\`${name}\` is set on a task that is not mapped.`, 'Remove it, or give the task an each() input.');
+  }
   if (mapped && (task.kind === 'waitFor' || task.kind === 'approval')) {
     report(
       `${task.kind}() cannot be mapped with each().`,

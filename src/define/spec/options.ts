@@ -71,6 +71,8 @@ export interface CodeOptions<Inputs, Schema> extends PolicyOptions {
 export interface BatchOptions {
   /** On a mapped task: this many short items travel in one activity. States, retries and results stay per item. */
   batch?: number;
+  /** On a mapped task: the most items, or batches, at once in a run. */
+  maxParallel?: number;
 }
 
 export type Environment = Readonly<Record<string, string | Secret | undefined>>;

@@ -9,6 +9,12 @@ export interface Secret extends Branded<'secret'> {
 export interface Pool extends Branded<'pool'> {
   readonly name: string;
   readonly slots: number;
+  readonly options?: PoolOptions;
+}
+
+export interface PoolOptions {
+  /** The most attempts that start in any such span, as in `'6/s'`, `'100/m'` or `'1/10s'`. */
+  rate?: string;
 }
 
 export interface Asset extends Branded<'asset'> {
@@ -43,8 +49,8 @@ function refuseAsText(): never {
 }
 
 /** Lets at most `slots` tasks run at once, across all the DAGs and workers of the project. */
-export function pool(name: string, slots: number): Pool {
-  return { $tempodag: 'pool', name, slots };
+export function pool(name: string, slots: number, options?: PoolOptions): Pool {
+  return { $tempodag: 'pool', name, slots, options };
 }
 
 /** Names data that a task `produces`, and that a DAG can start on with `onAssets`. */

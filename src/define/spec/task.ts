@@ -86,6 +86,7 @@ export function sensor<
 >(
   options: NodeOptions<After, Rule, Teardown> &
     CodeOptions<Inputs, Schema> &
+    Pick<BatchOptions, 'maxParallel'> &
     PollOptions & { run: (context: Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>) => Awaitable<Result> },
 ): NoInfer<TaskOf<Produced<Schema, Exclude<Result, NotYet>>, Inputs, After>> {
   return define('sensor', options);

@@ -18,12 +18,14 @@ import {
   wholeFrom,
 } from '../../base/shape.js';
 import { areOffsets } from '../../timetable/offsets.js';
-import type { TickRule } from '../../timetable/types.js';
+import type { Rate, TickRule } from '../../timetable/types.js';
 import type { Deployment } from '../deployment.js';
 import { migratePlan } from '../migrate-plan.js';
 import { type EachSource, type Plan, type PlanInput, type PlanTask, type Policy, TRIGGER_RULES } from '../plan.js';
 import { NewerFormat } from '../release.js';
 import { duration, time } from './time.js';
+
+export const poolSize = { slots: count, rate: optional(object<Rate>({ count: wholeFrom(1), per: wholeFrom(1) })) };
 
 const texts = listOf(text);
 const offsets = optional(where(text, "a zone's offsets", areOffsets));
@@ -69,6 +71,7 @@ const task = object<PlanTask>({
   dependsOnPast: flag,
   isolate: flag,
   batch: optional(wholeFrom(1)),
+  maxParallel: optional(wholeFrom(1)),
   produces: optional(texts),
   callbacks: optional(listOf(oneOf('onFailure', 'onRetry', 'onWaiting'))),
   every: optional(duration),
@@ -104,7 +107,7 @@ const planFields = object<Plan>({
   deadline: optional(duration),
   callbacks: listOf(oneOf('onFailure', 'onSuccess', 'onWarning', 'onDeadline')),
   params: optional(object({ defaults: optional(json) })),
-  pools: listOf(object({ name: text, slots: count })),
+  pools: listOf(object<Plan['pools'][number]>({ name: text, ...poolSize })),
   policies: listOf(policy),
   tasks: listOf(task),
 });

@@ -1,4 +1,6 @@
+import { POOL_SIGNALS } from '../../protocol/pool.js';
 import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
+import { findPool } from './pool.js';
 import type { WorkerEnd } from './workers.js';
 import type { Workflow } from './workflow.js';
 import { type Settlement, waitForKept, type Work } from '../../core/run/index.js';
@@ -98,6 +100,20 @@ export class Job {
     const { duration, settlement } = server.conditions.perform(this.work.request, server.now);
     this.course = { beganAt: server.now, duration, settlement };
     server.clock.after(duration, () => this.stage === 'running' && this.finish(settlement));
+    this.reportStart(duration);
+  }
+
+  /** As a worker tells a pool with a rate. If it cannot, the pool hears when the slot comes back. */
+  private reportStart(duration: number): void {
+    const { request, id: token } = this.work;
+    if (request.type !== 'attempt' || !request.rated) return;
+    const { pool, since } = request.rated;
+    const { server, id: runId } = this.run;
+    server.clock.after(Math.floor(duration * (1 - 1 / request.instances.length)), () => {
+      const workflow = findPool(server, pool);
+      if (this.stage !== 'running' || this.silence || !workflow?.isOpen) return;
+      workflow.accept({ name: POOL_SIGNALS.started, payload: { runId, token, since } });
+    });
   }
 
   private finish(settlement: Settlement): void {

@@ -81,7 +81,7 @@ export class Messenger {
       claims.delivered(name, run.server.now);
       this.sendClaims(name);
     };
-    const perform = () => signalPool(run.server, { name, slots: next.slots }, signal);
+    const perform = () => signalPool(run.server, { name, ...next.size }, signal);
     sendSignal(run, poolId(PROJECT, name), signal, (found) => (found ? done() : callActivity(run, { perform, done })));
   }
 }

@@ -1,5 +1,5 @@
 import { poolId } from '../../protocol/names.js';
-import { GRANTED_SIGNAL } from '../../protocol/pool.js';
+import { GRANTED_SIGNAL, type PoolSize } from '../../protocol/pool.js';
 import type { Signal } from '../../protocol/service.js';
 import { callActivity, sendSignal } from './calls.js';
 import { type Execution, PROJECT, type Server, throughJson } from './server.js';
@@ -15,6 +15,7 @@ import {
   type PoolMemo,
   grant,
   newPool,
+  nextGrant,
   type Notice,
   type Pool,
   type PoolStart,
@@ -52,6 +53,7 @@ class PoolWorkflow extends Workflow {
       const { runId, ...payload } = notice;
       sendSignal(this, runId, { name: GRANTED_SIGNAL, payload }, (found) => found || undeliverable(pool, notice));
     }
+    this.wakeBy(nextGrant(pool));
     if (this.auditing) return;
     const auditAt = nextAudit(pool);
     if (auditAt <= server.now) this.audit();
@@ -82,11 +84,11 @@ export const findPool = (server: Server, name: string) =>
   server.workflows.get(poolId(PROJECT, name)) as PoolWorkflow | undefined;
 
 /** Starts or revives the pool if it is not open. */
-export function signalPool(server: Server, { name, slots }: { name: string; slots: number }, signal: Signal): true {
+export function signalPool(server: Server, { name, ...size }: { name: string } & PoolSize, signal: Signal): true {
   let workflow = findPool(server, name);
   if (!workflow?.isOpen) {
     if (workflow) server.emit({ type: 'revived', id: workflow.id });
-    const pool = workflow?.readMemo().pool ?? newPool(PROJECT, name, slots);
+    const pool = workflow?.readMemo().pool ?? newPool(PROJECT, name, size);
     workflow = new PoolWorkflow(server, { pool, backlog: workflow?.unread });
   }
   workflow.accept(signal);

@@ -1,6 +1,6 @@
 import type { Request } from '../../protocol/requests.js';
 import type { Plan } from '../../protocol/plan.js';
-import { POOL_SIGNALS } from '../../protocol/pool.js';
+import { POOL_SIGNALS, resizeMessage } from '../../protocol/pool.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { AssetEvent } from '../../protocol/report.js';
 import type { Signal } from '../../protocol/service.js';
@@ -31,7 +31,7 @@ export class System extends Server {
   /** In the order of a real deploy. */
   deploy(plans: Plan[]): void {
     for (const pool of plans.flatMap(({ pools }) => pools)) {
-      signalPool(this, pool, { name: POOL_SIGNALS.resize, payload: pool.slots });
+      signalPool(this, pool, { name: POOL_SIGNALS.resize, payload: resizeMessage(pool) });
     }
     for (const plan of plans) this.deployDag(plan);
     for (const { waitFor } of plans.flatMap(({ tasks }) => tasks)) {

@@ -16,7 +16,7 @@ const from = (run, serial, claims, more = {}) => ({
 const granted = (pool) => grant(pool, 0).map(({ runId, tokens }) => [runId, ...tokens]);
 
 function poolWith(slots, ...messages) {
-  const pool = newPool('shop', 'db', slots);
+  const pool = newPool('shop', 'db', { slots });
   for (const message of messages) takeClaims(pool, message, 0);
   return pool;
 }

@@ -2,6 +2,7 @@
 import { planOf } from '../../../src/define/compile/compile.js';
 import { approval, asset, dag, each, onAssets, pool, sensor, task, waitFor } from '../../../src/index.js';
 import type { Plan } from '../../../src/protocol/plan.js';
+import type { PoolSize } from '../../../src/protocol/pool.js';
 import { Random } from './random.js';
 import { FREQUENT, SECOND, type Timing, TIMINGS } from './timings.js';
 
@@ -56,8 +57,9 @@ function randomTask(random: Random, role: Role, earlier) {
   if (!random.chance(0.25)) return task({ ...options, onFailure: random.maybe(0.1, run) });
   // Every task returns a list, so any parent that runs code can be mapped over.
   const list = parents.find(({ kind }) => kind === 'task');
+  const maxParallel = earlier.length % 2 || undefined;
   const inputs = list ? { ...options.inputs, [list.id]: each(list) } : { ...options.inputs, item: each([1, 2]) };
-  return task({ ...options, rule: undefined, inputs, batch: random.maybe(0.3, 2) });
+  return task({ ...options, rule: undefined, inputs, batch: random.maybe(0.3, 2), maxParallel });
 }
 
 function compileGraph(role: Role, number: number): Promise<Plan> {
@@ -84,10 +86,10 @@ function once<Value>(key: unknown, compile: () => Promise<Value>): Promise<Value
 
 const timingOf = (timing: Timing) => once(timing, () => compileTiming(timing));
 
-async function randomGraph(random: Random, role: Role, slots: number) {
+async function randomGraph(random: Random, role: Role, size: PoolSize) {
   const number = random.between(1, GRAPHS_PER_ROLE);
   const plan = await once(role + number, () => compileGraph(role, number));
-  return { ...plan, pools: plan.pools.map(({ name }) => ({ name, slots })) };
+  return { ...plan, pools: plan.pools.map(({ name }) => ({ name, ...size })) };
 }
 
 const randomLimits = (random: Random) => ({
@@ -96,14 +98,14 @@ const randomLimits = (random: Random) => ({
   timeout: random.maybe(0.1, 30 * SECOND),
 });
 
-async function randomVersions(random: Random, role: Role, slots: number, timing?: Timing): Promise<Versions> {
+async function randomVersions(random: Random, role: Role, size: PoolSize, timing?: Timing): Promise<Versions> {
   const scheduling = timing && {
     ...(await timingOf(timing)),
     catchup: random.chance(0.6),
     delay: random.pick([0, 0, 4 * SECOND]),
   };
-  const plan = { ...(await randomGraph(random, role, slots)), ...scheduling, ...randomLimits(random), version: 'v0' };
-  const { tasks, policies, pools } = await randomGraph(random, role, slots);
+  const plan = { ...(await randomGraph(random, role, size)), ...scheduling, ...randomLimits(random), version: 'v0' };
+  const { tasks, policies, pools } = await randomGraph(random, role, size);
   const changes: Partial<Plan>[] = [randomLimits(random), { tasks, policies, pools }];
   const changesSchedule = FREQUENT.includes(timing) && random.chance(0.4);
   if (changesSchedule) {
@@ -130,10 +132,11 @@ const SYSTEMS: Role[][] = [
 
 export async function randomDags(seed: number): Promise<Versions[]> {
   const random = new Random(~seed);
-  const slots = random.between(1, 2);
+  const rate = seed % 3 === 0 ? { count: 2, per: 5 * SECOND } : undefined;
+  const size = { slots: random.between(1, 2), rate };
   const source = random.pick(TIMINGS);
   const timings = { source, follower: random.chance(0.7) ? source : random.pick(FREQUENT) };
   const dags = [];
-  for (const role of random.pick(SYSTEMS)) dags.push(await randomVersions(random, role, slots, timings[role]));
+  for (const role of random.pick(SYSTEMS)) dags.push(await randomVersions(random, role, size, timings[role]));
   return dags;
 }

@@ -62,6 +62,11 @@ describe('it catches a planted fault', () => {
     await expectCaught(/has \d tasks running/);
   });
 
+  test('a start too many, by a pool that forgets the earlier ones', async () => {
+    plant(pool, 'grant', (grant, state, now) => grant({ ...state, starts: [] }, now));
+    await expectCaught(/started \d tasks within its span/);
+  });
+
   test('a recorded task that runs again, after its run continues as new', async () => {
     plant(engine, 'runFromInput', (runFromInput, start, ...rest) => {
       if (start.continued?.tasks[0].output) start.continued.tasks[0] = { state: 'pending' };

@@ -27,6 +27,11 @@ export const capsHold: Invariant = ({ history }) => {
 
       const own = all.filter((job) => job.pass === pass).length;
       if (own > highest(plans, 'maxParallel')) broken(runId, `runs ${own} tasks at once`);
+      const cap = Math.max(
+        ...plans.map(({ tasks }) => tasks.find(({ id }) => id === work.label)?.maxParallel ?? Infinity),
+      );
+      const items = [...running].filter(([{ label }, job]) => job.pass === pass && label === work.label).length;
+      if (items > cap) broken(runId, `runs ${items} jobs of ${work.label} at once`);
       // A terminated run cannot wait for a worker that is cut off.
       const pooled = all.filter((job) => job.isPooled && !(job.wasCutOff && job.pass.terminated)).length;
       if (isPooled && pooled > plans[0].pools[0].slots) broken('simulation/:pool', `has ${pooled} tasks running`);
@@ -40,5 +45,18 @@ export const capsHold: Invariant = ({ history }) => {
     },
     workers_cut_off: () => running.forEach((job) => (job.wasCutOff = true)),
     work_stopped: ({ work }) => running.delete(work),
+  };
+};
+
+export const ratesHold: Invariant = (world) => {
+  let starts: number[] = [];
+  return {
+    work_began({ work: { request } }) {
+      if (request.type !== 'attempt' || !request.rated) return;
+      const { count, per } = world.history.plansOf(request.run.dagId).flatMap(({ pools }) => pools)[0].rate;
+      // The later items of a batch begin at times that no event shows, so only its first is counted.
+      starts = [...starts.filter((at) => at + per > world.system.now), world.system.now];
+      if (starts.length > count) broken('simulation/:pool', `started ${starts.length} tasks within its span`);
+    },
   };
 };
