@@ -61,6 +61,8 @@ async function describePassedOver(dagId: string, runs: Iterable<{ logicalDate: s
   );
 }
 
+const ONLY_MOVES = 'none: it only moves to the latest deploy';
+
 export async function rerun(client: TempodagClient, flags: Waits & Picks & RerunOptions, dagId: string, date?: string) {
   const { task: tasks, failed, only, upstream, dryRun } = flags;
   const dates = dateOrRange(date, flags);
@@ -80,7 +82,7 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   if (flags.json) return printJson(result);
   const { first, total } = await headOf(result.runs);
   if (total === 0) return print(nothing);
-  const rows = first.map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12)]);
+  const rows = first.map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12) || ONLY_MOVES]);
   const more = total > first.length ? `\nand ${total - first.length} more` : '';
   const title = `${count(total, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;
   print(`${title}\n${table(['DATE', 'TASKS'], rows)}${more}`);

@@ -10,6 +10,7 @@ await cp(packagePath('workflows', 'releases'), packagePath('dist', 'workflows', 
 });
 const { code } = await bundleWorkflowCode({
   workflowsPath: packagePath('dist', 'workflows', 'index.js'),
+  payloadConverterPath: packagePath('dist/src/protocol/payload-converter.js'),
   failureConverterPath: packagePath('dist/src/temporal/failure-converter.js'),
   logger: new DefaultLogger('WARN'),
   // A worker parses the source map as it starts. One that maps only lines, and holds no source, is far smaller.

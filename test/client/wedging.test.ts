@@ -1,3 +1,4 @@
+import { RawValue } from '@temporalio/common';
 import { describe, test } from 'vitest';
 import { assetId, keeperId, poolId, runId } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
@@ -42,11 +43,17 @@ const temporal = await temporalOf(project);
 const handle = (id: string) => temporal.client.workflow.getHandle(id);
 const idOf = (dagId: string) => runId(dagId, Date.parse(day(1)));
 const first = { date: day(1) };
+/** What another application's codec wrote, and JSON that was cut short. */
+const undecodable = ['binary/encrypted', 'json/plain'].map((encoding) =>
+  RawValue.fromPayload({ metadata: { encoding: Buffer.from(encoding) }, data: Buffer.from('{"id":') }),
+);
 
 test("a stray signal harms neither a client's copy of the ledger nor a revival", async ({ expect }) => {
   await handle(keeperId('revived')).signal('request');
   await client.trigger('revived', first);
   expect((await client.dag('revived')).warnings).toEqual([expect.stringContaining('dropped a signal "request"')]);
+  for (const argument of undecodable) await handle(keeperId('revived')).signal('request', argument);
+  expect(await states('revived')).toEqual(['queued']);
   await temporal.terminate(keeperId('revived'));
   await project.worker();
   expect((await client.wait('revived', day(1))).state).toBe('success');
@@ -64,6 +71,7 @@ describe.concurrent('with a worker', () => {
     };
     for (const [id, signals] of Object.entries(names)) {
       for (const name of signals) await Promise.all([handle(id).signal(name), handle(id).signal(name, { id: 7 })]);
+      for (const argument of undecodable) await handle(id).signal(signals[0], argument);
     }
     await handle(keeperId('stray')).signal('request', { format: FORMAT, id: 'odd', request: { type: 'repaint' } });
     expect(await handle(keeperId('stray')).query(ANSWER_QUERY, 'odd')).toEqual({

@@ -1,6 +1,6 @@
 // A DAG is edited at random under an open run, while workers with the old and the new code both serve.
 import { expect, test } from 'vitest';
-import { isOver, isStuckOnRemoved, nextWake, previewRerun } from '../../src/core/run/index.js';
+import { isOver, mustMove, nextWake, previewRerun } from '../../src/core/run/index.js';
 import { Driver, selection, T0 } from '../core/run/driver.js';
 import { Random } from '../testing/system/random.js';
 import { dagOf, edited, randomSteps, totalOf, totalsOf } from './edits.js';
@@ -26,19 +26,21 @@ async function play(seed: number, checks = true) {
   const newFrom = random.between(0, 5);
   const oldUntil = newFrom + random.pick([0, 0, 2, 6, 40]);
   const isHasty = random.chance(0.3);
+  const movesAfter = random.chance(0.3) ? random.between(0, 6) : Infinity;
   let [jobs, moves] = [0, 0];
 
   for (;;) {
     const isRefused = !isOver(driver.run) && driver.ask('why').why.cause === 'unknown_task';
     if (isOver(driver.run) && driver.report().state === 'success') break;
-    if (isOver(driver.run) || (isHasty && isRefused && driver.run.pass.plan.version === 'old')) {
+    const isEarly = jobs >= movesAfter && mustMove(deployed, driver.record);
+    if (isOver(driver.run) || isEarly || (isHasty && isRefused && driver.run.pass.plan.version === 'old')) {
       const [failure] = driver.alerts;
       if (checks && isOver(driver.run))
         expect(failure.text).toMatch(/`tempodag rerun sums '2024-10-01 00:00' --failed`/);
       // A later consumer can find another output of an old shape, so it may take one move for each.
       expect(++moves).toBeLessThanOrEqual(4);
       const redone = previewRerun(deployed, driver.record, selection([], { failed: true }));
-      expect(redone.length > 0 || isStuckOnRemoved(deployed, driver.record)).toBe(true);
+      expect(redone.length > 0 || mustMove(deployed, driver.record)).toBe(true);
       driver = driver[isOver(driver.run) ? 'again' : 'rerun']([], { failed: true }, deployed);
     } else if (driver.flight.size > 0) {
       const serving = [...(jobs < oldUntil ? [code.old] : []), ...(jobs++ >= newFrom ? [code.new] : [])];

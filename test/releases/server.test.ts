@@ -89,6 +89,28 @@ describe('with no flag', () => {
   });
 });
 
+test("a dry run's command moves a run that has yet to reach the task that changed", async () => {
+  const ids = ['renamed_input', 'reshaped'];
+  const source = (which) => sourceOf(ids, which).replace(/dag\(\{ id: '/g, '$&early_');
+  const { project, client, deploy, edit, begin, ran } = await releaseStage(server, source('old'));
+  const old = await project.worker();
+  await deploy();
+  await Promise.all(ids.map((id) => begin(`early_${id}`)));
+  edit(source('new'));
+  expect((await project.cli('deploy', '--dry-run')).stdout).toContain('output of extract, so add --task extract');
+  await Promise.all([old.kill('SIGTERM'), project.worker()]);
+  await deploy();
+
+  expect((await project.cli('rerun', 'early_renamed_input', DATE, '--failed')).stdout).toContain('only moves');
+  await client.rerun('early_reshaped', DATE, { failed: true, tasks: ['extract'] });
+  for (const [position, id] of ids.map((id) => `early_${id}`).entries()) {
+    await expect.poll(() => ran(id, 'extract'), UNTIL).toHaveLength(position + 1);
+    await expect.poll(() => client.why(id, DATE), UNTIL).toMatchObject({ cause: 'approval' });
+    await client.approve(id, DATE, 'check');
+    expect(await client.wait(id, DATE)).toMatchObject({ state: 'success', tasks: { load: { output: 6 } } });
+  }
+});
+
 test('a run never uses code older than its deploy, until a rollback makes that code the latest', async () => {
   const source = (word) =>
     `export default dag({ id: 'rolled', ...january, tasks: [step('say', {}, () => '${word}')] });`;

@@ -7,7 +7,10 @@ function describeBlocked({ runId, tasks, unsure }: BlockedRun): string {
   const causes = tasks.map(({ task, cause, producer }) =>
     cause === 'reshaped' ? `${task} would refuse the output of ${producer}` : `${task} is ${cause}`,
   );
-  return `${runId}: ${some(causes, 5)}${unsure ? ' (no worker could say whether that has run already)' : ''}`;
+  // Until a worker has refused an output, only the DAG's files know that it must be made again.
+  const redone = [...new Set(tasks.flatMap(({ producer }) => (producer ? `--task ${producer}` : [])))];
+  const flags = redone.length > 0 ? `, so add ${redone.join(' ')}` : '';
+  return `${runId}: ${some(causes, 5)}${flags}${unsure ? ' (no worker could say whether that has run already)' : ''}`;
 }
 
 function warningsOf({ dagId, action, blockedRuns = [], resembles }: DeployedDag): string[] {

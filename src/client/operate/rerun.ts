@@ -9,7 +9,7 @@ import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-res
 import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
 import { checkTasks } from '../read/task-names.js';
 import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types.js';
-import { isStuckOnRemoved, previewRerun } from '../../core/run/index.js';
+import { mustMove, previewRerun } from '../../core/run/index.js';
 import {
   countAll,
   onlyDate,
@@ -136,7 +136,7 @@ async function pick(
     const tasks = previewRerun(plan, results.record, selection);
     const unaccounted = marked && outcome === 'failed' && (results.record?.outcome === 'success' || tasks.length === 0);
     if (selection.failed && unaccounted) return 'whole';
-    const moves = selection.failed && results.record && isStuckOnRemoved(plan, results.record);
+    const moves = selection.failed && results.record && mustMove(plan, results.record);
     return tasks.length > 0 || moves ? tasks : 'nothing';
   }
   if (outcome === 'success' && selection.tasks.length === 0) return 'nothing';

@@ -12,12 +12,13 @@ export { sharedInputs } from './requests.js';
 export { givesOutput } from './needs.js';
 export type { Node } from './node.js';
 export { describeFailure } from './outcome.js';
-export { type Outlook, outlookUnder, unfitTasks } from './outlook.js';
+export { type Outlook, outlookUnder } from './outlook.js';
+export { unfitTasks } from './moving.js';
 export { type PassSummary, summaryOfPass } from './pass-summary.js';
 export { answer, type Answer, type Detail, type Question, type Reply, type Topic } from './questions.js';
 export {
   asTerminated,
-  isStuckOnRemoved,
+  mustMove,
   type MarkPreview,
   previewMark,
   previewRerun,

@@ -2,8 +2,7 @@
 import type { Origin } from '../../protocol/fit.js';
 import type { Plan } from '../../protocol/plan.js';
 import type { Input } from '../../protocol/value.js';
-import { wiringsOf } from '../../protocol/wiring.js';
-import { givesOutput } from './needs.js';
+import { type UnfitTask, unfitTasks } from './moving.js';
 import { producersOf } from './origins.js';
 import { outputOf } from './outputs.js';
 import { readRecord, type RunRecord } from './record.js';
@@ -11,17 +10,9 @@ import { hasEnded } from './state.js';
 
 export interface Outlook {
   /** The tasks still to run that the other Plan's code would hand back. */
-  unfit: { task: string; cause: 'removed' | 'rewired' }[];
+  unfit: UnfitTask[];
   /** The outputs that the rest have yet to read. */
   unread: { task: string; producer: string; output: Input; origin: Origin | null }[];
-}
-
-/** For a run on `old` of which nothing more is known, so any task may be still to run. */
-export function unfitTasks(old: Plan, plan: Plan, specs = old.tasks): Outlook['unfit'] {
-  const [was, is] = [wiringsOf(old), wiringsOf(plan)];
-  return specs
-    .filter((spec) => givesOutput({ spec }) && was.get(spec.id) !== is.get(spec.id))
-    .map(({ id }) => ({ task: id, cause: is.has(id) ? 'rewired' : 'removed' }));
 }
 
 export function outlookUnder(plan: Plan, record: RunRecord): Outlook {

@@ -10,6 +10,7 @@ import { consumerOf } from './needs.js';
 import { pack, unpack, type RunRecord } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
 import { nameAt, runOf, type LiveRun } from './live-run.js';
+import { isBoundToStick } from './moving.js';
 import { isStuck, partWhere, reopenedByRerun } from './selection.js';
 import { hasEnded, WHOLE, type PassState } from './state.js';
 
@@ -104,11 +105,13 @@ export function previewMark(plan: Plan, record: RunRecord | undefined, tasks: st
   return { lacking, itemCount: (first?.item === WHOLE && first.node.record.items?.length) || undefined };
 }
 
-/** Whether a task that `plan` lacks holds the run up. `rerun --failed` then mends it, even with nothing to redo. */
-export function isStuckOnRemoved(plan: Plan, record: RunRecord): boolean {
+/** Whether the run cannot finish on the code of `plan`. `rerun --failed` then moves it, even with nothing to redo. */
+export function mustMove(plan: Plan, record: RunRecord): boolean {
   const deployed = new Set(plan.tasks.map(({ id }) => id));
   if (record.outcome === 'success') return false;
-  return readRecord(record).nodes.some((node) => !deployed.has(node.spec.id) && partWhere(node, 'all', isStuck));
+  const run = readRecord(record);
+  const isStuckOnRemoved = run.nodes.some((node) => !deployed.has(node.spec.id) && partWhere(node, 'all', isStuck));
+  return isStuckOnRemoved || isBoundToStick(run, plan);
 }
 
 /**
@@ -122,7 +125,7 @@ export function previewRerun(plan: Plan, record: RunRecord | undefined, selectio
   for (const name of selection.tasks) findInstance(run, record ? name : splitName(name).id);
   const { parts } = reopenedByRerun(run, selection);
   // New tasks run with a rerun, but are no reason for one.
-  const isIdle = parts.size === 0 && !(selection.failed && record && isStuckOnRemoved(plan, record));
+  const isIdle = parts.size === 0 && !(selection.failed && record && mustMove(plan, record));
   if (record && isIdle && (record.outcome ?? 'success') === 'success') return [];
   return run.nodes.flatMap((node) => {
     const part = known.has(node.spec.id) ? (parts.get(node) ?? new Set<number>()) : 'all';
