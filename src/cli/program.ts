@@ -9,6 +9,7 @@ import { addDevelopment } from './commands/develop.js';
 import { addDeploys } from './commands/deploys.js';
 import { addHistory } from './commands/history.js';
 import { addInspection } from './commands/inspect.js';
+import { addOnCall } from './commands/on-call.js';
 import { addOperations } from './commands/operate.js';
 import { addOverviews } from './commands/overview.js';
 import { addServices } from './commands/serve.js';
@@ -45,6 +46,7 @@ export function createProgram(): Command {
   addDevelopment(program.commandsGroup('Write DAGs:'));
   addServices(program.commandsGroup('Serve them:'));
   addOverviews(program.commandsGroup('See what exists:'));
+  addOnCall(program);
   addHistory(program);
   addDeploys(program);
   addInspection(program.commandsGroup('Look into a run:'));

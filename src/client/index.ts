@@ -1,8 +1,9 @@
 // `tempodag/client`: every operation of the command line.
-import { taskQueue } from '../protocol/names.js';
 import { openContext } from '../temporal/connect.js';
 import { translateFailure } from '../temporal/failures.js';
-import { countPollers } from '../temporal/pollers.js';
+import { liveWorkers } from '../temporal/workers.js';
+import { attention } from './read/attention.js';
+import { stats } from './read/stats.js';
 import { assets } from './read/assets.js';
 import { backfills, waitForBackfill } from './operate/backfills.js';
 import { streamRerunPreview } from './operate/rerun.js';
@@ -24,6 +25,7 @@ import type { ClientOptions } from '../protocol/client-options.js';
 
 export { type ErrorCode, TempodagError } from '../base/errors.js';
 export type { Json } from '../base/json.js';
+export type * from '../protocol/attention.js';
 export type * from '../protocol/report.js';
 export type { ClientOptions } from '../protocol/client-options.js';
 export type { Fault } from '../protocol/fault.js';
@@ -54,6 +56,8 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     ...changeMethods(ctx, author),
     dags: () => dags(ctx).catch(fail),
     dag: (dagId) => dag(ctx, dagId).catch(fail),
+    attention: (filter = {}) => attention(ctx, filter).catch(fail),
+    stats: (dagId, filter = {}) => stats(ctx, dagId, filter).catch(fail),
     faults: () => readFaults(ctx).catch(fail),
     history: (filter = {}) => history(ctx, filter).catch(fail),
     deploys: () => deploys(ctx).catch(fail),
@@ -83,7 +87,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     waitForBackfill: (dagId, id, more = {}) => waitForBackfill(ctx, dagId, id, more).catch(fail),
     pools: () => listPools(ctx).catch(fail),
     assets: () => assets(ctx).catch(fail),
-    health: () => countPollers(ctx.temporal, taskQueue(project), 'workflow').then((workers) => ({ workers }), fail),
+    health: () => liveWorkers(ctx.temporal, project).then(({ length }) => ({ workers: length }), fail),
     close: () => ctx.close(),
   });
   return withAuthor({});

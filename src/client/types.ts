@@ -1,3 +1,4 @@
+import type { AttentionItem } from '../protocol/attention.js';
 import type { Json } from '../base/json.js';
 import type { Author, HistoryEntry } from '../protocol/history.js';
 import type { TaskKind, TriggerRule } from '../protocol/plan.js';
@@ -41,6 +42,10 @@ export interface TempodagClient {
   /** Every DAG in the namespace, by id. */
   dags(): Promise<DagSummary[]>;
   dag(dagId: string): Promise<DagDetail>;
+  /** What needs a person now, in the whole namespace, the most urgent first. It needs no worker. */
+  attention(filter?: AttentionFilter): Promise<AttentionItem[]>;
+  /** Each run's durations and metrics, oldest first. */
+  stats(dagId: string, filter?: StatsFilter): Promise<RunStats[]>;
   /** The faults that this project's last deploy found. */
   faults(): Promise<Fault[]>;
   /** The changes that people have made to this project, or to one DAG of any project, oldest first. */
@@ -167,17 +172,50 @@ export interface DagSummary {
   retired: boolean;
   activeRuns: number;
   queuedRuns: number;
+  /** However old, between `start` and `end`. */
+  failedRuns: number;
+  /** Past their deadline, and still to end. */
+  lateRuns: number;
+  /** Present if its latest code would not run now. */
+  unserved?: Unserved;
   lastRun?: RunSummary;
-  /** The newest few, oldest first, as the ledger knows them. */
+  /** The newest few, oldest first, as the ledger knows them. Queued runs take no place from one that has begun. */
   recentRuns: RunSummary[];
   nextRun?: { logicalDate: string; interval: IsoInterval; eligibleAt: string };
   waitsFor: { dag: string; task?: string }[];
   consumes: string[];
+  /** Those of `consumes` whose events its next run still lacks. Under `any`, one of them will do. */
+  awaitedAssets: string[];
   produces: string[];
   /** The newest alerts that have not been delivered, oldest first. `warnings` sums them up. */
   callbackFailures: (CallbackFailure & { logicalDate: string })[];
   /** What an operator should know, each with the command that repairs it. */
   warnings: string[];
+}
+
+export interface Unserved {
+  cause: 'no_worker' | 'not_loaded' | 'old_code';
+  message: string;
+}
+
+export interface AttentionFilter {
+  /** Only what is wrong with this DAG, or holds it up. */
+  dagId?: string;
+  /** The same for the DAGs of this owner. */
+  owner?: string;
+  /** With false, no run's record is read for its error or warning, which is quicker. */
+  causes?: boolean;
+}
+
+export type StatsFilter = Pick<RunFilter, 'from' | 'to' | 'limit'>;
+
+/** A run that has not ended, or never ran, has no `seconds` and no `tasks`. */
+export interface RunStats {
+  logicalDate: string;
+  state: RunState;
+  /** Of its latest pass. */
+  seconds?: number;
+  tasks: Record<string, { state: TaskReport['state']; seconds?: number; metrics: Record<string, number> }>;
 }
 
 export interface DagDetail extends DagSummary {

@@ -68,3 +68,7 @@ export const planKey = (dagId: string, hash: string): string => `${dagFolder(dag
 
 /** The copy of a DAG's ledger. It outlives its keeper, so pruning spares it. */
 export const ledgerKey = (dagId: string): string => `ledgers/${toName(dagId)}`;
+
+/** Which DAGs each worker has loaded. Workers remove what others have left. */
+export const workersFolder = (project: string): string => `workers/${toName(project)}`;
+export const workerKey = (project: string, identity: string): string => `${workersFolder(project)}/${toName(identity)}`;

@@ -9,16 +9,29 @@ const QUEUE_TYPES = { workflow: 1, activity: 2 } as const;
 
 type QueueType = keyof typeof QUEUE_TYPES;
 
-/** When each worker that has polled a task queue lately last did so. One that has just died is still among them. */
-export async function pollTimes(temporal: Client, queue: string, type: QueueType): Promise<number[]> {
+export interface Poller {
+  identity: string;
+  polledAt: number;
+}
+
+/** The workers that have polled a task queue lately. One that has just died is still among them. */
+export async function recentPollers(temporal: Client, queue: string, type: QueueType): Promise<Poller[]> {
   const { pollers } = await temporal.workflowService.describeTaskQueue({
     namespace: temporal.options.namespace,
     taskQueue: { name: queue },
     taskQueueType: QUEUE_TYPES[type],
   });
   const since = serverNow() - RECENT_MS;
-  return pollers.map(({ lastAccessTime }) => Number(lastAccessTime?.seconds ?? 0) * 1000).filter((at) => at >= since);
+  return pollers
+    .map(({ identity, lastAccessTime }) => ({
+      identity: identity ?? '',
+      polledAt: Number(lastAccessTime?.seconds ?? 0) * 1000,
+    }))
+    .filter(({ polledAt }) => polledAt >= since);
 }
+
+export const pollTimes = async (temporal: Client, queue: string, type: QueueType): Promise<number[]> =>
+  (await recentPollers(temporal, queue, type)).map(({ polledAt }) => polledAt);
 
 export const countPollers = async (temporal: Client, queue: string, type: QueueType): Promise<number> =>
   (await pollTimes(temporal, queue, type)).length;

@@ -27,6 +27,8 @@ export const HistoryQuery = z.strictObject({
   since: text.optional(),
   limit: count(1).optional(),
 });
+export const AttentionQuery = z.strictObject({ dagId: text.optional(), owner: text.optional() });
+export const StatsQuery = z.strictObject({ from: text.optional(), to: text.optional(), limit: count(1).optional() });
 export const BackfillsQuery = z.strictObject({ dagId: text.optional() });
 
 export const StatusQuery = z.strictObject({

@@ -2,7 +2,16 @@ import { compress } from 'hono/compress';
 import { etag } from 'hono/etag';
 import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
-import { BackfillsQuery, GridQuery, HistoryQuery, ItemsQuery, RunsQuery, StatusQuery } from './input.js';
+import {
+  BackfillsQuery,
+  GridQuery,
+  HistoryQuery,
+  ItemsQuery,
+  RunsQuery,
+  StatusQuery,
+  AttentionQuery,
+  StatsQuery,
+} from './input.js';
 import type { AppOptions } from './options.js';
 import type { Routes } from './routes.js';
 import type { SharedReads } from './shared-reads.js';
@@ -50,6 +59,9 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
   };
   get('/info', 'The project, namespace and mode', {}, async () => info);
   get('/faults', 'The files that failed to load', {}, async () => faults?.() ?? client.faults());
+  get('/attention', 'What needs a person now', { query: AttentionQuery, listing }, (_, filter) =>
+    client.attention(filter),
+  );
   get('/pools', 'Each pool, with its holders and waiters', { listing }, () => client.pools());
   get('/assets', 'Each asset, with its producers and consumers', { listing }, () => client.assets());
   routes.add(
@@ -65,6 +77,9 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
   get('/dags/:dag', 'One DAG, with its tasks', {}, ({ dag }) => client.dag(dag));
   get('/dags/:dag/grid', "Runs with their tasks' states", { query: GridQuery, listing }, ({ dag }, filter) =>
     client.grid(dag, filter),
+  );
+  get('/dags/:dag/stats', "Each run's durations and metrics", { query: StatsQuery, listing }, ({ dag }, filter) =>
+    client.stats(dag, filter),
   );
   get('/dags/:dag/calendar', 'The states of each day', {}, ({ dag }) => client.calendar(dag));
   get('/dags/:dag/gaps', 'The intervals with no success', {}, ({ dag }) => client.gaps(dag));

@@ -24,6 +24,9 @@ import { storeAlerts } from './store-alerts.js';
 import { workStarter } from './start-work.js';
 import { WorkActivity } from '../../activities/work-activity.js';
 import type { ClientOptions } from '../protocol/client-options.js';
+import { forgetLoads, saveLoad } from '../temporal/workers.js';
+import { within } from '../base/within.js';
+import type { AttentionItem } from '../protocol/attention.js';
 
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
 const EAGER_TASKS = 32;
@@ -34,7 +37,10 @@ const EAGER_TASKS = 32;
  */
 const NO_SANDBOX_TIMEOUT = { isolateExecutionTimeout: '24 days' };
 
+const PUBLISH_MS = 500;
+
 export interface PollingOptions extends ClientOptions {
+  readAttention?: () => Promise<AttentionItem[]>;
   path: string;
   concurrency: number;
   metricsPort?: number;
@@ -80,6 +86,7 @@ export async function connectPolling(options: PollingOptions) {
   codec.onStoreFailure = storeAlerts(context.temporal, notify);
   const closed = new AbortController();
   void metrics?.watchPools(() => readPoolUsage(context.temporal, project), closed.signal);
+  if (options.readAttention) void metrics?.watchAttention(options.readAttention, closed.signal);
   const deployOrder = new DeployOrder(async (dagId) => {
     const deployment = (await readSchedule(context.temporal, dagId))?.deployment;
     return deployment ? versionsOf(deployment) : [];
@@ -135,6 +142,16 @@ export async function connectPolling(options: PollingOptions) {
   const workers = new Map<Worker, Promise<void>>();
   const finished = () => Promise.all(workers.values());
 
+  /** It only informs the lists of DAGs, so a store that fails must not keep a worker from starting. */
+  async function publishLoad(loaded: string[]): Promise<void> {
+    const [first] = workers.keys();
+    if (!first || !served.has(DEFAULT_QUEUE)) return;
+    const { dagIds } = dispatcher;
+    const fresh = new Set(loaded);
+    const outdated = dagIds.filter((id) => !fresh.has(id));
+    await within(PUBLISH_MS, saveLoad(context, first.options.identity, { dagIds, outdated }));
+  }
+
   return {
     activity,
     /** Starts polling those of `queues` that it does not poll yet. */
@@ -154,6 +171,8 @@ export async function connectPolling(options: PollingOptions) {
         });
         workers.set(worker, worker.run().catch(options.onFailure));
       }
+      await publishLoad(dagIds);
+      if (added.includes(DEFAULT_QUEUE)) void forgetLoads(context).catch(() => {});
       if (added.includes(DEFAULT_QUEUE)) void wakeOlder(context.temporal, project, closed.signal);
     },
     /** Takes no more work. Resolves once Temporal has the results of all that was taken. */

@@ -3,6 +3,7 @@ import { createServer } from 'node:net';
 import { DefaultLogger, Runtime, type LogEntry } from '@temporalio/worker';
 import { TempodagError } from '../base/errors.js';
 import { HISTOGRAM_BUCKETS } from './observe/metrics.js';
+import { WORKER_HEARTBEAT_MS } from '../temporal/workers.js';
 
 /** The same trouble is passed on again no sooner than this. */
 const REPEAT_AFTER_MS = 60_000;
@@ -57,6 +58,7 @@ export async function useRuntime(metricsPort: number | undefined, notify: (messa
       logger: new DefaultLogger(verbose ? 'INFO' : 'WARN', (entry) => forward(entry, verbose)),
       // Whoever starts the worker decides what a signal means.
       shutdownSignals: [],
+      workerHeartbeatInterval: WORKER_HEARTBEAT_MS,
       telemetryOptions: {
         logging: { forward: {}, filter: { core: 'WARN' } },
         metrics: metricsPort === undefined ? undefined : { prometheus },

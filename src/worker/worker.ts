@@ -10,6 +10,7 @@ import type { Catalog } from '../task-runtime/child/messages.js';
 import type { Polling } from './polling.js';
 import type { Fault } from '../protocol/fault.js';
 import type { ClientOptions } from '../protocol/client-options.js';
+import type { AttentionItem } from '../protocol/attention.js';
 
 /** Most tasks wait on a database or a service, and those share processes. */
 const DEFAULT_CONCURRENCY = 100;
@@ -28,6 +29,8 @@ export interface WorkerOptions extends ClientOptions {
   /** Tasks at once, across all queues. */
   concurrency?: number;
   metricsPort?: number;
+  /** Gives the items that the metrics count. */
+  readAttention?: () => Promise<AttentionItem[]>;
   /** The caller reloads it after each edit. A DAG whose file then fails to load goes on with its last good code. */
   watched?: boolean;
   /** Receives notices, one line each. */

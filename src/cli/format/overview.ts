@@ -4,12 +4,13 @@ import { colors, count, indent, plain, quoted, some, table } from './text.js';
 import { stateCell } from './run.js';
 import { fromNow, runDate, showDate, showInterval } from './time.js';
 import type { Zoned } from '../../timetable/types.js';
+import { describeTroubles } from '../../client/troubles.js';
 
 export function formatDags(dags: DagSummary[]): string {
   if (dags.length === 0) return 'No DAGs are deployed. Deploy some with `tempodag deploy` or `tempodag dev`.';
   const mixed = new Set(dags.map((dag) => dag.project)).size > 1;
   return table(
-    ['DAG', 'PROJECT', 'SCHEDULE', 'ZONE', 'LAST RUN', 'STATE', 'NEXT RUN', 'ACTIVE', 'QUEUED', 'OWNER'],
+    ['DAG', 'PROJECT', 'SCHEDULE', 'ZONE', 'LAST RUN', 'STATE', 'NEXT RUN', 'ACTIVE', 'QUEUED', 'OWNER', 'TROUBLE'],
     dags.map(({ lastRun, nextRun, ...dag }) => [
       dag.dagId,
       mixed ? dag.project : undefined,
@@ -23,6 +24,7 @@ export function formatDags(dags: DagSummary[]): string {
       dag.activeRuns || undefined,
       dag.queuedRuns || undefined,
       dag.owner,
+      { text: describeTroubles(dag).join(', '), paint: colors.red },
     ]),
   );
 }

@@ -1,6 +1,6 @@
 import { TempodagError } from '../../base/errors.js';
 import { DAY } from '../../timetable/units.js';
-import type { Globals } from '../command.js';
+import { type Globals, withClient } from '../command.js';
 import { showFaults } from '../definitions.js';
 import { stopSignal, whenAborted } from '../exit.js';
 import { count, plain } from '../format/text.js';
@@ -42,6 +42,7 @@ export async function worker({ queue, concurrency, metricsPort, ...flags }: Work
     build: flags.build,
     concurrency,
     metricsPort,
+    readAttention: () => withClient(options, (client) => client.attention({ causes: false })),
     onMessage: note,
     onWarning: showWarning,
   });

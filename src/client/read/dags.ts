@@ -21,8 +21,11 @@ import {
   summaryOf,
   runsIn,
   currentWarnings,
+  awaitedAssets,
+  countTroubles,
 } from '../../core/keeper/index.js';
 import { leftOutOfGaps } from './out-of-bounds.js';
+import { findUnserved } from './unserved.js';
 
 const RECENT_RUNS = 14;
 
@@ -34,14 +37,16 @@ export function describeSchedule({ schedule, onAssets }: Pick<DagHeader, 'schedu
 }
 
 export async function dags(ctx: ClientContext): Promise<DagSummary[]> {
-  return (await listDags(ctx)).map(summarizeDag);
+  const listed = await listDags(ctx);
+  const unservedOf = await findUnserved(ctx, listed);
+  return listed.map((one) => summarizeDag(one, unservedOf(one.ledger)));
 }
 
 export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail> {
   const opened = await openDag(ctx, dagId);
   const { plan } = opened;
   return {
-    ...summarizeDag(opened),
+    ...summarizeDag(opened, (await findUnserved(ctx, [opened]))(opened.ledger)),
     start: iso(plan.start),
     end: iso(plan.end),
     outOfBounds: leftOutOfGaps(opened.ledger),
@@ -61,7 +66,7 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
   };
 }
 
-function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
+function summarizeDag({ ledger, paused }: ListedDag, unserved: DagSummary['unserved']): DagSummary {
   const { id, version, description, owner, tags, timezone, waitsFor, onAssets, produces } = ledger.dag;
   const retired = isRetired(ledger);
   const next = retired ? undefined : upcoming(ledger, serverNow());
@@ -80,8 +85,10 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     retired,
     activeRuns: ledger.active.length,
     queuedRuns: countAll(ledger, queuedEntries(ledger)),
-    lastRun: newest(ledger, 1, true)[0],
-    recentRuns: newest(ledger, RECENT_RUNS, false),
+    ...countTroubles(ledger, serverNow()),
+    unserved,
+    lastRun: newest(ledger, 1, 'begun')[0],
+    recentRuns: recentRuns(ledger),
     nextRun: next && {
       logicalDate: new Date(next.from).toISOString(),
       interval: toIso(intervalOf(ledger, next)),
@@ -89,14 +96,23 @@ function summarizeDag({ ledger, paused }: ListedDag): DagSummary {
     },
     waitsFor,
     consumes: onAssets?.assets ?? [],
+    awaitedAssets: awaitedAssets(ledger),
     produces: [...new Set(produces.map(({ asset }) => asset))],
     callbackFailures: failuresOfDag(ledger, serverNow()),
     warnings: [...currentWarnings(ledger, serverNow()), ...describeUndelivered(ledger, serverNow())],
   };
 }
 
-function newest(ledger: Ledger, count: number, begunOnly: boolean): RunSummary[] {
-  const entries = runsIn(ledger, ALL_DATES).filter(({ run }) => !begunOnly || run?.running || run?.outcome);
+function recentRuns(ledger: Ledger): RunSummary[] {
+  const begun = newest(ledger, RECENT_RUNS, 'begun');
+  const queued = begun.length < RECENT_RUNS ? newest(ledger, RECENT_RUNS - begun.length, 'unbegun') : [];
+  return [...begun, ...queued].sort((a, b) => Date.parse(a.logicalDate) - Date.parse(b.logicalDate));
+}
+
+function newest(ledger: Ledger, count: number, which: 'begun' | 'unbegun'): RunSummary[] {
+  const entries = runsIn(ledger, ALL_DATES).filter(
+    ({ run }) => Boolean(run?.running ?? run?.outcome) === (which === 'begun'),
+  );
   const runs: RunSummary[] = [];
   for (const dateEntry of dateEntriesOf(ledger, entries, true))
     if (runs.unshift(summaryOf(ledger, dateEntry)) === count) break;

@@ -2,11 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { MetricMeter } from '@temporalio/common';
 import type { Observation } from '../../protocol/observation.js';
 import type { PoolUsage } from '../../protocol/pool.js';
+import { ATTENTION_KINDS, type AttentionItem } from '../../protocol/attention.js';
+import { cached } from '../../timetable/units.js';
 
 /** From a tenth of a second to a day, since the SDK's own buckets end at ten seconds. */
 const SECONDS = [0.1, 0.5, 1, 5, 15, 60, 300, 900, 3600, 4 * 3600, 24 * 3600];
 
 const READ_POOLS_MS = 5000;
+const READ_ATTENTION_MS = 15_000;
 
 export const HISTOGRAM_BUCKETS = {
   tempodag_run_duration_seconds: SECONDS,
@@ -27,6 +30,7 @@ function instrumentsOf(meter: MetricMeter) {
     runDuration: seconds('tempodag_run_duration_seconds', "From a run's start to its end"),
     taskDuration: seconds('tempodag_task_duration_seconds', "From a task's start to its end, retries included"),
     queueDelay: seconds('tempodag_task_queue_delay_seconds', 'How long an attempt waited for a worker'),
+    attention: gauge('attention', 'Items that need a person, by kind'),
     poolSlots: gauge('pool_slots', 'The size of a pool'),
     poolHeld: gauge('pool_held', 'Slots in use'),
     poolWaiting: gauge('pool_waiting', 'Tasks that wait for a slot'),
@@ -38,7 +42,10 @@ export class Metrics {
   private readonly instruments;
   private readonly started = new Set<string>();
 
-  constructor(meter: MetricMeter, project: string) {
+  constructor(
+    meter: MetricMeter,
+    private readonly project: string,
+  ) {
     this.instruments = instrumentsOf(meter.withTags({ project }));
   }
 
@@ -80,6 +87,22 @@ export class Metrics {
         poolWaiting.set(waiting, labels);
       }
       await sleep(READ_POOLS_MS, undefined, { signal }).catch(() => {});
+    }
+  }
+
+  /** A gauge cannot be withdrawn, so one whose items have gone is set to 0. A failed read leaves the last figures. */
+  async watchAttention(read: () => Promise<AttentionItem[]>, signal: AbortSignal): Promise<void> {
+    const gauges = new Map(ATTENTION_KINDS.map((kind) => [`${kind} `, { kind, dag: '', count: 0 }]));
+    while (!signal.aborted) {
+      const items = await read().catch(() => undefined);
+      if (items) {
+        for (const gauge of gauges.values()) gauge.count = 0;
+        for (const { kind, dagId: dag = '' } of items.filter(({ project }) => project === this.project)) {
+          cached(gauges, `${kind} ${dag}`, () => ({ kind, dag, count: 0 })).count++;
+        }
+        for (const { count, ...labels } of gauges.values()) this.instruments.attention.set(count, labels);
+      }
+      await sleep(READ_ATTENTION_MS, undefined, { signal }).catch(() => {});
     }
   }
 
