@@ -16,7 +16,7 @@ import { namespaceStore } from '../store/namespace-store.js';
 import { openStore } from '../store/open.js';
 import { WORKFLOW_TYPES } from '../protocol/names.js';
 import { followClock } from './clock.js';
-import { checkNamespace } from './requirements.js';
+import { checkNamespace, refuseOldNode } from './requirements.js';
 import { dataConverter } from './codec.js';
 import { GRPC, isRateLimit, translateFailure, unknownNamespace } from './failures.js';
 import { loadSettings, type Settings } from './settings.js';
@@ -107,6 +107,7 @@ export async function openContext(
   options: ClientOptions,
   from = process.cwd(),
 ): Promise<ClientContext & { close(): Promise<void> }> {
+  refuseOldNode();
   const project = findProject(from);
   const wholeStore = openStore(options.store, project.root);
   const userCodec = await loadUserCodec();

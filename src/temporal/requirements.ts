@@ -1,7 +1,14 @@
-// What a server must have, checked as a client or a worker connects.
+// What Node and a server must have, checked as a client or a worker connects.
 import type { Connection } from '@temporalio/client';
 import { TempodagError } from '../base/errors.js';
 import { GRPC, unlessCode } from './failures.js';
+
+/** The SDK loads our converters with `require`, and they are ES modules. */
+export function refuseOldNode(): void {
+  if (process.features.require_module) return;
+  const fix = 'tempodag needs Node 20.20, or 22.12 or later.';
+  throw new TempodagError('bad_input', `Node ${process.versions.node} cannot require an ES module. ${fix}`);
+}
 
 /** Approvals use Update, which is off before this. */
 export const OLDEST_SERVER = '1.25';

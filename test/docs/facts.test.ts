@@ -22,6 +22,7 @@ test('limits.md gives each limit its value', () => {
     warningsPerTask: "a task's warnings",
     warningLength: "a warning's text",
     paramsBytes: "a run's params",
+    memoBytes: 'a memo, once',
     logBytesPerAttempt: "one attempt's log",
     intervalsPerRequest: 'intervals in one',
     unscheduledRunsInLedger: "a DAG's runs without",

@@ -1,4 +1,4 @@
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { stage } from '../client/stage.js';
 
 export const DATE = '2024-01-01';
@@ -40,7 +40,8 @@ export async function releaseStage(...args: Parameters<typeof stage>) {
   /** Starts a run, and resolves once it waits at its approval. */
   async function begin(id: string): Promise<void> {
     await staged.client.trigger(id, { date: DATE });
-    await expect.poll(() => staged.client.why(id, DATE), UNTIL).toMatchObject({ cause: 'approval' });
+    // Not `expect.poll`, which a hook cannot use.
+    await vi.waitFor(async () => expect((await staged.client.why(id, DATE)).cause).toBe('approval'), UNTIL);
   }
   return { ...staged, begin };
 }
