@@ -62,7 +62,6 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     history: (filter = {}) => history(ctx, filter).catch(fail),
     deploys: () => deploys(ctx).catch(fail),
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
-    stale: (dagId) => listRuns(ctx, { dagId, stale: true }).catch(fail),
     streamRuns: (filter = {}) => translating(streamRuns(ctx, filter)),
     previewRerun: (dagId, dates, more = {}) =>
       streamRerunPreview(ctx, dagId, dates, more).then(

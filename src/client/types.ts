@@ -56,8 +56,6 @@ export interface TempodagClient {
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The same, for more runs than memory should hold. */
   streamRuns(filter?: RunFilter): AsyncIterable<RunSummary>;
-  /** The stale runs of one DAG or of all, as `runs` lists them. */
-  stale(dagId?: string): Promise<RunSummary[]>;
   /** As `rerun` with `dryRun`, for more runs than memory should hold. */
   previewRerun(dagId: string, dates: DateInput | DateRange, options?: RerunOptions): Promise<RerunPreview>;
   /** The runs' task states alone, for many runs at once. */
@@ -247,8 +245,6 @@ export interface RunFilter {
   from?: DateInput;
   to?: DateInput;
   state?: RunState;
-  /** Only the runs that are stale. */
-  stale?: boolean;
   limit?: number;
 }
 
@@ -308,8 +304,6 @@ export interface RerunOptions extends Author {
   failed?: boolean;
   /** Leave their descendants alone. */
   only?: boolean;
-  /** Repair the stale runs among the dates, flagged ones too. */
-  stale?: boolean;
   /** Their ancestors too. */
   upstream?: boolean;
   dryRun?: boolean;
@@ -323,15 +317,6 @@ export interface RerunReport {
   runs: { runId: string; logicalDate: string; tasks: string[] }[];
   /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
   passedOver?: { runId: string; logicalDate: string }[];
-  /** Only in a dry run: what would then be repaired in other DAGs. */
-  downstream?: DownstreamRun[];
-}
-
-export interface DownstreamRun {
-  dagId: string;
-  logicalDate: string;
-  /** Its stale waits, and the tasks below them. */
-  tasks: string[];
 }
 
 /** A dry run's report, whose lists are made as they are read. `runs` can be read once. */
@@ -389,8 +374,6 @@ export interface BackfillReport {
   endedAt?: string;
   /** In a dry run: what would run, in order, up to the first 10,000. */
   intervals?: IsoInterval[];
-  /** In a dry run: what would then be repaired in other DAGs. */
-  downstream?: DownstreamRun[];
 }
 
 export interface PoolReport {

@@ -49,33 +49,6 @@ export interface RunSummary {
   expired?: true;
   /** Set when a person gave the whole run its state. */
   marked?: Decision;
-  /** What it read that has run again since, or is itself stale. Absent from a run that is fresh. */
-  stale?: StaleSource[];
-  /** Present if it is stale and waits for a person. Any other stale run repairs itself. */
-  flagged?: Flag;
-}
-
-/** Some time of a DAG. */
-export interface StaleSource extends IsoInterval {
-  dagId: string;
-}
-
-export type FlagCause =
-  | 'cancelled'
-  | 'marked'
-  | 'params'
-  | 'format_1'
-  | 'paused'
-  | 'idempotency_key'
-  | 'on_change'
-  | 'only'
-  | 'repair_failed'
-  | 'upstream';
-
-export interface Flag {
-  cause: FlagCause;
-  /** Why it does not repair itself, and the next step. */
-  message: string;
 }
 
 export interface RunReport extends RunSummary {
@@ -230,8 +203,6 @@ export type WhyCause =
   | 'pool'
   | 'no_worker'
   | 'unknown_task'
-  | 'stale'
-  | 'flagged'
   | 'starting'
   | 'running'
   | 'ended';
