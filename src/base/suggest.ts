@@ -6,6 +6,18 @@ const fold = (word: string) =>
     .toLowerCase()
     .replace(/[\s_-]/g, '');
 
+const sorted = (word: string) => [...word].sort().join('');
+
+/** Two letters that change places are one slip. */
+function editsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && sorted(a) === sorted(b) ? 1 : edits;
+}
+
+/** The candidate that `word` is the start of, as `dry` is of `dryRun`. */
+export const complete = (word: string, candidates: string[]): string | undefined =>
+  fold(word).length < 3 ? undefined : candidates.find((candidate) => fold(candidate).startsWith(fold(word)));
+
 /** The candidate that `word` is most likely a slip for, if any is close. Case and separators count for nothing. */
 export function suggest(word: string, candidates: Iterable<string>): string | undefined {
   const typed = fold(word);
@@ -14,7 +26,7 @@ export function suggest(word: string, candidates: Iterable<string>): string | un
   for (const candidate of candidates) {
     const folded = fold(candidate);
     if (Math.abs(folded.length - typed.length) >= tooFar) continue;
-    const edits = distance(typed, folded);
+    const edits = editsBetween(typed, folded);
     if (edits < tooFar) [best, tooFar] = [candidate, edits];
   }
   return best;

@@ -43,7 +43,15 @@ export function filled(text: string): string {
 
 export const repeated = (text: string, earlier: string[] = []): string[] => [...earlier, filled(text)];
 
-export function json(text: string): Json {
+/** Commander turns a parsed `null` into empty text, so this stands in for it until `withNulls`. */
+const NULL = Symbol('null');
+
+export const json = (text: string): Json | typeof NULL => readJson(text) ?? NULL;
+
+export const withNulls = <Flags extends object>(flags: Flags): Flags =>
+  Object.fromEntries(Object.entries(flags).map(([name, value]) => [name, value === NULL ? null : value])) as Flags;
+
+function readJson(text: string): Json {
   try {
     return parseJson(text);
   } catch (error) {
@@ -59,7 +67,7 @@ export function namedJson(text: string, earlier: Record<string, Json> = {}): Rec
   if (name === undefined || value === undefined)
     throw new InvalidArgumentError(`Write NAME=JSON, as in rows='[1, 2]'.`);
   if (Object.hasOwn(earlier, name)) throw new InvalidArgumentError(`The input "${name}" is given twice.`);
-  return { ...earlier, [name]: json(value) };
+  return { ...earlier, [name]: readJson(value) };
 }
 
 /** For the commands that take `DATE | --from DATE --to DATE`. */

@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { TempodagClient } from '../client/types.js';
 import type { ClientOptions } from '../protocol/client-options.js';
 import type { Author } from '../protocol/history.js';
+import { withNulls } from './arguments.js';
 
 /** The flags that every command accepts, and the author of those that change something. */
 export interface Globals extends ClientOptions, Author {
@@ -21,7 +22,7 @@ export function examples(...lines: string[]): string {
 /** An action that is given the command's flags, global ones included, and then its arguments. */
 export function local<Flags, Args extends unknown[]>(act: (flags: Flags & Globals, ...args: Args) => unknown) {
   return async function (this: Command): Promise<void> {
-    await act(this.optsWithGlobals<Flags & Globals>(), ...(this.processedArgs as Args));
+    await act(withNulls(this.optsWithGlobals<Flags & Globals>()), ...(this.processedArgs as Args));
   };
 }
 

@@ -16,6 +16,8 @@ import { variablesOf } from './variables.js';
 
 /** Otherwise only the last command of the last line could fail the task. */
 const BASH = ['bash', '-eo', 'pipefail', '-c'];
+/** The same inside `$(...)`. Bash before 4.4, as on macOS, lacks the option. On the first line, it moves no line number. */
+const PRELUDE = 'shopt -s inherit_errexit 2>/dev/null || true; ';
 
 type Command = string | readonly string[];
 
@@ -96,7 +98,7 @@ export async function runShell(task: Task, context: Context, execution: Executio
 
   return withProgramFiles(task, context, execution, async (files) => {
     const exit = await runProgram(execution, {
-      command: typeof command === 'string' ? [...BASH, command] : command,
+      command: typeof command === 'string' ? [...BASH, PRELUDE + command] : command,
       env: { ...variables, ...files.variables },
       cwd,
     }).catch((error: NodeJS.ErrnoException) => {

@@ -5,7 +5,9 @@ const MIN_PIECE_LENGTH = 8;
 export function spellingsOf(secret: string): string[] {
   const lines = secret.split(/\r?\n|\\n/).map((line) => line.trim());
   const hex = secret.length < MIN_PIECE_LENGTH ? '' : Buffer.from(secret).toString('hex');
-  const pieces = [...inBase64(secret), hex, hex.toUpperCase(), ...lines];
+  // Node shows a Buffer as its first 50 bytes, spaced.
+  const shown = (hex.match(/../g) ?? []).slice(0, 50).join(' ');
+  const pieces = [...inBase64(secret), hex, hex.toUpperCase(), shown, ...lines];
   return [secret, secret.trim(), ...pieces.filter((piece) => piece.length >= MIN_PIECE_LENGTH)].filter(
     (spelling) => spelling.trim() !== '',
   );

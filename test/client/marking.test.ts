@@ -23,6 +23,7 @@ describe('with a worker', async () => {
       dag({ id: 'optional', ...january, tasks: doubled(z.number().optional()) }),
       dag({ id: 'secret', ...january, tasks: doubled(undefined, { token: t.secret('SHOP_TOKEN') }) }),
       dag({ id: 'mapped', ...january, tasks: [step('all', { inputs: { fetch } }, ({ inputs }) => inputs.fetch)] }),
+      dag({ id: 'nullable', ...january, tasks: doubled() }),
       dag({ id: 'swept', ...january, tasks: [step('b', { after: [step('a')] })] }),
     ];`,
   );
@@ -50,6 +51,15 @@ describe('with a worker', async () => {
 
     expect(await mark('--output', '20.8')).toMatchObject({ code: 0 });
     expect(await client.wait('typed', day(1))).toMatchObject({ state: 'success', tasks: { double: { output: 42 } } });
+  });
+
+  test('null is an output like any other', async ({ expect }) => {
+    await run('nullable');
+    await project.json('mark', 'nullable', day(1), '--task', 'count', '--as', 'success', '--output', 'null');
+    expect((await client.wait('nullable', day(1))).tasks).toMatchObject({
+      count: { output: null },
+      double: { output: 2 },
+    });
   });
 
   test('a mark needs no output where the schema allows none', async ({ expect }) => {

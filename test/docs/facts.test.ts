@@ -28,6 +28,7 @@ test('limits.md gives each limit its value', () => {
     unscheduledRunsInLedger: "a DAG's runs without",
     simulatedChecks: 'checks of a simulated sensor',
     approvalMessageCharacters: "an approval's message",
+    triggerIds: "a DAG's trigger ids",
     assetDataBytes: "an asset event's id",
   };
   const stated = Object.entries(rows).map(([name, row]) => {

@@ -1,3 +1,4 @@
+import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { describe, expect, test, vi } from 'vitest';
 import { Mask, MaskedStream } from '../../src/task-runtime/mask.js';
@@ -77,6 +78,12 @@ describe('a mask', () => {
       const line = `a ${text} b ${text}`;
       for (const size of [1, 7]) expect(streamed(mask, line, size).all).toBe(mask.apply(line));
     }
+  });
+
+  test.each([TOKEN, TOKEN.repeat(5)])('hides a Buffer as Node shows it', (secret) => {
+    expect(new Mask([secret]).apply(inspect(Buffer.from(secret)))).toMatch(
+      /^<Buffer \*\*\*( \.\.\. \d+ more bytes)?>$/,
+    );
   });
 
   test('shows no part of secrets that overlap', () => {

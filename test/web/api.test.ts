@@ -1,6 +1,7 @@
 import { get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { beforeAll, describe, expect, test } from 'vitest';
+import { Validator } from '@seriousme/openapi-schema-validator';
+import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { startUi } from '../../src/web/server.js';
 import { testSite } from './site.js';
 
@@ -163,6 +164,13 @@ describe('acting', () => {
   });
 });
 
+test('the OpenAPI document is valid, and has the fields that requests are checked for', async () => {
+  const { body } = await call('/openapi.json');
+  expect(await new Validator().validate(body)).toEqual({ valid: true });
+  const { schema } = body.paths['/dags/{dag}/trigger'].post.requestBody.content['application/json'];
+  expect(Object.keys(schema.properties).sort()).toEqual(['by', 'date', 'id', 'note', 'params']);
+});
+
 describe('safety', () => {
   test('it listens on loopback, and refuses another address without a token', async () => {
     expect(url).toMatch(/^http:\/\/127\.0\.0\.1:\d+$/);
@@ -217,7 +225,12 @@ describe('safety', () => {
     const cookie = session.headers.get('Set-Cookie')!;
     expect(cookie).toMatch(/HttpOnly; SameSite=Strict/);
     expect(cookie).not.toContain('sesame');
-    expect(await statusOf(at, '/api/info', { Cookie: cookie.split(';')[0] })).toBe(200);
+    const headers = { Cookie: cookie.split(';')[0] };
+    expect(await statusOf(at, '/api/info', headers)).toBe(200);
+
+    const clock = vi.spyOn(Date, 'now').mockReturnValue(Date.now() + 31 * 24 * 3600_000);
+    const late = await call('/info', undefined, { at, headers }).finally(() => clock.mockRestore());
+    expect(late).toMatchObject({ status: 401, body: { error: { message: expect.stringContaining('expired') } } });
   });
 
   test.each([

@@ -97,10 +97,9 @@ export async function outputOfMark(
 ): Promise<Given> {
   if (output === undefined) return withoutOutput(ctx, dag, previews);
   for (const { slot: dateEntry, itemCount } of previews) {
-    const { length } = output as Json[];
-    if (itemCount === undefined || itemCount === length) continue;
+    if (itemCount === undefined || !Array.isArray(output) || itemCount === output.length) continue;
     refuse(
-      `At ${showDate(dag.ledger, dateEntry.from)} "${name}" has ${itemCount} items, and the output has ${length}. ` +
+      `At ${showDate(dag.ledger, dateEntry.from)} "${name}" has ${itemCount} items, and the output has ${output.length}. ` +
         `Give one element for each, or mark one item with --task '${name}[KEY]'.`,
     );
   }

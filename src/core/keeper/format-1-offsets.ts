@@ -27,7 +27,10 @@ function offsetsThatCut({ dag, rules, intervals }: Pick<Ledger, 'dag' | 'rules' 
   const own = processOffsets(dag.timezone);
   const { schedule } = dag;
   if (!schedule || schedule.kind === 'every') return own;
-  const ran = intervals.filter(({ run }) => run);
+  // Offsets differ only within that history, and the work below grows with the years that it spans.
+  const ran = intervals.filter(
+    ({ run, from, to }) => run && [from, to].every((at) => at >= HISTORY[0] && at <= HISTORY[1]),
+  );
   const isTodays = ({ rule = -1 }) => same(rules[rule], schedule);
   const last = ran.at(-1);
   const cuts = (offsets: string, times: number[]) => {

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { formatPath } from '../spec/issues.js';
-import { suggest } from '../../base/suggest.js';
+import { complete, suggest } from '../../base/suggest.js';
 import { isRecord } from './readers.js';
 
 type Path = (string | number)[];
@@ -63,7 +63,7 @@ export async function findSlips(schemas: StandardSchemaV1[], params: unknown): P
     const made = new Set(whole.made(path));
     const leftOut = [...sought, ...made].filter((name) => !given.has(name) && !isBuiltIn(name));
     return [...given].flatMap((name) => {
-      const near = sought.has(name) && made.has(name) ? undefined : suggest(name, leftOut);
+      const near = sought.has(name) && made.has(name) ? undefined : (suggest(name, leftOut) ?? complete(name, leftOut));
       return near === undefined ? [] : [{ id, path: [...path, name], name, near, read: sought.has(name) }];
     });
   });

@@ -6,6 +6,7 @@ import { resolveDate } from '../../../src/client/read/dates.js';
 import { createLedger } from '../../../src/core/keeper/deploy.js';
 import { openKeeper, successorOf, takeSignal } from '../../../src/core/keeper/inbox.js';
 import { memoOf, packLedger } from '../../../src/core/keeper/memo.js';
+import { migrateLedger } from '../../../src/core/keeper/migrate.js';
 import { timingAsWritten } from '../../../src/define/compile/timing.js';
 import { at as atTicks, every } from '../../../src/index.js';
 import { REQUEST_SIGNAL } from '../../../src/protocol/requests.js';
@@ -190,6 +191,12 @@ describe('what release 1 stored', () => {
     expect(keeper.deployment.plan.offsets).toBe(NEW);
     const next = openKeeper(JSON.parse(JSON.stringify(successorOf(keeper))), world.now);
     expect(next).toMatchObject({ hasAskedProcess: false, ledger: { rules: world.ledger.rules } });
+  });
+
+  test('opens though a damaged entry spans 100,000 years', () => {
+    const rows = ledger.intervals.rows.map((row) => (row[3] < 0 ? row : row.with(1, 8.6e15 / 2)));
+    const damaged = { ...ledger, intervals: { ...ledger.intervals, rows } };
+    expect(migrateLedger(damaged).dag.offsets).toBe(NEW);
   });
 
   const untilThen = (zone, time) => encodeOffsets(decodeOffsets(processOffsets(zone))(HISTORY[0], at(time)));

@@ -41,6 +41,14 @@ test.each([
   expect(await check(schema, given)).toEqual([`${place}: no schema has this name; did you mean "limit"?`]);
 });
 
+test.each([
+  ['qyt', 'qty'],
+  ['dry', 'dryRun'],
+])('%s is taken for %s', async (typed, meant) => {
+  const schema = z.object({ qty: five, dryRun: z.boolean().default(false) });
+  expect(await check(schema, { [typed]: 3 })).toEqual([expect.stringContaining(`did you mean "${meant}"`)]);
+});
+
 const renamed = z.strictObject({ max_rows: five }).transform((given) => ({ maxRows: given.max_rows }));
 
 test.each([
