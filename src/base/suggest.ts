@@ -14,10 +14,6 @@ function editsBetween(a: string, b: string): number {
   return edits === 2 && sorted(a) === sorted(b) ? 1 : edits;
 }
 
-/** The candidate that `word` is the start of, as `dry` is of `dryRun`. */
-export const complete = (word: string, candidates: string[]): string | undefined =>
-  fold(word).length < 3 ? undefined : candidates.find((candidate) => fold(candidate).startsWith(fold(word)));
-
 /** The candidate that `word` is most likely a slip for, if any is close. Case and separators count for nothing. */
 export function suggest(word: string, candidates: Iterable<string>): string | undefined {
   const typed = fold(word);

@@ -1,5 +1,6 @@
 import type { AttemptRequest, AttemptResult } from '../protocol/work.js';
 import type { Context } from '../define/spec/context.js';
+import type { Dag } from '../define/spec/dag.js';
 import type { Task } from '../define/spec/handles.js';
 import { conversionOf } from '../define/spec/output-fit.js';
 import { isNonRetryable, isRetryAfter, isSkip } from '../define/spec/outcomes.js';
@@ -36,6 +37,7 @@ async function produce(task: Task, context: Context, execution: Execution): Prom
 
 /** Runs the request's instances one after another. */
 export async function performAttempt(
+  dag: Dag,
   task: Task,
   request: AttemptRequest,
   host: WorkHost,
@@ -44,7 +46,7 @@ export async function performAttempt(
   if (!PROGRAMS[task.kind] && !(task.options.run ?? task.options.message)) {
     throw new UnknownWork(`In this worker's copy of DAG "${request.run.dagId}", task "${task.id}" has no code to run.`);
   }
-  const inputsFor = inputReader(task, request, host.store, secrets);
+  const inputsFor = inputReader(dag, task, request, host.store, secrets);
   const keyOf = await keyMaker(request, host.store);
   const contextFor = contextMaker(request, keyOf);
   const outcomes = new Outcomes(request, host);

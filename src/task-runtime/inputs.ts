@@ -1,10 +1,13 @@
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
+import { recheckParams } from '../define/compile/params.js';
+import type { Dag } from '../define/spec/dag.js';
 import { inputsOf } from '../define/spec/graph.js';
 import type { Task } from '../define/spec/handles.js';
 import { isSecret } from '../define/spec/resources.js';
 import { isParams } from '../define/spec/sources.js';
 import type { Store } from '../store/store.js';
 import { resolveInput } from '../store/values.js';
+import { FinalRejection } from './rejection.js';
 import { parseWith } from './schema.js';
 import type { Secrets } from './secrets.js';
 import type { Input } from '../protocol/value.js';
@@ -18,7 +21,7 @@ function freeze(value: unknown): void {
 }
 
 /** Makes the function that gives each instance of a request its `inputs`. No instance can change another's. */
-export function inputReader(task: Task, request: AttemptRequest, store: Store, secrets: Secrets) {
+export function inputReader(dag: Dag, task: Task, request: AttemptRequest, store: Store, secrets: Secrets) {
   const sharedByBatch = new Map<Input, () => unknown>();
 
   async function readShared(input: Input): Promise<unknown> {
@@ -32,12 +35,21 @@ export function inputReader(task: Task, request: AttemptRequest, store: Store, s
     return sharedByBatch.get(input)!();
   }
 
+  async function refuseOutdatedParams(): Promise<void> {
+    const faults = request.params === undefined ? [] : await recheckParams(dag, task, request.params);
+    if (faults.length === 0) return;
+    const message = `This run's params no longer fit its DAG, so trigger the date again with others. ${faults.join('; ')}`;
+    throw new FinalRejection(message, { name: 'SchemaError' });
+  }
+
   const sources = inputsOf(task);
+  let paramsChecked: Promise<void> | undefined;
   return async ({ item }: InstanceRequest): Promise<Record<string, unknown>> => {
     const inputs: [string, unknown][] = [];
     for (const [name, source] of sources) {
       if (isSecret(source)) inputs.push([name, secrets.read(source.name)]);
       if (isParams(source)) {
+        await (paramsChecked ??= refuseOutdatedParams());
         inputs.push([name, await parseWith(source.schema, structuredClone(request.params ?? {}), 'params')]);
       }
     }

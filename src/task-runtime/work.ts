@@ -79,7 +79,7 @@ export async function performWork(dag: Dag, request: WorkRequest, host: WorkHost
 
   switch (request.type) {
     case 'attempt':
-      return performAttempt(findTask(dag, request.taskId), request, host, secrets);
+      return performAttempt(dag, findTask(dag, request.taskId), request, host, secrets);
     case 'keys':
       return findKeys(dag, request, host, secrets);
     case 'params': {

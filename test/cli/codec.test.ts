@@ -21,7 +21,7 @@ export default {
 
 const DAG = `import { dag, params, task } from 'tempodag';
 import { z } from 'zod';
-const given = params(z.object({ word: z.string() }));
+const given = params(z.object({ word: z.string().default('') }));
 const echo = task({ id: 'echo', inputs: { given }, run: ({ inputs }) => inputs.given.word });
 const fail = task({ id: 'fail', inputs: { word: echo }, run({ inputs }) { throw new Error('bad ' + inputs.word); } });
 export default dag({ id: 'hidden', schedule: '@daily', start: '2024-01-01', end: '2024-01-31', tasks: [echo, fail] });`;

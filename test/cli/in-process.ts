@@ -9,6 +9,7 @@ for (const name of ['stdout', 'stderr'] as const) {
     const output = outputs.getStore();
     if (!output) return write(text, ...rest);
     output[name] += stripVTControlCharacters(String(text));
+    rest.find((argument) => typeof argument === 'function')?.();
     return true;
   };
 }

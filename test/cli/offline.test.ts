@@ -47,7 +47,7 @@ describe.concurrent('without a server', () => {
     const { code, stdout } = await project.cli('--help');
     const commands = [...stdout.matchAll(/^ {2}(?!tempodag|help)([a-z]+) {2,}/gm)].map(([, name]) => name);
     const reference = readFileSync(packagePath('docs/cli.md'), 'utf8');
-    expect([code, commands.length]).toEqual([0, 28]);
+    expect([code, commands.length]).toEqual([0, 32]);
     expect(commands.filter((name) => !new RegExp(`\`${name}[ \`]`).test(reference))).toEqual([]);
   });
 
@@ -57,7 +57,7 @@ describe.concurrent('without a server', () => {
   });
 
   test.each([
-    [['stauts'], "error: Unknown command 'stauts'. Did you mean status?\nSee `tempodag --help`."],
+    [['bakcfill'], "error: Unknown command 'bakcfill'. Did you mean backfill?\nSee `tempodag --help`."],
     [['status', 'a'], "Missing required argument 'DATE'."],
     [['runs', '--state', 'broken'], 'Choose one of queued, running'],
     [['backfill', 'a', '--from', '2024-10-01'], '--to'],

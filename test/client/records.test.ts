@@ -46,7 +46,7 @@ describe("past Temporal's retention", () => {
     expect(await client.runs({ dagId: 'old' })).toMatchObject([
       { startedAt: before.startedAt, version: before.version },
     ]);
-    expect(await client.grid({ dagId: 'old' })).toMatchObject([{ tasks: { big: 'success', size: 'failed' } }]);
+    expect(await client.grid('old')).toMatchObject([{ tasks: { big: 'success', size: 'failed' } }]);
     expect(await client.task('old', day(1), 'big')).toMatchObject({ metrics: { rows: 7 } });
     expect((await client.why('old', day(1), 'size')).message).toContain('no');
     let log = '';

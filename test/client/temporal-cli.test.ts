@@ -126,7 +126,8 @@ describe.concurrent("Temporal's CLI", () => {
     await server.temporal('workflow', 'delete', '--workflow-id', 'reborn/keeper');
     await expect.poll(() => temporal.ledger('reborn')).toBeUndefined();
     await backfill('reborn', 5, 7);
-    await expect.poll(() => backfills('reborn')).toEqual(['success 3']);
+    // The earlier backfills come back too, if the store's copy had them.
+    await expect.poll(async () => (await backfills('reborn')).at(-1)).toBe('success 3');
 
     await client.delete('reborn');
     await deploy();

@@ -29,6 +29,7 @@ test('limits.md gives each limit its value', () => {
     simulatedChecks: 'checks of a simulated sensor',
     approvalMessageCharacters: "an approval's message",
     triggerIds: "a DAG's trigger ids",
+    replacedPassesBytes: "an open run's passes",
     assetDataBytes: "an asset event's id",
   };
   const stated = Object.entries(rows).map(([name, row]) => {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { migrateRecord, nextWake } from '../../src/core/run/index.js';
 import { resumeRun } from '../../src/core/run/run.js';
-import { dag, each, task, when } from '../../src/index.js';
+import { dag, each, params, task, when } from '../../src/index.js';
 import { readBuild } from '../../src/protocol/build.js';
 import { isOlder } from '../../src/protocol/fit.js';
 import { wiringsOf } from '../../src/protocol/wiring.js';
@@ -84,6 +84,16 @@ describe('a stored output', () => {
   const rows = [z.object({ rows: z.number() }), { rows: 1 }];
   const count = [z.object({ count: z.number() }), { count: 1 }];
   const converted = () => [z.string().transform(Number), '3'];
+  const optional = (name) => [
+    z.object({ amount: z.number(), [name]: z.number().optional() }),
+    { amount: 1, [name]: 1 },
+  ];
+  const byHelper = (field, then = (schema) => schema) => {
+    const read = (text) => ({ [field]: Number(text) });
+    return [then(z.string().transform((text) => read(text))), '3'];
+  };
+  const piped = (field) => byHelper(field, (schema) => schema.pipe(z.object({ [field]: z.number() })));
+  const inline = () => [z.string().transform((text) => ({ rows: Number(text) })), '3'];
   const listOf = ([schema, value]) => [z.array(schema).min(2), [value, value]];
 
   test.each([
@@ -92,6 +102,11 @@ describe('a stored output', () => {
     ['a field would be coerced', rows, [z.object({ rows: z.coerce.string() }), {}], true],
     ['an optional field is added', rows, [rows[0].extend({ fee: z.number().optional() }), {}], false],
     ['a field is dropped', rows, [z.object({}), {}], false],
+    ['an optional field is renamed', optional('discount'), optional('rebate'), true],
+    ['a helper of its transform renames a field', byHelper('rows'), byHelper('total'), true],
+    ['the same, with a schema for the result', piped('rows'), piped('total'), true],
+    ['the schema for that result stays', piped('rows'), piped('rows'), false],
+    ['its transform spells the same fields', inline(), inline(), false],
     ['its schema converts as it did', converted(), converted(), false],
     ['its schema converts to something else', converted(), [z.string().transform((text) => [text]), '3'], true],
   ])('when %s', async (_, before, after, expected) => {
@@ -114,6 +129,26 @@ describe('a stored output', () => {
   ])('of format 1 is checked where it can be (%#)', async (before, after, expected) => {
     expect(await isRefused(pipeline(before), pipeline(after), { fromFormat1: true })).toBe(expected);
   });
+});
+
+test.each([
+  ['rows', { state: 'success', output: 14 }],
+  ['count', { state: 'failed', error: expect.stringContaining('params.rows: no schema has this name') }],
+])('a run that was given rows meets code whose param is %s', async (name, expected) => {
+  const codeWith = (param, version) => {
+    const inputs = { given: params(z.object({ [param]: z.number().default(5) })) };
+    const double = task({ id: 'double', inputs, run: ({ inputs }) => inputs.given[param] * 2 });
+    const other = task({
+      id: 'other',
+      after: [double],
+      inputs: { given: params(z.object({ eu: z.boolean() })) },
+      run() {},
+    });
+    return codeOf(dag({ id: 'demo', tasks: [other] }), version);
+  };
+  const driver = new Driver((await codeWith('rows', 'old')).plan, { params: { rows: 7, eu: true } });
+  await serve(driver, driver.work('double'), await codeWith(name, 'new'));
+  expect(driver.report().tasks.double).toMatchObject(expected);
 });
 
 describe('a task that is handed back', () => {

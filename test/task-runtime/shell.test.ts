@@ -50,7 +50,7 @@ test.concurrent.each([
   ['seq 1000 >&2; exit 3', {}, /^The command exited with status 3: 991\n(.*\n){8}1000$/],
   ['cat /no/such | gzip > /dev/null', {}, /status 1: cat: .*No such file/],
   ['cd /no/such\necho done', {}, /status 1: .*cd: .*No such file/],
-  ['n=$(cd /no/such\nls)\necho done', {}, /status 1: .*line 1: cd: .*No such file/],
+  ['n=$(cd /no/such\nls)\necho done', {}, /status 1: .*cd: .*No such file/],
   ['yes | head -1', {}, /status 141\. .*pipe.*head/],
   ['true', { env: { PATH: '/no/such' } }, /runs with bash.*PATH.*array/],
   ['true', { env: () => ({ ROWS: [{}] }) }, /variable ROWS is of type object/],

@@ -95,7 +95,7 @@ export async function upgradeStage(expect, from: string, to: string) {
       await reaches(client, 'approving', 'review', 'waiting');
       await reaches(client, 'marked', 'first', 'success');
       for (const dagId of ['running', 'terminated']) await reaches(client, dagId, 'slow', 'running');
-      await workflow.getHandle(runOf('terminated')).terminate();
+      await workflow.getHandle(runOf('terminated')).terminate('by hand');
       await client.wait('terminated', day(1));
       before = await endedRuns(client);
     },
@@ -152,6 +152,8 @@ export async function upgradeStage(expect, from: string, to: string) {
       expect(once.toSorted()).toEqual([...new Set(once)].sort());
       const slots = project.records().flatMap(({ slot }) => slot ?? []);
       expect(slots).toEqual(Array(4).fill(['taken', 'left']).flat());
+      // Release 1 did not read the reason.
+      before.runs[2].report.error = 'It was terminated in Temporal: by hand';
       expect(await endedRuns(client)).toEqual(before);
     },
 

@@ -42,7 +42,8 @@ test.concurrent('so they do after serving side by side with old ones', async ({ 
   await stage.sendOldRequests();
 
   // This revives its keeper on today's code, whose workflows and activities the old worker must leave alone.
-  await client.trigger('ended', { date: day(4) });
+  // A trigger would run the date again, if the old keeper had already begun it.
+  await client.backfill('ended', { from: day(4), to: day(4) });
   await expect.poll(async () => (await client.runs({ dagId: 'ended' }))[3]?.state).toBe('success');
   await other.kill();
   await stage.markRemoteTask();

@@ -35,10 +35,14 @@ test('every recorded history replays, so an upgrade strands nothing in flight', 
   expect(await replay(recorded)).toEqual({});
 });
 
-test('every workflow type has a history', async () => {
+/** Histories are recorded as a release is frozen. */
+const FIRST_RELEASE = { [WORKFLOW_TYPES.history]: 2 };
+
+test('every workflow type of a frozen release has a history', async () => {
   const types = [...new Set(recorded.map(({ history }) => startOf(history).workflowType.name))].sort();
-  expect(types).toEqual(Object.values(WORKFLOW_TYPES).sort());
-  expect(types).toEqual(Object.keys(await import('../../workflows/index.js')).sort());
+  const all = Object.values(WORKFLOW_TYPES).sort();
+  expect(types).toEqual(all.filter((type) => (FIRST_RELEASE[type] ?? 1) < FORMAT));
+  expect(all).toEqual(Object.keys(await import('../../workflows/index.js')).sort());
 });
 
 test('a history that the workflows would not have made fails to replay', async () => {

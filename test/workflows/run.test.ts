@@ -60,7 +60,7 @@ describe.concurrent('a run', () => {
     const events = await historyOf('failing');
     const scheduled = events.filter((event) => event.activityTaskScheduledEventAttributes);
     const types = scheduled.map((event) => event.activityTaskScheduledEventAttributes.activityType.name);
-    expect(types).toEqual(['match', 'load', 'load', 'onFailure']);
+    expect(types).toEqual(['match', 'load', 'load', 'onFailure', 'keepRecord@2']);
     expect(atob(scheduled[0].userMetadata.summary.data)).toBe('"match[acme]"');
     const failures = events.flatMap((event) => event.activityTaskFailedEventAttributes?.failure.message ?? []);
     expect(failures).toEqual(['The table is locked.', 'The table is locked.']);

@@ -9,9 +9,9 @@ import { collectTasks, inputsOf } from '../spec/graph.js';
 import type { Task } from '../spec/handles.js';
 import { formatIssue } from '../spec/issues.js';
 import { isParams } from '../spec/sources.js';
+import { findUnread, namesSought } from '../spec/unread-names.js';
 import type { Report } from './fault.js';
 import { asJson } from './literals.js';
-import { findSlips, namesSought } from './param-names.js';
 import { isRecord } from './readers.js';
 
 function schemasOf(tasks: Task[]): StandardSchemaV1[] {
@@ -48,7 +48,12 @@ export async function checkParams(dag: Dag, params: unknown = {}): Promise<strin
     return JSON.stringify(params) === '{}' ? [] : [`params: no task of DAG "${dag.id}" reads params; leave them out`];
   }
   const { faults } = await validate(schemas, params);
-  return faults.length > 0 ? faults : findSlips(schemas, params);
+  return faults.length > 0 ? faults : findUnread(schemas, params, 'params');
+}
+
+/** The same, if this task passes over a name. The params were checked when given, but the DAG may have changed since. */
+export async function recheckParams(dag: Dag, task: Task, params: unknown): Promise<string[]> {
+  return (await findUnread(schemasOf([task]), params, 'params')).length > 0 ? checkParams(dag, params) : [];
 }
 
 /** The defaults as they were written, before any transform. Not every schema can be given as JSON Schema. */

@@ -4,6 +4,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Origin } from '../../protocol/fit.js';
 import { formatIssue } from './issues.js';
+import { findUnread } from './unread-names.js';
 
 type Issue = StandardSchemaV1.Issue;
 
@@ -30,22 +31,43 @@ async function issuesOf(schema: StandardSchemaV1, stored: unknown): Promise<read
   }
 }
 
-const fingerprints = new WeakMap<StandardSchemaV1, string>();
+/** All that can be seen of a schema, with the source text of its functions. */
+interface Sight {
+  fingerprint: string;
+  words: Set<string>;
+}
 
-/** Of all that can be seen of a schema, with the source text of its functions. */
-function fingerprintOf(schema: StandardSchemaV1): string {
-  if (fingerprints.has(schema)) return fingerprints.get(schema)!;
-  const hash = createHash('sha256');
+const sights = new WeakMap<StandardSchemaV1, Sight>();
+
+function sightOf(schema: StandardSchemaV1): Sight {
+  if (sights.has(schema)) return sights.get(schema)!;
+  let text = '';
   const seen = new Set<unknown>([schema]);
   for (const value of seen) {
     for (const [name, inner] of Object.entries(value as object) as [string, unknown][]) {
       const isNested = typeof inner === 'object' && inner !== null && !(inner instanceof RegExp);
-      hash.update(`${name}=${isNested ? '{}' : String(inner)};`);
+      text += `${name}=${isNested ? '{}' : String(inner)};`;
       if (isNested) seen.add(inner);
     }
   }
-  return fingerprints.set(schema, hash.digest('hex').slice(0, 12)).get(schema)!;
+  const fingerprint = createHash('sha256').update(text).digest('hex').slice(0, 12);
+  return sights.set(schema, { fingerprint, words: new Set(wordsIn(text)) }).get(schema)!;
 }
+
+const wordsIn = (text: string): string[] => text.match(/[\p{L}\p{N}_$]+/gu) ?? [];
+
+function hasOnlyFields(words: Set<string>, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return true;
+  const isSpelt =
+    Array.isArray(value) ||
+    Object.keys(value)
+      .flatMap(wordsIn)
+      .every((word) => words.has(word));
+  return isSpelt && Object.values(value).every((inner) => hasOnlyFields(words, inner));
+}
+
+/** Stands for a fingerprint where fields come from code that the schema calls, which can change unseen. */
+const UNSEEN = 'unseen';
 
 /** Set if the schema made `parsed` of `returned`, and would not accept it again: only its fingerprint can vouch for it. */
 export async function conversionOf(
@@ -54,7 +76,8 @@ export async function conversionOf(
   parsed: unknown,
 ): Promise<string | undefined> {
   if (isDeepStrictEqual(returned, parsed) || (await issuesOf(schema, parsed)).length === 0) return undefined;
-  return fingerprintOf(schema);
+  const { fingerprint, words } = sightOf(schema);
+  return hasOnlyFields(words, parsed) ? fingerprint : UNSEEN;
 }
 
 /** A schema that converts can say so only by failing to describe its output. */
@@ -82,13 +105,18 @@ export async function storedFault(
   schema: StandardSchemaV1,
   { origin, values, elements }: StoredOutput,
 ): Promise<string | undefined> {
-  if (origin ? origin.conversion && origin.conversion === fingerprintOf(schema) : saysItConverts(schema)) return;
+  if (origin ? origin.conversion && origin.conversion === sightOf(schema).fingerprint : saysItConverts(schema)) return;
+  if (origin?.conversion === UNSEEN && saysItConverts(schema))
+    return 'output: its transform makes fields that the schema does not name; add .pipe(schema) to name them';
   for (const value of values) {
     if (value === undefined) continue;
     const issues = await issuesOf(schema, elements ? [value] : value);
     // What is said of the list itself, such as its length, is not about this element.
     const issue = issues.find(({ path }) => !elements || path?.length);
     if (issue) return formatIssue('output', issue);
+    // An optional field that was renamed would read as absent.
+    const [unread] = await findUnread([schema], elements ? [value] : value, 'output');
+    if (unread) return unread;
   }
   return undefined;
 }

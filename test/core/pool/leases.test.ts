@@ -206,6 +206,6 @@ describe.concurrent('a pool', () => {
     const signals = events.flatMap((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes ?? []);
     const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes ?? []);
     expect(new Set(signals.map((signal) => signal.workflowExecution.workflowId))).toEqual(new Set(['mixed/keeper']));
-    expect(activities.map((activity) => activity.activityType.name)).toEqual(['free']);
+    expect(activities.map((activity) => activity.activityType.name)).toEqual(['free', 'keepRecord@2']);
   });
 });

@@ -46,7 +46,7 @@ test.each([
   ['dry', 'dryRun'],
 ])('%s is taken for %s', async (typed, meant) => {
   const schema = z.object({ qty: five, dryRun: z.boolean().default(false) });
-  expect(await check(schema, { [typed]: 3 })).toEqual([expect.stringContaining(`did you mean "${meant}"`)]);
+  expect(await check(schema, { [typed]: 3 })).toEqual([expect.stringContaining(`"${meant}"?`)]);
 });
 
 const renamed = z.strictObject({ max_rows: five }).transform((given) => ({ maxRows: given.max_rows }));

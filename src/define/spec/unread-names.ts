@@ -1,21 +1,24 @@
-// Finds misspelt params. Most schemas drop a name that they do not know, so a slip would quietly run on the default.
+// Most schemas drop a name that they do not know, so one that is misspelt or renamed would quietly give the default.
 import { isDeepStrictEqual } from 'node:util';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { formatPath } from '../spec/issues.js';
-import { complete, suggest } from '../../base/suggest.js';
-import { isRecord } from './readers.js';
+import { formatPath } from './issues.js';
+import { suggest } from '../../base/suggest.js';
 
 type Path = (string | number)[];
 
+const isRecord = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
 /** Each suspect may cost another validation. */
 const MOST_SUSPECTS = 20;
+const MOST_OFFERED = 5;
 
 /**
- * Validates `params`, less the one at `omitted`, and notes the names that the schemas look for in each object.
+ * Validates `input`, less the name at `omitted`, and notes the names that the schemas look for in each object.
  * A Standard Schema does not list its names, so this is the one way to learn them from any library.
  */
-async function observe(schemas: StandardSchemaV1[], params: unknown, omitted?: Path) {
-  const objects = new Map<string, { path: Path; given: Set<string>; sought: Set<string> }>();
+async function observe(schemas: StandardSchemaV1[], input: unknown, omitted?: Path) {
+  const objects = new Map<string, { path: Path; given: Set<string>; sought: Set<string>; listed?: true }>();
   function watched(value: unknown, path: Path): unknown {
     if (Array.isArray(value)) return value.map((element, index) => watched(element, [...path, index]));
     if (!isRecord(value)) return value;
@@ -25,6 +28,7 @@ async function observe(schemas: StandardSchemaV1[], params: unknown, omitted?: P
     const note = (name: string | symbol) => typeof name === 'string' && objects.get(id)!.sought.add(name);
     return new Proxy(Object.fromEntries(given.map((name) => [name, watched(value[name], [...path, name])])), {
       get: (target, name) => (note(name), Reflect.get(target, name)),
+      ownKeys: (target) => ((objects.get(id)!.listed = true), Reflect.ownKeys(target)),
       has: (target, name) => (note(name), Reflect.has(target, name)),
     });
   }
@@ -32,7 +36,7 @@ async function observe(schemas: StandardSchemaV1[], params: unknown, omitted?: P
   const values: unknown[] = [];
   try {
     for (const schema of schemas) {
-      const result = await schema['~standard'].validate(watched(params, []));
+      const result = await schema['~standard'].validate(watched(input, []));
       if (result.issues) return undefined;
       values.push(result.value);
     }
@@ -55,27 +59,28 @@ export async function namesSought(schemas: StandardSchemaV1[]): Promise<Set<stri
 /** The language itself asks any object for these. */
 const isBuiltIn = (name: string) => name === 'then' || name === 'toJSON' || name in Object.prototype;
 
-/** A fault for each name that has no effect, and is like one that was left out. The schemas must accept `params`. */
-export async function findSlips(schemas: StandardSchemaV1[], params: unknown): Promise<string[]> {
-  const whole = await observe(schemas, params);
+/** A fault for each name that has no effect, beside one that was left out. The schemas must accept `input`. */
+export async function findUnread(schemas: StandardSchemaV1[], input: unknown, root: string): Promise<string[]> {
+  const whole = await observe(schemas, input);
   if (!whole) return [];
-  const suspects = [...whole.objects].flatMap(([id, { path, given, sought }]) => {
+  const suspects = [...whole.objects].flatMap(([id, { path, given, sought, listed }]) => {
     const made = new Set(whole.made(path));
     const leftOut = [...sought, ...made].filter((name) => !given.has(name) && !isBuiltIn(name));
-    return [...given].flatMap((name) => {
-      const near = sought.has(name) && made.has(name) ? undefined : (suggest(name, leftOut) ?? complete(name, leftOut));
-      return near === undefined ? [] : [{ id, path: [...path, name], name, near, read: sought.has(name) }];
-    });
+    const unused = leftOut.length > 0 ? [...given].filter((name) => !sought.has(name) || !made.has(name)) : [];
+    return unused.map((name) => ({ id, path: [...path, name], name, leftOut, read: listed ?? sought.has(name) }));
   });
 
   const faults: string[] = [];
-  for (const { id, path, name, near, read } of suspects.slice(0, MOST_SUSPECTS)) {
+  const surestFirst = suspects.sort((a, b) => Number(a.read) - Number(b.read));
+  for (const { id, path, name, leftOut, read } of surestFirst.slice(0, MOST_SUSPECTS)) {
     // A schema that copies its input reads every name, so only leaving one out shows whether it counts.
     if (read) {
-      const without = await observe(schemas, params, path);
+      const without = await observe(schemas, input, path);
       if (without?.objects.get(id)?.sought.has(name) || !isDeepStrictEqual(without?.values, whole.values)) continue;
     }
-    faults.push(`${formatPath('params', path)}: no schema has this name; did you mean "${near}"?`);
+    const near = suggest(name, leftOut);
+    const names = near === undefined ? [...new Set(leftOut)].slice(0, MOST_OFFERED) : [near];
+    faults.push(`${formatPath(root, path)}: no schema has this name; did you mean "${names.join('" or "')}"?`);
   }
   return faults;
 }
