@@ -176,9 +176,7 @@ describe.concurrent('a DAG outlives', () => {
       { action: 'created', runsDue: 3 },
       { action: 'created', runsDue: 0 },
     ]);
-    const { historyLength } = await describeKeeper(server, 'idle');
     expect((await deploy()).map(({ action }) => action)).toEqual(['unchanged', 'unchanged']);
-    expect(await describeKeeper(server, 'idle')).toMatchObject({ historyLength });
 
     expect(await client.gaps('idle')).toHaveLength(3);
     expect(await client.gaps('idle', { from: day(2) })).toHaveLength(2);
@@ -193,6 +191,16 @@ describe.concurrent('a DAG outlives', () => {
     expect((await client.wait('spare', logicalDate)).state).toBe('success');
     expect(await client.waitForBackfill('idle', id)).toMatchObject({ state: 'cancelled', cancelled: 3 });
     await expect.poll(() => states('idle')).toEqual(['success', 'success', 'success']);
+
+    // Once a keeper has taken a deploy up, the same one sends it nothing.
+    const { histories } = await temporalOf(project);
+    const signals = async () =>
+      (await histories('idle/keeper'))
+        .flat()
+        .filter((event) => event.workflowExecutionSignaledEventAttributes?.signalName === 'request').length;
+    const sent = await signals();
+    await deploy();
+    expect(await signals()).toBe(sent);
 
     const other = await connect({ ...project.clientOptions, project: 'other' });
     const { dags, faults } = await other.deploy(project.dags, { prune: true });

@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { RawValue } from '@temporalio/common';
 import { describe, test } from 'vitest';
 import { assetId, keeperId, poolId, runId } from '../../src/protocol/names.js';
@@ -8,7 +9,8 @@ import { temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
 /** A Plan of the DAG `heavy` fits in a payload, and two do not. */
-const PAYLOAD_BYTES = 16_000;
+const PAYLOAD_BYTES = 40_000;
+const NOISE = randomBytes(PAYLOAD_BYTES * 0.65).toString('base64');
 const WAITS = 1000;
 
 const server = await testServer({
@@ -19,7 +21,7 @@ const { project, client, ran, states, deploy } = await stage(
   `const alerting = { ...january, onFailure: ({ dagId, text, error }) => record({ dag: dagId, task: 'alert', text, error }) };
   const [made, one, two] = [t.asset('made'), t.pool('one', 1), t.pool('two', 1)];
   const approved = t.approval({ id: 'gate' });
-  const given = t.params(z.object({ text: z.string().default('x'.repeat(${PAYLOAD_BYTES * 0.6})) }));
+  const given = t.params(z.object({ text: z.string().default('${NOISE}') }));
   const waits = (dag, length) => Array.from({ length }, (_, n) => t.waitFor({ id: 'w' + n, dag }));
   export default [
     dag({ id: 'stray', ...january, tasks: [step('a', { after: [approved], pool: one, produces: [made] })] }),

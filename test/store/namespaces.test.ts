@@ -22,12 +22,13 @@ const dagFile = (id: string) => `import { dag, task } from 'tempodag';
 await server.temporal('operator', 'namespace', 'create', '--namespace', 'staging');
 await vi.waitFor(() => server.temporal('schedule', 'list', '--namespace', 'staging'), 60_000);
 
-/** The text of each entry, by key. */
+/** The text of each entry, by key. Workers rewrite a ledger's copy in their own time, so that has none. */
 async function contentsOf(location: string) {
   const store = openStore(location, '/nowhere');
   const contents = {};
   for (const root of ['v1', 'v2']) {
-    for await (const { key } of store.list(root)) contents[key] = String(await store.get(key));
+    for await (const { key } of store.list(root))
+      contents[key] = key.includes('/ledgers/') ? '' : String(await store.get(key));
   }
   return contents;
 }
@@ -70,7 +71,10 @@ describe.each([
     await openStore(store, '/nowhere').put(oldLog, 'from release 1\n');
     const broken = testProject({ files: { 'dags/b.ts': 'throw new Error("broken");' } });
     await live.client.deploy(broken.dags);
+    const copies = async () => Object.keys(await contentsOf(store)).filter((key) => key.includes('/ledgers/'));
+    await expect.poll(copies).toHaveLength(2);
     const before = await contentsOf(store);
+    delete before[(await copies()).find((key) => key.includes(staging.context.store.ownLocation.split('/').at(-1)))];
 
     await staging.run(FIRST);
     expect([await live.log(FIRST), await staging.log(FIRST)]).toEqual(['in default\n', 'in staging\n']);
@@ -81,7 +85,7 @@ describe.each([
     await staging.client.delete(id);
     expect(await contentsOf(store)).toEqual(before);
     // Only an entry that is older than a second is looked at.
-    await expect.poll(async () => (await live.client.pruneStore({ olderThan: '1s' })).spared).toBe(4);
+    await expect.poll(async () => (await live.client.pruneStore({ olderThan: '1s' })).spared).toBe(8);
     expect(await staging.client.pruneStore({ olderThan: '1s' })).toMatchObject({ removed: 0, spared: 0, unowned: 1 });
     expect(await contentsOf(store)).toEqual(before);
 

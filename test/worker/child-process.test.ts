@@ -29,10 +29,15 @@ function stallUntil(step: string) {
 test('raw output comes before the end of its task, even if the worker stalls between two pipes', async () => {
   const heard: string[] = [];
   const reports = new EventTarget();
+  let revision;
   const child = new ChildProcess(
     { path: project.dags, root: project.dir, store: project.store },
     {
-      onReport: ({ type }) => (heard.push(type), reports.dispatchEvent(new Event(type))),
+      onReport({ type, catalog }) {
+        revision ??= catalog?.revisions[0];
+        heard.push(type);
+        reports.dispatchEvent(new Event(type));
+      },
       onRawOutput: (text) => heard.push(text),
       onExit: () => {},
     },
@@ -45,7 +50,7 @@ test('raw output comes before the end of its task, even if the worker stalls bet
   const earlierInTheRound = stat(project.dir);
   const request = { type: 'attempt', run: RUN, taskId: 'raw', inputs: {}, parents: {}, instances: [{ attempt: 1 }] };
   const later = steadyNow() + 60_000;
-  child.send({ type: 'run', job: 1, request, namespaceId: 'any', startBy: later, permitUntil: later });
+  child.send({ type: 'run', job: 1, request, namespaceId: 'any', revision, startBy: later, permitUntil: later });
   stallUntil('begun');
   await earlierInTheRound;
   project.open('go');

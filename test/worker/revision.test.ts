@@ -1,6 +1,7 @@
 import { cpSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { ASK_QUERY } from '../../src/core/run/index.js';
 import { startWorker } from '../../src/worker/worker.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { scratchFolder, writeFiles } from '../support/folder.js';
@@ -45,7 +46,8 @@ test('a worker whose files are swapped hands back those DAGs and says why, and s
 
   const runs = [await project.begin('edited'), await project.begin('reads')];
   for (const { handle } of runs) {
-    await expect.poll(async () => JSON.stringify(await handle.query('record'))).toContain('"cause":"swapped"');
+    const why = async () => (await handle.query(ASK_QUERY, { topic: 'why', started: {} })).answer.why.message;
+    await expect.poll(why).toContain('need a restart');
   }
   expect(messages.join()).toMatch(/files of .*reads.* have changed/);
   expect(await outputOf(await project.begin('kept'))).toBe('old');
