@@ -77,6 +77,8 @@ function createConnection(settings: Settings): Connection {
       ...settings.connection,
       interceptors: interceptors(),
       channelArgs: {
+        // A page of a history can pass gRPC's 4 MB. The SDK means to allow this much, but leaves out the prefix.
+        'grpc.max_receive_message_length': 128 * 1024 * 1024,
         ...proxyChannelArgs(settings.connection.address),
         'grpc.initial_reconnect_backoff_ms': 200,
         'grpc.max_reconnect_backoff_ms': 1000,

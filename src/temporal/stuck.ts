@@ -2,12 +2,14 @@
 import type { Client } from '@temporalio/client';
 import { decode } from './decode.js';
 
-/** Temporal records only the first failure of a row. Undefined unless the workflow's task is being tried again. */
+/** Signals go on arriving after the failure. */
+const EVENTS_READ = 200;
+
+/** Temporal records only the first failure of a row. Undefined if the latest workflow task did not fail. */
 export async function failureOfTask(temporal: Client, workflowId: string): Promise<string | undefined> {
-  const handle = temporal.workflow.getHandle(workflowId);
-  if (((await handle.describe()).raw.pendingWorkflowTask?.attempt ?? 1) === 1) return undefined;
-  // Server 1.31 cannot read a history in reverse while such a task is pending.
-  const last = (await handle.fetchHistory()).events?.findLast(
+  const request = { namespace: temporal.options.namespace, execution: { workflowId }, maximumPageSize: EVENTS_READ };
+  const { history } = await temporal.workflowService.getWorkflowExecutionHistoryReverse(request);
+  const last = history?.events?.find(
     (event) => event.workflowTaskFailedEventAttributes ?? event.workflowTaskCompletedEventAttributes,
   );
   const failure = last?.workflowTaskFailedEventAttributes?.failure;

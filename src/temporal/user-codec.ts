@@ -30,7 +30,9 @@ async function callOn(
   context?: SerializationContext,
 ) {
   try {
-    const [result] = await codec[method]([payload], context);
+    // Protobuf reads empty data as an array.
+    const data = payload.data?.length ? payload.data : new Uint8Array();
+    const [result] = await codec[method]([{ metadata: payload.metadata, data }], context);
     if (!result) throw new Error('It returned no payload');
     return result;
   } catch (cause) {

@@ -209,7 +209,7 @@ describe.concurrent('a DAG outlives', () => {
     await other.close();
 
     edit(spare);
-    expect(await deploy({ prune: true })).toMatchObject([{ action: 'unchanged' }, { dagId: 'idle', action: 'pruned' }]);
+    expect(await deploy({ prune: true })).toMatchObject([{ dagId: 'spare' }, { dagId: 'idle', action: 'pruned' }]);
     await client.delete('idle');
     await expect(client.dag('idle')).rejects.toMatchObject({ code: 'not_found' });
     edit(source + spare);

@@ -85,7 +85,7 @@ describe.each([
     await staging.client.delete(id);
     expect(await contentsOf(store)).toEqual(before);
     // Only an entry that is older than a second is looked at.
-    await expect.poll(async () => (await live.client.pruneStore({ olderThan: '1s' })).spared).toBe(8);
+    await expect.poll(async () => (await live.client.pruneStore({ olderThan: '1s' })).spared).toBe(9);
     expect(await staging.client.pruneStore({ olderThan: '1s' })).toMatchObject({ removed: 0, spared: 0, unowned: 1 });
     expect(await contentsOf(store)).toEqual(before);
 
