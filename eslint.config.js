@@ -17,7 +17,8 @@ export default defineConfig(
   },
   {
     files: ['workflows/**/*.ts'],
-    ignores: ['workflows/handover.ts'],
+    // These use `patched` only to find where a replay ends.
+    ignores: ['workflows/handover.ts', 'workflows/run/reset.ts'],
     rules: {
       'no-restricted-imports': [
         'error',

@@ -67,6 +67,8 @@ export function takeSignal(keeper: Keeper, signal: Signal, now: number): void {
   const message = parseMessage('keeper', signal);
   if ('fault' in message) return warn(ledger, { message: message.fault, at: now });
   switch (message.name) {
+    case 'wake':
+      return;
     case 'request':
       return answer(keeper, message.payload, now);
     case 'progress':

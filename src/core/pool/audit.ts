@@ -1,7 +1,7 @@
 // A terminated run says nothing, so a pool asks after the runs that have been silent.
 import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import { memoOf } from './memo.js';
-import { countStarts, holdersOf, lineOf, type Pool } from './pool.js';
+import { countStarts, lineOf, type Pool } from './pool.js';
 
 /** Temporal Cloud bills each audit, so an old lease is asked after less often. A dead holder matters more while others wait. */
 const SILENCE_MS = { contended: { least: 5000, most: 120_000 }, calm: { least: 60_000, most: 600_000 } };

@@ -18,7 +18,13 @@ function narrow(plan: Plan, { task, inputs }: NonNullable<RunStart['only']>): Pi
     if (!('values' in source)) return [];
     return [named ? { name: source.name, values: source.values.slice(0, 1) } : source];
   });
-  const unhooked = { parents: undefined, inputs: undefined, when: undefined, callbacks: undefined, allowFailure: undefined };
+  const unhooked = {
+    parents: undefined,
+    inputs: undefined,
+    when: undefined,
+    callbacks: undefined,
+    allowFailure: undefined,
+  };
   const tasks = spec ? [{ ...spec, ...unhooked, each: each?.length ? each : undefined }] : [];
   return {
     plan: { ...plan, tasks, callbacks: [] },
