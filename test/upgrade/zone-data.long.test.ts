@@ -42,12 +42,14 @@ test.each([
 
   // Frozen code reads the process's zone data, so it cannot replay this keeper. Today's replays as it is.
   if (release === 'release 1') await (await temporalOf(project)).terminate(keeperId('asuncion'));
-  await project.worker();
+  const worker = await project.worker();
   await client.rerun('asuncion', '2025-03-24');
   await expect.poll(() => days('asuncion')).toEqual([...march(20, 25), '2025-03-24']);
   await succeeded(6);
 
+  await worker.kill('SIGTERM');
   edit(source('2025-03-29'));
+  await project.worker();
   const [{ changes }] = await deploy();
   expect(changes).toContainEqual(expect.stringContaining(`follows zone data ${process.versions.tz}`));
   await succeeded(10);

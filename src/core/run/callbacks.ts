@@ -54,6 +54,7 @@ function alertOf(run: LiveRun, call: Call): Omit<Alert, 'link'> {
   return {
     ...report,
     ...headlineOf(run, call),
+    rerun: call.rerun ?? report.rerun,
     owner: ('taskId' in callback ? run.byId.get(callback.taskId)?.spec.owner : undefined) ?? run.pass.plan.owner,
     message: about?.message,
     task: about?.task,

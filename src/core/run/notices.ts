@@ -76,7 +76,7 @@ export function aboutFailure(node: Node): NonNullable<Call['about']> {
 }
 
 export function call(run: LiveRun, callback: Call['callback'], about?: Call['about']): void {
-  const due: Call = { id: ++run.pass.counter, callback, about, dueAt: run.now };
+  const due: Call = { id: ++run.pass.counter, callback, about, rerun: run.pass.run.rerun, dueAt: run.now };
   run.pass.calls[due.id] = due;
   run.dueCalls.push(due);
 }

@@ -215,6 +215,8 @@ export interface Call {
   callback: { name: DagCallback } | { name: TaskCallback; taskId: string };
   /** The task or item that it is about. */
   about?: { task: string; attempt: number; error?: TaskError; retryAt?: number; message?: string };
+  /** The pass that it is about, since a rerun may come before it is sent. Format 1 did not keep this. */
+  rerun?: number;
   /** When the next try is due. It is left out once the last has failed. */
   dueAt?: number;
   failures?: number;

@@ -21,6 +21,11 @@ describe('an approval’s message', () => {
     ]);
   });
 
+  test('keeps its pass in an alert that is sent again after a rerun', async () => {
+    const driver = (await gated('Go?')).end('draft').rerun(['draft']).stop('onWaiting', 'draining');
+    expect(driver.work('onWaiting').request.alert).toMatchObject({ attempt: 1, rerun: 0 });
+  });
+
   test('must be there before anyone can approve, and approves nothing itself', async () => {
     const driver = (await gated()).end('draft').apply(approved).end('sign', ok('Pay 3?')).end('onWaiting').renew();
     expect(driver.report().tasks.sign).toMatchObject({ state: 'waiting', attempts: 1, message: 'Pay 3?' });
