@@ -33,6 +33,10 @@ class Ending(BaseException):
         self.message = message
 
 
+def gravest(endings: list[Ending]) -> Ending:
+    return min(endings, key=lambda ending: ["error", "fail", "retryAfter", "skip"].index(str(ending.message["type"])))
+
+
 class Cancelled(BaseException):
     """Raised in the task when it is cancelled or times out, so that its `finally` blocks run."""
 
@@ -114,7 +118,12 @@ class Context:
 
     def __init__(self, data: dict[str, Any], worker: Worker) -> None:
         zone = zone_named(data["timezone"])
+        start, end = (moment(data["interval"][side], zone) for side in ("start", "end"))
+        # Python compares and subtracts the times of one zone by their clocks, which is wrong across a clock change.
+        if start.utcoffset() != end.utcoffset():
+            zone = None
         self._worker = worker
+        self._endings: list[Ending] = []
         self.inputs: dict[str, Any] = data["inputs"]
         self.interval = Interval(moment(data["interval"]["start"], zone), moment(data["interval"]["end"], zone))
         self.logical_date = moment(data["logicalDate"], zone)
@@ -133,17 +142,21 @@ class Context:
     def idempotency_key(self) -> str:
         return str(self._worker.ask(type="idempotencyKey"))
 
+    def _end(self, **message: object) -> NoReturn:
+        self._endings.append(Ending(**message))
+        raise self._endings[-1]
+
     def skip(self, reason: str | None = None) -> NoReturn:
-        raise Ending(type="skip", reason=None if reason is None else str(reason))
+        self._end(type="skip", reason=None if reason is None else str(reason))
 
     def fail(self, message: str, details: object = None) -> NoReturn:
         """Fails the task at once, whatever retries it has left."""
-        raise Ending(type="fail", message=str(message), details=to_json(details, "details"))
+        self._end(type="fail", message=str(message), details=to_json(details, "details"))
 
     def retry_after(self, pause: str | float | timedelta) -> NoReturn:
         """A number is seconds, as in `time.sleep`."""
         seconds = pause.total_seconds() if isinstance(pause, timedelta) else pause
-        raise Ending(type="retryAfter", pause=seconds if isinstance(seconds, str) else f"{seconds:f}s")
+        self._end(type="retryAfter", pause=seconds if isinstance(seconds, str) else f"{seconds:f}s")
 
     def metric(self, name: str, value: float) -> None:
         number = float(value)
@@ -163,9 +176,10 @@ def load_file(path: str) -> ModuleType:
     if not os.path.isfile(path):
         refuse(f"There is no file {os.path.abspath(path)}. The path in `call` starts at the project's folder.")
     # As under `python path`, it can import the files beside it. Its dotted name lets relative imports work too.
-    sys.path.insert(1, os.path.dirname(os.path.abspath(path)))
+    sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
     parts = os.path.normpath(path)[: -len(".py")].split(os.sep)
-    name = ".".join(parts) if all(part.isidentifier() for part in parts) else "tempodag_task"
+    # A spawned process imports it again by this name.
+    name = ".".join(parts) if all(part.isidentifier() for part in parts) else parts[-1]
     spec = importlib.util.spec_from_file_location(name, os.path.abspath(path))
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
@@ -174,12 +188,7 @@ def load_file(path: str) -> ModuleType:
 
 
 def find_function(source: str, name: str) -> Callable[..., Any]:
-    try:
-        module = load_file(source) if source.endswith(".py") else importlib.import_module(source)
-    except ModuleNotFoundError as error:
-        fix = "Check its name, install it there, or name another `interpreter`."
-        error.msg = f"{error.msg} in {sys.executable}. {fix}"
-        raise
+    module = load_file(source) if source.endswith(".py") else importlib.import_module(source)
     function: Callable[..., Any] | None = getattr(module, name, None)
     if not callable(function):
         own = [
@@ -224,6 +233,10 @@ def call(source: str, name: str, worker: Worker) -> None:
         import asyncio
 
         result = asyncio.run(awaited(result))
+    # A thread, a future or a bare `except` may have kept an ending from coming this far.
+    context = arguments.get("context")
+    if isinstance(context, Context) and context._endings:
+        raise gravest(context._endings)
     try:
         text = json.dumps(to_json(result, "The result"))
     except RecursionError:
@@ -232,9 +245,21 @@ def call(source: str, name: str, worker: Worker) -> None:
         file.write(text)
 
 
+def leaves_of(error: BaseException) -> list[BaseException]:
+    """An `asyncio.TaskGroup` raises what its tasks raised as a group."""
+    if not type(error).__name__.endswith("ExceptionGroup"):
+        return [error]
+    return [leaf for inner in getattr(error, "exceptions", ()) for leaf in leaves_of(inner)]
+
+
 def ending_of(error: BaseException) -> dict[str, object]:
-    if isinstance(error, Ending):
-        return error.message
+    leaves = leaves_of(error)
+    endings = [leaf for leaf in leaves if isinstance(leaf, Ending)]
+    if endings and len(endings) == len(leaves):
+        return gravest(endings).message
+    if isinstance(error, ModuleNotFoundError):
+        fix = "Check its name, install it there, or name another `interpreter`."
+        error.msg = f"{error.msg} in {sys.executable}. {fix}"
     frames = error.__traceback__
     while frames and frames.tb_frame.f_code.co_filename == __file__:
         frames = frames.tb_next

@@ -12,8 +12,8 @@ import type { Secrets } from './secrets.js';
 
 /** From asking it to stop to SIGKILL. The worker waits longer than this before it kills the task's process. */
 const STOP_GRACE_MS = 2000;
-/** What comes this soon after its exit is still its own, as when it passes through a `tee`. */
-const OWN_OUTPUT_MS = 50;
+/** What follows its exit with no pause is still its own, as when it passes through a `tee`. */
+const OWN_OUTPUT = { pauseMs: 50, mostMs: 2000 };
 /** A daemon that the program left behind may hold its pipes open for ever. */
 const PIPE_GRACE_MS = 500;
 const TAIL = { length: 2000, lines: 10 };
@@ -38,8 +38,8 @@ interface Program {
 export interface Exit {
   code: number | null;
   signal: NodeJS.Signals | null;
-  /** Of stdout. */
-  lastLine: Buffer;
+  /** Of stdout. Undefined if something went on printing there, so that its own cannot be told. */
+  lastLine: Buffer | undefined;
   /** The last lines, masked. */
   stdout: string;
   stderr: string;
@@ -95,6 +95,7 @@ export async function runProgram(execution: Execution, program: Program): Promis
   execution.onFailure(() => signalTree(pid, 'SIGKILL'));
   if (onMessage) answerMessages(child.stdio[3] as Duplex, onMessage);
   const lastLine = new LastLine();
+  let isPrinting: boolean;
   const tails = { stdout: tailOf(secrets), stderr: tailOf(secrets) };
   for (const name of ['stdout', 'stderr'] as const) {
     const decoder = new StringDecoder();
@@ -102,7 +103,9 @@ export async function runProgram(execution: Execution, program: Program): Promis
       const text = decoder.write(data);
       execution.write(text, name);
       tails[name].write(text);
-      if (name === 'stdout') lastLine.write(data);
+      if (name !== 'stdout') return;
+      lastLine.write(data);
+      isPrinting = true;
     });
   }
 
@@ -115,8 +118,12 @@ export async function runProgram(execution: Execution, program: Program): Promis
     signalTree(pid, 'SIGKILL', relatives);
     await exited;
   }
-  await atMost(OWN_OUTPUT_MS, closed);
-  const ownLine = lastLine.bytes;
+  const until = Date.now() + OWN_OUTPUT.mostMs;
+  do {
+    isPrinting = false;
+    await atMost(OWN_OUTPUT.pauseMs, closed);
+  } while (isPrinting && Date.now() < until);
+  const ownLine = isPrinting && !child.stdout!.readableEnded ? undefined : lastLine.bytes;
   await atMost(PIPE_GRACE_MS, closed);
   for (const stream of [child.stdout!, child.stderr!]) stream.removeAllListeners('data').resume();
   release();

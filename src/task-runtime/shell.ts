@@ -75,12 +75,21 @@ function parseOutput(text: string, demand: string, secrets: Secrets): Json {
   }
 }
 
-function outputOf({ options: { output } }: Task, file: Buffer | undefined, line: Buffer, secrets: Secrets): Json {
+function outputOf(
+  { options: { output } }: Task,
+  file: Buffer | undefined,
+  line: Exit['lastLine'],
+  secrets: Secrets,
+): Json {
   if (file) {
     const what = 'What the program wrote to TEMPODAG_OUTPUT';
     const value = parseOutput(decode(file, what), `${what} must be JSON.`, secrets);
     if (output || typeof value === 'string') return value;
     throw refuse(`${what} is not a string. Give the task an \`output\` schema, or write a JSON string.`);
+  }
+  if (!line) {
+    const fix = "Send that process's output elsewhere, or write the output to TEMPODAG_OUTPUT.";
+    throw refuse(`Something that the program started went on printing after it, so its last line is unknown. ${fix}`);
   }
   if (line.length > LIMITS.outputBytes) throw tooLarge();
   const text = decode(line, 'The last line that the program printed');

@@ -8,10 +8,15 @@ import { python, secret } from '../../src/index.js';
 import { memoryStore } from '../../src/store/memory-store.js';
 import { scratchFolder } from '../support/folder.js';
 import { inVenv, VENV } from '../support/python.js';
-import { perform } from './perform.js';
+import { perform, RUN } from './perform.js';
 
 const root = scratchFolder({
+  'beside.py': 'TWO = 0',
   'jobs/beside.py': 'TWO = 2',
+  'my-jobs/spawns.py': `import multiprocessing
+def double(n): return n * 2
+def run():
+    with multiprocessing.get_context("spawn").Pool(1) as pool: return pool.map(double, [1, 2])`,
   'jobs/relative.py': 'from .beside import TWO\ndef two(): return TWO',
   'jobs/needy.py': 'import no_such_package',
   'jobs/orders.py': `
@@ -48,6 +53,15 @@ def skips(context):
     try: context.skip("no file")
     except Exception: return "caught"
 def fails(context): context.fail("bad total", {"by": 3})
+def swallows(context):
+    for end in (context.skip, context.fail):
+        try: end("bad total")
+        except: pass
+async def groups(context):
+    async def one(): context.skip("no file")
+    async with asyncio.TaskGroup() as group: group.create_task(one())
+def imports(): import no_such_package
+def lasts(context): return (context.interval.end - context.interval.start).total_seconds()
 def inner(): raise ValueError("bad row")
 def raises(): inner()
 def exits(): sys.exit(0)
@@ -82,6 +96,7 @@ describe.concurrent('a python task', () => {
     ['nothing', {}, undefined],
     ['jobs/relative.py:two', {}, 2],
     [' jobs.relative : two ', {}, 2],
+    ['my-jobs/spawns.py:run', {}, [2, 4]],
     ['when', {}, ['2024-10-01T00:00:00+05:30', 'Asia/Kolkata', 1, 'etl/2024-09-30T18:30:00.000Z/py']],
   ])('gives the result of %s', async ([name, inputs, json], { expect }) => {
     const { state, error, output } = await call(name, inputs);
@@ -104,6 +119,26 @@ describe.concurrent('a python task', () => {
     expect(await call('resumes', {}, {}, {}, host)).toMatchObject({ state: 'postponed', pause: 1500 });
     const again = { job: 2, instances: [{ attempt: 1, firstJob: 1 }] };
     expect((await call('resumes', {}, {}, again, host)).output).toEqual({ json: { page: 2 } });
+  });
+
+  test('ends as it asked, whatever catches that', async ({ expect }) => {
+    expect(await call('swallows')).toMatchObject({ state: 'failed', error: { message: 'bad total' } });
+    expect(await call('groups')).toMatchObject({ state: 'skipped', reason: 'no file' });
+  });
+
+  test('gives the fix for a module that its function cannot import', async ({ expect }) => {
+    expect((await call('imports')).error.message).toMatch(/no_such_package.*install it there/);
+  });
+
+  test('has an hour in the hour that the clocks repeat', async ({ expect }) => {
+    const start = Date.parse('2024-11-03T01:00:00-04:00');
+    const run = {
+      ...RUN,
+      timezone: 'America/New_York',
+      logicalDate: start,
+      interval: { start, end: start + 3_600_000 },
+    };
+    expect((await call('lasts', {}, {}, { run })).output).toEqual({ json: 3600 });
   });
 
   test("has the traceback in its error, with none of the runner's frames", async ({ expect }) => {

@@ -23,6 +23,7 @@ export interface Manifest {
   metadata: { project_name: string };
   nodes: Record<string, DbtNode>;
   sources?: Record<string, DbtNode>;
+  macros?: Record<string, Pick<DbtNode, 'original_file_path'>>;
   functions?: Record<string, DbtNode>;
   unit_tests?: Record<string, DbtNode>;
 }

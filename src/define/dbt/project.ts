@@ -5,7 +5,7 @@ import { join, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { parse } from 'yaml';
 import { readText } from '../../base/text-file.js';
-import { type Manifest, refuse, withSlashes } from './manifest.js';
+import { type DbtNode, type Manifest, refuse, withSlashes } from './manifest.js';
 
 const SOURCE_PATHS = {
   model: 'models',
@@ -53,9 +53,17 @@ function findChange(folder: string, target: string, { manifest, globs }: DbtProj
     (parsed ??= new Set(
       existsSync(parseFile) ? readFileSync(parseFile, 'latin1').match(/[0-9a-f]{64}(?![0-9a-f])/g) : [],
     )).has(checksum);
+  const listed = new Set(
+    [manifest.nodes, manifest.macros ?? {}].flatMap((all) =>
+      Object.values<Pick<DbtNode, 'original_file_path'>>(all).map((one) => withSlashes(one.original_file_path)),
+    ),
+  );
+  // A file that was moved or unpacked here keeps its old time.
+  const canTell = existsSync(parseFile) && !existsSync(join(folder, '.dbtignore'));
+  const mayBeNew = (file: string) => canTell && file.endsWith('.sql') && !listed.has(file);
   for (const file of files) {
     const [path, known] = [join(folder, file), checksums.get(file)];
-    if (statSync(path).mtimeMs <= madeAt && known === undefined) continue;
+    if (statSync(path).mtimeMs <= madeAt && known === undefined && !mayBeNew(file)) continue;
     if (!checksumsOf(path).some((one) => (known ? one === known : wasParsed(one)))) return `${file} has changed`;
   }
   return undefined;

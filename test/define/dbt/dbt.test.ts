@@ -74,6 +74,10 @@ describe('the manifest', () => {
     ['models/schema.yml has changed', (at) => appendFileSync(at('models/schema.yml'), '  - name: totals')],
     ['dbt_project.yml has changed', (at) => appendFileSync(at('dbt_project.yml'), 'models: { +tags: [a] }')],
     ['models/new.sql has changed', (at) => writeFileSync(at('models/new.sql'), 'select 1')],
+    [
+      'models/old.sql has changed',
+      (at) => (writeFileSync(at('models/old.sql'), 'select 2'), utimesSync(at('models/old.sql'), 1, 1)),
+    ],
     ['tests/large_orders.sql is gone', (at) => rmSync(at('tests/large_orders.sql'))],
   ])('says what to run: %s', (cause, change) => {
     const folder = copy();
@@ -95,7 +99,6 @@ test("the models, and a python task's file, count in the DAG's version", async (
     const models = dbt({ id: 'dbt', project: 'warehouse' });
     export default dag({ id: 'shop', tasks: [python({ id: 'py', call: 'job.py:run' }), ...Object.values(models)] });`;
   const user = testProject({ files: { 'dags/shop.ts': source, 'job.py': 'def run(): pass' } });
-  user.write({ 'warehouse/macros/none.sql': '{# 1 #}' });
   cpSync(project, join(user.dir, 'warehouse'), { recursive: true });
   const version = async () => {
     const { dags, faults } = await loadDags(user.dags);
