@@ -55,7 +55,8 @@ function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: 
   const run = { dagId, logicalDate: dateEntry.from, interval, ...zone, kind, backfillId, rerun: pass, reason };
   const { params, assetEvents } = demand;
   // What was asked since it was admitted goes with it. Sent afterwards, it would come after the first tasks had begun.
-  return { run, orders: [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };
+  // What was asked after a stop is for the pass that follows.
+  return { run, orders: stop ? orders : [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };
 }
 
 function instruct(ledger: Ledger, active: ActiveRun, turn: Turn): void {

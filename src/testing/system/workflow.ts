@@ -14,7 +14,7 @@ export abstract class Workflow implements Execution {
   protected historyIsLong = false;
   private readonly results: (() => void)[] = [];
   private readonly timers = new Set<number>();
-  private hasTask = false;
+  hasTask = false;
 
   constructor(
     readonly server: Server,

@@ -4,6 +4,7 @@ import { describeMissing } from '../../../src/core/keeper/explain.js';
 import { asset, onAssets } from '../../../src/index.js';
 import { explainWait } from '../../../src/core/keeper/explain.js';
 import { dateEntryOn } from '../../../src/core/keeper/timeline.js';
+import { apply } from '../../../src/core/keeper/keeper.js';
 import { LIMITS } from '../../../src/base/limits.js';
 import { at, DAY, days, hold, HOUR, marking, WHOLE, World } from './world.js';
 
@@ -387,4 +388,21 @@ test('each way in which a date can wait has its explanation', () => {
   expect(cause(3)).toBe('max_active_runs');
   world.setPaused(true);
   expect(cause(3)).toBe('paused');
+});
+
+test('a rerun that follows the cancel of a pass that has yet to start gets a pass of its own', () => {
+  const world = new World(NOW, daily);
+  world.trigger(date(1));
+  world.auto = () => undefined;
+  const rerun = { type: 'rerun', dates: [days(date(1))], selection: WHOLE };
+  world.tell(rerun);
+  // As when its start was answered with `busy`.
+  world.ledger.active[0].phase = 'due';
+  world.ledger.active[0].checkAt = world.now;
+  apply(world.ledger, { type: 'cancel', date: at(date(1)) }, world.now);
+  world.tell(rerun);
+  expect(world.passes.slice(2)).toMatchObject([
+    { cancelled: true, orders: [{ seq: 1 }] },
+    { cancelled: undefined, orders: [{ seq: 2 }] },
+  ]);
 });

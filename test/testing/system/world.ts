@@ -61,7 +61,8 @@ export class World implements Scene {
     const { system } = this;
     const found = [...this.history.open].map(({ run }) => `${run.id} is open`);
     for (const workflow of system.workflows.values() as Iterable<Workflow>) {
-      if (workflow.isOpen && workflow.pendingCalls + workflow.unread.length > 0) found.push(`${workflow.id} is busy`);
+      const isBusy = workflow.hasTask || workflow.pendingCalls + workflow.unread.length > 0;
+      if (workflow.isOpen && isBusy) found.push(`${workflow.id} is busy`);
     }
     for (const dagId of system.schedules.keys()) {
       if (findKeeper(system, dagId).keeper.ledger.active.length > 0) found.push(`${dagId} counts a run as going`);

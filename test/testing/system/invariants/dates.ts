@@ -96,13 +96,15 @@ export const aPausedDagStartsNothing: Invariant = ({ history, system }) => {
   };
 };
 
-export const aRetiredDagTakesNoRequest: Invariant = () => {
+export const aRetiredDagTakesNoRequest: Invariant = ({ system }) => {
   const retired = new Set<string>();
   return {
     answered({ dagId, id, request, answer }) {
       if (request.type === 'deploy') retired[request.deployment.retired ? 'add' : 'delete'](dagId);
       const asks = asksToRun(request) || isMark(request);
-      if (asks && retired.has(dagId) && !answer.refused) broken(dagId, `took the request ${id} while it was retired`);
+      // A keeper may find a later deploy in its Schedule before it reads the request.
+      const isRetired = retired.has(dagId) && system.schedules.get(dagId).deployment.retired;
+      if (asks && isRetired && !answer.refused) broken(dagId, `took the request ${id} while it was retired`);
     },
   };
 };

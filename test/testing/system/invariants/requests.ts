@@ -49,7 +49,12 @@ export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
         if (!isTaken(past) || (request.type !== 'trigger' && request.type !== 'backfill')) continue;
         const date = request.type === 'trigger' ? answer.date : request.dates.from;
         const isMet = history.runs.has(runId(dagId, date)) || history.about({ dagId, date }, stopsRun).length > 0;
-        if (!isMet) broken(dagId, `never ran ${runId(dagId, date)} for the request ${id}`);
+        // A schedule that changed on the way gives the range other dates.
+        const isMoved =
+          request.type === 'backfill' &&
+          new Set(history.plansOf(dagId).map(({ schedule }) => schedule?.kind)).size > 1 &&
+          history.runsOf(dagId).some((run) => run.date > date && run.date < request.dates.to);
+        if (!isMet && !isMoved) broken(dagId, `never ran ${runId(dagId, date)} for the request ${id}`);
       }
       for (const run of history.runs.values()) expectRun(run);
       for (const dagId of system.schedules.keys()) {
