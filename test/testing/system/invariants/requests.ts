@@ -52,7 +52,7 @@ export const anAcceptedRequestIsKept: Invariant = ({ history, system }) => {
         // A schedule that changed on the way gives the range other dates.
         const isMoved =
           request.type === 'backfill' &&
-          new Set(history.plansOf(dagId).map(({ schedule }) => schedule?.kind)).size > 1 &&
+          new Set(history.plansOf(dagId).map(({ schedule }) => JSON.stringify(schedule))).size > 1 &&
           history.runsOf(dagId).some((run) => run.date > date && run.date < request.dates.to);
         if (!isMet && !isMoved) broken(dagId, `never ran ${runId(dagId, date)} for the request ${id}`);
       }
