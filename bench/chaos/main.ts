@@ -49,3 +49,5 @@ try {
   if (!interrupted.signal.aborted) throw error;
   process.exitCode = 130;
 }
+// Something of a run with an upgrade can keep the event loop alive.
+process.exit();

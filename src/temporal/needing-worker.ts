@@ -17,7 +17,7 @@ type Asked = Pick<WorkflowExecutionDescription, 'workflowId' | 'taskQueue' | 'hi
 
 /** A call first waits for the worker that last ran the workflow. Only after that does any other get to show itself. */
 const TRY_MS = { unpolled: 2000, polled: STICKY_MS + 3000 };
-const TRIES = { slow: 6, failed: 8 };
+const TRIES = { slow: 6, failed: 8, unread: 16 };
 const FAILED_TASK_PAUSE_MS = 200;
 
 const MESSAGES = {
@@ -75,6 +75,8 @@ async function readSigns(temporal: Client, asked: Asked): Promise<Signs> {
 
 function troubleIn(error: Error): keyof typeof TRIES | undefined {
   const { cause, name } = error;
+  // The SDK's name for any query that a worker fails, as one of an earlier release does during an upgrade.
+  if (name === 'QueryNotRegisteredError') return 'unread';
   // A workflow task fails, and takes the call with it, when news comes just as the workflow closes or continues as new.
   if (isGrpcServiceError(cause) && Number(cause.code) === GRPC.failedPrecondition) {
     return /workflow task/i.test(cause.details) ? 'failed' : 'slow';
@@ -93,7 +95,7 @@ async function refuseIfStoreFails(temporal: Client, asked: Asked, cause: unknown
 
 /** Throws `Unanswered` within seconds if no worker is there, and within a minute if those there are too busy. */
 export async function needingWorker<Result>(temporal: Client, asked: Asked, call: () => Promise<Result>) {
-  const tries = { slow: 0, failed: 0 };
+  const tries = { slow: 0, failed: 0, unread: 0 };
   let signs: Signs = { polledAt: await lastPoll(temporal, asked), events: asked.historyLength };
   for (;;) {
     const polled = signs.polledAt > 0;
@@ -102,7 +104,11 @@ export async function needingWorker<Result>(temporal: Client, asked: Asked, call
     } catch (error) {
       const trouble = troubleIn(error as Error);
       if (polled) await refuseIfStoreFails(temporal, asked, error);
-      if (!trouble) throw error;
+      if (!trouble || (trouble === 'unread' && ++tries.unread === TRIES.unread)) throw error;
+      if (trouble === 'unread') {
+        await sleep(FAILED_TASK_PAUSE_MS);
+        continue;
+      }
       if (trouble === 'failed' && polled) {
         if (++tries.failed === TRIES.failed) throw new Unanswered('stuck', asked, error);
         await sleep(FAILED_TASK_PAUSE_MS);

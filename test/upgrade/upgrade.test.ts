@@ -37,9 +37,10 @@ test.concurrent('new workers finish all that release 1 left half done', async ({
 test.concurrent('so they do after serving side by side with old ones', async ({ expect }) => {
   const stage = await halfDone(expect);
   const { client } = stage.current;
-  const [, other] = await Promise.all([stage.current.worker(), stage.old.worker()]);
   await stage.worker.kill();
+  // An old client gives up if an old worker cannot answer for a keeper that has moved on.
   await stage.sendOldRequests();
+  const [, other] = await Promise.all([stage.current.worker(), stage.old.worker()]);
 
   // This revives its keeper on today's code, whose workflows and activities the old worker must leave alone.
   // A trigger would run the date again, if the old keeper had already begun it.

@@ -174,7 +174,8 @@ test('params are checked against every schema, and their defaults are in the Pla
     tasks: [task({ id: 'a', inputs: { limit }, run }), task({ id: 'b', inputs: { tags }, run })],
   });
   expect((await planOf(spec)).params).toEqual({ defaults: { limit: 5, tags: [] } });
-  expect(await checkParams(spec, { limit: 1, note: 'unused' })).toEqual([]);
+  expect(await checkParams(spec, { limit: 1, tags: [], note: 'unused' })).toEqual([]);
+  expect(await checkParams(spec, { limit: 1, labels: [] })).toEqual([expect.stringContaining('did you mean "tags"')]);
   expect(await checkParams(spec, { limit: 'x', tags: ['a', 1] })).toEqual([
     expect.stringMatching(/^params.limit: /),
     expect.stringMatching(/^params.tags\[1\]: /),
