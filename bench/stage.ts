@@ -7,7 +7,7 @@ import { execaNode } from 'execa';
 import { connect } from '../src/client/index.js';
 import { packagePath } from '../src/base/package-path.js';
 import { guardTree } from '../src/base/process-tree.js';
-import { freePort } from '../src/server/ports.js';
+import { freePort } from '../test/support/ports.js';
 import { startServer, type ServerOptions } from '../src/server/server.js';
 
 export const CLI = packagePath('dist/src/cli/main.js');

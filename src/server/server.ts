@@ -31,6 +31,15 @@ export interface Server {
 
 /** Starts Temporal's dev server on loopback, and resolves once it serves. It never outlives this process. */
 export async function startServer(options: ServerOptions = {}): Promise<Server> {
+  // It picks free ports for its own parts, and ends if another program takes one before it listens there.
+  return startOnce(options).catch((error: unknown) =>
+    error instanceof EndedAtStart ? startOnce(options) : Promise.reject(error as Error),
+  );
+}
+
+class EndedAtStart extends TempodagError {}
+
+async function startOnce(options: ServerOptions): Promise<Server> {
   const binary = await findTemporal(options.onMessage);
   const fix = 'Stop what is using it, or choose another with --port.';
   if (options.port) await requireFreePort(options.port, 'the Temporal server', fix);
@@ -75,11 +84,11 @@ function launch(binary: string, args: string[], onExit?: () => void) {
   );
 
   const ready = new Promise<void>((done, fail) => {
-    const refuse = (cause: string) =>
-      fail(new TempodagError('unreachable', `The Temporal server (${binary}) did not start: ${cause}`));
+    const refuse = (cause: string, Failure = TempodagError) =>
+      fail(new Failure('unreachable', `The Temporal server (${binary}) did not start: ${cause}`));
     // It prints its address once it serves.
     child.stdout.setEncoding('utf8').on('data', (text: string) => /Server: /.test(keep(text)) && done());
-    void exited.then((last) => refuse(last || 'it ended without a message.'));
+    void exited.then((last) => refuse(last || 'it ended without a message.', EndedAtStart));
     setTimeout(refuse, START_TIMEOUT_MS, 'it gave no answer within a minute.').unref();
   });
 

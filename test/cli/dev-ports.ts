@@ -1,4 +1,5 @@
-import { freePort, isPortFree } from '../../src/server/ports.js';
+import { isPortFree } from '../../src/server/ports.js';
+import { freePort } from '../support/ports.js';
 
 /** Free ports for `tempodag dev`, which may also take the one 1000 above its server's. */
 export async function devPorts() {

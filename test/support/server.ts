@@ -1,8 +1,8 @@
 import { findTemporal } from '../../src/server/binary.js';
-import { freePort } from '../../src/server/ports.js';
 import { startServer, type ServerOptions } from '../../src/server/server.js';
 import { cleanUpLater } from './cleanup.js';
 import { scratchFolder } from './folder.js';
+import { freePort } from './ports.js';
 import { runProcess } from './process.js';
 
 export { freePort };
