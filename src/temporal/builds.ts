@@ -1,18 +1,13 @@
 // Finds the builds that a run waits for in vain.
-import { hostname } from 'node:os';
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
 import { serverNow } from '../base/clock.js';
 import { taskQueue } from '../protocol/names.js';
+import { isOfBuild } from './worker-name.js';
 
 /** With the grace that the run then gives, this makes the 10 minutes of the manual. */
 const WAITED_MS = 8 * 60_000;
 const ACTIVITY_QUEUE = 2;
-
-const suffixOf = (build: string) => ` build ${build}`;
-
-/** What a worker of a build is called in Temporal. */
-export const buildIdentity = (build: string): string => `${process.pid}@${hostname()}${suffixOf(build)}`;
 
 /** A worker that is full stops polling its build's queue, but goes on polling the one for runs that are not pinned. */
 async function hasOnlyOthers(temporal: Client, project: string, queue: string, build: string): Promise<boolean> {
@@ -21,7 +16,7 @@ async function hasOnlyOthers(temporal: Client, project: string, queue: string, b
     taskQueue: { name: taskQueue(project, queue) },
     taskQueueType: ACTIVITY_QUEUE,
   });
-  return pollers.length > 0 && !pollers.some(({ identity }) => identity?.endsWith(suffixOf(build)));
+  return pollers.length > 0 && !pollers.some(({ identity }) => isOfBuild(identity ?? '', build));
 }
 
 /** A build of which the run has long had work waiting and none running, while its queue has workers of other builds. */

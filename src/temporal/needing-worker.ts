@@ -10,15 +10,17 @@ import {
 import { TempodagError } from '../base/errors.js';
 import { describeIfAny } from './describe.js';
 import { GRPC } from './failures.js';
-import { pollTimes, STICKY_MS } from './pollers.js';
+import { pollTimes, recentPollers, STICKY_MS } from './pollers.js';
 import { failureOfTask, namesStore } from './stuck.js';
+import { isOlderWorker } from './worker-name.js';
+import { FORMAT, releaseIn } from '../protocol/release.js';
 
-type Asked = Pick<WorkflowExecutionDescription, 'workflowId' | 'taskQueue' | 'historyLength'>;
+type Asked = Pick<WorkflowExecutionDescription, 'workflowId' | 'taskQueue' | 'historyLength' | 'memo'>;
 
 /** A call first waits for the worker that last ran the workflow. Only after that does any other get to show itself. */
 const TRY_MS = { unpolled: 2000, polled: STICKY_MS + 3000 };
-const TRIES = { slow: 6, failed: 8, unread: 16 };
-const FAILED_TASK_PAUSE_MS = 200;
+const TRIES = { slow: 6, failed: 8, unread: 16, older: 50 };
+const PAUSE_MS = { slow: 0, failed: 200, unread: 200, older: 1000 };
 
 const MESSAGES = {
   absent: ({ workflowId, taskQueue }: Asked) =>
@@ -86,38 +88,42 @@ function troubleIn(error: Error): keyof typeof TRIES | undefined {
   return late || name.endsWith('TimeoutOrCancelledError') ? 'slow' : undefined;
 }
 
-/** No worker does better by being asked again, while a workflow's tasks fail for want of the store. */
-async function refuseIfStoreFails(temporal: Client, asked: Asked, cause: unknown): Promise<void> {
+/**
+ * Throws if no worker would do better by being asked again. An older worker holds each workflow task that it cannot
+ * read until that times out, so a newer one beside it may need many seconds to get its turn.
+ */
+async function judgeFailure(temporal: Client, asked: Asked, cause: unknown): Promise<'older' | undefined> {
   const failure = await failureOfTask(temporal, asked.workflowId).catch(() => undefined);
-  if (failure === undefined || !namesStore(failure)) return;
-  throw new Unanswered('stuck', asked, cause, `${asked.workflowId} is held up until the store works. ${failure}`);
+  const stuck = (why: string) => new Unanswered('stuck', asked, cause, `${asked.workflowId} is held up until ${why}`);
+  if (failure && namesStore(failure.message)) throw stuck(`the store works. ${failure.message}`);
+  if (!failure || !isOlderWorker(failure.worker) || releaseIn(asked.memo) < FORMAT) return undefined;
+  const pollers = await recentPollers(temporal, asked.taskQueue, 'workflow');
+  if (pollers.some(({ identity }) => !isOlderWorker(identity))) return 'older';
+  throw stuck('a worker is upgraded. Those that poll its queue have an earlier release of tempodag.');
 }
 
 /** Throws `Unanswered` within seconds if no worker is there, and within a minute if those there are too busy. */
 export async function needingWorker<Result>(temporal: Client, asked: Asked, call: () => Promise<Result>) {
-  const tries = { slow: 0, failed: 0, unread: 0 };
+  const tries = { slow: 0, failed: 0, unread: 0, older: 0 };
   let signs: Signs = { polledAt: await lastPoll(temporal, asked), events: asked.historyLength };
   for (;;) {
     const polled = signs.polledAt > 0;
     try {
       return await temporal.withDeadline(Date.now() + (polled ? TRY_MS.polled : TRY_MS.unpolled), call);
     } catch (error) {
-      const trouble = troubleIn(error as Error);
-      if (polled) await refuseIfStoreFails(temporal, asked, error);
-      if (!trouble || (trouble === 'unread' && ++tries.unread === TRIES.unread)) throw error;
-      if (trouble === 'unread') {
-        await sleep(FAILED_TASK_PAUSE_MS);
-        continue;
+      const older = polled ? await judgeFailure(temporal, asked, error) : undefined;
+      let trouble = troubleIn(error as Error);
+      if (!trouble) throw error;
+      if (trouble === 'failed') trouble = polled ? (older ?? 'failed') : 'slow';
+      if (trouble === 'slow') {
+        const before = signs;
+        signs = await readSigns(temporal, asked);
+        if (!showsWorker(before, signs)) throw new Unanswered('absent', asked, error);
       }
-      if (trouble === 'failed' && polled) {
-        if (++tries.failed === TRIES.failed) throw new Unanswered('stuck', asked, error);
-        await sleep(FAILED_TASK_PAUSE_MS);
-        continue;
+      if (++tries[trouble] === TRIES[trouble]) {
+        throw trouble === 'unread' ? error : new Unanswered(trouble === 'failed' ? 'stuck' : 'busy', asked, error);
       }
-      const before = signs;
-      signs = await readSigns(temporal, asked);
-      if (!showsWorker(before, signs)) throw new Unanswered('absent', asked, error);
-      if (++tries.slow === TRIES.slow) throw new Unanswered('busy', asked, error);
+      await sleep(PAUSE_MS[trouble]);
     }
   }
 }

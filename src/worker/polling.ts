@@ -8,7 +8,7 @@ import { packagePath } from '../base/package-path.js';
 import { DEFAULT_QUEUE, systemQueue, taskQueue } from '../protocol/names.js';
 import type { ObserverSinks } from '../protocol/observation.js';
 import { codecOf } from '../temporal/codec.js';
-import { buildIdentity } from '../temporal/builds.js';
+import { workerName } from '../temporal/worker-name.js';
 import { openContext } from '../temporal/connect.js';
 import { unreachable } from '../temporal/failures.js';
 import { wakeOlder } from '../temporal/older.js';
@@ -165,7 +165,7 @@ export async function connectPolling(options: PollingOptions) {
         const worker = await Worker.create({
           connection,
           namespace,
-          ...(build !== undefined && { identity: buildIdentity(build) }),
+          identity: workerName(build),
           dataConverter: context.temporal.options.dataConverter,
           ...own,
         });

@@ -1,6 +1,6 @@
 import { beforeAll, test } from 'vitest';
 import { packagePath } from '../../src/base/package-path.js';
-import { taskQueue } from '../../src/protocol/names.js';
+import { keeperId, taskQueue } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import { day } from '../client/stage.js';
 import { releasedBuild } from './builds.js';
@@ -80,3 +80,21 @@ test.concurrent(
     await stage.finishAndCheck();
   },
 );
+
+test.concurrent('a request waits for a new worker to get its turn beside an old one', async ({ expect }) => {
+  const { old, current, project, temporal } = await upgradeStage(expect, first, packagePath());
+  const worker = await old.worker();
+  await current.client.deploy(project.dags);
+  // From its third attempt at a workflow task, Temporal refuses queries at once.
+  const pending = async () => (await temporal.workflow.getHandle(keeperId('ended')).describe()).raw.pendingWorkflowTask;
+  await expect.poll(async () => (await pending())?.attempt).toBeGreaterThan(2);
+  await expect(current.client.trigger('ended', { date: day(1) })).rejects.toThrow(
+    /until a worker is upgraded.* is kept/,
+  );
+
+  await current.worker();
+  await worker.kill();
+  await current.client.trigger('ended', { date: day(3) });
+  const states = async () => (await current.client.runs({ dagId: 'ended' })).map(({ state }) => state);
+  await expect.poll(states).toEqual(['success', 'success']);
+});
