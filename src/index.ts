@@ -1,12 +1,12 @@
 export { dag, type Dag, type DagOptions } from './define/spec/dag.js';
-export type { Each, MappedTask, Params, Task, When } from './define/spec/handles.js';
+export type { Each, MappedTask, Params, Previous, Task, When } from './define/spec/handles.js';
 export { approval, python, sensor, shell, task, waitFor } from './define/spec/task.js';
-export { each, params, when } from './define/spec/sources.js';
+export { each, params, previous, when } from './define/spec/sources.js';
 export { asset, pool, secret, webhook } from './define/spec/resources.js';
 export type { Asset, Callback, Pool, Secret, Webhook, WebhookOptions } from './define/spec/resources.js';
 export { at, cron, every, onAssets, type DurationInput, type Schedule } from './define/spec/schedules.js';
 export { NonRetryableError, retryAfter, skip } from './define/spec/outcomes.js';
 export type { Context, Log } from './define/spec/context.js';
 export type { Json } from './base/json.js';
-export type { TriggerRule } from './protocol/plan.js';
+export type { OnChange, TriggerRule } from './protocol/plan.js';
 export type { Alert, Approval, AssetEvent, TaskState } from './protocol/report.js';

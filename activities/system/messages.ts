@@ -7,12 +7,16 @@ import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
 import { type DeploymentMark, isMarked, type ScheduleStatus } from '../../src/core/keeper/index.js';
+import type { CorrectionsMessage } from '../../src/protocol/corrections.js';
 
 export function messageActivities(temporal: Client) {
   return {
     /** False if the DAG has been deleted. */
     sendRequest: ({ dagId, envelope }: { dagId: string; envelope: Envelope }): Promise<boolean> =>
       signalKeeper(temporal, dagId, { name: REQUEST_SIGNAL, payload: envelope }),
+
+    sendCorrections: ({ dagId, message }: { dagId: string; message: CorrectionsMessage }): Promise<boolean> =>
+      signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.corrections, payload: message }),
 
     async sendProgress({ dagId, progress }: { dagId: string; progress: RunProgress }): Promise<void> {
       await signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.progress, payload: progress });

@@ -1,10 +1,11 @@
-// Copies the records of passes to the store.
+// Copies the records of passes to the store, and reads them for later dates.
 import type { Client } from '@temporalio/client';
-import type { RunRecord } from '../../src/core/run/index.js';
+import { outputForLater, type PreviousQuestion, type RunRecord } from '../../src/core/run/index.js';
 import type { KeepRequest } from '../../src/protocol/call.js';
 import { isUnreadable, type Unreadable } from '../../src/protocol/memo.js';
 import { keepRecord } from '../../src/temporal/kept-records.js';
 import { findPass, isOpen, recordFrom } from '../../src/temporal/run-source.js';
+import { readResults } from '../../src/temporal/run-reader.js';
 
 export function recordActivities(temporal: Client) {
   return {
@@ -13,6 +14,8 @@ export function recordActivities(temporal: Client) {
       if (isUnreadable(record)) throw new Error(record.unreadable);
       await keepRecord(temporal, record);
     },
+
+    readPrevious: async ({ found, task }: PreviousQuestion) => outputForLater(await readResults(temporal, found), task),
 
     /** For a pass that could not do that: it was terminated, or the store was away. */
     async keepClosedPass({ runId, rerun }: KeepRequest): Promise<void> {

@@ -13,6 +13,8 @@ export const LIMITS = {
   progressBytes: 16 * 1024,
   /** For one task or item, between reruns. Each adds a timer and an activity to its run's history. */
   retryAfters: 100,
+  /** The offsets in one DAG's `restate`. */
+  restates: 10,
   metricsPerTask: 20,
   warningsPerTask: 20,
   warningLength: 500,

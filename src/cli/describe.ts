@@ -9,7 +9,9 @@ import type { Globals } from './command.js';
 import { failOn, findDag, loadSome } from './definitions.js';
 import { formatIntervals } from './format/overview.js';
 import { colors, count, indent, plainLines, table } from './format/text.js';
-import { report, reserveStdout } from './output.js';
+import { report, reserveStdout, warn } from './output.js';
+import { findEarlyWaits } from '../define/compile/early-waits.js';
+import { formatFault } from '../define/compile/fault.js';
 
 function scheduleOf({ schedule, onAssets }: Plan): string {
   return schedule
@@ -32,8 +34,10 @@ export async function check(flags: Globals, path: string): Promise<void> {
     timezone: plan.timezone,
     tasks: plan.tasks.length,
   }));
+  const warnings = findEarlyWaits(loaded.dags.map(({ plan }) => plan));
   failOn(faults);
-  report(flags, { dags, faults }, () => {
+  for (const warning of warnings) warn(formatFault(warning));
+  report(flags, { dags, faults, warnings }, () => {
     const rows = dags.map((dag) => [dag.dagId, dag.schedule, dag.timezone, dag.tasks, relative('.', dag.file)]);
     const verdict = faults.length > 0 ? colors.red(`${count(faults.length, 'fault')}.`) : colors.green('No faults.');
     return rows.length > 0 ? `${table(['DAG', 'SCHEDULE', 'ZONE', 'TASKS', 'FILE'], rows)}\n\n${verdict}` : verdict;

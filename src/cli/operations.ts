@@ -16,6 +16,7 @@ import { showDate } from './format/time.js';
 import { note, print, printJson, report } from './output.js';
 import { waitForBackfill, waitForRuns, warnIfNoWorker } from './waiting.js';
 import type { Zoned } from '../timetable/types.js';
+import { formatDownstream } from './format/corrections.js';
 
 const RERUNS_SHOWN = 40;
 const DATES_NAMED = 8;
@@ -31,9 +32,9 @@ export async function trigger(client: TempodagClient, flags: Waits & TriggerOpti
 }
 
 export async function backfill(client: TempodagClient, flags: Waits & BackfillOptions, dagId: string): Promise<void> {
-  const { from, to, reprocess, maxActive, reverse, dryRun } = flags;
+  const { from, to, reprocess, maxActive, reverse, params, dryRun } = flags;
   const dag = await client.dag(dagId);
-  let result = await client.backfill(dagId, { from, to, reprocess, maxActive, reverse, dryRun });
+  let result = await client.backfill(dagId, { from, to, reprocess, maxActive, reverse, params, dryRun });
   if (result.outOfBounds) note(result.outOfBounds);
   if (result.state === 'running') await warnIfNoWorker(client);
   if (result.state === 'running' && flags.wait) {
@@ -41,7 +42,8 @@ export async function backfill(client: TempodagClient, flags: Waits & BackfillOp
     result = await waitForBackfill(client, flags, result);
   }
   const hint = result.state === 'running' ? `\nFollow it with: tempodag backfills ${dagId}` : '';
-  report(flags, result, () => formatBackfill(result, dag) + hint);
+  const others = dryRun && !flags.json ? await formatDownstream(result, await client.dags()) : '';
+  report(flags, result, () => formatBackfill(result, dag) + others + hint);
 }
 
 /** The first few of a list that may be too long to hold, and its length. */
@@ -64,10 +66,18 @@ async function describePassedOver(dagId: string, runs: Iterable<{ logicalDate: s
 const ONLY_MOVES = 'none: it only moves to the latest deploy';
 
 export async function rerun(client: TempodagClient, flags: Waits & Picks & RerunOptions, dagId: string, date?: string) {
-  const { task: tasks, failed, only, upstream, dryRun } = flags;
-  const dates = dateOrRange(date, flags);
+  const { task: tasks, failed, stale, only, upstream, maxActive, dryRun } = flags;
+  const dates = stale && (date ?? flags.from ?? flags.to) === undefined ? undefined : dateOrRange(date, flags);
   const dag = await client.dag(dagId);
-  const result = await client[dryRun ? 'previewRerun' : 'rerun'](dagId, dates, { tasks, failed, only, upstream });
+  const result = await client[dryRun ? 'previewRerun' : 'rerun'](dagId, dates, {
+    tasks,
+    failed,
+    stale,
+    only,
+    upstream,
+    maxActive,
+  });
+  if (result.staleUpstream) note(result.staleUpstream);
   if (result.outOfBounds) note(result.outOfBounds);
   if (result.passedOver) note(await describePassedOver(dagId, result.passedOver, dag));
   const nothing = `There is nothing to run again.${failed ? ' Without --failed, tasks that have not failed run too.' : ''}`;
@@ -85,7 +95,9 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   const rows = first.map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12) || ONLY_MOVES]);
   const more = total > first.length ? `\nand ${total - first.length} more` : '';
   const title = `${count(total, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;
-  print(`${title}\n${table(['DATE', 'TASKS'], rows)}${more}`);
+  const others = dryRun ? await formatDownstream(result, await client.dags()) : '';
+  const follow = result.id ? `\nIt is ${result.id}. Follow it with: tempodag backfills ${dagId}` : '';
+  print(`${title}\n${table(['DATE', 'TASKS'], rows)}${more}${others}${follow}`);
 }
 
 export async function mark(client: TempodagClient, flags: Globals & Picks & MarkOptions, dagId: string, date?: string) {

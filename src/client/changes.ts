@@ -52,8 +52,11 @@ export function changeMethods(ctx: ClientContext, author: Author) {
         dagId,
         tasks: options.tasks,
         perform: () => rerun(ctx, dagId, dates, options),
-        details: ({ runs }) =>
-          runs.length > 0 && runsBetween(runs[0]!.logicalDate, runs.at(-1)!.logicalDate, runs.length),
+        details: ({ id, runs }) =>
+          runs.length > 0 && {
+            backfillId: id,
+            ...runsBetween(runs[0]!.logicalDate, runs.at(-1)!.logicalDate, runs.length),
+          },
       }),
 
     mark: (dagId, dates, options) =>

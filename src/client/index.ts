@@ -30,6 +30,7 @@ export type * from '../protocol/report.js';
 export type { ClientOptions } from '../protocol/client-options.js';
 export type { Fault } from '../protocol/fault.js';
 export type { Action, Author, HistoryEntry } from '../protocol/history.js';
+export type * from './correction-types.js';
 export type * from './types.js';
 
 /** Connects to Temporal. Call `close` when done, or the connection keeps the process alive. */
@@ -62,10 +63,16 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     history: (filter = {}) => history(ctx, filter).catch(fail),
     deploys: () => deploys(ctx).catch(fail),
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
+    stale: (dagId) => listRuns(ctx, { dagId, stale: true }).catch(fail),
     streamRuns: (filter = {}) => translating(streamRuns(ctx, filter)),
     previewRerun: (dagId, dates, more = {}) =>
       streamRerunPreview(ctx, dagId, dates, more).then(
-        (preview) => ({ ...preview, runs: translating(preview.runs) }),
+        ({ runs, downstream, flagged, ...preview }) => ({
+          ...preview,
+          runs: translating(runs),
+          downstream: translating(downstream),
+          flagged: translating(flagged),
+        }),
         fail,
       ),
     grid: (dagId, filter) => grid(ctx, { ...filter, dagId }).catch(fail),

@@ -1,7 +1,7 @@
 import type { AttentionItem } from '../protocol/attention.js';
 import type { Json } from '../base/json.js';
 import type { Author, HistoryEntry } from '../protocol/history.js';
-import type { TaskKind, TriggerRule } from '../protocol/plan.js';
+import type { OnChange, TaskKind, TriggerRule } from '../protocol/plan.js';
 import type {
   AssetEvent,
   CallbackFailure,
@@ -13,6 +13,7 @@ import type {
   TaskReport,
 } from '../protocol/report.js';
 import type { Fault } from '../protocol/fault.js';
+import type { Downstream, FlaggedRun, RepairedRun } from './correction-types.js';
 
 /** A logical date in the DAG's zone: `2024-10-01`, `2024-10-01 02:00`, full ISO 8601, or `latest`. */
 export type DateInput = string | Date;
@@ -56,8 +57,10 @@ export interface TempodagClient {
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The same, for more runs than memory should hold. */
   streamRuns(filter?: RunFilter): AsyncIterable<RunSummary>;
+  /** The runs that read something which has since run again, oldest first. */
+  stale(dagId?: string): Promise<RunSummary[]>;
   /** As `rerun` with `dryRun`, for more runs than memory should hold. */
-  previewRerun(dagId: string, dates: DateInput | DateRange, options?: RerunOptions): Promise<RerunPreview>;
+  previewRerun(dagId: string, dates: DateInput | DateRange | undefined, options?: RerunOptions): Promise<RerunPreview>;
   /** The runs' task states alone, for many runs at once. */
   grid(dagId: string, filter?: Omit<RunFilter, 'dagId'>): Promise<GridColumn[]>;
   /** For each day in the DAG's zone that has any, how many intervals are in each state. */
@@ -74,7 +77,8 @@ export interface TempodagClient {
   wait(dagId: string, date: DateInput, options?: WaitOptions<RunReport>): Promise<RunReport>;
 
   trigger(dagId: string, options?: TriggerOptions): Promise<RunSummary>;
-  rerun(dagId: string, dates: DateInput | DateRange, options?: RerunOptions): Promise<RerunReport>;
+  /** With `stale`, `dates` may be left undefined. */
+  rerun(dagId: string, dates: DateInput | DateRange | undefined, options?: RerunOptions): Promise<RerunReport>;
   mark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<{ count: number }>;
   approve(dagId: string, date: DateInput, task: string, options?: ApproveOptions): Promise<void>;
   cancel(dagId: string, date: DateInput, options?: Author): Promise<void>;
@@ -109,6 +113,8 @@ export interface DeployReport {
   build?: string;
   dags: DeployedDag[];
   faults: Fault[];
+  /** What does not stop a deploy, such as a wait that a DAG's first run can never get past. */
+  warnings: Fault[];
 }
 
 export interface DeployedDag {
@@ -174,13 +180,15 @@ export interface DagSummary {
   failedRuns: number;
   /** Past their deadline, and still to end. */
   lateRuns: number;
+  staleRuns: number;
   /** Present if its latest code would not run now. */
   unserved?: Unserved;
   lastRun?: RunSummary;
   /** The newest few, oldest first, as the ledger knows them. Queued runs take no place from one that has begun. */
   recentRuns: RunSummary[];
   nextRun?: { logicalDate: string; interval: IsoInterval; eligibleAt: string };
-  waitsFor: { dag: string; task?: string }[];
+  /** `lookback` is in milliseconds. */
+  waitsFor: { dag: string; task?: string; lookback?: number; onChange?: OnChange }[];
   consumes: string[];
   /** Those of `consumes` whose events its next run still lacks. Under `any`, one of them will do. */
   awaitedAssets: string[];
@@ -245,6 +253,8 @@ export interface RunFilter {
   from?: DateInput;
   to?: DateInput;
   state?: RunState;
+  /** Only those that are stale. */
+  stale?: boolean;
   limit?: number;
 }
 
@@ -267,6 +277,8 @@ export interface CalendarDay {
   day: string;
   /** `missing` counts finished intervals that have no run. */
   counts: Partial<Record<RunState | 'missing', number>>;
+  /** How many of those are stale. */
+  stale?: number;
 }
 
 export interface StatusOptions {
@@ -302,15 +314,23 @@ export interface RerunOptions extends Author {
   /** Task ids, or items such as `match[acme]`. With none, and without `failed`, the whole run. */
   tasks?: string[];
   failed?: boolean;
-  /** Leave their descendants alone. */
+  /** Repair the stale runs, flagged ones too, from the waits and tasks that are stale. */
+  stale?: boolean;
+  /** Over several dates: the most runs at once. */
+  maxActive?: number;
+  /** Leave what read them stale, in this run and in other DAGs. */
   only?: boolean;
   /** Their ancestors too. */
   upstream?: boolean;
   dryRun?: boolean;
 }
 
-export interface RerunReport {
+export interface RerunReport extends Downstream {
   dryRun: boolean;
+  /** Of a rerun of several dates, which `backfills` lists and `cancelBackfill` cancels. */
+  id?: string;
+  /** With `stale`: says which runs were left, since they are stale only because another DAG's are. */
+  staleUpstream?: string;
   /** Says which of the dates lie outside `start` and `end`. A rerun reaches them all the same. */
   outOfBounds?: string;
   /** Each run that is redone, with the tasks and items that are. */
@@ -320,10 +340,12 @@ export interface RerunReport {
 }
 
 /** A dry run's report, whose lists are made as they are read. `runs` can be read once. */
-export interface RerunPreview extends Omit<RerunReport, 'runs' | 'passedOver'> {
+export interface RerunPreview extends Omit<RerunReport, 'runs' | 'passedOver' | keyof Downstream> {
   dryRun: true;
   runs: AsyncIterable<RerunReport['runs'][number]>;
   passedOver?: Iterable<{ runId: string; logicalDate: string }>;
+  downstream: AsyncIterable<RepairedRun>;
+  flagged: AsyncIterable<FlaggedRun>;
 }
 
 export interface MarkOptions extends Author {
@@ -345,10 +367,12 @@ export interface BackfillOptions extends DateRange, Author {
   reprocess?: 'none' | 'failed' | 'all';
   maxActive?: number;
   reverse?: boolean;
+  /** For each of its runs. Without them, a date that has run keeps the params that it had. */
+  params?: Json;
   dryRun?: boolean;
 }
 
-export interface BackfillReport {
+export interface BackfillReport extends Downstream {
   /** Empty in a dry run. */
   id: string;
   dagId: string;
@@ -358,6 +382,8 @@ export interface BackfillReport {
   to: string;
   reprocess: 'none' | 'failed' | 'all';
   reverse: boolean;
+  /** It is a rerun of several dates. */
+  rerun?: true;
   maxActive?: number;
   /** Only in the answer to the request: says what `start` and `end` left out of its range. */
   outOfBounds?: string;

@@ -8,7 +8,7 @@ export function describeChange(entry: HistoryEntry, showDate: (iso: string) => s
   const parts = [
     entry.asset,
     olderThan && `older than ${olderThan}`,
-    backfillId && (action === 'backfill' ? backfillId : `backfill ${backfillId}`),
+    backfillId && (action === 'cancel' ? `backfill ${backfillId}` : backfillId),
     logicalDate && showDate(logicalDate),
     from && to && `${count} run${count === 1 ? '' : 's'} from ${showDate(from)} to ${showDate(to)}`,
     tasks && tasks.join(', ') + (moreTasks ? ` and ${moreTasks} more` : ''),

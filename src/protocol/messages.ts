@@ -18,13 +18,14 @@ import {
 import type { ClaimsMessage, Grant, PoolSize, StartedMessage } from './pool.js';
 import type { Kept } from './rejoin.js';
 import type { Envelope, Request } from './requests.js';
-import type { Release, Unwatch, Watch, WatchesMessage } from './run.js';
+import type { Unwatch, Watch, WatchesMessage } from './run.js';
 import type { Signal } from './service.js';
 import { changeMessage } from './shapes/history.js';
 import { poolSize } from './shapes/plan.js';
 import { REQUESTS } from './shapes/requests.js';
-import { assetEvent, awaits, orders, progress } from './shapes/run.js';
+import { assetEvent, awaits, orders, progress, release } from './shapes/run.js';
 import { time } from './shapes/time.js';
+import { corrections } from './shapes/corrections.js';
 
 /** Its request is checked by `parseRequest`, so that a bad one can be refused by its id. */
 export type SealedEnvelope = Omit<Envelope, 'request'> & { request: unknown };
@@ -39,6 +40,7 @@ const SIGNALS = {
     wake: anything,
     request: object<SealedEnvelope>({ format: optional(wholeFrom(1)), id: text, request: anything }),
     progress,
+    corrections,
     watches: object<WatchesMessage>({
       runId: workflowId,
       changes: listOf(object({ token: text, awaits: optional(awaits) })),
@@ -49,7 +51,7 @@ const SIGNALS = {
   run: {
     orders,
     released: text,
-    releases: listOf(object<Release>({ token: text, failure: optional(text) })),
+    releases: listOf(release),
     forsaken: text,
     buildMissing: where(text, 'a build', (build) => build.length <= 100),
     granted: object<Grant>({ pool: text, ...poolSize, chain: text, tokens: listOf(count) }),

@@ -37,6 +37,8 @@ export interface Plan {
   maxParallel?: number;
   timeout?: number;
   deadline?: number;
+  /** How long after its end each interval is run again, shortest first. */
+  restate?: number[];
   /** Which callbacks the DAG defines. */
   callbacks: DagCallback[];
   /** Present if a task reads `params`. If it needs none, `defaults` are params that do the same as none. */
@@ -116,9 +118,23 @@ export interface PlanTask {
   /** What an approval asks: this text, or else what a worker gets from its function. */
   message?: string;
   computesMessage?: true;
-  waitFor?: { dag: string; task?: string };
+  /** Of a list of DAGs, each is awaited only between its own `start` and `end`. */
+  waitFor?: { dag: string | string[]; task?: string; lookback?: number; onChange?: OnChange };
+  /** Its `previous()` inputs. */
+  previous?: PreviousInput[];
   /** Only in a run's copy of an old Plan: the latest deploy lacks the task, so no worker could run it. */
   removed?: true;
+}
+
+/** What a run does when something that it read has changed. */
+export const ON_CHANGE = ['rerun', 'flag', 'ignore'] as const;
+
+export type OnChange = (typeof ON_CHANGE)[number];
+
+export interface PreviousInput {
+  name: string;
+  task: string;
+  onChange: OnChange;
 }
 
 export type PlanInput = { name: string; task: number } | { name: string; tasks: number[] };

@@ -47,9 +47,21 @@ export interface RunSummary {
   cancelling?: true;
   /** Temporal's retention has removed the run, so what is known of it comes from the ledger and the store. */
   expired?: true;
+  /** Present while something that it read has since run again, or is itself stale. It keeps its `state`. */
+  stale?: StaleInput[];
+  /** Why it stays stale until a person acts. Absent if it repairs itself. */
+  flagged?: Flag;
   /** Set when a person gave the whole run its state. */
   marked?: Decision;
 }
+
+/** The time of a DAG that has changed under a run. The DAG is the run's own for `previous()` and for its own tasks. */
+export interface StaleInput extends IsoInterval {
+  dagId: string;
+}
+
+export type Flag =
+  'cancelled' | 'marked' | 'params' | 'format_1' | 'expired' | 'paused' | 'on_change' | 'only' | 'key' | 'upstream';
 
 export interface RunReport extends RunSummary {
   /** Empty for a run that is queued, was marked without running, or whose record is gone. */
@@ -199,6 +211,9 @@ export type WhyCause =
   | 'sensor'
   | 'approval'
   | 'past'
+  | 'previous'
+  | 'stale'
+  | 'repair'
   | 'wait_for'
   | 'pool'
   | 'no_worker'

@@ -27,6 +27,16 @@ export interface BackfillRequest {
   reprocess: Reprocess;
   reverse: boolean;
   maxActive?: number;
+  params?: Json;
+}
+
+export interface RerunRequest {
+  type: 'rerun';
+  dates: Dates[];
+  selection: Selection;
+  /** A rerun of several dates is listed and cancelled as a backfill is. Requests with one id add up. */
+  backfillId?: string;
+  maxActive?: number;
 }
 
 /** Why the Schedule fired at `time`, as far as the firing itself shows. `late` is either live or a backfill. */
@@ -58,7 +68,7 @@ export type Request =
   | { type: 'nudge'; expect?: number }
   | { type: 'track'; tasks: string[] }
   | TriggerRequest
-  | { type: 'rerun'; dates: Dates[]; selection: Selection }
+  | RerunRequest
   | MarkRequest
   | { type: 'cancel'; date: number }
   | { type: 'cancel_backfill'; backfillId: string }

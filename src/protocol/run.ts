@@ -6,6 +6,7 @@ import type { MarkOrder } from './mark.js';
 import { runId } from './names.js';
 import type { Positioned } from './identity.js';
 import type { AssetEvent, RunKind, RunOutcome, RunReason, TaskState } from './report.js';
+import type { Guard, LeftBehind, Subject } from './reads.js';
 
 export interface RunIdentity {
   dagId: string;
@@ -47,6 +48,10 @@ export interface RunStart {
     string,
     { state: TaskState; rerun?: number; queuedAt?: number; startedAt?: number; endedAt?: number }[]
   >;
+  /** For each task that a `previous()` names, a fingerprint of the output that later dates may have read. */
+  outputs?: Record<Subject, string>;
+  /** It gives its place under `maxActiveRuns` back while it waits for other DAGs, or with `all`, for people too. */
+  lends?: 'waits' | 'all';
   /** Tasks whose outcomes the keeper wants as soon as they are known. */
   tracked: string[];
   /** Applied to the earlier pass's results, or to a fresh run if none come with them, before anything starts. */
@@ -59,25 +64,46 @@ export interface RunStart {
   only?: { task: string; inputs: Record<string, Json> };
 }
 
-/** Which tasks to run again. With no `tasks` and no `failed`, all of them. */
+/** Which tasks to run again. With no `tasks`, `failed` or `stale`, all of them. */
 export interface Selection {
   /** Task ids, or items such as `match[acme]`. */
   tasks: string[];
   failed: boolean;
   descendants: boolean;
   ancestors: boolean;
+  /** The tasks that made these reads, by key. The keeper fills it in for each run. */
+  stale?: string[];
 }
 
 /** `seq` rises over a keeper's life. A run applies each once, and none after it has reported its end. */
-export type RunOrder = { seq: number } &
-  /** With no `reason`, a person asked for it. */
-  (
-    | { type: 'rerun'; rerun: number; selection: Selection; reason?: 'repair' | 'restate' }
-    | MarkOrder
-    | { type: 'track'; tasks: string[] }
-  );
+export type RunOrder = { seq: number } & (
+  | RerunOrder
+  | MarkOrder
+  | { type: 'track'; tasks: string[] }
+  /** It has its place back. */
+  | { type: 'resume' }
+);
 
-export const isWholeSelection = ({ tasks, failed }: Selection): boolean => tasks.length === 0 && !failed;
+export interface RerunOrder {
+  type: 'rerun';
+  rerun: number;
+  selection: Selection;
+  /** Present if no person asked for it. */
+  reason?: 'repair' | 'restate';
+  /** The offset of the restate that it comes of. */
+  lag?: number;
+  /** The rerun of several dates that it is a part of. */
+  backfillId?: string;
+}
+
+export const changesResults = ({ type }: RunOrder): boolean => type === 'rerun' || type === 'mark';
+
+export const reasonOfOrder = ({ reason, selection }: RerunOrder): RunReason =>
+  reason ?? (selection.stale ? 'repair' : 'rerun');
+
+export const isWholeSelection = ({ tasks, failed, stale }: Selection): boolean =>
+  tasks.length === 0 && !failed && !stale;
+
 export const isWholeRerun = (order: RunOrder): boolean => order.type === 'rerun' && isWholeSelection(order.selection);
 
 /** The signal `orders`, from a keeper to an open run. A rerun or mark comes with the current Plan. */
@@ -109,6 +135,13 @@ export interface RunProgress {
   stalled: boolean;
   /** The tokens of those waits. Once the keeper has ended one of them, this report is out of date. */
   stalledOn?: string[];
+  /** It waits for other DAGs or for people, with nothing under way. */
+  idle?: true;
+  /** It has lent its place, and with `wanted`, has work that waits for the order `resume`. */
+  lent?: 'out' | 'wanted';
+  /** How often this pass has changed each of these: the tracked tasks that have ended, and at its end, the whole. */
+  writes?: Record<Subject, number>;
+  reading?: Reading;
   /** The first few that wait for a person. */
   approvals?: WaitingApproval[];
   /** It has ended, and some task called `warn`. */
@@ -116,6 +149,17 @@ export interface RunProgress {
   outcome?: RunOutcome;
   /** Temporal's id for this execution, if `temporal workflow reset` made it. */
   reset?: string;
+}
+
+/** What a run's results rest on, which decides whether they go stale and can be repaired. */
+export interface Reading {
+  /** By the key of each read that was accepted, the stamp of its earliest release. */
+  stamps: Record<string, number>;
+  guards?: Guard[];
+  /** The first few tasks that used their `idempotencyKey`. */
+  keyed?: string[];
+  /** Some tasks read older results of others than the run now has. The tracked tasks in `spared` lie below none. */
+  behind?: { cause: LeftBehind; spared: string[] };
 }
 
 export interface WaitingApproval {
@@ -130,13 +174,18 @@ export interface LastReport extends RunProgress {
   terminated?: string;
 }
 
-/** What a run asks of the keeper of the DAG it waits for, or to its own for `dependsOnPast`. */
+/** What a run asks of the keeper of the DAG it waits for, or of its own for `dependsOnPast` and `previous()`. */
 export interface Watch {
   /** The waiting run's workflow id. */
   runId: string;
   /** Unique within that run. The keeper sends it back in a `Release` once the wait is over. */
   token: string;
-  awaits: { kind: 'cover'; interval: Interval; task?: string } | { kind: 'past'; logicalDate: number; task: string };
+  awaits:
+    /** With `bounded`, time outside the DAG's `start` and `end` is not needed. */
+    | { kind: 'cover'; interval: Interval; task?: string; lookback?: number; bounded?: true }
+    | { kind: 'past'; logicalDate: number; task: string }
+    /** The latest date before `before` with a success of the task. With `strict`, a failure there is waited for. */
+    | { kind: 'previous'; logicalDate: number; task: string; before: number; strict?: true };
 }
 
 export type Unwatch = Pick<Watch, 'runId' | 'token'>;
@@ -167,6 +216,16 @@ export interface Release {
   token: string;
   /** Why the wait can never be met: its DAG is retired. */
   failure?: string;
+  /** A notice with a higher stamp tells of a change that the run has not read. */
+  stamp?: number;
+  /** For `previous()`: the pass that may have the output. With none, no earlier date has. */
+  found?: EarlierPass;
+}
+
+export interface EarlierPass {
+  logicalDate: number;
+  runId: string;
+  rerun: number;
 }
 
 export const RUN_SIGNALS = {
@@ -175,5 +234,5 @@ export const RUN_SIGNALS = {
   upstreamDeleted: 'forsaken',
   buildMissing: 'buildMissing',
 } as const;
-export const KEEPER_SIGNALS = { progress: 'progress', watches: 'watches' } as const;
+export const KEEPER_SIGNALS = { progress: 'progress', watches: 'watches', corrections: 'corrections' } as const;
 export const MEMO_KEY = 'tempodag';

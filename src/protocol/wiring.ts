@@ -3,7 +3,7 @@ import { canonical, type Json } from '../base/json.js';
 import type { EachSource, Plan, PlanTask } from './plan.js';
 
 /** Two rounds of FNV-1a, since workflows have no `node:crypto`. */
-function fingerprint(text: string): string {
+export function fingerprint(text: string): string {
   let [low, high] = [0x811c9dc5, 0x9e3779b9];
   for (let at = 0; at < text.length; at++) {
     low = Math.imul(low ^ text.charCodeAt(at), 0x01000193);
@@ -21,7 +21,8 @@ function typesIn(value: Json, path = ''): string[] {
   return Object.entries(value).flatMap(([name, inner]) => typesIn(inner, `${path}.${name}`));
 }
 
-function wiringOf({ tasks }: Plan, { kind, inputs = [], each = [], rule, teardown }: PlanTask, choices: string[]) {
+function wiringOf({ tasks }: Plan, spec: PlanTask, choices: string[]) {
+  const { kind, inputs = [], each = [], previous = [], rule, teardown } = spec;
   const source = (position: number) => [tasks[position]!.id, tasks[position]!.each !== undefined];
   const list = (from: EachSource) =>
     'task' in from ? [source(from.task), from.keyed] : distinct(from.values.flatMap((value) => typesIn(value)));
@@ -30,7 +31,7 @@ function wiringOf({ tasks }: Plan, { kind, inputs = [], each = [], rule, teardow
   const strict = inputs.length + each.length === 0 || (rule === undefined && !teardown);
   const wiring = [
     kind === 'shell' ? undefined : kind,
-    distinct(named.map((input) => JSON.stringify(input))),
+    distinct([...named, ...previous.map(({ name, task }) => [name, task])].map((input) => JSON.stringify(input))),
     each.map((from) => [from.name, list(from)]),
     strict,
     distinct(choices),

@@ -5,7 +5,7 @@ import type { Expectation, Misfit } from './fit.js';
 import type { DagCallback, TaskCallback } from './plan.js';
 import type { Alert, AssetEvent, TaskError, TaskState } from './report.js';
 import type { RunIdentity } from './run.js';
-import type { Value, Input } from './value.js';
+import type { Input, Value } from './value.js';
 import type { Basis, Identity } from './identity.js';
 
 export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | ParamsRequest | OutputRequest;
@@ -64,6 +64,8 @@ export interface Findings {
   metrics?: Record<string, number>;
   warnings?: string[];
   unchanged?: true;
+  /** It read its `idempotencyKey`. */
+  usedKey?: true;
 }
 
 export type InstanceOutcome = { startedAt: number; endedAt: number; findings?: Findings } &

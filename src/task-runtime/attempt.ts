@@ -13,7 +13,7 @@ import { FindingsOfAttempt } from './findings.js';
 import { keyMaker } from './idempotency.js';
 import { inputReader } from './inputs.js';
 import { Outcomes } from './outcomes.js';
-import { toOutput, type Output } from './output.js';
+import { type Output, toOutput } from './output.js';
 import { Progress } from './progress.js';
 import { runPython } from './python.js';
 import { FinalRejection } from './rejection.js';
@@ -48,7 +48,7 @@ export async function performAttempt(
   }
   const inputsFor = inputReader(dag, task, request, host.store, secrets);
   const keyOf = await keyMaker(request, host.store);
-  const contextFor = contextMaker(request, keyOf);
+  const contextFor = contextMaker(request);
   const outcomes = new Outcomes(request, host);
 
   for (const [position, instance] of request.instances.entries()) {
@@ -56,11 +56,15 @@ export async function performAttempt(
     execution.readKey = () => keyOf(instance);
     const startedAt = Date.now();
     const findings = new FindingsOfAttempt(instance, secrets);
+    const useKey = () => {
+      findings.usedKey = true;
+      return keyOf(instance);
+    };
     const common = () => ({ startedAt, endedAt: Date.now(), ...findings.result() });
     const progress = new Progress(request, instance, execution);
     const attempt = async () => {
       const own = { inputs: await inputsFor(instance), progress: await progress.read(), saveProgress: progress.save };
-      return produce(task, contextFor(instance, { ...own, ...findings.methods }, execution), execution);
+      return produce(task, contextFor(instance, { ...own, ...findings.methods }, execution, useKey), execution);
     };
     try {
       const output = await execution.run(attempt, request.timeout).finally(() => progress.settled());

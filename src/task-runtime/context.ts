@@ -1,5 +1,5 @@
 import { format } from 'node:util';
-import { reasonOfRun, idOfRun } from '../protocol/run.js';
+import { idOfRun, reasonOfRun } from '../protocol/run.js';
 import type { AttemptRequest, InstanceRequest } from '../protocol/work.js';
 import { toDateTime } from '../timetable/date-time.js';
 import type { Context, Log } from '../define/spec/context.js';
@@ -14,10 +14,7 @@ function logOf(execution: Execution): Log {
 }
 
 /** Makes the function that gives each instance of a request its context. */
-export function contextMaker(
-  { run, taskId, parents, assetEvents }: AttemptRequest,
-  keyOf: (instance: InstanceRequest) => string,
-) {
+export function contextMaker({ run, taskId, parents, assetEvents }: AttemptRequest) {
   const inZone = (time: number) => toDateTime(time, run);
   const [start, end, logicalDate] = [inZone(run.interval.start), inZone(run.interval.end), inZone(run.logicalDate)];
   const id = idOfRun(run);
@@ -26,6 +23,7 @@ export function contextMaker(
     instance: InstanceRequest,
     own: Pick<Context, 'inputs' | 'progress' | 'saveProgress' | 'metric' | 'warn' | 'unchanged'>,
     execution: Execution,
+    useKey: () => string,
   ): Context => ({
     ...own,
     interval: { start, end },
@@ -42,7 +40,7 @@ export function contextMaker(
     log: logOf(execution),
     signal: execution.signal,
     get idempotencyKey() {
-      return keyOf(instance);
+      return useKey();
     },
   });
 }

@@ -13,6 +13,7 @@ export class FindingsOfAttempt {
   private readonly metrics = new Map<string, number>();
   private readonly warnings = new Set<string>();
   private unchanged = false;
+  usedKey = false;
 
   constructor(
     private readonly instance: InstanceRequest,
@@ -44,6 +45,7 @@ export class FindingsOfAttempt {
       ...(this.warnings.size > 0 && { warnings: [...this.warnings] }),
       // An earlier attempt may have written the change, which this one then found already there.
       ...(this.unchanged && this.instance.firstJob === undefined && { unchanged: true }),
+      ...(this.usedKey && { usedKey: true }),
     };
     return Object.keys(findings).length > 0 ? { findings } : {};
   }

@@ -4,7 +4,7 @@ import type { Dag } from '../define/spec/dag.js';
 import { inputsOf } from '../define/spec/graph.js';
 import type { Task } from '../define/spec/handles.js';
 import { isSecret } from '../define/spec/resources.js';
-import { isParams } from '../define/spec/sources.js';
+import { isParams, isPrevious } from '../define/spec/sources.js';
 import type { Store } from '../store/store.js';
 import { resolveInput } from '../store/values.js';
 import { FinalRejection } from './rejection.js';
@@ -47,13 +47,19 @@ export function inputReader(dag: Dag, task: Task, request: AttemptRequest, store
   return async ({ item }: InstanceRequest): Promise<Record<string, unknown>> => {
     const inputs: [string, unknown][] = [];
     for (const [name, source] of sources) {
+      if (isPrevious(source)) {
+        const value = await resolveInput(store, request.inputs[name] ?? {});
+        inputs.push([name, value === undefined ? value : await parseWith(source.schema, value, 'previous')]);
+      }
       if (isSecret(source)) inputs.push([name, secrets.read(source.name)]);
       if (isParams(source)) {
         await (paramsChecked ??= refuseOutdatedParams());
         inputs.push([name, await parseWith(source.schema, structuredClone(request.params ?? {}), 'params')]);
       }
     }
-    for (const [name, input] of Object.entries(request.inputs)) inputs.push([name, await readShared(input)]);
+    for (const [name, input] of Object.entries(request.inputs)) {
+      if (!isPrevious(task.options.inputs?.[name])) inputs.push([name, await readShared(input)]);
+    }
     for (const [name, input] of Object.entries(item?.inputs ?? {}))
       inputs.push([name, await resolveInput(store, input)]);
     return Object.fromEntries(inputs);

@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
-import { parseJson, type Json } from '../base/json.js';
+import { type Json, parseJson } from '../base/json.js';
 import { LIMITS } from '../base/limits.js';
 import type { Context } from '../define/spec/context.js';
 import type { Task } from '../define/spec/handles.js';
@@ -101,6 +101,8 @@ function outputOf(
 export async function runShell(task: Task, context: Context, execution: Execution): Promise<unknown> {
   const cwd = resolve(execution.host.initial?.folder ?? '', task.options.cwd ?? '');
   const command = await commandOf(task, context);
+  // Nothing shows what a program takes from its context file, but a command that names the key means to use it.
+  if (String(command).includes('idempotencyKey')) void context.idempotencyKey;
   const name = typeof command === 'string' ? 'The command' : `"${command[0]}"`;
   const variables = await variablesOf(task, context, execution);
   if (!existsSync(cwd)) throw refuse(`${name} cannot start, because its cwd ${cwd} does not exist.`);

@@ -1,15 +1,15 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
-import { RUN_SIGNALS } from '../../src/protocol/run.js';
+import { KEEPER_SIGNALS, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { keepLater, startCall } from '../call/call.js';
 import { system } from '../system.js';
 import {
-  type Command,
-  ordersMessage,
-  type Keeper,
-  type News,
   batchOf,
+  type Command,
   deploymentMark,
+  type Keeper,
   locate,
+  type News,
+  ordersMessage,
 } from '../../src/core/keeper/index.js';
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
@@ -64,6 +64,16 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       const { receipt, releases } = command;
       await unlessGone(getExternalWorkflowHandle(receipt.to).signal(RUN_SIGNALS.releases, releases));
       return { type: 'delivered', receipt };
+    }
+    case 'tell_keeper': {
+      const { receipt, message } = command;
+      const exists = await getExternalWorkflowHandle(receipt.to)
+        .signal(KEEPER_SIGNALS.corrections, message)
+        .then(
+          () => true,
+          () => activities.sendCorrections({ dagId: receipt.to.split('/')[0]!, message }),
+        );
+      return { type: exists ? 'delivered' : 'undeliverable', receipt };
     }
     case 'alert': {
       const { receipt, request } = command;

@@ -10,17 +10,17 @@ import { Loop } from '../loop.js';
 import { ServiceMemo } from '../memo.js';
 import { historyIsLong, system } from '../system.js';
 import {
-  forgetInFlight,
   DRAIN_MS,
+  forgetInFlight,
+  type KeeperStart,
+  memoOf,
+  type News,
   openKeeper,
   successorOf,
-  takeSignal,
-  takeNews,
   takeFound,
-  decide,
-  type News,
-  memoOf,
-  type KeeperStart,
+  takeNews,
+  takeSignal,
+  takeTurn,
 } from '../../src/core/keeper/index.js';
 
 const { observer } = proxySinks<ObserverSinks>();
@@ -76,7 +76,7 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
     if (keeper.hasAskedProcess) drainUntil = Date.now();
     if (drainUntil === Infinity) {
-      const { commands, wakeAt } = decide(ledger, Date.now());
+      const { commands, wakeAt } = takeTurn(keeper, Date.now());
       for (const command of commands) {
         const call = carryOut(command, keeper).then((result) => result && results.push(result));
         if (isMessage(command)) messages.add(call);

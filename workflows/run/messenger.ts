@@ -1,5 +1,5 @@
 // A run's messages to keepers, assets and pools. A direct signal is cheapest, and an activity stands in if it fails.
-import { getExternalWorkflowHandle, uuid4, workflowInfo, type RetryPolicy } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, type RetryPolicy, uuid4, workflowInfo } from '@temporalio/workflow';
 import { REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import { keeperId, poolId } from '../../src/protocol/names.js';
 import { POOL_SIGNALS } from '../../src/protocol/pool.js';
@@ -10,7 +10,7 @@ import { envelopeOf, system } from '../system.js';
 import { resetId } from './reset.js';
 import { ClaimOutbox, type Command, newsOf, WatchOutbox } from '../../src/core/run/index.js';
 
-export type Message = Exclude<Command, { type: 'abort' | 'observe' | 'probe' }>;
+export type Message = Exclude<Command, { type: 'abort' | 'observe' | 'probe' | 'read_previous' }>;
 
 /** A keeper also asks after its runs, so a report that cannot be delivered need not keep this one open. */
 const PROGRESS_ATTEMPTS = 8;

@@ -6,6 +6,7 @@ import {
   proxySinks,
   setDefaultSignalHandler,
   upsertMemo,
+  uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
 import * as engine from '../../src/core/run/index.js';
@@ -27,16 +28,16 @@ import { Window } from './window.js';
 import { probe } from './work.js';
 import { system } from '../system.js';
 import {
-  RECORD_MEMO_KEY,
-  RUN_FAILED,
   type Continued,
+  describeFailure,
+  eventOf,
   type LiveRun,
+  RECORD_MEMO_KEY,
+  Renewal,
+  RUN_FAILED,
   type RunEvent,
   type RunRecord,
   type Work,
-  describeFailure,
-  Renewal,
-  eventOf,
 } from '../../src/core/run/index.js';
 
 const { observer } = proxySinks<ObserverSinks>();
@@ -149,11 +150,19 @@ class Shell {
     void probe(this.run.pass.project, route).then(() => this.feed({ type: 'served', route }));
   }
 
+  /** The run asks again if it continues as new first, so nothing waits for this. */
+  private readPrevious(question: engine.PreviousQuestion): void {
+    void system(this.run.pass.project, { activityId: `previous-${uuid4()}`, startToCloseTimeout: '1m' })
+      .readPrevious(question)
+      .then((output) => this.feed({ ...question, type: 'previous_read', output }));
+  }
+
   private carryOut(): void {
     for (const command of engine.takeCommands(this.run)) {
       if (command.type === 'abort') this.scopes.get(command.id)?.cancel();
       else if (command.type === 'observe') observer.observe(command.observation);
       else if (command.type === 'probe') this.probe(command.route);
+      else if (command.type === 'read_previous') this.readPrevious(command);
       else this.messenger.send(command);
     }
     this.messenger.sendWatches();

@@ -42,7 +42,8 @@ export function addOperations(program: Command): void {
     )
     .option('--max-active <N>', "the most runs at once, within the DAG's own limit", wholeNumber(1))
     .option('--reverse', 'newest first')
-    .option('--dry-run', 'only show what would run')
+    .option('--params <JSON>', "each run's params (default: those that its date had)", json)
+    .option('--dry-run', 'only show what would run, and what would be repaired in other DAGs')
     .option('--wait', WAIT_HELP)
     .addHelpText('after', examples('backfill orders --from 2024-10-01 --to 2024-10-31 --wait'))
     .action(connected(backfill));
@@ -54,13 +55,19 @@ export function addOperations(program: Command): void {
     )
     .option('--task <ID>', `${TASK_HELP}; repeat it for more (default: all)`, repeated)
     .option('--failed', 'the tasks that failed')
-    .option('--only', 'leave their descendants alone')
+    .option('--stale', 'repair the stale runs, flagged ones too; it needs no dates')
+    .option('--only', 'leave what read them stale, here and in other DAGs')
     .option('--upstream', 'their ancestors too')
-    .option('--dry-run', 'only show what would run')
+    .option('--max-active <N>', 'over several dates, the most runs at once', wholeNumber(1))
+    .option('--dry-run', 'only show what would run, and what would be repaired in other DAGs')
     .option('--wait', WAIT_HELP)
     .addHelpText(
       'after',
-      examples('rerun orders 2024-10-01 --failed --wait', 'rerun orders --from 2024-10-01 --to 2024-10-07 --task load'),
+      examples(
+        'rerun orders 2024-10-01 --failed --wait',
+        'rerun orders --from 2024-10-01 --to 2024-10-07 --task load',
+        'rerun close --stale',
+      ),
     )
     .action(connected(rerun));
 

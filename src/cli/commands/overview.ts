@@ -9,6 +9,7 @@ import { formatRuns } from '../format/run.js';
 import { plain } from '../format/text.js';
 import { note, printJson, report } from '../output.js';
 import { showWarnings } from '../warnings.js';
+import { formatStale } from '../format/corrections.js';
 
 const RUNS_SHOWN = 40;
 
@@ -31,6 +32,13 @@ export function addOverviews(program: Command): void {
     .option('--limit <N>', `only the newest N (default: ${RUNS_SHOWN}, or all with --json)`, wholeNumber(1))
     .addHelpText('after', examples('runs orders --state failed', 'runs --date 2024-10-01'))
     .action(connected(runs));
+
+  program
+    .command('stale')
+    .summary('list the runs that read something which has changed since')
+    .description('Lists the stale runs: those that waited for something which has run again since, or is itself stale.')
+    .argument('[DAG]', 'only this DAG')
+    .action(connected(async (client, flags, dagId?: string) => report(flags, await client.stale(dagId), formatStale)));
 
   program
     .command('gaps')

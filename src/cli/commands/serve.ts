@@ -1,7 +1,7 @@
-import { Option, type Command } from 'commander';
+import { type Command, Option } from 'commander';
 import type { DeployOptions } from '../../client/types.js';
 import { filled, port, repeated, wholeNumber } from '../arguments.js';
-import { DEFAULT_PATH, examples, local, PATH_HELP, withClient, type Globals } from '../command.js';
+import { DEFAULT_PATH, examples, type Globals, local, PATH_HELP, withClient } from '../command.js';
 import { failOn } from '../definitions.js';
 import { formatDeploy } from '../format/deploy.js';
 import { report, warn } from '../output.js';
@@ -10,6 +10,7 @@ import { dev } from '../serve/dev.js';
 import { ui } from '../serve/ui.js';
 import { worker } from '../serve/worker.js';
 import { showWarnings } from '../warnings.js';
+import { formatFault } from '../../define/compile/fault.js';
 
 export function addServices(program: Command): void {
   program
@@ -68,6 +69,7 @@ function deploy(flags: Globals & DeployOptions, path: string): Promise<void> {
     const { dryRun, prune, paused, build } = flags;
     const deployed = await client.deploy(path, { dryRun, prune, paused, build });
     failOn(deployed.faults);
+    for (const warning of deployed.warnings) warn(formatFault(warning));
     report(flags, deployed, formatDeploy);
     if (deployed.faults.length > 0 && flags.prune) warn('Nothing is pruned while there are faults.');
     showWarnings((await client.dags()).filter((dag) => dag.project === client.project));

@@ -1,5 +1,5 @@
 import type { RunReport, RunSummary, TaskReport, TaskState } from '../../protocol/report.js';
-import { colors, count, indent, plain, plainLines, quoted, render, table, type Cell } from './text.js';
+import { type Cell, colors, count, indent, plain, plainLines, quoted, render, some, table } from './text.js';
 import { fromNow, runDate, showInterval, took } from './time.js';
 
 const ITEMS_SHOWN = 10;
@@ -32,10 +32,14 @@ function notesOn(run: RunSummary): string[] {
     run.backfillId && `backfill ${run.backfillId}`,
     run.rerun > 0 && `rerun ${run.rerun}`,
     run.marked && `marked by ${run.marked.by}`,
+    run.stale && (run.flagged ? 'stale, flagged' : 'stale'),
     run.cancelling && 'cancelling',
     run.expired && 'expired',
   ].filter((text) => typeof text === 'string');
 }
+
+export const describeStale = (run: RunSummary): string =>
+  some(run.stale?.map(({ dagId, ...time }) => `${dagId} ${showInterval(time, run.timezone)}`) ?? [], 3);
 
 export function formatRuns(runs: RunSummary[]): string {
   return table(
@@ -95,6 +99,8 @@ export function formatRun(run: RunReport): string {
     colors.dim(plain(facts.join(', '))),
     run.params !== undefined && colors.dim(`params ${plain(JSON.stringify(run.params), DETAIL_WIDTH)}`),
     run.replacedAt && `This is how it stood when the next rerun came, ${fromNow(run.replacedAt)}.`,
+    run.stale &&
+      colors.yellow(plain(`Stale, since it read ${describeStale(run)}. See: tempodag why ${runArguments(run)}`)),
     run.error && colors.red(plain(run.error)),
     run.expired && !run.startedAt && "Temporal's retention has removed this run, so only its state is known.",
     tasks.length > 0 && `\n${formatTasks(tasks, run.version, run.replacedAt)}`,

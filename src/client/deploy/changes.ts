@@ -21,6 +21,7 @@ function settingsOf(plan: Plan): Record<string, string> {
     maxParallel: plan.maxParallel,
     timeout: duration(plan.timeout),
     deadline: duration(plan.deadline),
+    restate: plan.restate?.map(duration).join(', '),
     owner: plan.owner,
     pools:
       plan.pools

@@ -26,17 +26,19 @@ import { type Deployment, versionsBefore } from '../../protocol/deployment.js';
 import { isSameRelease } from '../../protocol/fit.js';
 import type { Fault } from '../../protocol/fault.js';
 import {
-  owed,
+  countAll,
   createLedger,
   deploy as deployTo,
-  replaceLostLedger,
-  countAll,
-  refuse,
-  same,
   deploymentMark,
   isMarked,
   type Ledger,
+  owed,
+  refuse,
+  replaceLostLedger,
+  same,
 } from '../../core/keeper/index.js';
+import { waitsOf } from '../../protocol/reads.js';
+import { findEarlyWaits } from '../../define/compile/early-waits.js';
 
 /** For `dev`, which deploys just what its worker has loaded from the path. */
 export interface PreloadedDeployOptions extends DeployOptions {
@@ -116,6 +118,7 @@ export async function deploy(ctx: ClientContext, path: string, options: Preloade
     dryRun,
     build,
     dags,
+    warnings: findEarlyWaits(sound, seen(staying)),
     faults: [...faults, ...[...overtaken].map((id) => overtakenFault(id, fileOf.get(id)))],
   };
 }
@@ -248,7 +251,7 @@ async function settlePool(ctx: ClientContext, name: string, size: PoolSize, plan
 
 /** Has keepers record the tasks that others wait for, so that those outlive Temporal's retention. */
 async function trackAwaitedTasks({ temporal }: ClientContext, plans: Plan[]): Promise<void> {
-  const waits = plans.flatMap(({ tasks }) => tasks.flatMap(({ waitFor }) => (waitFor?.task ? waitFor : [])));
+  const waits = plans.flatMap(({ tasks }) => tasks.flatMap(waitsOf).filter(({ task }) => task !== undefined));
   await mapCalls([...new Set(waits.map(({ dag }) => dag))], async (dagId) => {
     const tracked = (await readKeeper(temporal, dagId))?.state.tracked ?? [];
     const tasks = waits.flatMap(({ dag, task = '' }) => (dag === dagId && !tracked.includes(task) ? task : []));

@@ -24,12 +24,15 @@ function settingsOf(plan: Plan, task: PlanTask): Record<string, string> {
   const named = inputs.map(
     (input) => `${input.name} from ${'task' in input ? idAt(input.task) : `[${few(input.tasks.map(idAt))}]`}`,
   );
+  const earlier = task.previous?.map((input) => `${input.name} from previous(${input.task})`) ?? [];
   const settings = {
     kind,
-    inputs: few([...named, ...lists].sort()),
+    inputs: few([...named, ...lists, ...earlier].sort()),
     when: few(when.map(({ task: branch, value }) => `${idAt(branch)} is ${JSON.stringify(value)}`)),
     rule,
-    waitFor: waitFor && [waitFor.dag, waitFor.task].filter(Boolean).join('/'),
+    waitFor: waitFor && [few([waitFor.dag].flat()), waitFor.task].filter(Boolean).join('/'),
+    lookback: duration(waitFor?.lookback),
+    onChange: waitFor ? (waitFor.onChange ?? 'rerun') : task.previous?.map(({ onChange }) => onChange).join(),
     produces: few(produces),
     allowFailure: task.allowFailure ?? false,
     teardown: task.teardown ?? false,

@@ -4,43 +4,54 @@ import { serverNow } from '../../base/clock.js';
 import type { BackfillRequest } from '../../protocol/requests.js';
 import type { IsoInterval } from '../../protocol/report.js';
 import { toIso } from '../../timetable/intervals.js';
-import { sendRequest, isAnswered } from './send-request.js';
+import { isAnswered, sendRequest } from './send-request.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { resolveRange } from '../read/dates.js';
 import { listDags, openDag, readLedger } from '../read/open-dag.js';
 import type { BackfillOptions, BackfillReport, WaitOptions } from '../types.js';
 import {
+  apply,
+  type Backfill,
   bounds,
+  dateEntriesOf,
   describeSpan,
-  intersect,
-  timeline,
   endedCount,
   findBackfill,
+  intersect,
   intervalOf,
-  dateEntriesOf,
-  apply,
-  refuse,
-  type Backfill,
   type Ledger,
+  refuse,
   runsIn,
+  timeline,
 } from '../../core/keeper/index.js';
 import { leftOutOfBackfill } from '../read/out-of-bounds.js';
+import { foreseeDownstream } from '../read/downstream.js';
+import { checkParams, refuseIfTooDeep } from './trigger.js';
 
 const PREVIEWED = 10_000;
 const POLL_MS = 250;
 const POLICIES = ['none', 'failed', 'all'];
 
-export async function backfill(ctx: ClientContext, dagId: string, options: BackfillOptions): Promise<BackfillReport> {
-  const { from, to, reprocess = 'none', reverse = false, maxActive, dryRun } = options;
-  if (from === undefined || to === undefined) refuse('A backfill needs both --from and --to.');
-  if (!POLICIES.includes(reprocess)) refuse(`"${reprocess}" is not a reprocess policy. Use ${POLICIES.join(', ')}.`);
+export const newBackfillId = (prefix: 'bf' | 'rr'): string => `${prefix}-${randomBytes(4).toString('hex')}`;
+
+export function checkMaxActive(maxActive: number | undefined): void {
   if (maxActive !== undefined && !(Number.isInteger(maxActive) && maxActive > 0)) {
     refuse('--max-active must be a whole number from 1.');
   }
-  const { ledger } = await openDag(ctx, dagId);
-  const id = `bf-${randomBytes(4).toString('hex')}`;
+}
+
+export async function backfill(ctx: ClientContext, dagId: string, options: BackfillOptions): Promise<BackfillReport> {
+  const { from, to, reprocess = 'none', reverse = false, maxActive, params, dryRun } = options;
+  if (from === undefined || to === undefined) refuse('A backfill needs both --from and --to.');
+  if (!POLICIES.includes(reprocess)) refuse(`"${reprocess}" is not a reprocess policy. Use ${POLICIES.join(', ')}.`);
+  checkMaxActive(maxActive);
+  refuseIfTooDeep(params);
+  const dag = await openDag(ctx, dagId);
+  const { ledger } = dag;
+  if (params !== undefined) await checkParams(ctx, dag, params);
+  const id = newBackfillId('bf');
   const dates = resolveRange(ledger, { from, to }, 'new');
-  const request: BackfillRequest = { type: 'backfill', backfillId: id, dates, reprocess, reverse, maxActive };
+  const request: BackfillRequest = { type: 'backfill', backfillId: id, dates, reprocess, reverse, maxActive, params };
   const outOfBounds = leftOutOfBackfill(ledger, dates);
   if (outOfBounds && timeline(ledger, intersect(dates, bounds(ledger))).length === 0) {
     refuse(`No interval of "${dagId}" starts in that range. ${describeSpan(ledger, serverNow())}\n${outOfBounds}`);
@@ -56,7 +67,10 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
   for (const dateEntry of dateEntriesOf(ledger, chosen, reverse)) {
     if (intervals.push(toIso(intervalOf(ledger, dateEntry))) === PREVIEWED) break;
   }
-  return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals, outOfBounds };
+  const redone = chosen.flatMap((entry) => (entry.run?.outcome ? { entry } : []));
+  const foreseen = await foreseeDownstream(ctx, ledger, redone);
+  const others = { downstream: [...foreseen.downstream()], flagged: [...foreseen.flagged()] };
+  return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals, outOfBounds, ...others };
 }
 
 export async function backfills(ctx: ClientContext, dagId?: string): Promise<BackfillReport[]> {
@@ -99,6 +113,7 @@ function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
     to: new Date(backfill.last).toISOString(),
     reprocess,
     reverse,
+    ...(backfill.rerun && { rerun: true }),
     maxActive,
     total,
     queued: total - endedCount(backfill) - running,

@@ -1,7 +1,7 @@
 // Pausing, resuming, cancelling and deleting.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { keeperId, WORKFLOW_TYPES } from '../../protocol/names.js';
-import { RUN_SIGNALS } from '../../protocol/run.js';
+import { KEEPER_SIGNALS, RUN_SIGNALS } from '../../protocol/run.js';
 import { ledgerKey } from '../../store/keys.js';
 import { removeDag } from '../../store/remove.js';
 import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.js';
@@ -15,7 +15,9 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { openDag, openUnlessRetired, unknownDag } from '../read/open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import type { DateInput } from '../types.js';
-import { refuse, unsentReleases, idOfSpan } from '../../core/keeper/index.js';
+import { idOfSpan, refuse, unsentReleases } from '../../core/keeper/index.js';
+import type { CorrectionsMessage } from '../../protocol/corrections.js';
+import { serverNow } from '../../base/clock.js';
 
 const LISTING_MS = 3_000;
 const TEARDOWN_MS = 10_000;
@@ -70,10 +72,18 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
-  const { active, watches = [], outbox } = (await readKeeper(temporal, dagId))?.state ?? {};
+  const { active, watches = [], outbox, stamp = 0 } = (await readKeeper(temporal, dagId))?.state ?? {};
   const open = active?.map(({ slot }) => idOfSpan({ dag: { id: dagId } }, slot)) ?? (await listOpenRuns(ctx, dagId));
   await mapCalls([...watches, ...(outbox ? unsentReleases(outbox) : [])], ({ runId: waiter, token }) =>
     ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
+  );
+  // Its readers would otherwise go on waiting for the dates that it was running again.
+  const payload: CorrectionsMessage = {
+    from: dagId,
+    notices: [{ stamp: Math.max(stamp + 1, serverNow()), changed: [] }],
+  };
+  await mapCalls(outbox?.subscribers ?? [], ({ to }) =>
+    ifFound(temporal.workflow.getHandle(to).signal(KEEPER_SIGNALS.corrections, payload)),
   );
   const stopped = await mapCalls(open, async (id) => {
     const run = temporal.workflow.getHandle(id);

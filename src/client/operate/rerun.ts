@@ -1,145 +1,185 @@
 import { pagesOf } from '../../base/pages.js';
-import { runId } from '../../protocol/names.js';
-import { isWholeSelection, type Selection } from '../../protocol/run.js';
-import { sendRequest } from './send-request.js';
-import type { ClientContext } from '../../temporal/context.js';
-import { isRange } from '../read/dates.js';
-import { mapCalls } from '../../temporal/map-calls.js';
-import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-results.js';
-import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
-import { checkTasks } from '../read/task-names.js';
-import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types.js';
-import { mustMove, previewRerun } from '../../core/run/index.js';
 import {
+  ALL_DATES,
   countAll,
-  onlyDate,
   dateEntriesOf,
-  withinLimit,
   type DateEntry,
   type Entry,
+  type Ledger,
+  onlyDate,
+  type Redone,
+  refuse,
   runsIn,
+  showDate,
+  staleEntries,
+  withinLimit,
 } from '../../core/keeper/index.js';
+import { splitName } from '../../core/run/index.js';
+import { runId } from '../../protocol/names.js';
+import { isWholeSelection, type Selection } from '../../protocol/run.js';
+import type { ClientContext } from '../../temporal/context.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { isRange } from '../read/dates.js';
+import { foreseeDownstream } from '../read/downstream.js';
+import { openUnlessRetired } from '../read/open-dag.js';
 import { reachedByRerun } from '../read/out-of-bounds.js';
+import { checkTasks } from '../read/task-names.js';
+import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types.js';
+import { checkMaxActive, newBackfillId } from './backfills.js';
+import { runsNamed } from './kept-results.js';
+import { isPassedOver, type ItemSearch, pick, type Picked, pickStale, staleReadsOf } from './rerun-picks.js';
+import { sendRequest } from './send-request.js';
 
-/** Tasks and items by name, or all of the run. With no names, the run only leaves its removed tasks behind. */
-type Picked = string[] | 'whole' | 'nothing';
+type Dates = DateInput | DateRange | undefined;
 
-interface Redone {
-  date: number;
+interface PickedRun {
+  dateEntry: DateEntry;
   picked: Exclude<Picked, 'nothing'>;
 }
 
 const WHOLE_RUN: Selection = { tasks: [], failed: false, descendants: true, ancestors: false };
-
 /** Each may need its record read, so they are judged this many at a time. */
 const RUNS_IN_A_PAGE = 256;
 
 export async function rerun(
   ctx: ClientContext,
   dagId: string,
-  dates: DateInput | DateRange,
+  dates: Dates,
   options: RerunOptions,
 ): Promise<RerunReport> {
-  const { dryRun = false } = options;
-  const { ledger, selection, range, count, redone, describe, passedOver } = await prepare(ctx, dagId, dates, options);
+  const { dryRun = false, maxActive } = options;
+  const { ledger, selection, range, picks, describe, foresee, passedOver, notes } = await prepare(
+    ctx,
+    dagId,
+    dates,
+    options,
+  );
   const runs: RerunReport['runs'] = [];
   const groups = { partial: [] as number[], whole: [] as number[] };
-  for await (const run of redone()) {
+  for await (const run of picks()) {
     runs.push(describe(run));
-    groups[run.picked === 'whole' ? 'whole' : 'partial'].push(run.date);
+    groups[run.picked === 'whole' ? 'whole' : 'partial'].push(run.dateEntry.from);
   }
-  const passed = passedOver && [...passedOver];
-  for (const group of dryRun ? [] : [groups.partial, groups.whole]) {
-    if (group.length === 0) continue;
+  const report = { dryRun, runs, ...notes, ...(passedOver && { passedOver: [...passedOver] }) };
+  if (dryRun) {
+    const foreseen = await foresee();
+    return { ...report, downstream: [...foreseen.downstream()], flagged: [...foreseen.flagged()] };
+  }
+  const backfillId = runs.length > 1 ? newBackfillId('rr') : undefined;
+  const count = countAll(ledger, runsIn(ledger, range));
+  for (const group of [groups.partial, groups.whole].filter(({ length }) => length > 0)) {
     const chosen = group.length === count ? [range] : group.map(onlyDate);
-    await sendRequest(ctx, ledger, {
-      type: 'rerun',
-      dates: chosen,
-      selection: group === groups.whole ? WHOLE_RUN : selection,
-    });
+    const own = group === groups.whole && !isWholeSelection(selection) ? WHOLE_RUN : selection;
+    await sendRequest(ctx, ledger, { type: 'rerun', dates: chosen, selection: own, backfillId, maxActive });
   }
-  const outOfBounds = reachedByRerun(ledger, range);
-  return { dryRun, runs, ...(outOfBounds && { outOfBounds }), ...(passed && { passedOver: passed }) };
+  return ledger.backfills.some(({ id }) => id === backfillId) ? { ...report, id: backfillId } : report;
 }
 
 export async function streamRerunPreview(
   ctx: ClientContext,
   dagId: string,
-  dates: DateInput | DateRange,
+  dates: Dates,
   options: RerunOptions,
 ): Promise<RerunPreview> {
-  const { ledger, range, redone, describe, passedOver } = await prepare(ctx, dagId, dates, options);
+  const { picks, describe, foresee, passedOver, notes } = await prepare(ctx, dagId, dates, options);
   async function* runs() {
-    for await (const run of redone()) yield describe(run);
+    for await (const run of picks()) yield describe(run);
   }
-  return { dryRun: true, runs: runs(), outOfBounds: reachedByRerun(ledger, range), passedOver };
+  let foreseen: ReturnType<typeof foresee> | undefined;
+  async function* downstream() {
+    yield* (await (foreseen ??= foresee())).downstream();
+  }
+  async function* flagged() {
+    yield* (await (foreseen ??= foresee())).flagged();
+  }
+  return { dryRun: true, runs: runs(), ...notes, passedOver, downstream: downstream(), flagged: flagged() };
+}
+
+function selectionOf(
+  dates: Dates,
+  { tasks = [], failed = false, only = false, upstream = false, stale }: RerunOptions,
+): Selection {
+  if (stale && (tasks.length > 0 || failed || only || upstream)) {
+    refuse('--stale chooses the tasks itself, so it cannot go with --task, --failed, --only or --upstream.');
+  }
+  if (dates === undefined && !stale) refuse('Give either one DATE, or both --from and --to, or --stale.');
+  return { tasks, failed, descendants: !only, ancestors: upstream, ...(stale && { stale: [] }) };
+}
+
+function describeInherited(ledger: Ledger, inherited: Entry[]): string | undefined {
+  const [first] = inherited;
+  const others = countAll(ledger, inherited) - 1;
+  return (
+    first &&
+    `Left out: ${showDate(ledger, first.from)}${others > 0 ? ` and ${others} more` : ''}, stale only because a run of ` +
+      'another DAG is. Repair that one, which `tempodag stale` lists.'
+  );
 }
 
 /** A range may hold a million runs, so they are gone through only as they are asked for. */
-async function prepare(
-  ctx: ClientContext,
-  dagId: string,
-  dates: DateInput | DateRange,
-  { tasks = [], failed = false, only = false, upstream = false }: RerunOptions,
-) {
+async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options: RerunOptions) {
+  const selection = selectionOf(dates, options);
+  checkMaxActive(options.maxActive);
   const dag = await openUnlessRetired(ctx, dagId);
   const { ledger, plan } = dag;
-  checkTasks(plan, tasks);
-  const selection: Selection = { tasks, failed, descendants: !only, ancestors: upstream };
-  const range = runsNamed(ledger, dates);
-  const entries = withinLimit(ledger, runsIn(ledger, range));
-  const passesOver = (entry: Entry) => isRange(dates) && !isWholeSelection(selection) && isPassedOver(entry, selection);
+  checkTasks(plan, selection.tasks);
+  const range = dates === undefined ? ALL_DATES : runsNamed(ledger, dates);
+  const entries = withinLimit(ledger, (selection.stale ? staleEntries : runsIn)(ledger, range));
+  const isWhole = isWholeSelection(selection);
+  const overRange = dates === undefined || isRange(dates);
+  const passesOver = (entry: Entry) =>
+    selection.stale
+      ? staleReadsOf(ledger, entry).length === 0
+      : overRange && !isWhole && isPassedOver(entry, selection);
+  const [judged, passed] = [entries.filter((entry) => !passesOver(entry)), entries.filter(passesOver)];
   const all = plan.tasks.map(({ id }) => id);
   const named = (date: number) => ({ runId: runId(dagId, date), logicalDate: new Date(date).toISOString() });
+  let redone: Redone[] | undefined = isWhole ? judged.map((entry) => ({ entry })) : undefined;
 
-  async function* redone(): AsyncGenerator<Redone> {
-    const judged = entries.filter((entry) => !passesOver(entry));
+  async function* picks(): AsyncGenerator<PickedRun> {
+    const search: ItemSearch = { found: new Set(), lacking: new Map() };
+    const pickOne = (one: DateEntry) =>
+      (selection.stale ? pickStale : pick)(ctx, dag, one, selection, overRange ? search : undefined);
+    const seen: Redone[] = [];
     for (const page of pagesOf(dateEntriesOf(ledger, judged), RUNS_IN_A_PAGE)) {
-      const picks = isWholeSelection(selection) ? [] : await mapCalls(page, (one) => pick(ctx, dag, one, selection));
-      for (const [position, { from: date }] of page.entries()) {
-        const picked = picks[position] ?? 'whole';
-        if (picked !== 'nothing') yield { date, picked };
+      const found = isWhole ? [] : await mapCalls(page, pickOne);
+      for (const [position, dateEntry] of page.entries()) {
+        const picked = found[position] ?? 'whole';
+        if (picked === 'nothing') continue;
+        const tasks =
+          picked === 'whole'
+            ? undefined
+            : ledger.tracked.filter((id) => picked.some((name) => splitName(name).id === id));
+        if (!isWhole) seen.push({ entry: dateEntry, tasks });
+        yield { dateEntry, picked };
       }
     }
+    for (const [name, error] of search.lacking) if (!search.found.has(name)) throw error;
+    redone ??= seen;
   }
-  const passed = tasks.length > 0 ? entries.filter(passesOver) : [];
+
+  async function foresee() {
+    if (!redone) for await (const run of picks()) void run;
+    return foreseeDownstream(ctx, ledger, redone!, !selection.descendants);
+  }
+
   function* passedOver() {
     for (const { from } of dateEntriesOf(ledger, passed)) yield named(from);
   }
+
+  const outOfBounds = dates === undefined ? undefined : reachedByRerun(ledger, range);
+  const staleUpstream = selection.stale && describeInherited(ledger, passed);
   return {
     ledger,
     selection,
     range,
-    count: countAll(ledger, entries),
-    redone,
-    describe: ({ date, picked }: Redone) => ({ ...named(date), tasks: picked === 'whole' ? all : picked }),
-    passedOver: passed.length > 0 ? { [Symbol.iterator]: passedOver } : undefined,
+    picks,
+    foresee,
+    describe: ({ dateEntry, picked }: PickedRun) => ({
+      ...named(dateEntry.from),
+      tasks: picked === 'whole' ? all : picked,
+    }),
+    passedOver: passed.length > 0 && selection.tasks.length > 0 ? { [Symbol.iterator]: passedOver } : undefined,
+    notes: { ...(outOfBounds && { outOfBounds }), ...(staleUpstream && { staleUpstream }) },
   };
-}
-
-/** What a rerun of a range leaves alone: failures that a person has settled, and tasks of dates that have none. */
-function isPassedOver(dateEntry: DateEntry, { tasks, failed }: Selection): boolean {
-  const settled = dateEntry.run?.marked !== undefined && dateEntry.run.outcome === 'success';
-  return neverRan(dateEntry) ? settled || !failed : settled && tasks.length === 0;
-}
-
-/** What the selection finds in a run. A failure that no task accounts for is the whole run's. */
-async function pick(
-  ctx: ClientContext,
-  { ledger, plan }: OpenDag,
-  dateEntry: DateEntry,
-  selection: Selection,
-): Promise<Picked> {
-  const { outcome, marked } = dateEntry.run ?? {};
-  const results = await resultsOf(ctx, ledger, dateEntry);
-  if (results) {
-    const tasks = previewRerun(plan, results.record, selection);
-    const unaccounted = marked && outcome === 'failed' && (results.record?.outcome === 'success' || tasks.length === 0);
-    if (selection.failed && unaccounted) return 'whole';
-    const moves = selection.failed && results.record && mustMove(plan, results.record);
-    return tasks.length > 0 || moves ? tasks : 'nothing';
-  }
-  if (outcome === 'success' && selection.tasks.length === 0) return 'nothing';
-  if (neverRan(dateEntry) && outcome !== 'success' && selection.failed) return 'whole';
-  return refuseWithoutResults(ledger, dateEntry, 'rerun');
 }

@@ -14,13 +14,13 @@ import { type OpenDag, openDag, readLedger } from '../read/open-dag.js';
 import type { DateInput, TriggerOptions } from '../types.js';
 import { callWorker } from './worker-call.js';
 import {
+  dateEntryOn,
+  type Ledger,
   refuse,
   refuseIfRetired,
   repeatedTrigger,
   showDate,
-  type Ledger,
   summaryOf,
-  dateEntryOn,
 } from '../../core/keeper/index.js';
 
 export interface Triggered {
@@ -35,7 +35,7 @@ export async function trigger(ctx: ClientContext, dagId: string, options: Trigge
   const dag = await openDag(ctx, dagId);
   const { ledger } = dag;
   const { params } = options;
-  if (isTooDeep(params)) refuse(`The value of params ${TOO_DEEP}`);
+  refuseIfTooDeep(params);
   const once = onceOf(ledger, options);
   const earlier = repeatedTrigger(ledger, { once });
   if (earlier) return { run: runOn(ledger, earlier.date), repeated: true };
@@ -76,7 +76,15 @@ function dateToRun(ledger: Ledger, date: DateInput): number | undefined {
   return parseDate(date, ledger.dag.timezone).kind === 'latest' ? undefined : resolveBound(ledger, date, 'new').from;
 }
 
-async function checkParams(ctx: ClientContext, { plan, ledger }: OpenDag, params: Json | undefined): Promise<void> {
+export function refuseIfTooDeep(params: Json | undefined): void {
+  if (isTooDeep(params)) refuse(`The value of params ${TOO_DEEP}`);
+}
+
+export async function checkParams(
+  ctx: ClientContext,
+  { plan, ledger }: OpenDag,
+  params: Json | undefined,
+): Promise<void> {
   if (!plan.params) {
     const empty = params === undefined || JSON.stringify(params) === '{}';
     if (!empty) refuse(`"${plan.id}" takes no params: none of its tasks has a params(schema) input.`);

@@ -1,7 +1,9 @@
 import { describeRule } from '../../timetable/intervals.js';
-import { RENDERERS, type Drawing, type DrawFormat, type DrawnNode } from './drawing.js';
+import { type DrawFormat, type Drawing, type DrawnNode, RENDERERS } from './drawing.js';
 import type { Plan, PlanTask } from '../../protocol/plan.js';
 import { policyOf } from '../../protocol/policy.js';
+import { waitsOf } from '../../protocol/reads.js';
+import { formatDuration } from '../../timetable/duration.js';
 
 export type { DrawFormat };
 
@@ -37,12 +39,9 @@ export function drawSystem(plans: Plan[], format: DrawFormat): string {
   for (const [index, { onAssets, tasks }] of plans.entries()) {
     for (const asset of onAssets?.assets ?? []) join(place(asset, 'store', ['asset']), dags[index]!);
     for (const { waitFor, produces = [] } of tasks) {
-      if (waitFor)
-        join(
-          place(waitFor.dag, 'box', ['defined elsewhere']),
-          dags[index]!,
-          `waits${waitFor.task ? ` for ${waitFor.task}` : ''}`,
-        );
+      for (const { dag, task } of waitsOf({ waitFor })) {
+        join(place(dag, 'box', ['defined elsewhere']), dags[index]!, `waits${task ? ` for ${task}` : ''}`);
+      }
       for (const asset of produces) join(dags[index]!, place(asset, 'store', ['asset']));
     }
   }
@@ -60,11 +59,13 @@ function scheduleOf({ schedule, onAssets, timezone }: Plan): string {
 function notesOn(plan: Plan, task: PlanTask): string[] {
   const { pool } = policyOf(plan, task);
   return [
-    task.waitFor ? `waits for ${task.waitFor.dag}` : task.kind,
+    task.waitFor ? `waits for ${[task.waitFor.dag].flat().join(', ')}` : task.kind,
     task.each && 'mapped',
     task.rule,
     task.teardown && 'teardown',
     task.allowFailure && 'may fail',
+    task.waitFor?.lookback && `looks back ${formatDuration(task.waitFor.lookback)}`,
+    task.previous && 'reads previous',
     task.dependsOnPast && 'depends on past',
     pool && `pool ${pool}`,
     task.produces && `produces ${task.produces.join(' and ')}`,

@@ -13,17 +13,17 @@ import { listSchedules, readSchedule } from '../../temporal/schedule.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { takeInWaiting } from './waiting-requests.js';
 import {
+  type DagHeader,
   deploy,
   deploymentMark,
   isMarked,
-  isSuperseded,
-  type DagHeader,
-  type PackedLedger,
-  unpackLedger,
-  migrateLedger,
-  refuseIfRetired,
   isRetired,
+  isSuperseded,
   type Ledger,
+  migrateLedger,
+  type PackedLedger,
+  refuseIfRetired,
+  unpackLedger,
 } from '../../core/keeper/index.js';
 
 export interface ListedDag {
@@ -81,7 +81,13 @@ async function openEvenIfUnreadable(ctx: ClientContext, dagId: string): Promise<
     await signalKeeper(temporal, dagId, requestSignal({ type: 'deploy', deployment }));
   }
   if (!superseded) deploy(ledger, deployment, serverNow());
-  return { plan: deployment.plan, ledger, paused };
+  return { plan: deployment.plan, ledger: withPause(ledger, paused), paused };
+}
+
+/** A keeper asks about a pause only when it has something to start, and a pause flags stale runs. */
+function withPause(ledger: Ledger, paused: boolean): Ledger {
+  ledger.schedule.pausedSince = paused ? (ledger.schedule.pausedSince ?? serverNow()) : undefined;
+  return ledger;
 }
 
 /** For a request that a retired DAG refuses, which is then said before anything else about it is judged. */
@@ -116,7 +122,7 @@ export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
       published && !published.expected && isRetired(published) === retired
         ? published
         : (await openIfDeployed(ctx, dagId))?.ledger;
-    if (ledger) listed.push({ ledger, paused });
+    if (ledger) listed.push({ ledger: withPause(ledger, paused), paused });
   }
   return listed;
 }

@@ -7,9 +7,10 @@ import { countPollers } from '../../temporal/pollers.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { unanswered } from '../../temporal/needing-worker.js';
 import { askRun } from '../../temporal/run-reader.js';
-import { queryRun, findPass, isOpen } from '../../temporal/run-source.js';
+import { findPass, isOpen, queryRun } from '../../temporal/run-source.js';
 import type { StatusOptions } from '../types.js';
 import type { Input } from '../../protocol/value.js';
+import type { Watch } from '../../protocol/run.js';
 
 const MB = 1024 * 1024;
 /** How much of the store is read: for one output among all of a run's, for all of them, and for one that is asked for. */
@@ -59,7 +60,7 @@ export async function taskStates(ctx: ClientContext, runId: string): Promise<Rec
   return askRun(ctx.temporal, { runId }, 'states');
 }
 
-export type RunExplanation = Explanation & { awaits?: { dag: string; task?: string } };
+export type RunExplanation = Explanation & { awaits?: Watch['awaits'] & { dag: string } };
 
 function unserved(queue: string, task?: string, build?: string): RunExplanation {
   const flags = `${queue === DEFAULT_QUEUE ? '' : ` --queue ${queue}`}${build === undefined ? '' : ` --build ${build}`}`;

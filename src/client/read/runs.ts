@@ -16,18 +16,19 @@ import { describeRun } from '../../temporal/run-reader.js';
 import type { DateRange, RunFilter } from '../types.js';
 import {
   ALL_DATES,
-  intervalOf,
   dateEntriesOf,
-  refuse,
-  withinLimit,
   type DateEntry,
   type Entry,
-  type Ledger,
-  stateOf,
-  summaryOf,
   finished,
   intersect,
+  intervalOf,
+  type Ledger,
+  refuse,
   runsIn,
+  staleEntries,
+  stateOf,
+  summaryOf,
+  withinLimit,
 } from '../../core/keeper/index.js';
 
 /** Temporal's list lags by a moment, so up to this many runs that it does not account for are asked after. */
@@ -63,10 +64,10 @@ export async function* streamRuns(ctx: ClientContext, filter: RunFilter): AsyncG
   for (const page of pagesOf(datesInOrder(chosen, limit), RUNS_IN_A_PAGE)) yield* await viewPage(ctx, page);
 }
 
-function choose(ledger: Ledger, { date, state, limit, ...range }: RunFilter): Entry[] {
+function choose(ledger: Ledger, { date, state, stale, limit, ...range }: RunFilter): Entry[] {
   const within = resolveRange(ledger, range, 'existing');
   const entries = (date === undefined ? [ALL_DATES] : datesOf(ledger, date, 'existing'))
-    .flatMap((dates) => runsIn(ledger, intersect(dates, within)))
+    .flatMap((dates) => (stale ? staleEntries : runsIn)(ledger, intersect(dates, within)))
     .filter(({ run }) => state === undefined || stateOf(run) === state);
   return limit === undefined ? withinLimit(ledger, entries) : entries;
 }

@@ -1,10 +1,10 @@
 // A run from the moment it is admitted until its outcome is in the ledger.
 import { asUnsent } from '../../protocol/outbox.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import type { LastReport, RunOrder } from '../../protocol/run.js';
+import { changesResults, type LastReport, type RunOrder } from '../../protocol/run.js';
 import { credit } from './backfill.js';
 import { type Command, type PassRequest, pollDelay, type Turn } from './commands.js';
-import { activeOn, isWhole, joined } from './demand.js';
+import { activeOn, backfillsOf, isWhole, joined, withoutAutomatic } from './demand.js';
 import { intervalOf, onlyDate } from './entry.js';
 import { zoneOfRun } from './offsets.js';
 import { raiseAlert } from './outgoing.js';
@@ -12,11 +12,13 @@ import { reasonOf } from './reason.js';
 import { record } from './record.js';
 import { showDate } from './refusals.js';
 import { takeReset } from './resets.js';
-import type { ActiveRun, DateEntry, Ledger, DateStatus } from './state.js';
+import type { ActiveRun, DateEntry, DateStatus, Ledger } from './state.js';
 import { summaryOf } from './summary.js';
 import { runsIn } from './timeline.js';
 import { mayWake } from './watches.js';
 import { warn } from './warnings.js';
+import { restedOn, takeWrites, withOpenCauses, withStale } from './corrections/progress.js';
+import { isRestated } from './corrections/restate.js';
 
 const SLOWEST_INSPECTION_MS = 60_000;
 const START_RETRY_MS = 1_000;
@@ -47,16 +49,30 @@ function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: 
   const { id: dagId } = ledger.dag;
   const keep = !isWhole(demand) && pass > 0;
   const orders = (demand.orders ?? []).flatMap((order): RunOrder[] =>
-    order.type !== 'rerun' ? [order] : keep ? [{ ...order, rerun: pass }] : [],
+    order.type !== 'rerun' ? [order] : keep ? [{ ...withStale(order, dateEntry.run?.stale), rerun: pass }] : [],
   );
   const interval = intervalOf(ledger, dateEntry);
   const zone = zoneOfRun(ledger, dateEntry);
   const reason = reasonOf({ kind, demand }, pass);
   const run = { dagId, logicalDate: dateEntry.from, interval, ...zone, kind, backfillId, rerun: pass, reason };
   const { params, assetEvents } = demand;
+  const lends =
+    reason === 'repair' || reason === 'restate'
+      ? 'all'
+      : backfillsOf(demand).length > 0 && !demand.scheduled && !demand.triggered
+        ? 'waits'
+        : undefined;
   // What was asked since it was admitted goes with it. Sent afterwards, it would come after the first tasks had begun.
   // What was asked after a stop is for the pass that follows.
-  return { run, orders: stop ? orders : [...orders, ...since], keep, cancelled: stop && true, params, assetEvents };
+  return {
+    run,
+    orders: stop ? orders : [...orders, ...since],
+    keep,
+    cancelled: stop && true,
+    params,
+    assetEvents,
+    ...(lends && { lends }),
+  };
 }
 
 function instruct(ledger: Ledger, active: ActiveRun, turn: Turn): void {
@@ -67,7 +83,7 @@ function instruct(ledger: Ledger, active: ActiveRun, turn: Turn): void {
     return;
   }
   const unsent = active.orders.filter(({ seq }) => seq > active.sent);
-  const wakes = unsent.some(({ type }) => type !== 'track');
+  const wakes = unsent.some(changesResults);
   if (unsent.length === 0 || (wakes && !mayWake(ledger, active))) return;
   if (wakes) active.stalled = false;
   // All unacknowledged orders go each time, so that a later message cannot overtake an earlier one.
@@ -143,10 +159,22 @@ function noteStartError(ledger: Ledger, active: ActiveRun, cause: string | undef
 }
 
 function failUnstarted(ledger: Ledger, active: ActiveRun, refused: string, now: number): void {
-  const { kind = 'manual', backfillId, rerun, reset } = active.slot.run ?? {};
+  const { kind = 'manual', backfillId, rerun, reset, reads, guards, keyed, stale } = active.slot.run ?? {};
   const mark = active.stop?.mark;
   const outcome = mark?.as ?? (active.stop ? 'cancelled' : 'failed');
-  const run: DateStatus = { kind, backfillId, rerun, reset, outcome, marked: mark?.decision, refused };
+  const run: DateStatus = {
+    kind,
+    backfillId,
+    rerun,
+    reset,
+    outcome,
+    marked: mark?.decision,
+    refused,
+    reads,
+    guards,
+    keyed,
+    stale: withOpenCauses(active, stale),
+  };
   leave(ledger, active, run, outcome, [], now);
   if (!active.stop) reportSilentEnd(ledger, { ...active.slot, run }, refused, now);
 }
@@ -166,7 +194,15 @@ function leaveExpired(ledger: Ledger, active: ActiveRun, now: number): void {
     `The results of "${ledger.dag.id}" at ${shown} have expired, so its tasks were not rerun or marked. ` +
     `To run all of it: tempodag rerun ${ledger.dag.id} "${shown}"`;
   warn(ledger, { message, at: now, date });
-  leave(ledger, active, before, before.outcome ?? 'cancelled', [], now);
+  const kept = { ...before, guards: [...new Set([...(before.guards ?? []), 'expired' as const])] };
+  leave(
+    ledger,
+    active,
+    { ...kept, stale: withOpenCauses(active, before.stale) },
+    before.outcome ?? 'cancelled',
+    [],
+    now,
+  );
 }
 
 export function progressed(ledger: Ledger, progress: LastReport, now: number): void {
@@ -177,9 +213,14 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
   active.orders = active.orders.filter(({ seq }) => seq > progress.applied);
   active.tasks = progress.tasks;
   // A rerun or mark that is on its way will wake it.
-  active.stalled = progress.stalled && !active.orders.some(({ type, seq }) => type !== 'track' && seq <= active.sent);
+  active.stalled =
+    progress.stalled && !active.orders.some((order) => changesResults(order) && order.seq <= active.sent);
   active.stalledOn = progress.stalledOn;
   active.approvals = progress.approvals;
+  active.idle = progress.idle;
+  active.lent = active.orders.some(({ type }) => type === 'resume') ? undefined : progress.lent;
+  if (progress.terminated === undefined) active.reading = progress.reading;
+  takeWrites(ledger, active, progress, now);
   if (!progress.outcome) return;
 
   const { kind = 'manual', backfillId, rerun: earlier = 0, reset: earlierReset } = active.slot.run ?? {};
@@ -188,9 +229,10 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
   const mark = active.stop?.mark;
   const outcome = mark?.as ?? progress.outcome;
   const tasks = mark || Object.keys(progress.tasks).length === 0 ? undefined : progress.tasks;
-  const run: DateStatus = { kind, backfillId, rerun, outcome, tasks, marked: mark?.decision, reset };
+  const rested = restedOn(ledger, active, progress);
+  const run: DateStatus = { kind, backfillId, rerun, outcome, tasks, marked: mark?.decision, reset, ...rested };
   if (progress.warned) run.warned = true;
-  const unapplied = active.orders.filter(({ type }) => type !== 'track');
+  const unapplied = active.orders.filter(changesResults);
   leave(ledger, active, run, outcome, unapplied, now);
   if (progress.terminated) reportSilentEnd(ledger, { ...active.slot, run }, progress.terminated, now);
 }
@@ -206,8 +248,17 @@ function leave(
   const { slot: dateEntry } = active;
   const behind = runsIn(ledger, onlyDate(dateEntry.from)).find((entry) => entry.run?.running)?.run?.demand;
   ledger.active = ledger.active.filter((other) => other !== active);
-  record(ledger, dateEntry, { ...run, demand: orders.length > 0 ? joined(behind, { orders }) : behind });
-  credit(ledger, active.backfills, outcome, 1, now);
+  const asked = orders.length > 0 ? joined(behind, { orders }) : behind;
+  record(ledger, dateEntry, { ...run, demand: asked && !isRestated(run) ? withoutAutomatic(asked) : asked });
+  // A rerun that it has not applied counts the pass that follows.
+  const waiting = backfillsOf({ orders });
+  credit(
+    ledger,
+    active.backfills.filter((id) => !waiting.includes(id)),
+    outcome,
+    1,
+    now,
+  );
 }
 
 /** After a keeper was terminated, nothing that it had in flight will be answered. */

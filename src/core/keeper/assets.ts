@@ -30,7 +30,7 @@ export function awaitedAssets({ dag, events }: Ledger): string[] {
 /** Events wait until a run can start at once, and that run then takes all of them. */
 export function consumeEvents(ledger: Ledger, turn: Turn): void {
   if (ledger.events.length === 0 || awaitedAssets(ledger).length > 0) return;
-  if (ledger.active.length >= ledger.dag.maxActiveRuns) return;
+  if (ledger.active.filter(({ lent }) => !lent).length >= ledger.dag.maxActiveRuns) return;
   if (queuedEntries(ledger).some(({ run }) => run?.demand?.assetEvents)) return;
   if (pauseState(ledger, turn.now) !== 'running') return schedulePauseCheck(ledger, turn);
   const assetEvents = ledger.events.splice(0);

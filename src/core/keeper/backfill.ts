@@ -1,25 +1,80 @@
 import { TempodagError } from '../../base/errors.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import { activeOn, enqueue, isPartial, isWhole, queuedEntries, singly, withdraw } from './demand.js';
+import {
+  activeIn,
+  activeOn,
+  backfillsOf,
+  enqueue,
+  isPartial,
+  isWhole,
+  mayJoin,
+  queuedEntries,
+  singly,
+  withdraw,
+} from './demand.js';
 import { countAll, countDates, lastDateEntry } from './entry.js';
 import { finishedOrRefuse, refuse, showDate } from './refusals.js';
 import type { BackfillRequest, Reprocess } from '../../protocol/requests.js';
 import type { Backfill, Entry, Ledger } from './state.js';
-import { latestFinished, dateEntryFrom, bounds } from './timeline.js';
+import { bounds, dateEntryFrom, latestFinished } from './timeline.js';
 import { clearWarnings } from './warnings.js';
+import type { Json } from '../../base/json.js';
+import type { RunOrder } from '../../protocol/run.js';
+import { same } from './same.js';
 
 const ENDED_KEPT = 50;
 
 export function startBackfill(ledger: Ledger, request: BackfillRequest, now: number): void {
-  const { backfillId: id, reprocess, reverse, maxActive } = request;
+  const { backfillId: id, reprocess, reverse, maxActive, params } = request;
   const { dag } = ledger;
   if (!dag.schedule) refuse(`"${dag.id}" has no time schedule, so it has no intervals to backfill. Use \`trigger\`.`);
   if (reverse && dag.pastTasks.length > 0) {
     refuse(`"${dag.pastTasks[0]}" in "${dag.id}" has dependsOnPast, so its dates must run in order. Drop --reverse.`);
   }
+  if (reverse && dag.previous) refuse(`"${dag.id}" uses previous(), so its dates must run in order. Drop --reverse.`);
   const entries = finishedOrRefuse(ledger, request.dates, now);
   if (entries.length === 0) refuse(`No interval of "${dag.id}" starts in that range. ${describeSpan(ledger, now)}`);
-  extendBackfill(ledger, addBackfill(ledger, { id, reprocess, reverse, maxActive }, now), entries, now);
+  refuseOtherParams(ledger, entries, request);
+  extendBackfill(ledger, addBackfill(ledger, { id, reprocess, reverse, maxActive }, now), entries, now, params);
+}
+
+/** A date has one run, so two who ask for it must agree. With no params, a backfill takes those that a date has. */
+function refuseOtherParams(ledger: Ledger, entries: Entry[], { params, reprocess }: BackfillRequest): void {
+  for (const entry of entries.flatMap((whole) => singly(ledger, whole))) {
+    const [active] = activeIn(ledger, entry);
+    const asked = active && mayJoin(active, entry.run!) ? (active.slot.run?.demand ?? {}) : entry.run?.demand;
+    if (params === undefined || !asked || !wouldRun(ledger, entry, reprocess)) continue;
+    const isTaken = (active && !entry.run?.demand) || asked.triggered || asked.backfills?.length;
+    if (!isTaken || same(asked.params ?? {}, params)) continue;
+    const [other] = asked.backfills ?? [];
+    refuse(
+      `"${ledger.dag.id}" at ${showDate(ledger, entry.from)} is already ${active ? 'running' : 'queued'}` +
+        `${other ? ` for the backfill ${other}` : ''} with other params, and a date has only one run. ` +
+        'Wait for it or cancel it, or leave that date out.',
+    );
+  }
+}
+
+/** Call it before the entries are ordered to run again. */
+export function countRerun(
+  ledger: Ledger,
+  options: Pick<Backfill, 'id' | 'maxActive'>,
+  entries: Entry[],
+  now: number,
+): void {
+  const [first, last] = [entries[0], entries.at(-1)];
+  if (!first || !last) return;
+  const rerun =
+    ledger.backfills.find(({ id }) => id === options.id) ??
+    addBackfill(ledger, { ...options, reprocess: 'all', reverse: false }, now);
+  widen(ledger, Object.assign(rerun, { rerun: true }), first, last);
+  rerun.total += countAll(ledger, entries);
+  closeIfDone(rerun, now);
+}
+
+function widen(ledger: Ledger, backfill: Backfill, first: Entry, last: Entry): void {
+  backfill.first = Math.min(backfill.first, first.from);
+  backfill.last = Math.max(backfill.last, lastDateEntry(ledger, last).from);
 }
 
 export function describeSpan(ledger: Ledger, now: number): string {
@@ -49,18 +104,17 @@ function wouldRun(ledger: Ledger, { from, run }: Entry, reprocess: Reprocess): b
   return reprocess === 'all' || (reprocess === 'failed' && outcome !== 'success');
 }
 
-export function extendBackfill(ledger: Ledger, backfill: Backfill, entries: Entry[], now: number): void {
+export function extendBackfill(ledger: Ledger, backfill: Backfill, entries: Entry[], now: number, params?: Json): void {
   const [first, last] = [entries[0], entries.at(-1)];
   if (!first || !last) return;
   const chosen = entries
     .flatMap((entry) => singly(ledger, entry))
     .filter((entry) => wouldRun(ledger, entry, backfill.reprocess) && !holds(ledger, backfill, entry));
   const count = countAll(ledger, chosen);
-  backfill.first = Math.min(backfill.first, first.from);
-  backfill.last = Math.max(backfill.last, lastDateEntry(ledger, last).from);
+  widen(ledger, backfill, first, last);
   backfill.total += count;
   backfill.kept += countAll(ledger, entries) - count;
-  for (const entry of chosen) enqueue(ledger, entry, 'backfill', { backfills: [backfill.id] });
+  for (const entry of chosen) enqueue(ledger, entry, 'backfill', { backfills: [backfill.id], params });
   clearWarnings(ledger, { from: first.from, to: last.to });
   closeIfDone(backfill, now);
 }
@@ -100,18 +154,22 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
   if (backfill.endedAt !== undefined) return;
   const { id } = backfill;
   const without = (ids: string[] = []) => ids.filter((other) => other !== id);
+  const isOthers = (order: RunOrder) => order.type !== 'rerun' || order.backfillId !== id;
   backfill.cancelled = true;
   for (const entry of queuedEntries(ledger)) {
     const demand = entry.run?.demand;
-    if (!demand?.backfills?.includes(id)) continue;
+    if (!backfillsOf(demand).includes(id)) continue;
     credit(ledger, [id], 'cancelled', countDates(ledger, entry), now);
-    withdraw(ledger, entry, { ...demand, backfills: without(demand.backfills) });
+    const left = { ...demand, backfills: without(demand?.backfills), orders: demand?.orders?.filter(isOthers) };
+    withdraw(ledger, entry, left.triggered || left.backfills.length > 0 ? left : { ...left, params: undefined });
   }
   for (const active of ledger.active.filter(({ backfills }) => backfills.includes(id))) {
     const demand = active.slot.run?.demand;
-    const rerun = demand?.orders?.some(({ type }) => type === 'rerun');
+    const rerun = demand?.orders?.some((order) => order.type === 'rerun' && isOthers(order));
     const others = active.shared ?? (isWhole({ ...demand, backfills: without(active.backfills) }) || rerun);
-    if (demand?.backfills?.length && !others) {
+    // A rerun that has joined an open run goes on, and is counted no more.
+    active.orders = active.orders.map((order) => (isOthers(order) ? order : { ...order, backfillId: undefined }));
+    if (backfillsOf(demand).length > 0 && !others) {
       active.stop ??= { sent: false };
     } else {
       active.backfills = without(active.backfills);

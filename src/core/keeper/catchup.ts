@@ -2,10 +2,10 @@
 import type { Turn } from './commands.js';
 import { activeIn, enqueue } from './demand.js';
 import { ALL_DATES, firstDateEntry, intervalOf, lastDateEntry, slice } from './entry.js';
-import { noteMissed } from './missed.js';
+import { alertOfMissed, noteMissed } from './missed.js';
 import { pauseState, schedulePauseCheck } from './pause.js';
 import type { Entry, Ledger } from './state.js';
-import { bounds, finished, finishedBefore, dateEntryFrom, runsIn } from './timeline.js';
+import { bounds, dateEntryFrom, finished, finishedBefore, runsIn } from './timeline.js';
 
 /** A keeper that is no later than this was busy, not away, and passes over nothing. */
 const OUTAGE_MS = 10_000;
@@ -35,7 +35,7 @@ export function followSchedule(ledger: Ledger, turn: Turn): void {
   if (end > turn.now) return turn.wakeBy(end);
   if (pauseState(ledger, turn.now) !== 'running') return schedulePauseCheck(ledger, turn);
   const due = owed(ledger, turn.now);
-  if (due[0]) noteMissed(ledger, due[0].from);
+  if (due[0]) alertOfMissed(ledger, noteMissed(ledger, due[0].from), turn.now);
   for (const entry of due) {
     // Joining a first pass keeps it going if whoever else asked withdraws.
     if (!entry.run || (!entry.run.outcome && !entry.run.running))

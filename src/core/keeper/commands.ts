@@ -2,9 +2,17 @@ import type { Json } from '../../base/json.js';
 import { type Deployment, planOfRuns } from '../../protocol/deployment.js';
 import type { Receipt } from '../../protocol/outbox.js';
 import type { AssetEvent } from '../../protocol/report.js';
-import type { OrdersMessage, Release, RunIdentity, RunOrder } from '../../protocol/run.js';
+import {
+  changesResults,
+  type OrdersMessage,
+  type Release,
+  type RunIdentity,
+  type RunOrder,
+  type RunStart,
+} from '../../protocol/run.js';
 import type { CallbackRequest } from '../../protocol/work.js';
 import type { HistoryPosition } from './state.js';
+import type { CorrectionsMessage } from '../../protocol/corrections.js';
 
 /** What a keeper does to the world. Each command may be carried out twice without harm. */
 export type Command =
@@ -17,6 +25,8 @@ export type Command =
   | { type: 'look_up'; task: string; dates: number[] }
   /** Deliveries from the outbox. The result of each is `delivered`. */
   | { type: 'release'; receipt: Receipt; releases: Release[] }
+  /** Or `undeliverable`, if that DAG is not deployed. */
+  | { type: 'tell_keeper'; receipt: Receipt; message: CorrectionsMessage }
   | { type: 'alert'; receipt: Receipt; request: CallbackRequest };
 
 export interface PassRequest {
@@ -25,6 +35,7 @@ export interface PassRequest {
   /** Go on from the earlier pass's results and params. */
   keep: boolean;
   cancelled?: true;
+  lends?: RunStart['lends'];
   params?: Json;
   assetEvents?: AssetEvent[];
 }
@@ -32,7 +43,7 @@ export interface PassRequest {
 /** A rerun or mark comes with the current Plan. */
 export const ordersMessage = (orders: RunOrder[], deployment: Deployment): OrdersMessage => ({
   orders,
-  plan: orders.some(({ type }) => type !== 'track') ? planOfRuns(deployment) : undefined,
+  plan: orders.some(changesResults) ? planOfRuns(deployment) : undefined,
 });
 
 /** Temporal refuses a timer of more than a hundred years. */

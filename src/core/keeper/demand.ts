@@ -2,7 +2,7 @@
 import type { RunKind } from '../../protocol/report.js';
 import { isWholeRerun } from '../../protocol/run.js';
 import { record } from './record.js';
-import type { ActiveRun, DateEntry, Demand, Entry, Ledger, DateStatus } from './state.js';
+import type { ActiveRun, DateEntry, DateStatus, Demand, Entry, Ledger } from './state.js';
 
 export function activeOn(ledger: Ledger, date: number): ActiveRun | undefined {
   return ledger.active.find(({ slot: dateEntry }) => dateEntry.from === date);
@@ -14,8 +14,13 @@ export function activeIn(ledger: Ledger, entry: Entry): ActiveRun[] {
     : [];
 }
 
+/** The backfills, and the reruns of several dates, that count a queued run. */
+export const backfillsOf = ({ backfills = [], orders = [] }: Demand = {}): string[] => [
+  ...new Set([...backfills, ...orders.flatMap((order) => (order.type === 'rerun' && order.backfillId) || [])]),
+];
+
 export function newActiveRun(dateEntry: DateEntry, pass: number, now: number): ActiveRun {
-  const backfills = [...(dateEntry.run?.demand?.backfills ?? [])];
+  const backfills = backfillsOf(dateEntry.run?.demand);
   const unreported = { orders: [], sent: 0, serial: -1, tasks: {}, stalled: false };
   return { slot: dateEntry, pass, rerun: pass, phase: 'due', since: now, checkAt: now, backfills, ...unreported };
 }
@@ -43,6 +48,11 @@ export function isPartial({ slot: { run }, pass, wholeRerun }: ActiveRun): boole
 /** Whether a rerun or mark asks for a pass. Those of a run that has yet to begin only go with its first. */
 export const isReopened = (run: DateStatus | undefined): boolean =>
   Boolean(run?.demand?.orders?.length && (run.outcome ?? run.running));
+
+/** Whether a person wants this one date soon. Other reruns rank with backfills. */
+export const isReopenedAlone = (run: DateStatus | undefined): boolean =>
+  isReopened(run) &&
+  run!.demand!.orders!.some((order) => order.type !== 'rerun' || !(order.reason ?? order.backfillId));
 
 /** Adds an asker to each date of the entry. `kind` is for the dates that have no run yet. */
 export function enqueue(ledger: Ledger, entry: Entry, kind: RunKind, asker: Demand): void {
@@ -78,4 +88,10 @@ export function withdraw(ledger: Ledger, entry: Entry, remaining: Demand): void 
   const left = { ...run, demand: remaining };
   if (isWhole(remaining) || isReopened(left)) record(ledger, entry, left);
   else record(ledger, entry, (run.outcome ?? run.running) ? run : undefined);
+}
+
+/** For a run that a person has cancelled or marked since a repair or a restate was queued behind it. */
+export function withoutAutomatic(demand: Demand): Demand | undefined {
+  const orders = demand.orders?.filter((order) => order.type !== 'rerun' || !order.reason);
+  return orders?.length ? { ...demand, orders } : isWhole(demand) ? { ...demand, orders: undefined } : undefined;
 }

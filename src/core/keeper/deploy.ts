@@ -5,17 +5,19 @@ import { pinOffsets } from '../../timetable/pin.js';
 import { ticksOf } from '../../timetable/ticks.js';
 import { queuedEntries, withdraw } from './demand.js';
 import { ALL_DATES, intervalOf, isAt, lastDateEntry, slice } from './entry.js';
-import { type DagHeader, headerOf } from './header.js';
+import { type DagHeader, headerOf, ownTracked } from './header.js';
 import { withNewOffsets } from './offsets.js';
 import { record, replace } from './record.js';
 import { same } from './same.js';
 import { noRequests, requestsAfter } from './schedule-requests.js';
 import { type Entry, isRetired, type Ledger } from './state.js';
-import { bounds, finishedBefore, latestFinished, dateEntryHolding } from './timeline.js';
+import { bounds, dateEntryHolding, finishedBefore, latestFinished } from './timeline.js';
 import { track } from './watches.js';
 import { describeRetired, warn } from './warnings.js';
 import type { Dates } from '../../protocol/requests.js';
 import type { Deployment } from '../../protocol/deployment.js';
+import { inheritAgain } from './corrections/inherit.js';
+import { keepRestates } from './corrections/restate.js';
 
 export function createLedger({ project, plan, deployedAt, retired }: Deployment): Ledger {
   const dag = pinOffsets(headerOf(plan));
@@ -40,7 +42,7 @@ export function createLedger({ project, plan, deployedAt, retired }: Deployment)
     backfills: [],
     watches: [],
     outbox: emptyOutbox(),
-    tracked: dag.pastTasks,
+    tracked: ownTracked(dag),
     events: [],
     deliveries: [],
     seq: 0,
@@ -49,6 +51,7 @@ export function createLedger({ project, plan, deployedAt, retired }: Deployment)
   };
   beginSchedule(ledger, deployedAt);
   keepDeadlines(ledger, deployedAt);
+  keepRestates(ledger, deployedAt);
   if (retired) retire(ledger, deployedAt);
   return ledger;
 }
@@ -79,8 +82,8 @@ export function deploy(ledger: Ledger, deployment: Deployment, now: number): voi
 
 /** The deploy that created the Schedule may not be the one that started the keeper, whose Plan then leaves no trace. */
 function confirm(ledger: Ledger, deployment: Deployment): void {
-  const { dag, rules, cursor, deadlines, tracked, schedule } = createLedger(deployment);
-  Object.assign(ledger, { dag, rules, cursor, deadlines });
+  const { dag, rules, cursor, deadlines, restates, tracked, schedule } = createLedger(deployment);
+  Object.assign(ledger, { dag, rules, cursor, deadlines, restates });
   Object.assign(ledger.schedule, { pausedSince: undefined, firingSince: schedule.firingSince });
   track(ledger, tracked);
   ledger.events = ledger.events.filter(({ asset }) => dag.onAssets?.assets.includes(asset));
@@ -115,7 +118,9 @@ function changePlan(ledger: Ledger, { plan, deployedAt }: Deployment, now: numbe
   if (!same(old.schedule, dag.schedule)) changeSchedule(ledger, old, inProgress, at);
   dropUnwanted(ledger, old, at);
   keepDeadlines(ledger, at);
-  track(ledger, dag.pastTasks);
+  track(ledger, ownTracked(dag));
+  keepRestates(ledger, Math.min(deployedAt, now));
+  inheritAgain(ledger);
   ledger.events = ledger.events.filter(({ asset }) => dag.onAssets?.assets.includes(asset));
 }
 

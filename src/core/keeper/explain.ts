@@ -5,8 +5,8 @@ import { formatDuration } from '../../timetable/duration.js';
 import { awaitedAssets } from './assets.js';
 import { owed } from './catchup.js';
 import type { Shortfall } from './coverage.js';
-import { isReopened } from './demand.js';
-import { countAll, eligibleAt, intervalOf, dateEntriesOf } from './entry.js';
+import { backfillsOf, isReopened, withoutAutomatic } from './demand.js';
+import { countAll, dateEntriesOf, eligibleAt, intervalOf } from './entry.js';
 import { showDate } from './refusals.js';
 import { type Backfill, type DateEntry, isRetired, type Ledger } from './state.js';
 import { dateEntryHolding, timeline } from './timeline.js';
@@ -30,7 +30,8 @@ export function explainWait(
   const trigger = `\`tempodag trigger ${id} --date ${date}\``;
   const { end } = intervalOf(ledger, dateEntry);
   const demand = dateEntry.run?.demand;
-  const byPerson = demand?.triggered ?? (isReopened(dateEntry.run) && !demand?.scheduled);
+  const byPerson =
+    demand?.triggered ?? (isReopened(dateEntry.run) && !demand?.scheduled && withoutAutomatic(demand!) !== undefined);
 
   if (!dateEntry.run && end > now) {
     const then = paused
@@ -64,7 +65,7 @@ export function explainWait(
   }
   const full = ledger.backfills.find(
     ({ id, maxActive = Infinity }) =>
-      demand?.backfills?.includes(id) &&
+      backfillsOf(demand).includes(id) &&
       ledger.active.filter(({ backfills }) => backfills.includes(id)).length >= maxActive,
   );
   if (!full) return undefined;

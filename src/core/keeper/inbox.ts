@@ -7,7 +7,7 @@ import { forgetInFlight } from './active.js';
 import { createLedger } from './deploy.js';
 import { deploymentMark, isMarked } from './follow.js';
 import { apply, decide, type News } from './keeper.js';
-import { packLedger, unpackLedger, type KeeperStart } from './memo.js';
+import { type KeeperStart, packLedger, unpackLedger } from './memo.js';
 import { migrateDeployment, migrateLedger, migrateRequest } from './migrate.js';
 import { withOffsetsOf } from './offsets.js';
 import { refuse, showDate } from './refusals.js';
@@ -15,8 +15,13 @@ import { type Answer, type Request, REQUEST_SIGNAL } from '../../protocol/reques
 import type { Ledger } from './state.js';
 import { warn } from './warnings.js';
 import type { Deployment } from '../../protocol/deployment.js';
+import type { Turn } from './commands.js';
+import { keepUnread } from './corrections/unread.js';
+import { ALL_DATES } from './entry.js';
 
 const ANSWERS_KEPT = 200;
+/** After an upgrade from format 1. Readers in another project may be upgraded much later. */
+const READERS_COME_WITHIN_MS = 30 * 86_400_000;
 /** Commands may be repeated, so one that is stuck holds up continuing as new only for this long. */
 export const DRAIN_MS = 20_000;
 
@@ -37,6 +42,7 @@ export function openKeeper(start: KeeperStart, startedAt: number): Keeper {
   const ledger = unpackLedger(migrateLedger(start.ledger));
   ledger.bornAt ??= startedAt;
   if (start.backlog) forgetInFlight(ledger);
+  if (ledger.sinceFormat1?.until === ALL_DATES.to) ledger.sinceFormat1.until = startedAt + READERS_COME_WITHIN_MS;
   const deployment = withOffsetsOf(ledger, migrateDeployment(start.deployment));
   const zones = [ledger.dag, ...ledger.rules].flatMap((zoned) => ('timezone' in zoned ? zoned.timezone : []));
   const hasAskedProcess = start.ledger.format === 1 && zones.some((zone) => zone !== 'UTC');
@@ -46,6 +52,12 @@ export function openKeeper(start: KeeperStart, startedAt: number): Keeper {
 /** The argument with which it continues as new. */
 export function successorOf({ ledger, deployment, answers }: Keeper, backlog?: Signal[]): KeeperStart {
   return { deployment, ledger: packLedger(ledger), answers: [...answers], backlog };
+}
+
+/** One round of decisions, for a keeper that has its Plan at hand. */
+export function takeTurn({ ledger, deployment }: Keeper, now: number): Turn {
+  keepUnread(ledger, deployment.plan);
+  return decide(ledger, now);
 }
 
 /** The result of a command. */
@@ -75,6 +87,8 @@ export function takeSignal(keeper: Keeper, signal: Signal, now: number): void {
       return void apply(ledger, { type: 'progress', progress: message.payload }, now);
     case 'watches':
       return void apply(ledger, { type: 'watches', ...message.payload }, now);
+    case 'corrections':
+      return void apply(ledger, { type: 'corrections', message: message.payload }, now);
     case 'watch':
     case 'unwatch': {
       const { runId, ...change } = message.payload;

@@ -7,8 +7,13 @@ export { describeSpan, endedCount, findBackfill } from './backfill.js';
 export { owed, upcoming } from './catchup.js';
 export { type Command, ordersMessage, type PassRequest } from './commands.js';
 export { copied, type CopyResult, takeFound } from './copy.js';
-export { shortfall } from './coverage.js';
-export { queuedEntries } from './demand.js';
+export { staleEntries } from './corrections/describe.js';
+export { stalenessOf } from './corrections/causes.js';
+export { type DagAndPlan, foreseeRepairs, type Redone } from './corrections/foresee.js';
+export { changedReads } from './corrections/progress.js';
+export { explainStale } from './corrections/explain.js';
+export { lifeOf, needed, shortfall } from './coverage.js';
+export { backfillsOf, queuedEntries } from './demand.js';
 export { createLedger, deploy, replaceLostLedger } from './deploy.js';
 export {
   ALL_DATES,
@@ -26,7 +31,16 @@ export { describeMissing, explainAssets, explainRetired, explainWait } from './e
 export { classifyFiring, type Firing } from './firing.js';
 export { type DeploymentMark, deploymentMark, isMarked, isSuperseded } from './follow.js';
 export type { DagHeader } from './header.js';
-export { DRAIN_MS, type Keeper, openKeeper, successorOf, takeNews, takeSignal, takeWaiting } from './inbox.js';
+export {
+  DRAIN_MS,
+  type Keeper,
+  openKeeper,
+  successorOf,
+  takeNews,
+  takeSignal,
+  takeTurn,
+  takeWaiting,
+} from './inbox.js';
 export { apply, decide, type News } from './keeper.js';
 export { heldBy, idOfSpan, isSplit, type Location, locate, sizeOf, spanOf } from './locate.js';
 export { type KeeperStart, memoOf, type PackedLedger, packLedger, unpackLedger } from './memo.js';

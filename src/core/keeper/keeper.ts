@@ -20,13 +20,21 @@ import { isRetired, type Ledger } from './state.js';
 import { scheduleChecked, type ScheduleStatus, tick } from './ticks.js';
 import { cancelTrigger, followTriggers, triggerOnce } from './trigger-ids.js';
 import { warn } from './warnings.js';
-import { changeWatches, type LookedUp, lookedUp, releaseWatches, track } from './watches.js';
+import { changeWatches, type LookedUp, lookedUp, releaseWatches, returnPlaces, track } from './watches.js';
+import type { CorrectionsMessage } from '../../protocol/corrections.js';
+import { alertOfFlagged } from './corrections/flagged.js';
+import { forgetKeeper, hearKeeper, tendUpstream } from './corrections/hear.js';
+import { repairIdleRuns } from './corrections/repair.js';
+import { restateWhatIsDue } from './corrections/restate.js';
+import { closeAnswered, tellOtherKeepers } from './corrections/tell.js';
 
 /** Messages from runs, and the results of commands. */
 export type News =
   | { type: 'progress'; progress: RunProgress }
   | ({ type: 'watches' } & WatchesMessage)
+  | { type: 'corrections'; message: CorrectionsMessage }
   | { type: 'delivered'; receipt: Receipt }
+  | { type: 'undeliverable'; receipt: Receipt }
   | { type: 'schedule_checked'; status: ScheduleStatus }
   | { type: 'requests_read'; reading?: RequestReading }
   | { type: 'started'; results: StartResult[] }
@@ -51,7 +59,7 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
     case 'track':
       return track(ledger, event.tasks);
     case 'rerun':
-      return rerun(ledger, event.dates, event.selection);
+      return rerun(ledger, event, now);
     case 'mark':
       return mark(ledger, event, now);
     case 'cancel':
@@ -75,7 +83,11 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
     case 'progress':
       return progressed(ledger, event.progress, now);
     case 'watches':
-      return changeWatches(ledger, event);
+      return changeWatches(ledger, event, now);
+    case 'corrections':
+      return hearKeeper(ledger, event.message, now);
+    case 'undeliverable':
+      return forgetKeeper(ledger, event.receipt.to.split('/')[0]!);
     case 'delivered':
       return acknowledge(ledger.outbox, event.receipt);
     case 'schedule_checked':
@@ -100,22 +112,27 @@ export function decide(ledger: Ledger, now: number): Turn {
   lookForDeploy(ledger, turn);
   if (ledger.provisional) return turn;
   readRequestsIfDue(ledger, turn);
-  if (isRetired(ledger)) {
-    releaseWatches(ledger, turn);
-    failHopelessWaits(ledger);
-    followTriggers(ledger);
-    tendActive(ledger, turn);
-    sendLetters(ledger, turn);
-    return turn;
+  const starts = !isRetired(ledger);
+  tendUpstream(ledger, turn);
+  closeAnswered(ledger, turn);
+  if (starts) {
+    followSchedule(ledger, turn);
+    consumeEvents(ledger, turn);
+    restateWhatIsDue(ledger, turn);
+    repairIdleRuns(ledger, turn);
   }
-  followSchedule(ledger, turn);
-  consumeEvents(ledger, turn);
-  // Before admission, so that a run whose past has come takes its capacity back first.
+  // Before admission, so that a run whose wait is over takes its capacity back first.
   releaseWatches(ledger, turn);
-  admit(ledger, turn);
+  returnPlaces(ledger);
+  if (starts) admit(ledger, turn);
+  else failHopelessWaits(ledger);
   followTriggers(ledger);
   tendActive(ledger, turn);
-  judgeDeadlines(ledger, turn);
+  if (starts) {
+    judgeDeadlines(ledger, turn);
+    alertOfFlagged(ledger, turn);
+  }
+  tellOtherKeepers(ledger, turn);
   sendLetters(ledger, turn);
   return turn;
 }

@@ -8,19 +8,45 @@ import { type PackedLedger, unpackLedger } from './memo.js';
 import { parseRequest, type SealedEnvelope } from '../../protocol/messages.js';
 import type { Request } from '../../protocol/requests.js';
 import { requestsAfter } from './schedule-requests.js';
-import type { ScheduleKnowledge } from './state.js';
+import type { DateStatus, ScheduleKnowledge } from './state.js';
 import type { Deployment } from '../../protocol/deployment.js';
 import { refusingDamage } from '../../protocol/stored.js';
+import { assumedReads } from './corrections/progress.js';
+import { ALL_DATES } from './entry.js';
 
 export const migrateLedger = refusingDamage('The ledger of this DAG', (ledger: PackedLedger): PackedLedger => {
   return migrate('The ledger of this DAG', ledger, {
     1: (old) => {
       const { format, ...header } = old.dag as PackedLedger['dag'] & { format: 1 };
       const { dag, rules } = offsetsOfFormat1(unpackLedger({ ...old, dag: header }));
-      return { ...old, dag, rules: packRules(dag, rules), outbox: emptyOutbox(), schedule: scheduleOfFormat1(old) };
+      return {
+        ...old,
+        ...readsOfFormat1(old),
+        dag,
+        rules: packRules(dag, rules),
+        outbox: emptyOutbox(),
+        schedule: scheduleOfFormat1(old),
+      };
     },
   });
 });
+
+/** Release 1 did not record what a run read, nor who reads a DAG. */
+function readsOfFormat1(old: PackedLedger): Partial<PackedLedger> {
+  const reads = assumedReads(old);
+  const withReads = (run: DateStatus): DateStatus =>
+    reads && run.rerun !== undefined ? { ...run, reads, guards: ['format_1'] } : run;
+  return {
+    intervals: { ...old.intervals, runs: old.intervals.runs.map(withReads) },
+    instants: { ...old.instants, runs: old.instants.runs.map(withReads) },
+    active: old.active.map(({ slot, ...active }) => ({
+      ...active,
+      slot: { ...slot, run: slot.run && withReads(slot.run) },
+      format1: true,
+    })),
+    sinceFormat1: { until: ALL_DATES.to, changed: [] },
+  };
+}
 
 type DroppedTicks = Record<'dropped' | 'droppedSeenAt' | 'backfilledTick', number>;
 

@@ -1,8 +1,11 @@
 // The intervals that an outage made the schedule pass over. Those of a pause, or before a deploy, were a person's choice.
 import type { Dates } from '../../protocol/requests.js';
-import { ALL_DATES } from './entry.js';
+import { ALL_DATES, countAll, firstDateEntry, lastDateEntry } from './entry.js';
 import type { Entry, Ledger } from './state.js';
 import { bounds, finishedBefore, intersect, timeline } from './timeline.js';
+import { raiseAlert } from './outgoing.js';
+import { showDate } from './refusals.js';
+import { summaryOf } from './summary.js';
 
 /** With more, the oldest two become one. */
 const KEPT = 20;
@@ -29,3 +32,15 @@ export function noteMissed(ledger: Ledger, next: number): Entry[] {
 /** Those that still have no run, oldest first. */
 export const missedEntries = (ledger: Ledger): Entry[] =>
   ledger.missed?.flatMap((dates) => unrunIn(ledger, dates)) ?? [];
+
+export function alertOfMissed(ledger: Ledger, passed: Entry[], now: number): void {
+  const [first, last] = [passed[0], passed.at(-1)];
+  if (!first || !last) return;
+  const [from, to] = [first, lastDateEntry(ledger, last)].map((entry) => showDate(ledger, entry.from));
+  const { id } = ledger.dag;
+  const count = countAll(ledger, passed);
+  const text =
+    `${id} passed over ${count === 1 ? '1 interval' : `${count} intervals`} in an outage, since catchup is off. ` +
+    `To run what it missed: tempodag backfill ${id} --from "${from}" --to "${to}"`;
+  raiseAlert(ledger, 'onWarning', { ...summaryOf(ledger, firstDateEntry(ledger, first)), text }, now);
+}

@@ -4,16 +4,18 @@ import type { Json } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { MarkOrder } from '../../protocol/mark.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import { isWholeRerun, type RunOrder, type Selection } from '../../protocol/run.js';
-import { credit, describeSpan } from './backfill.js';
-import { activeIn, enqueue, joined, mayJoin } from './demand.js';
+import { isWholeRerun, type RunOrder } from '../../protocol/run.js';
+import { countRerun, credit, describeSpan } from './backfill.js';
+import { activeIn, backfillsOf, enqueue, joined, mayJoin } from './demand.js';
 import { countDates, onlyDate } from './entry.js';
 import { record } from './record.js';
 import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
-import type { MarkRequest, TriggerRequest, Dates, Mark } from '../../protocol/requests.js';
+import type { Dates, Mark, MarkRequest, RerunRequest, TriggerRequest } from '../../protocol/requests.js';
 import { same } from './same.js';
-import type { DateEntry, Entry, Ledger } from './state.js';
-import { bounds, latestFinished, runsIn, dateEntryOn } from './timeline.js';
+import type { DateEntry, DateStatus, Entry, Ledger } from './state.js';
+import { bounds, dateEntryOn, latestFinished, runsIn } from './timeline.js';
+import { causesOfActive, tidyCauses } from './corrections/causes.js';
+import { noteRerun, withStale } from './corrections/progress.js';
 
 /** A new entry for a run without a time schedule, at the first free millisecond from `time`. */
 export function freeInstant(ledger: Ledger, time: number): Entry {
@@ -69,21 +71,30 @@ function dateEntryToRun(ledger: Ledger, { date, moment }: TriggerRequest, now: n
   return dateEntry;
 }
 
-export function rerun(ledger: Ledger, ranges: Dates[], selection: Selection): void {
-  order(ledger, ranges, { type: 'rerun', seq: ledger.seq + 1, rerun: 0, selection });
+export function rerun(ledger: Ledger, { dates, selection, backfillId, maxActive }: RerunRequest, now: number): void {
+  // A date that has yet to run has nothing to redo, and keeps its place in the queue.
+  const entries = runsAmong(ledger, dates).filter(({ run }) => run?.outcome ?? run?.running);
+  if (backfillId !== undefined) countRerun(ledger, { id: backfillId, maxActive }, entries, now);
+  order(ledger, entries, { type: 'rerun', seq: ledger.seq + 1, rerun: 0, selection, backfillId });
 }
 
-/** An order's `rerun` is filled in for each run, once it is known which pass takes it. */
-function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
-  const entries = withinLimit(
+const runsAmong = (ledger: Ledger, ranges: Dates[]): Entry[] =>
+  withinLimit(
     ledger,
     ranges.flatMap((dates) => runsIn(ledger, dates)),
   );
+
+/** An order's `rerun` is filled in for each run, once it is known which pass takes it. */
+function order(ledger: Ledger, entries: Entry[], template: RunOrder): void {
   ledger.seq = template.seq;
   for (const entry of entries) {
     for (const active of activeIn(ledger, entry)) {
       const joins = template.type === 'rerun' && !active.stop;
-      active.orders.push(joins ? { ...template, rerun: ++active.rerun } : template);
+      active.orders.push(
+        joins ? { ...withStale(template, causesOfActive(ledger, active)), rerun: ++active.rerun } : template,
+      );
+      active.backfills.push(...backfillsOf({ orders: [template] }));
+      if (joins) noteRerun(active, template);
       if (joins) active.shared = true;
       if (joins && isWholeRerun(template)) active.wholeRerun = true;
       // The pass that is to follow would undo a mark that came after it was asked for.
@@ -91,9 +102,7 @@ function order(ledger: Ledger, ranges: Dates[], template: RunOrder): void {
         record(ledger, active.slot, { ...entry.run, demand: joined(entry.run.demand, { orders: [template] }) });
       }
     }
-    // A date that has yet to run has nothing to redo, and keeps its place in the queue.
-    const needless = template.type === 'rerun' && !entry.run?.outcome;
-    if (!entry.run?.running && !needless) enqueue(ledger, entry, 'manual', { orders: [template] });
+    if (!entry.run?.running) enqueue(ledger, entry, 'manual', { orders: [template] });
   }
 }
 
@@ -107,7 +116,8 @@ export const markOrderOf = ({ tasks, mark: verdict, output, fills }: MarkRequest
 
 export function mark(ledger: Ledger, request: MarkRequest, now: number): void {
   const { dates: ranges, tasks, mark: verdict } = request;
-  if (tasks.length > 0) return order(ledger, ranges, { ...markOrderOf(request), seq: ledger.seq + 1 });
+  if (tasks.length > 0)
+    return order(ledger, runsAmong(ledger, ranges), { ...markOrderOf(request), seq: ledger.seq + 1 });
   for (const entry of ranges.flatMap((dates) => markable(ledger, dates, now))) end(ledger, entry, verdict, now);
 }
 
@@ -128,14 +138,19 @@ export function cancel(ledger: Ledger, date: number, now: number): void {
 
 /** Takes an entry's runs off the queue and stops those that are going, as marked or else as cancelled. */
 function end(ledger: Ledger, entry: Entry, verdict: Mark | undefined, now: number): void {
-  const { demand, ...run } = entry.run ?? { kind: 'manual' };
+  const { demand, ...run }: DateStatus = entry.run ?? { kind: 'manual' };
   const outcome: RunOutcome = verdict?.as ?? 'cancelled';
-  credit(ledger, demand?.backfills, outcome, countDates(ledger, entry), now);
+  credit(ledger, backfillsOf(demand), outcome, countDates(ledger, entry), now);
   for (const active of activeIn(ledger, entry)) {
     active.stop = { sent: active.stop?.sent ?? false, mark: verdict };
     active.orders = [];
   }
   // A rerun that is called off before it starts leaves the earlier outcome standing.
   if (run.running || (!verdict && run.outcome)) record(ledger, entry, run);
-  else record(ledger, entry, { ...run, outcome, marked: verdict?.decision, tasks: undefined, refused: undefined });
+  else {
+    // A mark of success accepts a stale run as it is.
+    const stale =
+      outcome === 'success' ? undefined : tidyCauses(run.stale?.filter(({ inherited }) => !inherited) ?? []);
+    record(ledger, entry, { ...run, outcome, marked: verdict?.decision, tasks: undefined, refused: undefined, stale });
+  }
 }

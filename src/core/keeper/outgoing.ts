@@ -1,37 +1,52 @@
 // What a keeper puts in its outbox.
-import { type Outbox, post, takeDeliveries } from '../../protocol/outbox.js';
+import { type Outbox, post, receiptOf, takeDeliveries } from '../../protocol/outbox.js';
 import type { Alert, RunSummary } from '../../protocol/report.js';
 import type { Release, Unwatch } from '../../protocol/run.js';
-import type { Command, Turn } from './commands.js';
+import type { Turn } from './commands.js';
 import type { Ledger, Outgoing } from './state.js';
+import type { CorrectionsMessage, Notice } from '../../protocol/corrections.js';
 
 const LETTERS_AT_ONCE = 1_000;
+const EVENTS = { onFailure: 'failure', onDeadline: 'deadline', onWarning: 'warning' } as const;
 
 /** Has a workflow of its own call the DAG's callback, if it has one, until that succeeds. */
 export function raiseAlert(
   { dag, outbox }: Ledger,
-  name: 'onFailure' | 'onDeadline',
+  name: keyof typeof EVENTS,
   about: RunSummary & Pick<Alert, 'text' | 'error'>,
   now: number,
 ): void {
   if (!dag.callbacks.includes(name)) return;
-  const event = name === 'onFailure' ? 'failure' : 'deadline';
-  const alert = { ...about, tasks: {}, event, owner: dag.owner } as const;
+
+  const alert = { ...about, tasks: {}, event: EVENTS[name], owner: dag.owner } as const;
   const request = { type: 'callback', callback: { name }, alert } as const;
   // With the time in it, the id is not one that a deleted DAG of the same name has used.
   post(outbox, `${dag.id}/alert-${now}-${outbox.seq + 1}`, { type: 'alert', request });
 }
 
-/** Makes a command of each delivery that is due. The letters to one receiver are all of one type. */
-export function sendLetters({ outbox }: Ledger, turn: Turn): void {
-  for (const delivery of takeDeliveries(outbox, LETTERS_AT_ONCE)) {
-    const { to, letters } = delivery;
-    const { seq, item } = letters.at(-1)!;
-    const releases = letters.flatMap(({ item }): Release | [] =>
-      item.type === 'release' ? { token: item.token, failure: item.failure } : [],
-    );
-    const content = item.type === 'alert' ? item : ({ type: 'release', releases } as const);
-    turn.commands.push({ ...content, receipt: { to, seq } } satisfies Command);
+function messageOf({ dag, readers }: Ledger, items: Outgoing[]): CorrectionsMessage {
+  const message: CorrectionsMessage = { from: dag.id };
+  for (const { type, ...content } of items) {
+    if (type === 'notice') (message.notices ??= []).push(content as Notice);
+    else Object.assign(message, content);
+  }
+  return message.notices ? { ...message, unsettled: readers?.told } : message;
+}
+
+/** Makes a command of each delivery that is due. A receiver is a run, an alert's workflow or another keeper. */
+export function sendLetters(ledger: Ledger, turn: Turn): void {
+  for (const delivery of takeDeliveries(ledger.outbox, LETTERS_AT_ONCE)) {
+    const [receipt, items] = [receiptOf(delivery), delivery.letters.map(({ item }) => item)];
+    const last = items.at(-1)!;
+    if (last.type === 'alert') turn.commands.push({ ...last, receipt });
+    else if (last.type !== 'release')
+      turn.commands.push({ type: 'tell_keeper', receipt, message: messageOf(ledger, items) });
+    else
+      turn.commands.push({
+        type: 'release',
+        receipt,
+        releases: items.map(({ type, ...release }) => release as Release),
+      });
   }
 }
 

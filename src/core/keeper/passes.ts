@@ -19,6 +19,9 @@ export function batchOf({ ledger, deployment }: Keeper, passes: PassRequest[]): 
   return { project, plan: planOfRuns(deployment), tracked, bornAt, passes };
 }
 
+const keepsParams = (plan: Plan, { reason }: PassRequest['run']): boolean =>
+  plan.params !== undefined && reason === 'backfill';
+
 /** From the latest workflow under the run's id: the keeper's answer, or whether the pass needs that one's record. */
 export function judgeStart(
   { bornAt, plan }: Batch,
@@ -29,7 +32,10 @@ export function judgeStart(
   if (ours && latest.memo.pass >= run.rerun) return 'started';
   if (latest?.open) return 'busy';
   // Even a pass that starts from nothing has the run's events, its items' idempotency keys and its approvals' attempts.
-  const inherits = run.kind === 'asset' || plan.tasks.some(({ each, kind }) => each ?? kind === 'approval');
+  const inherits =
+    run.kind === 'asset' ||
+    keepsParams(plan, run) ||
+    plan.tasks.some(({ each, previous, kind }) => each ?? previous ?? kind === 'approval');
   // Past Temporal's retention, the store has the record.
   return { needsEarlier: (latest ? ours : run.rerun > 0) && (keep || inherits) };
 }
@@ -38,7 +44,7 @@ export function judgeStart(
 export const hasExpired = ({ keep, orders }: PassRequest, earlier: object | undefined): boolean =>
   keep && !earlier && !orders.some(isWholeRerun);
 
-type Inherited = Pick<RunStart, 'assetEvents' | 'positioned'>;
+type Inherited = Pick<RunStart, 'assetEvents' | 'positioned' | 'params' | 'outputs'>;
 
 export function startOf(
   { project, plan, tracked }: Batch,
@@ -47,5 +53,16 @@ export function startOf(
 ): RunStart {
   const assetEvents = pass.assetEvents ?? earlier?.assetEvents;
   const positioned = keep ? undefined : earlier?.positioned;
-  return { format: FORMAT, project, plan, tracked, ...pass, assetEvents, positioned };
+  const params = pass.params ?? (keepsParams(plan, pass.run) ? earlier?.params : undefined);
+  return {
+    format: FORMAT,
+    project,
+    plan,
+    tracked,
+    ...pass,
+    params,
+    assetEvents,
+    positioned,
+    outputs: earlier?.outputs,
+  };
 }

@@ -4,6 +4,7 @@ import { activeOn, newActiveRun } from './demand.js';
 import { record } from './record.js';
 import type { Ledger } from './state.js';
 import { dateEntryOn } from './timeline.js';
+import { carryCauses } from './corrections/progress.js';
 
 /** Counts the run as going again, so that the ledger gets its new outcome. Each reset counts once. */
 export function takeReset(ledger: Ledger, { logicalDate, pass, reset }: RunProgress, now: number): void {
@@ -19,5 +20,6 @@ export function takeReset(ledger: Ledger, { logicalDate, pass, reset }: RunProgr
   const { demand, ...run } = dateEntry.run;
   record(ledger, dateEntry, { kind: run.kind, backfillId: run.backfillId, running: true, demand });
   const resumed = newActiveRun({ ...dateEntry, run }, pass, now);
+  carryCauses(ledger, resumed);
   ledger.active.push({ ...resumed, rerun: dateEntry.run.rerun, phase: 'open', reset });
 }

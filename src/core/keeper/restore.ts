@@ -2,9 +2,8 @@
 import type { RunOutcome } from '../../protocol/report.js';
 import type { RunIdentity } from '../../protocol/run.js';
 import { forgetInFlight } from './active.js';
-import { newActiveRun } from './demand.js';
+import { activeOn, backfillsOf, newActiveRun, queuedEntries, withdraw } from './demand.js';
 import { cancelBackfill, credit } from './backfill.js';
-import { activeOn, queuedEntries, withdraw } from './demand.js';
 import { passOver } from './deploy.js';
 import { onlyDate } from './entry.js';
 import { record } from './record.js';
@@ -13,6 +12,9 @@ import { requestsAfter } from './schedule-requests.js';
 import type { DateEntry, Ledger } from './state.js';
 import { dateEntryOn, runsIn } from './timeline.js';
 import { warn } from './warnings.js';
+import { assumedReads } from './corrections/progress.js';
+import { noteChanged } from './corrections/readers.js';
+import { allSubjects, spanOfEntry } from './corrections/spans.js';
 
 /** An open run passes over an order whose `seq` it has had, and the copy may not have the last that was given. */
 const SEQ_MARGIN = 1_000_000;
@@ -76,12 +78,14 @@ function adopt(ledger: Ledger, { run, pass, rerun, outcome, events }: FoundRun, 
   const { kind, backfillId, logicalDate } = run;
   const dateEntry = entryOf(ledger, run);
   const earlier = activeOn(ledger, logicalDate);
-  const backfills = [...(earlier?.backfills ?? []), ...(dateEntry.run?.demand?.backfills ?? [])];
+  const backfills = [...(earlier?.backfills ?? []), ...backfillsOf(dateEntry.run?.demand)];
   ledger.active = ledger.active.filter((active) => active !== earlier);
   const taken = new Set(events.map(({ asset, id }) => `${asset}\n${id}`));
   ledger.events = ledger.events.filter(({ asset, id }) => !taken.has(`${asset}\n${id}`));
   if (outcome) {
-    record(ledger, dateEntry, { kind, backfillId, rerun, outcome });
+    // What it read and changed is not known, so the most is assumed.
+    record(ledger, dateEntry, { kind, backfillId, rerun, outcome, reads: assumedReads(ledger) });
+    if (rerun > 0) noteChanged(ledger, spanOfEntry(ledger, dateEntry, allSubjects(ledger)));
     credit(ledger, backfills, outcome, 1, now);
   } else {
     record(ledger, dateEntry, { kind, backfillId, running: true });

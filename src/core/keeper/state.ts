@@ -2,11 +2,13 @@
 import type { Json } from '../../base/json.js';
 import type { AssetEvent, Decision, RunKind, RunOutcome } from '../../protocol/report.js';
 import type { Outbox } from '../../protocol/outbox.js';
-import type { Release, RunOrder, TrackedOutcome, WaitingApproval, Watch } from '../../protocol/run.js';
+import type { Reading, Release, RunOrder, TrackedOutcome, WaitingApproval, Watch } from '../../protocol/run.js';
 import type { CallbackRequest } from '../../protocol/work.js';
 import type { Interval, TickRule } from '../../timetable/types.js';
 import type { DagHeader } from './header.js';
 import type { Dates, Mark, Reprocess, UndeliveredAlert } from '../../protocol/requests.js';
+import type { CorrectionsMessage, Notice, Span, Unsettled } from '../../protocol/corrections.js';
+import type { Guard, LeftBehind, Subject } from '../../protocol/reads.js';
 
 export interface Ledger {
   format: number;
@@ -50,6 +52,20 @@ export interface Ledger {
   deliveries: { asset: string; source: string; seq: number }[];
   /** Deadlines have been judged for the dates before `cursor`, and count from `since` at the earliest. */
   deadlines?: { cursor: number; since: number };
+  /** The last stamp given to a notice or a release. */
+  stamp?: number;
+  /** Present once another DAG has waited for this one. Those DAGs' keepers are the outbox's subscribers. */
+  readers?: Readers;
+  /** What has run again since the ledger left format 1, for readers that make themselves known before `until`. */
+  sinceFormat1?: { until: number; changed: Span[] };
+  /** The DAGs that its runs read. Its own id stands for `previous()`. */
+  upstream?: Upstream[];
+  /** For tracked tasks, the reads that are not above them. `of` names the Plan and tasks that this was worked out for. */
+  unread?: { of: string; reads: Record<Subject, string[]> };
+  /** Since when some flagged run has had no alert. */
+  flaggedSince?: number;
+  /** For each offset of `restate`, the dates before `cursor` have had their turn. */
+  restates?: { lag: number; cursor: number }[];
   /** The last `seq` given to an order. */
   seq: number;
   warnings: Warning[];
@@ -57,6 +73,50 @@ export interface Ledger {
   alerts?: UndeliveredAlert[];
   /** What is in flight and belongs to no one pass. `telling` has a run's date for each order or cancel on its way. */
   busy: { checkingSince?: number; inspecting?: true; lookingUp?: true; readingRequests?: true; telling?: number[] };
+}
+
+export interface Readers {
+  /** What has run again since the last notice. */
+  changed: Span[];
+  /** Notices that some reader has yet to answer. Their time counts as busy until then, or until `until`. */
+  unanswered: { stamp: number; until: number; changed: Span[] }[];
+  /** As of the last notice, and when that was posted. */
+  told?: Unsettled;
+  toldAt: number;
+  /** The stamp of the last notice that asked for an answer, and each reader's last answer. */
+  asked: number;
+  heard: { dag: string; stamp: number }[];
+}
+
+export interface Upstream {
+  dag: string;
+  /** Of its last notice. Absent until its keeper has answered `askedAt`. */
+  stamp?: number;
+  askedAt?: number;
+  unsettled?: Unsettled;
+  /** What has run again, for as long as that leaves some run here stale. It is only for people to read. */
+  changed: Span[];
+  /** Its notices that are answered once this DAG's own readers have answered `after`. At most two. */
+  owed?: { stamp: number; after?: number }[];
+}
+
+/** One reason why a run is stale. */
+export interface Cause {
+  /** The key of a read, or `OWN_TASKS`. */
+  read: string;
+  /** What it read is itself stale, and may yet turn out unchanged. */
+  inherited?: true;
+  lag?: number;
+  flag?: LeftBehind | 'upstream';
+  /** For `OWN_TASKS`: the tracked tasks that it does not concern. */
+  spared?: string[];
+}
+
+/** It is a cause for a run that accepted the read before `stamp`. */
+export interface OpenCause extends Cause {
+  stamp: number;
+  /** A repair has been ordered for it. */
+  tried?: true;
 }
 
 export const isRetired = ({ retirement }: Ledger): boolean =>
@@ -105,6 +165,13 @@ export interface DateStatus {
   outcome?: RunOutcome;
   tasks?: Record<string, TaskOutcome>;
   marked?: Decision;
+  /** The keys of the reads that its results rest on, and the rest of its `Reading`. */
+  reads?: string[];
+  guards?: Guard[];
+  keyed?: string[];
+  stale?: Cause[];
+  /** It is flagged, and that has been said. */
+  alerted?: true;
   /** A task of its latest pass called `warn`. */
   warned?: true;
   /** Why it failed, if Temporal refused to start its latest pass. */
@@ -155,14 +222,29 @@ export interface ActiveRun {
   stalled: boolean;
   stalledOn?: string[];
   approvals?: WaitingApproval[];
+  /** As it last reported. */
+  idle?: true;
+  lent?: 'out' | 'wanted';
+  writes?: Record<Subject, number>;
+  reading?: Reading;
+  /** What changed before it began, or has since. */
+  causes?: OpenCause[];
+  /** What its reruns mean for its readers: those of `--only` flag them, and those of a restate wait for the rest. */
+  passesOn?: Pick<Span, 'lag' | 'flagged'> & { repairs?: true };
+  /** It began under format 1, which counted no writes. */
+  format1?: true;
   reset?: string;
   /** Since when each try to start it has met an error. */
   failingSince?: number;
   stop?: { sent: boolean; mark?: Mark };
 }
 
-/** A letter in the outbox: to a run whose wait is over, or to the workflow that is to deliver an alert. */
-export type Outgoing = ({ type: 'release' } & Release) | { type: 'alert'; request: CallbackRequest };
+/** A letter in the outbox: to a run whose wait is over, to the workflow that is to deliver an alert, or to a keeper. */
+export type Outgoing =
+  | ({ type: 'release' } & Release)
+  | { type: 'alert'; request: CallbackRequest }
+  | ({ type: 'notice' } & Notice)
+  | ({ type: 'answer' } & Pick<CorrectionsMessage, 'reads' | 'heard'>);
 
 /** With neither `queued` nor `pass`, it was called off before it began. */
 export interface KnownTrigger {
@@ -181,6 +263,8 @@ export interface Backfill {
   last: number;
   reprocess: Reprocess;
   reverse: boolean;
+  /** It is a rerun of several dates, so each keeps the results that were not chosen. */
+  rerun?: true;
   maxActive?: number;
   total: number;
   kept: number;

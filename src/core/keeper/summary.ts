@@ -4,7 +4,8 @@ import { toIso } from '../../timetable/intervals.js';
 import { activeIn } from './demand.js';
 import { intervalOf } from './entry.js';
 import { zoneOfRun } from './offsets.js';
-import type { DateEntry, Ledger, DateStatus } from './state.js';
+import type { DateEntry, DateStatus, Ledger } from './state.js';
+import { describeStaleness } from './corrections/describe.js';
 
 export function stateOf(run: DateStatus | undefined): RunState {
   if (run?.running) return 'running';
@@ -27,6 +28,7 @@ export function summaryOf(ledger: Ledger, dateEntry: DateEntry): RunSummary {
     interval: toIso(intervalOf(ledger, dateEntry)),
     rerun: activeIn(ledger, dateEntry)[0]?.rerun ?? (state === 'queued' ? (rerun ?? -1) + 1 : (rerun ?? 0)),
     ...(activeIn(ledger, dateEntry)[0]?.stop && { cancelling: true }),
+    ...describeStaleness(ledger, dateEntry),
     ...(marked && state !== 'queued' && { marked }),
   };
 }

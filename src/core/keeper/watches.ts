@@ -4,12 +4,15 @@ import { post } from '../../protocol/outbox.js';
 import type { Release, Watch, WatchesMessage } from '../../protocol/run.js';
 import { cached } from '../../timetable/units.js';
 import type { Turn } from './commands.js';
-import { type Shortfall, shortfall } from './coverage.js';
+import { needed, type Shortfall, shortfall } from './coverage.js';
 import { activeOn } from './demand.js';
 import { dateEntriesOf } from './entry.js';
 import { record } from './record.js';
 import type { ActiveRun, Entry, Ledger, TaskOutcome } from './state.js';
 import { dateEntryOn } from './timeline.js';
+import { addReader, nextStamp, stillSpreading } from './corrections/readers.js';
+import { overlaps } from './corrections/spans.js';
+import { locate } from './locate.js';
 
 const LOOK_UPS_AT_ONCE = 50;
 
@@ -21,10 +24,11 @@ export function track(ledger: Ledger, tasks: string[]): void {
   for (const active of ledger.active) active.orders.push({ type: 'track', seq, tasks: fresh });
 }
 
-export function changeWatches(ledger: Ledger, { runId, changes }: WatchesMessage): void {
+export function changeWatches(ledger: Ledger, { runId, changes }: WatchesMessage, now: number): void {
   const latest = new Map(changes.map(({ token, awaits }) => [token, awaits]));
   const added = [...latest].flatMap(([token, awaits]) => (awaits ? { runId, token, awaits } : []));
   ledger.watches = [...ledger.watches.filter((held) => held.runId !== runId || !latest.has(held.token)), ...added];
+  if (added.some(({ awaits }) => awaits.kind === 'cover')) addReader(ledger, runId.split('/')[0]!, now);
   track(
     ledger,
     added.flatMap(({ awaits }) => awaits.task ?? []),
@@ -35,21 +39,32 @@ export function changeWatches(ledger: Ledger, { runId, changes }: WatchesMessage
 export function isStalled(ledger: Ledger, { stalled, stalledOn = [], slot: dateEntry }: ActiveRun): boolean {
   if (!stalled) return false;
   const id = runId(ledger.dag.id, dateEntry.from);
-  const own = ledger.watches.filter((held) => held.runId === id && held.awaits.kind === 'past');
+  const own = ledger.watches.filter((held) => held.runId === id && held.awaits.kind !== 'cover');
   const tokens = new Set(own.map(({ token }) => token));
   return tokens.size > 0 && stalledOn.every((token) => tokens.has(token));
 }
 
 /** A stalled run may have lent its capacity, and goes on only once there is some again. */
 export function mayWake(ledger: Ledger, active: ActiveRun): boolean {
-  const working = ledger.active.filter((other) => !isStalled(ledger, other)).length;
-  return !isStalled(ledger, active) || working < ledger.dag.maxActiveRuns;
+  return active.lent !== undefined || !isStalled(ledger, active) || hasFreePlace(ledger);
+}
+
+const hasFreePlace = (ledger: Ledger): boolean =>
+  ledger.active.filter((other) => !other.lent && !isStalled(ledger, other)).length < ledger.dag.maxActiveRuns;
+
+/** Runs that lent their places while they waited get them back before any other starts. */
+export function returnPlaces(ledger: Ledger): void {
+  for (const active of ledger.active.filter(({ lent, stop }) => lent === 'wanted' && !stop)) {
+    if (!hasFreePlace(ledger)) return;
+    active.lent = undefined;
+    active.orders.push({ type: 'resume', seq: ++ledger.seq });
+  }
 }
 
 /** Moves each watch for which `judge` gives an ending to the outbox, where it stays until its run has been told. */
 export function endWatches(
   ledger: Ledger,
-  judge: (watch: Watch, short: Shortfall) => Pick<Release, 'failure'> | undefined,
+  judge: (watch: Watch, short: Shortfall) => Omit<Release, 'token'> | undefined,
 ): void {
   // Many tasks often wait for the same thing.
   const known = new Map<string, Shortfall>();
@@ -66,21 +81,33 @@ export function endWatches(
   ledger.watches = ledger.watches.filter((held) => !ended.has(held));
 }
 
+function isSpreading(ledger: Ledger, { awaits }: Watch): boolean {
+  const spans = awaits.kind === 'cover' ? stillSpreading(ledger) : [];
+  return spans.some((span) => awaits.kind === 'cover' && overlaps(span, needed(ledger, awaits)));
+}
+
 export function releaseWatches(ledger: Ledger, turn: Turn): void {
-  const waiterOf = ({ awaits }: Watch) => (awaits.kind === 'past' ? activeOn(ledger, awaits.logicalDate) : undefined);
-  ledger.watches = ledger.watches.filter((held) => held.awaits.kind !== 'past' || waiterOf(held));
-  endWatches(ledger, (held, { missing, unknown }) => {
+  const waiterOf = ({ awaits }: Watch) => (awaits.kind === 'cover' ? undefined : activeOn(ledger, awaits.logicalDate));
+  ledger.watches = ledger.watches.filter((held) => held.awaits.kind === 'cover' || waiterOf(held));
+  let stamp: number | undefined;
+  endWatches(ledger, (held, { missing, unknown, found }) => {
     const waiter = waiterOf(held);
     if (missing.length > 0 || (waiter && !mayWake(ledger, waiter))) return void lookUp(ledger, turn, held, unknown);
+    if (isSpreading(ledger, held)) return undefined;
     if (waiter) waiter.stalled = false;
-    return {};
+    if (held.awaits.kind === 'past') return {};
+    const { logicalDate, runId, pass = 0 } = (found && locate(ledger, found.from)) ?? {};
+    return {
+      stamp: (stamp ??= nextStamp(ledger, turn.now)),
+      ...(runId && { found: { logicalDate: logicalDate!, runId, rerun: pass } }),
+    };
   });
 }
 
 function lookUp(ledger: Ledger, turn: Turn, { awaits }: Watch, unknown: Entry[]): void {
   if (unknown.length === 0 || awaits.task === undefined || ledger.busy.lookingUp) return;
   const dates: number[] = [];
-  const newestFirst = awaits.kind === 'past';
+  const newestFirst = awaits.kind !== 'cover';
   for (const { from } of dateEntriesOf(ledger, unknown, newestFirst)) if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
   ledger.busy.lookingUp = true;
   turn.commands.push({ type: 'look_up', task: awaits.task, dates });

@@ -1,17 +1,14 @@
 // Starts or passes over whatever an event has made ready.
 import { askForApproval } from './asking.js';
 import { expand, judgeLists } from './mapping.js';
-import { watch } from './notices.js';
+import { nameDags } from './names.js';
+import { openWatch } from './notices.js';
+import { awaitNextRead } from './reads.js';
 import { instanceAt, type LiveRun } from './live-run.js';
 import { hasEnded, WHOLE } from './state.js';
 import { beginAttempt, enqueue, finish, move } from './transitions.js';
 import { judge, judgeBranches, sharedTally } from './verdict.js';
 import type { Node } from './node.js';
-
-function openWatch(run: LiveRun, node: Node, item: number, kind: 'cover' | 'past', dagId: string): void {
-  instanceAt(node, item).watch = { token: `${run.pass.pass}.${++run.pass.counter}`, kind, dagId };
-  watch(run, node, item);
-}
 
 /** Holds a task with `dependsOnPast` until its keeper lets it through. A teardown of a run that is ending goes on. */
 function heldByPast(run: LiveRun, node: Node): boolean {
@@ -23,7 +20,17 @@ function heldByPast(run: LiveRun, node: Node): boolean {
     return false;
   }
   move(run, node, WHOLE, 'waiting');
-  openWatch(run, node, WHOLE, 'past', run.pass.run.dagId);
+  openWatch(run, node, WHOLE, { kind: 'past', dagId: run.pass.run.dagId });
+  return true;
+}
+
+function heldByPrevious(run: LiveRun, node: Node): boolean {
+  const { standalone, halt } = run.pass;
+  if (standalone) node.record.reason ??= 'previous() gave nothing, because this run stands alone';
+  if (standalone || !halt) return !standalone && awaitNextRead(run, node);
+  // Only a teardown starts now, and it must neither wait nor take a missing cursor for a first one.
+  if (node.record.accepted?.length === node.spec.previous?.length) return false;
+  finish(run, node, WHOLE, { state: 'cancelled', reason: 'the run ended before previous() had a value' });
   return true;
 }
 
@@ -33,10 +40,11 @@ function start(run: LiveRun, node: Node, item: number): void {
   if (heldByPast(run, node)) return;
   if (item === WHOLE && each) return expand(run, node);
   if (kind === 'approval' && !node.spec.computesMessage) return askForApproval(run, node, node.spec.message);
+  if (node.spec.previous && heldByPrevious(run, node)) return;
   if (!waitFor) return enqueue(run, node, item);
   beginAttempt(run, node, item, 'waiting');
-  if (!run.pass.standalone) return openWatch(run, node, item, 'cover', waitFor.dag);
-  const reason = `the DAG "${waitFor.dag}" was not awaited, because this run stands alone`;
+  if (!run.pass.standalone) return void (awaitNextRead(run, node) || finish(run, node, item, { state: 'success' }));
+  const reason = `${nameDags(waitFor.dag)} was not awaited, because this run stands alone`;
   finish(run, node, item, { state: 'success', reason });
 }
 

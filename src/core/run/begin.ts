@@ -3,10 +3,10 @@ import type { Json } from '../../base/json.js';
 import type { EachSource, Plan } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { RunStart } from '../../protocol/run.js';
-import { unpack, type RunRecord } from './packing.js';
+import { type RunRecord, unpack } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
 import { runOf } from './live-run.js';
-import { hasEnded, historyOf, timesOf, type PassState } from './state.js';
+import { hasEnded, historyOf, type PassState, timesOf } from './state.js';
 
 /** A task on its own. An input that it would get from `each` is given as one element. */
 function narrow(plan: Plan, { task, inputs }: NonNullable<RunStart['only']>): Pick<PassState, 'plan' | 'given'> {
@@ -21,6 +21,7 @@ function narrow(plan: Plan, { task, inputs }: NonNullable<RunStart['only']>): Pi
   const unhooked = {
     parents: undefined,
     inputs: undefined,
+    previous: undefined,
     when: undefined,
     callbacks: undefined,
     allowFailure: undefined,
@@ -80,6 +81,8 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
     params: start.params ?? earlier?.params,
     assetEvents: start.assetEvents ?? earlier?.assetEvents,
     positioned: start.positioned ?? earlier?.positioned,
+    outputs: start.outputs ?? earlier?.outputs,
+    lends: start.lends,
     tracked,
     standalone,
     given,

@@ -2,9 +2,10 @@
 import type { Observation } from '../../protocol/observation.js';
 import type { Claim, PoolSize } from '../../protocol/pool.js';
 import type { AssetEvent, Decision, TaskError } from '../../protocol/report.js';
-import type { OrdersMessage, Release, RunProgress, Watch } from '../../protocol/run.js';
+import type { EarlierPass, OrdersMessage, Release, RunProgress, Watch } from '../../protocol/run.js';
 import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
 import type { Redelivery } from '../../protocol/call.js';
+import type { Input } from '../../protocol/value.js';
 
 /** One activity to run. Each must be answered by one `settled` event, also after an `abort`. */
 export interface Work {
@@ -36,7 +37,21 @@ export interface Settlement {
   stopped?: 'lost' | 'unheard' | 'unknown_task' | 'draining' | 'aborted' | 'untaken' | TaskError;
 }
 
+/** Asks for a task's output in an earlier date's record. */
+export interface PreviousQuestion {
+  token: string;
+  stamp: number;
+  found: EarlierPass;
+  task: string;
+}
+
+export interface PreviousRead extends PreviousQuestion {
+  /** `none`: it gave none there. `open`: it is running again. `absent`: that run was made before the task was. `gone`: so is its record. */
+  output: Input | 'none' | 'open' | 'absent' | 'gone';
+}
+
 export type RunEvent =
+  | ({ type: 'previous_read' } & PreviousRead)
   | ({ type: 'settled'; id: number } & Settlement)
   /** The time that `nextWake` gave has come. */
   | { type: 'woke' }
@@ -62,6 +77,8 @@ export type Command =
   | { type: 'progress'; progress: RunProgress }
   | { type: 'watch'; dagId: string; watch: Watch }
   | { type: 'unwatch'; dagId: string; token: string }
+  /** Answer with `previous_read`. */
+  | ({ type: 'read_previous' } & PreviousQuestion)
   /** An alert that was not delivered is retried outside the run. */
   | { type: 'redeliver'; request: CallbackRequest; tried: Redelivery }
   | { type: 'announce'; event: AssetEvent }

@@ -8,20 +8,21 @@ import { haltCause } from './halt.js';
 import { openHolders } from './holds.js';
 import { isAtMaxParallel, poolOf, queueOf } from './lanes.js';
 import { explainRefusal } from './misfits.js';
-import { listNames } from './names.js';
+import { listNames, nameDags } from './names.js';
 import { consumerOf } from './needs.js';
-import { firstWith } from './notices.js';
+import { awaitsOf, firstWith } from './notices.js';
 import { describeFailure, failedTasks, firstLine } from './outcome.js';
 import type { Started } from './report.js';
-import { instanceAt, isBusy, nameAt, positionsOf, type LiveRun } from './live-run.js';
+import { instanceAt, isBusy, type LiveRun, nameAt, positionsOf } from './live-run.js';
 import { attemptsOf, hasEnded, WHOLE } from './state.js';
 import { isUnserved } from './unserved.js';
 import { pairedSources, parentWith } from './verdict.js';
 import type { InstanceRef } from './node.js';
+import type { Watch } from '../../protocol/run.js';
 
 export interface Why extends Explanation {
-  /** What a `waitFor` waits for. */
-  awaits?: { dag: string; task?: string };
+  /** What it has asked of a DAG's keeper. */
+  awaits?: Watch['awaits'] & { dag: string };
   /** The queue on which it waits for a worker, if no worker of that queue is known to be alive. */
   queue?: string;
   build?: string;
@@ -85,6 +86,10 @@ function whyWaiting(run: LiveRun, { node, item }: InstanceRef, name: string): Re
   const until = deadline === undefined ? '' : `, until ${timeOf(run, deadline)}`;
   const output = consumerOf(run, node) ? ['--output', 'JSON'] : [];
   const override = `to go on without it, use ${command(run, 'mark', '--task', name, '--as', 'success', ...output)}`;
+  const awaits = watch && { ...awaitsOf(run, node, watch), dag: watch.dagId };
+  if (watch?.kind === 'previous') {
+    return ['previous', `is waiting for "${watch.task}" to end in an earlier run, for previous()`, { awaits }];
+  }
   if (watch?.kind === 'past') {
     const next = 'rerun it there, or mark it there as a success';
     return [
@@ -93,10 +98,10 @@ function whyWaiting(run: LiveRun, { node, item }: InstanceRef, name: string): Re
     ];
   }
   if (spec.waitFor) {
-    const { dag, task } = spec.waitFor;
-    const other = `${task === undefined ? '' : `the task "${task}" of `}the DAG "${dag}"`;
+    const { task } = spec.waitFor;
+    const other = `${task === undefined ? '' : `the task "${task}" of `}${nameDags(watch?.dagId ?? spec.waitFor.dag)}`;
     const message = `is waiting for ${other} to succeed over this whole interval${until}; ${override}`;
-    return ['wait_for', message, { awaits: spec.waitFor }];
+    return ['wait_for', message, { awaits }];
   }
   if (spec.kind === 'approval') {
     const { message } = node.record;
@@ -114,6 +119,12 @@ function whyQueued(run: LiveRun, { node, item }: InstanceRef, started: Started):
   const pool = poolOf(run, node, item);
   const { maxParallel = Infinity } = run.pass.plan;
   if (handBacks && node.record.refusal) return ['unknown_task', explainRefusal(run, node.record.refusal)];
+  if (run.pass.lent) {
+    return [
+      'max_active_runs',
+      'is ready, but its run lent its place under maxActiveRuns while it waited; it goes on when another run ends',
+    ];
+  }
   const next = 'it starts when one ends, or raise maxParallel';
   if (job === undefined && isAtMaxParallel(node)) {
     const cap = `its maxParallel of ${node.spec.maxParallel} under way`;
@@ -169,6 +180,7 @@ const URGENT_FIRST: WhyCause[] = [
   'unknown_task',
   'approval',
   'past',
+  'previous',
   'wait_for',
   'sensor',
   'retry_delay',
@@ -176,6 +188,7 @@ const URGENT_FIRST: WhyCause[] = [
   'running',
   'starting',
   'max_parallel',
+  'max_active_runs',
 ];
 
 /** One instance of each sort that a task has under way. */

@@ -4,7 +4,7 @@ import type { InstanceReport } from '../../protocol/report.js';
 import type { Findings } from '../../protocol/work.js';
 import { instanceAt, type LiveRun } from './live-run.js';
 import type { Node } from './node.js';
-import { WHOLE, type Instance, type TaskRecord } from './state.js';
+import { type Instance, type TaskRecord, WHOLE } from './state.js';
 
 /** Every item of a large map can warn. After the first few, each keeps only the start of its first warning. */
 const WHOLE_WARNINGS = 100;
@@ -14,7 +14,9 @@ const SHORT_WARNING = 80;
 export function takeFindings(run: LiveRun, node: Node, item: number, findings: Findings | undefined): void {
   const { record } = node;
   const instance = instanceAt(node, item);
-  if (findings ?? instance.findings) instance.findings = findings;
+  // The rest is counted for the task as a whole, so that the items of a large map stay small.
+  const shown = (findings?.metrics ?? findings?.warnings) ? findings : undefined;
+  if (shown ?? instance.findings) instance.findings = shown;
   if (!findings?.warnings) return;
   run.pass.warned = true;
   if (item === WHOLE || (record.warnedItems = (record.warnedItems ?? 0) + 1) <= WHOLE_WARNINGS) return;

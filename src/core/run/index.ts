@@ -5,7 +5,7 @@ export { recordBefore } from './earlier.js';
 export { timesOf } from './state.js';
 export { type Blocked, blockedInRerun, followersOfMark } from './trials.js';
 export { Heap } from './heap.js';
-export { lastReportOf, outcomeOfTask } from './inspection.js';
+export { lastReportOf, outcomeOfTask, outputForLater } from './inspection.js';
 export { migrateRecord } from './migrate.js';
 export { splitName } from './names.js';
 export { sharedInputs } from './requests.js';
@@ -19,6 +19,7 @@ export { answer, type Answer, type Detail, type Question, type Reply, type Topic
 export {
   asTerminated,
   mustMove,
+  namesIn,
   type MarkPreview,
   previewMark,
   previewRerun,
@@ -50,4 +51,4 @@ export {
 } from './run.js';
 export { eventOf } from './signals.js';
 export { WatchOutbox } from './watch-outbox.js';
-export type { Route } from './driver.js';
+export type { PreviousQuestion, Route } from './driver.js';

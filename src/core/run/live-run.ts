@@ -5,9 +5,9 @@ import type { TaskState } from '../../protocol/report.js';
 import type { Command } from './driver.js';
 import { Heap } from './heap.js';
 import { linkHolds } from './holds.js';
-import { emptyTally, parentResultOf, type ParentResult } from './rules.js';
-import { hasEnded, WHOLE, type Call, type Instance, type Job, type PassState } from './state.js';
-import type { Node, InstanceRef, Lane } from './node.js';
+import { emptyTally, type ParentResult, parentResultOf } from './rules.js';
+import { type Call, hasEnded, type Instance, type Job, type PassState, WHOLE } from './state.js';
+import type { InstanceRef, Lane, Node } from './node.js';
 import { idOfRun } from '../../protocol/run.js';
 export type Alarm = { at: number } & (InstanceRef | { call: Call });
 
@@ -36,6 +36,9 @@ interface Indexes {
   lanes: Map<string, Lane>;
   alarms: Heap<Alarm>;
   watches: Map<string, InstanceRef>;
+  approvals: Node[];
+  /** The tasks that a `previous()` names. */
+  cursors: Set<string>;
   tracked: Set<string>;
   dueCalls: Call[];
   /** Jobs that have not been sent yet, by stage, and those with a member that is no longer wanted. */
@@ -124,6 +127,8 @@ export function indexesOf(pass: PassState): Indexes {
     lanes: new Map(),
     alarms: new Heap((a, b) => a.at - b.at),
     watches: new Map(),
+    approvals: nodes.filter(({ spec }) => spec.kind === 'approval'),
+    cursors: new Set(nodes.flatMap(({ spec }) => spec.previous?.map(({ task }) => task) ?? [])),
     tracked: new Set(pass.tracked),
     dueCalls: [],
     claiming: new Set(),

@@ -11,12 +11,14 @@ import { elementOf } from './outputs.js';
 import { adoptPlan, reopen, unqueue } from './reopen.js';
 import { restore } from './restore.js';
 import { instanceAt, type LiveRun } from './live-run.js';
-import { partsOf, partWhere, instancesNamed, reopenedByMark, teardownsAfter } from './selection.js';
+import { instancesNamed, partsOf, partWhere, reopenedByMark, teardownsAfter } from './selection.js';
 import { hasEnded, WHOLE } from './state.js';
 import { failure, finish } from './transitions.js';
-import type { Node, InstanceRef } from './node.js';
+import type { InstanceRef, Node } from './node.js';
 import type { Parts, Reopening } from './reopening.js';
 import type { Value } from '../../protocol/value.js';
+import { leaveBehind } from './repairs.js';
+import { noteWrite } from './writes.js';
 
 /** An instance that a mark changes, with the output that it then has. */
 interface Target extends InstanceRef {
@@ -92,11 +94,16 @@ function markTasks(run: LiveRun, order: MarkOrder, latest: Plan | undefined): vo
   const rewritten = new Set<Node>(targets.flatMap((target) => (target.rewritten ? target.node : [])));
   unqueue(run);
   const reopening = reopenedByMark(run, marked, as, rewritten);
+  const replaced = targets.filter(({ node, item, rewritten }) => rewritten && instanceAt(node, item).output);
+  leaveBehind([...partsOf(replaced).keys()], reopening.parts, 'only');
   carryOut(run, reopening);
   const ending = as === 'success' ? { state: as } : failure('Marked', `Marked as failed by ${decision.by}.`);
   for (const { node: former, item, output } of targets) {
     const node = run.byId.get(former.spec.id)!;
-    if (rewritten.has(former)) noteOrigin(node, { version: (latest ?? run.pass.plan).version });
+    if (rewritten.has(former)) {
+      noteOrigin(node, { version: (latest ?? run.pass.plan).version });
+      noteWrite(run, node);
+    }
     finish(run, node, item, { ...ending, output, decision });
     if (node.record.state === as) node.record.decision = decision;
   }

@@ -1,7 +1,7 @@
 // Finds tasks and items by the names that people type.
 import { TempodagError } from '../../base/errors.js';
 import { suggest } from '../../base/suggest.js';
-import { keyAt, nameAt, type LiveRun } from './live-run.js';
+import { keyAt, type LiveRun, nameAt } from './live-run.js';
 import { WHOLE } from './state.js';
 import type { InstanceRef } from './node.js';
 
@@ -22,6 +22,9 @@ export function listNames(names: string[], most = LISTED): string {
       .join(', ') + more
   );
 }
+
+export const nameDags = (dag: string | string[]): string =>
+  typeof dag === 'string' ? `the DAG "${dag}"` : `each of ${listNames(dag, 3)}`;
 
 /** A letter with an accent has several spellings in Unicode, which look alike. File names often hold the rarer one. */
 const fold = (key: string) => key.normalize().trim();

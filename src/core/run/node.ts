@@ -2,8 +2,8 @@ import type { PlanTask, Policy } from '../../protocol/plan.js';
 import type { TaskState } from '../../protocol/report.js';
 import type { LaneKind } from './driver.js';
 import { Heap } from './heap.js';
-import { type Tally } from './rules.js';
-import { type TaskRecord } from './state.js';
+import type { Tally } from './rules.js';
+import type { TaskRecord } from './state.js';
 import type { Input } from '../../protocol/value.js';
 
 export interface Node {
@@ -34,6 +34,8 @@ export interface Node {
   steppedOutOf?: Lane;
   /** What its items were last judged on, apart from their own parents. */
   judgedOn?: string;
+  /** What it has changed since it was last reopened has been counted. */
+  hasWritten?: true;
   /** Worked out once it has ended. */
   output?: Input;
   choices?: Set<string>;

@@ -1,8 +1,10 @@
 // What the run tells others: observers, assets, keepers and callbacks.
 import type { TaskState } from '../../protocol/report.js';
 import { idOf, instanceAt, type LiveRun } from './live-run.js';
-import { attemptsOf, reallyFailed, WHOLE, type Call, type Instance, type PassState } from './state.js';
+import { attemptsOf, type Call, type Instance, type OpenWatch, type PassState, reallyFailed, WHOLE } from './state.js';
 import type { Node } from './node.js';
+import type { Watch } from '../../protocol/run.js';
+import { noteResult } from './writes.js';
 
 export const iso = (time: number): string => new Date(time).toISOString();
 
@@ -44,7 +46,8 @@ export function noteTaskEnd(run: LiveRun, node: Node): void {
   const { spec, record } = node;
   const { state } = record;
   observeTaskEnd(run, node, state);
-  if (run.tracked.has(spec.id) || spec.kind === 'approval') run.progressed = true;
+  noteResult(run, node);
+  if (run.tracked.has(spec.id) || spec.kind === 'approval' || record.accepted) run.progressed = true;
   if (state === 'success') announce(run, node);
   const isNews = !record.items || record.newFailure;
   record.newFailure = undefined;
@@ -91,16 +94,32 @@ function countPastWait(run: LiveRun, change: 1 | -1): void {
 export function watch(run: LiveRun, node: Node, item: number): void {
   const { token, kind } = instanceAt(node, item).watch!;
   run.watches.set(token, { node, item });
-  if (kind === 'past') countPastWait(run, 1);
+  if (kind !== 'cover') countPastWait(run, 1);
   sendWatch(run, node, item);
 }
 
+export function awaitsOf({ pass }: LiveRun, { spec }: Node, watched: OpenWatch): Watch['awaits'] {
+  const { logicalDate, interval } = pass.run;
+  const { kind, task = spec.id, before = logicalDate } = watched;
+  if (kind === 'past') return { kind, logicalDate, task };
+  if (kind === 'previous') return { kind, logicalDate, task, before, strict: spec.dependsOnPast };
+  const { dag, task: awaited, lookback } = spec.waitFor ?? {};
+  return { kind, interval, task: awaited, lookback, bounded: Array.isArray(dag) || undefined };
+}
+
 function sendWatch(run: LiveRun, node: Node, item: number): void {
-  const { token, kind, dagId } = instanceAt(node, item).watch!;
-  const { logicalDate, interval } = run.pass.run;
-  const awaits =
-    kind === 'past' ? { kind, logicalDate, task: node.spec.id } : { kind, interval, task: node.spec.waitFor?.task };
-  run.commands.push({ type: 'watch', dagId, watch: { runId: idOf(run.pass), token, awaits } });
+  const watched = instanceAt(node, item).watch!;
+  const awaits = awaitsOf(run, node, watched);
+  run.commands.push({
+    type: 'watch',
+    dagId: watched.dagId,
+    watch: { runId: idOf(run.pass), token: watched.token, awaits },
+  });
+}
+
+export function openWatch(run: LiveRun, node: Node, item: number, watched: Omit<OpenWatch, 'token'>): void {
+  instanceAt(node, item).watch = { token: `${run.pass.pass}.${++run.pass.counter}`, ...watched };
+  watch(run, node, item);
 }
 
 /** Tells keepers and pools again where the run stands. */
@@ -115,6 +134,6 @@ export function unwatch(run: LiveRun, instance: Instance, released = false): voi
   if (!instance.watch) return;
   const { token, kind, dagId } = instance.watch;
   instance.watch = undefined;
-  if (run.watches.delete(token) && kind === 'past') countPastWait(run, -1);
+  if (run.watches.delete(token) && kind !== 'cover') countPastWait(run, -1);
   if (!released) run.commands.push({ type: 'unwatch', dagId, token });
 }

@@ -1,22 +1,22 @@
 // Applies what a keeper asks of a run: reruns, marks, and which tasks to report.
 import { isSameRelease } from '../../protocol/fit.js';
-import type { OrdersMessage, RunOrder } from '../../protocol/run.js';
+import { type OrdersMessage, reasonOfOrder, type RerunOrder } from '../../protocol/run.js';
 import { keepReplaced } from './earlier.js';
 import { mark } from './marks.js';
 import { lookUp } from './names.js';
 import { adoptPlan, reopen, unqueue } from './reopen.js';
 import { restore } from './restore.js';
 import type { LiveRun } from './live-run.js';
-import { reopenedByRerun } from './selection.js';
+import { reopenedByOrder } from './repairs.js';
 
-function rerun(run: LiveRun, order: Extract<RunOrder, { type: 'rerun' }>): void {
+function rerun(run: LiveRun, order: RerunOrder): void {
   const { pass } = run;
   // The orders with which a pass starts have its own count, and its keeper has weighed their reasons.
-  if (order.rerun > pass.run.rerun) pass.run = { ...pass.run, rerun: order.rerun, reason: order.reason ?? 'rerun' };
+  if (order.rerun > pass.run.rerun) pass.run = { ...pass.run, rerun: order.rerun, reason: reasonOfOrder(order) };
   pass.marked = pass.alerted = undefined;
   pass.deadline = pass.plan.timeout === undefined ? undefined : run.now + pass.plan.timeout;
   unqueue(run);
-  reopen(run, reopenedByRerun(run, order.selection));
+  reopen(run, reopenedByOrder(run, order));
   restore(run);
 }
 
@@ -37,6 +37,7 @@ export function applyOrders(run: LiveRun, { orders, plan, ahead }: OrdersMessage
       }
       rerun(run, order);
     } else if (order.type === 'mark') mark(run, order, plan);
+    else if (order.type === 'resume') pass.lent = undefined;
     else pass.tracked = [...(run.tracked = new Set([...pass.tracked, ...order.tasks]))];
     pass.applied = order.seq;
     run.progressed = true;

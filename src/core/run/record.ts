@@ -5,14 +5,15 @@ import type { RunProgress, Selection, TrackedOutcome, WaitingApproval } from '..
 import { refusingDamage } from '../../protocol/stored.js';
 import { firstPass } from './begin.js';
 import { admit, targetsOf } from './marks.js';
-import { findInstance, splitName } from './names.js';
+import { findInstance, lookUp, splitName } from './names.js';
 import { consumerOf } from './needs.js';
-import { pack, unpack, type RunRecord } from './packing.js';
+import { pack, type RunRecord, unpack } from './packing.js';
 import { abandon, adoptPlan } from './reopen.js';
-import { nameAt, runOf, type LiveRun } from './live-run.js';
+import { type LiveRun, nameAt, runOf } from './live-run.js';
 import { isBoundToStick } from './moving.js';
 import { isStuck, partWhere, reopenedByRerun } from './selection.js';
-import { hasEnded, WHOLE, type PassState } from './state.js';
+import { hasEnded, type PassState, WHOLE } from './state.js';
+import { readingOf, writesOf } from './reading.js';
 
 export type { RunRecord };
 
@@ -34,7 +35,7 @@ function waitingApprovals({ plan, tasks }: PassState<unknown>): WaitingApproval[
 
 /** Where the pass stands, with the outcomes of those of `tasks` that have ended. */
 export function progressOf(record: PassState<unknown>, tasks: string[]): RunProgress {
-  const { plan, pass, serial, run, applied, outcome, stalled = false } = record;
+  const { plan, pass, serial, run, applied, outcome, stalled = false, idle, lent } = record;
   const wanted = new Set(tasks);
   const outcomes = plan.tasks.flatMap(({ id }, position): [string, TrackedOutcome][] => {
     const { state } = record.tasks[position]!;
@@ -42,6 +43,11 @@ export function progressOf(record: PassState<unknown>, tasks: string[]): RunProg
     return [[id, state === 'success' || state === 'skipped' ? state : 'failed']];
   });
   const { logicalDate, intervals, rerun } = run;
+  const writes = writesOf(
+    record,
+    outcomes.map(([id]) => id),
+  );
+  const reading = readingOf(record, tasks);
   const progress = {
     logicalDate,
     ...(intervals && { intervals }),
@@ -51,6 +57,10 @@ export function progressOf(record: PassState<unknown>, tasks: string[]): RunProg
     applied,
     tasks: Object.fromEntries(outcomes),
     stalled,
+    ...(idle && { idle }),
+    ...(lent && { lent }),
+    ...(writes && { writes }),
+    ...(reading && { reading }),
   };
   if (outcome) return { ...progress, outcome, ...(record.warned && { warned: true }) };
   const approvals = waitingApprovals(record);
@@ -132,4 +142,10 @@ export function previewRerun(plan: Plan, record: RunRecord | undefined, selectio
     if (part === 'all' || (part.size > 1 && part.size === node.record.items?.length)) return node.spec.id;
     return [...part].sort((a, b) => a - b).map((item) => nameAt(node, item));
   });
+}
+
+/** Leaves out the items that this run does not have. */
+export function namesIn(record: RunRecord, names: string[]): string[] {
+  const run = readRecord(record);
+  return names.filter((name) => splitName(name).key === undefined || lookUp(run, name));
 }

@@ -3,8 +3,8 @@ import type { Plan, PlanTask } from '../../protocol/plan.js';
 import { leaveJob, withdraw } from './jobs.js';
 import { noteRewiring } from './moving.js';
 import { observeTaskEnd, unwatch } from './notices.js';
-import { indexesOf, instanceAt, keyAt, positionsOf, type LiveRun } from './live-run.js';
-import { hasEnded, historyOf, WHOLE, type Attempt, type Instance, type TaskRecord } from './state.js';
+import { indexesOf, instanceAt, keyAt, type LiveRun, positionsOf } from './live-run.js';
+import { type Attempt, hasEnded, historyOf, type Instance, type TaskRecord, WHOLE } from './state.js';
 import type { Node } from './node.js';
 import type { Reopening } from './reopening.js';
 
@@ -35,6 +35,7 @@ function reopenWhole(run: LiveRun, node: Node): void {
     state: 'pending',
     past: stopInstance(run, record, WHOLE),
     former: histories ?? record.former,
+    usedKey: record.usedKey,
     origin: record.origin,
   });
 }
@@ -50,6 +51,8 @@ function reopenItems(run: LiveRun, { record }: Node, part: Iterable<number>, all
     newFailure,
     underOldApproval,
     origin: record.origin,
+    usedKey: record.usedKey,
+    behind: all ? undefined : record.behind,
     ranAs: all ? undefined : record.ranAs,
   };
   rewrite(record, { state: 'pending', items, keys, lists, itemAttempts, beganAt, ...flags, ...times });

@@ -6,21 +6,23 @@ import { namingOf } from './identities.js';
 import { queueOf } from './lanes.js';
 import { expectationOf } from './origins.js';
 import { elementOf, inlineLimitOf, outputOf, valueOf } from './outputs.js';
-import { instanceAt, keyAt, nameAt, type LiveRun } from './live-run.js';
-import { attemptsOf, WHOLE, type Job } from './state.js';
+import { instanceAt, keyAt, type LiveRun, nameAt } from './live-run.js';
+import { attemptsOf, type Job, WHOLE } from './state.js';
 import { shownState } from './report.js';
 import { pairedSources } from './verdict.js';
 import type { Node } from './node.js';
 import type { Input } from '../../protocol/value.js';
+import { previousInputs } from './reads.js';
 
-export function sharedInputs(run: LiveRun, { spec }: Node): Record<string, Input> {
+export function sharedInputs(run: LiveRun, node: Node): Record<string, Input> {
+  const { spec } = node;
   if (run.pass.given) return run.pass.given;
   const from = (position: number) => outputOf(run.nodes[position]!);
   const inputs = spec.inputs?.map((input): [string, Input] => [
     input.name,
     'task' in input ? from(input.task) : { list: input.tasks.map(from) },
   ]);
-  return Object.fromEntries(inputs ?? []);
+  return Object.fromEntries([...(inputs ?? []), ...previousInputs(node)]);
 }
 
 function elementsOf(run: LiveRun, { spec }: Node, index: number): Record<string, Input> {

@@ -20,13 +20,15 @@ import { missBuild } from './missing-build.js';
 import { noteRun, repeatNotices } from './notices.js';
 import { applyOrders } from './orders.js';
 import { concludeIfDone } from './outcome.js';
-import { pack, unpack, type Continued, type RunRecord } from './packing.js';
+import { type Continued, pack, type RunRecord, unpack } from './packing.js';
 import { progressOf } from './record.js';
 import { restore } from './restore.js';
-import { runOf, type LiveRun } from './live-run.js';
+import { type LiveRun, runOf } from './live-run.js';
 import { settleJob } from './settle.js';
 import { noteServed } from './unserved.js';
 import { applyApproval, release, wake, watchAgain } from './waits.js';
+import { reviewIdleness } from './lending.js';
+import { takePrevious } from './reads.js';
 
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
 export { reportOf } from './report.js';
@@ -39,6 +41,7 @@ function catchUp(run: LiveRun): LiveRun {
   const stalled = (run.awaitingPast > 0 && run.awaitingPast === run.busy && run.active === 0) || undefined;
   if (stalled !== run.pass.stalled) run.progressed = true;
   run.pass.stalled = stalled;
+  reviewIdleness(run);
   return run;
 }
 
@@ -85,6 +88,8 @@ function take(run: LiveRun, event: RunEvent): void {
       return applyApproval(run, event.task, event.decision);
     case 'released':
       return event.releases.forEach((one) => release(run, one));
+    case 'previous_read':
+      return takePrevious(run, event);
     case 'upstream_deleted':
       return watchAgain(run, event.token);
     case 'reset':
@@ -114,7 +119,8 @@ export function nextWork(
 ): Work | undefined {
   run.now = now;
   const calls = run.dueCalls.length > 0 && accepts({ queue: DEFAULT_QUEUE, checks: false });
-  return calls ? nextCall(run) : nextJob(run, accepts);
+  if (calls) return nextCall(run);
+  return run.pass.lent ? undefined : nextJob(run, accepts);
 }
 
 /** The sorts of work that are ready, and so were held back if `nextWork` has just given none. */

@@ -5,10 +5,12 @@ import { needsKeys } from './mapping.js';
 import { refusedProducers, rewiredProducers } from './moving.js';
 import { lookUp } from './names.js';
 import { instanceAt, type LiveRun } from './live-run.js';
-import { hasEnded, isBroken, reallyFailed, WHOLE, type Instance } from './state.js';
+import { hasEnded, type Instance, isBroken, reallyFailed, WHOLE } from './state.js';
 import { readsWhole } from './verdict.js';
-import type { Node, InstanceRef } from './node.js';
+import type { InstanceRef, Node } from './node.js';
 import type { Part, Parts, Reopening } from './reopening.js';
+import { OWN_TASKS, readOfKey, waitsOf } from '../../protocol/reads.js';
+import { acceptedBy } from './reading.js';
 
 function include(parts: Parts, node: Node, part: Part | undefined): void {
   const present = parts.get(node);
@@ -104,11 +106,26 @@ export const instancesNamed = (run: LiveRun, names: string[]): InstanceRef[] =>
 export const isStuck = ({ state, handBacks }: Instance): boolean =>
   isBroken(state) || (handBacks !== undefined && !hasEnded(state));
 
-export function reopenedByRerun(run: LiveRun, { tasks, failed, descendants, ancestors }: Selection): Reopening {
+/** The tasks that made these reads. A wait that a deploy has renamed is new, and stands for the one that made them. */
+export function staleTasks(run: LiveRun, reads: string[]): Node[] {
+  const [keys, dags] = [new Set(reads), new Set(reads.map((key) => readOfKey(key).dag))];
+  return run.nodes.filter((node) => {
+    const { spec, record } = node;
+    if (record.behind?.sure && keys.has(OWN_TASKS)) return true;
+    if (spec.waitFor?.onChange === 'ignore') return false;
+    if (isUnbegun(node)) return waitsOf(spec).some(({ dag }) => dags.has(dag));
+    return acceptedBy(spec, record).some(({ read }) => keys.has(read));
+  });
+}
+
+export const reopenedAlone = (run: LiveRun, parts: Parts): Reopening => spread(run, new Map(), parts, () => undefined);
+
+export function reopenedByRerun(run: LiveRun, { tasks, failed, descendants, ancestors, stale }: Selection): Reopening {
   const seeds = partsOf(instancesNamed(run, tasks));
+  for (const node of stale ? staleTasks(run, stale) : []) seeds.set(node, 'all');
   for (const node of run.nodes) {
     if (failed) include(seeds, node, partWhere(node, 'all', isStuck));
-    else if (tasks.length === 0) seeds.set(node, 'all');
+    else if (tasks.length === 0 && !stale) seeds.set(node, 'all');
   }
   const above = ancestors ? ancestorsOf(run, seeds) : new Map();
   const follows: Follows = (_node, part) => (descendants ? part : undefined);
@@ -143,5 +160,5 @@ export function teardownsAfter(run: LiveRun, resumed: Parts, marked: Parts): Reo
       if (node.spec.teardown && !marked.has(node)) include(teardowns, node, partWhere(node, part, hasBegun));
     }
   }
-  return spread(run, new Map(), teardowns, () => undefined);
+  return reopenedAlone(run, teardowns);
 }

@@ -12,11 +12,12 @@ import { expand } from './mapping.js';
 import { describeMisfit, HAND_BACK, isOutOfGrace, noteFit, noteRefusal } from './misfits.js';
 import { call } from './notices.js';
 import { noteOrigin } from './origins.js';
-import { instanceAt, nameAt, type LiveRun } from './live-run.js';
-import { attemptsOf, hasEnded, historyOf, WHOLE, type Instance, type Interruption, type Job } from './state.js';
+import { instanceAt, type LiveRun, nameAt } from './live-run.js';
+import { attemptsOf, hasEnded, historyOf, type Instance, type Interruption, type Job, WHOLE } from './state.js';
 import { failure, finish, move, reconsider, sleepUntil } from './transitions.js';
 import { noteUptake } from './unserved.js';
 import type { Node } from './node.js';
+import { noteAttempt } from './writes.js';
 
 const MAX_LOSSES = 3;
 /** A frozen or vanished worker's polls stay open for a minute, and each can swallow the same task for a while. */
@@ -173,12 +174,13 @@ export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlemen
   const { outcomes, version, misfit }: AttemptResult = result && 'outcomes' in result ? result : { outcomes: [] };
   const isRefused = stopped === 'unknown_task';
   job.members.forEach((item, position) => {
-    if (item === null) return;
-    const node = run.byId.get(job.taskId)!;
+    const node = run.byId.get(job.taskId);
     const outcome = outcomes[position];
+    const hasRun = job.keysOf === undefined && position < outcomes.length + Number(!isRefused);
+    if (node && hasRun && stopped !== 'untaken') noteAttempt(run, node, outcome);
+    if (item === null || !node) return;
     instanceAt(node, item).job = undefined;
     if (instanceAt(node, item).restarted && !isRefused) instanceAt(node, item).restarted = undefined;
-    const hasRun = job.keysOf === undefined && position < outcomes.length + Number(!isRefused);
     if (hasRun && version) instanceAt(node, item).version = version;
     if (outcome ?? !stopped) noteFit(node);
     else if (isRefused) noteRefusal(run, node, misfit);

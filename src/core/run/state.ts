@@ -4,8 +4,9 @@ import type { Misfit, Origin } from '../../protocol/fit.js';
 import type { ItemList } from '../../protocol/identity.js';
 import type { Decision, RunOutcome, TaskError, TaskState } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
-import type { Value } from '../../protocol/value.js';
+import type { Input, Value } from '../../protocol/value.js';
 import type { Findings } from '../../protocol/work.js';
+import type { LeftBehind, Subject } from '../../protocol/reads.js';
 
 /** One pass of a run, with the reruns and marks that reached it while it was open. */
 export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'only' | 'cancelled' | 'asked'> {
@@ -40,6 +41,10 @@ export interface PassState<Item = Instance> extends Omit<RunStart, 'orders' | 'o
   given?: Record<string, Value>;
   /** Nothing but its past holds it up. */
   stalled?: true;
+  /** As in `RunProgress`. */
+  idle?: true;
+  lent?: 'out' | 'wanted';
+  writes?: Record<Subject, number>;
   applied: number;
   serial: number;
   /** The last number given to a job, watch or call. */
@@ -99,13 +104,29 @@ interface Attempts {
   unheard?: number;
 }
 
+export interface OpenWatch {
+  token: string;
+  kind: 'cover' | 'past' | 'previous';
+  dagId: string;
+  /** For `previous()`: the task, and the date from which on no output of it was found. */
+  task?: string;
+  before?: number;
+}
+
+/** A read that has been released. That of a `previous()` keeps the output, so every attempt gets the same. */
+export interface Accepted {
+  read: string;
+  stamp: number;
+  value?: Input;
+}
+
 interface PhaseFields {
   job: number;
   /** When a retry, a sensor's check or work that was handed back is due. */
   wakeAt: number;
   /** When a sensor, `waitFor` or approval gives up. */
   deadline: number;
-  watch: { token: string; kind: 'cover' | 'past'; dagId: string };
+  watch: OpenWatch;
   output: Value;
   reason: string;
   /** It ended without running, because of its parents. */
@@ -169,6 +190,11 @@ export type TaskRecord<Item = Instance> = Instance & {
   lapsed?: true;
   /** It began before an approval above it was reopened, so its children wait for that approval themselves. */
   underOldApproval?: true;
+  accepted?: Accepted[];
+  /** Some attempt of it or its items, in any pass, read its `idempotencyKey`. */
+  usedKey?: true;
+  /** A parent was reopened without it. It is `sure` once that parent has changed something. */
+  behind?: { cause: LeftBehind; sure?: true };
   /** `dependsOnPast` has let it through. */
   cleared?: true;
   /** When observers heard of its start, until they hear of its end. */

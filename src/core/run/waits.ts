@@ -3,9 +3,10 @@ import type { Decision } from '../../protocol/report.js';
 import type { Release } from '../../protocol/run.js';
 import { formatDuration } from '../../timetable/duration.js';
 import { halt } from './halt.js';
-import { findInstance } from './names.js';
+import { releaseRead } from './reads.js';
+import { findInstance, nameDags } from './names.js';
 import { unwatch, watch } from './notices.js';
-import { instanceAt, type Alarm, type LiveRun } from './live-run.js';
+import { type Alarm, instanceAt, type LiveRun } from './live-run.js';
 import { attemptsOf } from './state.js';
 import { clearPast, failure, finish, reconsider } from './transitions.js';
 import type { Node } from './node.js';
@@ -32,7 +33,7 @@ export function nextWake(run: LiveRun): number | undefined {
 
 function giveUp(run: LiveRun, node: Node, item: number): void {
   const { spec, policy } = node;
-  const other = spec.waitFor ? `the DAG "${spec.waitFor.dag}"` : 'its check to pass';
+  const other = spec.waitFor ? nameDags(node.record.watch?.dagId ?? spec.waitFor.dag) : 'its check to pass';
   const awaited = spec.kind === 'approval' ? 'approval' : other;
   const what = `timed out after ${formatDuration(policy.timeout ?? 0)} of waiting for ${awaited}`;
   const ending = spec.onTimeout ? ({ state: 'skipped', reason: `it ${what}` } as const) : undefined;
@@ -50,15 +51,16 @@ export function wake(run: LiveRun): void {
   if (runDeadline(run) <= run.now) halt(run, 'timeout');
 }
 
-export function release(run: LiveRun, { token, failure: reason }: Release): void {
+export function release(run: LiveRun, released: Release): void {
+  const { token, failure: reason } = released;
   const ref = run.watches.get(token);
   if (!ref) return;
   const { node, item } = ref;
   const instance = instanceAt(node, item);
   const { kind } = instance.watch!;
+  if (reason === undefined && kind !== 'past') return releaseRead(run, node, released);
   unwatch(run, instance, true);
   if (reason !== undefined) finish(run, node, item, failure('RetiredError', reason));
-  else if (kind === 'cover') finish(run, node, item, { state: 'success' });
   else clearPast(run, node);
 }
 

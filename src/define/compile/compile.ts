@@ -3,14 +3,14 @@ import { TempodagError } from '../../base/errors.js';
 import { LIMITS } from '../../base/limits.js';
 import type { Plan, PlanTask } from '../../protocol/plan.js';
 import { FORMAT } from '../../protocol/release.js';
-import { isDag, type Dag } from '../spec/dag.js';
+import { type Dag, isDag } from '../spec/dag.js';
 import { collectTasks, eachSourcesOf, inputsOf } from '../spec/graph.js';
 import type { Task } from '../spec/handles.js';
 import { isSecret } from '../spec/resources.js';
 import { isSchedule } from '../spec/schedules.js';
 import { isTask } from '../spec/task.js';
 import { EdgeReader, refuseTask } from './edges.js';
-import { formatFault, type Fault, type Report } from './fault.js';
+import { type Fault, formatFault, type Report } from './fault.js';
 import { Options } from './options.js';
 import { formatCycle, sortParentsFirst } from './order.js';
 import { readParams } from './params.js';
@@ -19,6 +19,7 @@ import * as read from './readers.js';
 import { readTaskDefaults } from './task-defaults.js';
 import { readTask } from './tasks.js';
 import { readTiming, timingAsWritten } from './timing.js';
+import { readRestate } from './reads.js';
 
 const CALLBACKS = ['onFailure', 'onSuccess', 'onWarning', 'onDeadline'] as const;
 const OPTIONS = new Set([
@@ -36,7 +37,7 @@ const OPTIONS = new Set([
     'catchup',
     'delay',
   ],
-  ...['maxActiveRuns', 'maxParallel', 'timeout', 'deadline', 'defaults', ...CALLBACKS],
+  ...['maxActiveRuns', 'maxParallel', 'timeout', 'deadline', 'restate', 'defaults', ...CALLBACKS],
 ]);
 
 /**
@@ -90,8 +91,10 @@ function draft(dag: Dag, file?: string, revision?: string) {
   // By what was written, so that one faulty schedule does not bring more faults after it.
   const { schedule } = dag.options;
   const timeScheduled = schedule !== undefined && !(isSchedule(schedule) && schedule.kind === 'onAssets');
+  const restate = readRestate(options, timeScheduled);
   const facts = {
     edges: new EdgeReader(specs),
+    tasks: new Map(specs.map((task) => [task.id, task])),
     policies,
     timeScheduled,
     defaults: readTaskDefaults(defaults, timeScheduled),
@@ -113,7 +116,14 @@ function draft(dag: Dag, file?: string, revision?: string) {
   }
 
   function toPlan(params: Plan['params']): Plan {
-    const body = { ...settings, params, pools: policies.pools, policies: policies.list, tasks: reorder(tasks, order) };
+    const body = {
+      ...settings,
+      restate,
+      params,
+      pools: policies.pools,
+      policies: policies.list,
+      tasks: reorder(tasks, order),
+    };
     // Through JSON, to drop what is undefined: this is the Plan as Temporal will hand it back.
     const json = JSON.stringify(body);
     const code = revision ?? codeOf([dag, ...order.map((position) => specs[position]!)]);

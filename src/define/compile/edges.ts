@@ -7,12 +7,12 @@ import { eachSourcesOf } from '../spec/graph.js';
 import type { Each, Task } from '../spec/handles.js';
 import { keysOf } from '../spec/keys.js';
 import { isSecret } from '../spec/resources.js';
-import { isEach, isParams, isWhen } from '../spec/sources.js';
+import { isEach, isParams, isPrevious, isWhen } from '../spec/sources.js';
 import { isTask } from '../spec/task.js';
 import { didYouMean } from './fault.js';
 import { json } from './literals.js';
 import { Options } from './options.js';
-import { checkSecret, isRecord, refuse, schema, type Reader } from './readers.js';
+import { checkSecret, isRecord, type Reader, refuse, schema } from './readers.js';
 
 export type Edges = Required<Pick<PlanTask, 'parents' | 'inputs' | 'each' | 'when'>>;
 
@@ -96,11 +96,11 @@ function readInput(name: string, source: unknown, parent: Reader<number>): PlanI
   if (isTask(source)) return { name, task: parent(source) };
   if (Array.isArray(source)) return { name, tasks: Array.from(source, (task) => parent(task)) };
   if (isSecret(source)) checkSecret(source);
-  else if (isParams(source)) schema(source.schema);
+  else if (isParams(source) || isPrevious(source)) schema(source.schema);
   else if (isWhen(source)) refuse(source, 'a source', 'Move it to `after`.');
   else if (!isEach(source)) {
     const fix =
-      'Use a task, an array of tasks, each(), params() or secret(). A constant can be used in `run` directly.';
+      'Use a task, an array of tasks, each(), params(), previous() or secret(). A constant can be used in `run` directly.';
     refuse(source, 'a source', source === undefined ? UNDEFINED_TASK : fix);
   }
   return undefined;

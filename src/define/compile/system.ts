@@ -1,9 +1,10 @@
-import type { Plan } from '../../protocol/plan.js';
+import type { Plan, PlanTask } from '../../protocol/plan.js';
 import { type PoolSize, sameSize } from '../../protocol/pool.js';
 import { cached } from '../../timetable/units.js';
 import { didYouMean, type Fault } from './fault.js';
 import { formatCycle, sortParentsFirst } from './order.js';
 import { describeClash, SHARE_THE_POOL } from './pools.js';
+import { waitsOf } from '../../protocol/reads.js';
 
 /**
  * The faults between DAGs, each under the id of one of `plans`. DAGs in `alreadyDeployed` count as known, except those
@@ -23,12 +24,13 @@ export function setAside(plans: Plan[], clashes: Fault[], deployed: Plan[]): { s
   return setAside(sound, [...clashes, ...checkSystem(sound, deployed)], deployed);
 }
 
+const waitsIn = (tasks: PlanTask[]) =>
+  tasks.flatMap((spec) => waitsOf(spec).map((wait) => ({ ...wait, taskId: spec.id })));
+
 function* checkWaits(all: Map<string, Plan>, fresh: Set<string>): Iterable<Fault> {
   const taskIds = new Map<string, Set<string>>();
   for (const { id: dagId, tasks } of all.values()) {
-    for (const { id: taskId, waitFor } of tasks) {
-      if (!waitFor) continue;
-      const { dag, task } = waitFor;
+    for (const { taskId, dag, task } of waitsIn(tasks)) {
       const upstream = all.get(dag);
       if (!upstream) {
         const fix = didYouMean(dag, all.keys()) ?? 'Put that DAG in the same folder, or deploy it first.';
@@ -58,8 +60,8 @@ function checkCycles(plans: Plan[], fresh: Set<string>): Fault[] {
   for (const { id, onAssets, tasks } of plans) {
     const position = positions.get(id)!;
     for (const name of onAssets?.assets ?? []) parents[position]!.add(asset(name));
-    for (const { waitFor, produces = [] } of tasks) {
-      if (waitFor && positions.has(waitFor.dag)) parents[position]!.add(positions.get(waitFor.dag)!);
+    for (const { dag } of tasks.flatMap(waitsOf)) if (positions.has(dag)) parents[position]!.add(positions.get(dag)!);
+    for (const { produces = [] } of tasks) {
       for (const produced of produces.map(asset)) parents[produced]!.add(position);
     }
   }

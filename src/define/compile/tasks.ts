@@ -1,15 +1,15 @@
 import { LIMITS } from '../../base/limits.js';
-import { TRIGGER_RULES, type PlanTask, type TaskCallback, type TaskKind } from '../../protocol/plan.js';
-import { isDag } from '../spec/dag.js';
+import { type PlanTask, type TaskCallback, type TaskKind, TRIGGER_RULES } from '../../protocol/plan.js';
 import { eachSourcesOf } from '../spec/graph.js';
 import type { Task } from '../spec/handles.js';
 import { MINUTE } from '../../timetable/units.js';
 import type { EdgeReader } from './edges.js';
 import type { Options } from './options.js';
-import { POLICY_OPTIONS, type Policies } from './policies.js';
+import { type Policies, POLICY_OPTIONS } from './policies.js';
 import { command, environment, exitCodes, pythonCall, pythonInputs } from './programs.js';
 import * as read from './readers.js';
 import { checkHasPast, type TaskDefaults } from './task-defaults.js';
+import { readPrevious, readWait } from './reads.js';
 
 const NODE = ['id', 'description', 'owner', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
 const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate', 'maxParallel'];
@@ -19,7 +19,7 @@ const OPTIONS: Record<TaskKind, Set<string>> = {
   python: new Set([...CODE, 'call', 'interpreter', 'env', 'batch']),
   dbt: new Set([...NODE, ...POLICY_OPTIONS, 'onRetry', 'env', 'dbt']),
   sensor: new Set([...CODE, 'run', 'every', 'onTimeout']),
-  waitFor: new Set([...NODE, 'dag', 'task', 'timeout', 'onTimeout']),
+  waitFor: new Set([...NODE, 'dag', 'task', 'lookback', 'onChange', 'timeout', 'onTimeout']),
   approval: new Set([...NODE, 'inputs', 'message', 'onWaiting', 'timeout', 'onTimeout']),
 };
 
@@ -29,6 +29,7 @@ const [rule, onTimeout, positive] = [read.oneOf(TRIGGER_RULES), read.oneOf(['fai
 
 interface DagFacts {
   edges: EdgeReader;
+  tasks: Map<string, Task>;
   policies: Policies;
   timeScheduled: boolean;
   defaults: TaskDefaults;
@@ -51,6 +52,7 @@ export function readTask(task: Task, options: Options, dag: DagFacts): PlanTask 
     parents: unlessEmpty(parents),
     inputs: unlessEmpty(inputs),
     each: unlessEmpty(each),
+    previous: unlessEmpty(readPrevious(task, options, dag.tasks)),
     when: unlessEmpty(when),
     rule: options.read('rule', rule),
     allowFailure: set('allowFailure'),
@@ -102,8 +104,7 @@ function readKind(kind: TaskKind, options: Options): Partial<PlanTask> {
   const waiting = { onTimeout: options.read('onTimeout', onTimeout) === 'skip' ? ('skip' as const) : undefined };
   if (kind === 'sensor') return { ...waiting, every: options.read('every', read.positiveDuration) ?? MINUTE };
   if (kind === 'approval') return { ...waiting, ...options.read('message', message) };
-  const dag = options.require('dag', (value) => read.id(isDag(value) ? value.id : value), 'Name the DAG to wait for.');
-  return { ...waiting, waitFor: { dag: dag ?? '', task: options.read('task', read.id) } };
+  return { ...waiting, waitFor: readWait(options) };
 }
 
 function message(value: unknown): Partial<PlanTask> {

@@ -1,5 +1,5 @@
 import type { DateTime } from 'luxon';
-import { guard, type Branded } from './brand.js';
+import { type Branded, guard } from './brand.js';
 import type { Task } from './handles.js';
 import type { TaskDefaults } from './options.js';
 import type { Callback } from './resources.js';
@@ -35,10 +35,12 @@ export interface DagOptions {
   timeout?: DurationInput;
   /** Calls `onDeadline` if a scheduled run has not succeeded this long after it became eligible. */
   deadline?: DurationInput;
+  /** Runs each interval again this long after its end, for data that comes late. */
+  restate?: DurationInput | readonly DurationInput[];
   defaults?: TaskDefaults;
   onFailure?: Callback;
   onSuccess?: Callback;
-  /** Called once for a pass in which tasks called `warn`. */
+  /** Called once for a pass in which tasks called `warn`, and once for flagged runs or intervals that an outage passed over. */
   onWarning?: Callback;
   onDeadline?: Callback;
 }

@@ -1,7 +1,7 @@
 // The values by which tasks refer to each other. Each type names the others, so they share a file.
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Json } from '../../base/json.js';
-import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
+import type { OnChange, TaskKind, TriggerRule } from '../../protocol/plan.js';
 import type { Branded } from './brand.js';
 import type { Context } from './context.js';
 import type { DbtCall } from './dbt-call.js';
@@ -49,8 +49,13 @@ export interface Params<Value = unknown> extends Branded<'params'> {
   readonly schema: StandardSchemaV1<unknown, Value>;
 }
 
+export interface Previous<Value = unknown> extends Branded<'previous'> {
+  readonly schema: StandardSchemaV1<unknown, Value>;
+  readonly options: { readonly task?: string | Task; readonly onChange?: OnChange };
+}
+
 /** What `inputs` may name. */
-export type Source = Task | readonly Task[] | Each | Params | Secret;
+export type Source = Task | readonly Task[] | Each | Params | Previous | Secret;
 
 export type Sources = Readonly<Record<string, Source>>;
 

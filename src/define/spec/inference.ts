@@ -1,7 +1,7 @@
 // How types flow along the edges of a DAG. Nothing here exists at run time.
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { TriggerRule } from '../../protocol/plan.js';
-import type { Dependency, Each, MappedTask, Params, Task } from './handles.js';
+import type { Dependency, Each, MappedTask, Params, Previous, Task } from './handles.js';
 import type { Secret } from './resources.js';
 
 export type NoSources = Record<never, never>;
@@ -27,9 +27,11 @@ type ValueOf<From, Gap> = From extends Task
       ? Item | (Chained extends true ? Gap : never)
       : From extends Params<infer Value>
         ? Value
-        : From extends Secret
-          ? string
-          : never;
+        : From extends Previous<infer Value>
+          ? Value | undefined
+          : From extends Secret
+            ? string
+            : never;
 
 /** The `inputs` of the context. */
 export type InputValues<Inputs, Rule extends TriggerRule, Teardown extends boolean> = {

@@ -1,4 +1,4 @@
-import type { TriggerRule } from '../../protocol/plan.js';
+import type { OnChange, TriggerRule } from '../../protocol/plan.js';
 import type { Branded } from './brand.js';
 import type { Context } from './context.js';
 import type { Asset, Callback, Pool, Secret } from './resources.js';
@@ -58,7 +58,7 @@ export interface NodeOptions<After, Rule extends TriggerRule, Teardown extends b
 
 /** What the kinds that run code take as well. */
 export interface CodeOptions<Inputs, Schema> extends PolicyOptions {
-  /** Named sources: a task, an array of tasks, `each(source)`, `params(schema)` or `secret(name)`. */
+  /** Named sources: a task, an array of tasks, `each(source)`, `params(schema)`, `previous(schema)` or `secret(name)`. */
   inputs?: Inputs;
   /** Any Standard Schema. A result that breaks it fails this task, and no consumer sees it. */
   output?: Schema;
@@ -113,9 +113,15 @@ export interface PollOptions extends WaitOptions {
   every?: DurationInput;
 }
 
+type Named<Brand extends string> = string | (Branded<Brand> & { readonly id: string });
+
 export interface UpstreamOptions extends WaitOptions {
-  /** The DAG to wait for, or its id. */
-  dag: string | (Branded<'dag'> & { readonly id: string });
+  /** The DAG to wait for, or its id. Of a list, each is awaited only between its own `start` and `end`. */
+  dag: Named<'dag'> | readonly Named<'dag'>[];
   /** Wait for just this task of it. */
-  task?: string;
+  task?: Named<'task'>;
+  /** Also need this much time before the interval, back to that DAG's `start`: a rolling window. */
+  lookback?: DurationInput;
+  /** When what was awaited runs again: `rerun` (default) repairs this run, and `flag` leaves it stale for a person. */
+  onChange?: OnChange;
 }

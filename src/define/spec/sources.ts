@@ -1,7 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Json } from '../../base/json.js';
 import { guard } from './brand.js';
-import type { Each, MappedTask, Params, Task, When } from './handles.js';
+import type { Each, MappedTask, Params, Previous, Task, When } from './handles.js';
 
 type KeyProperty<Item> = Item extends object
   ? { [Name in keyof Item & string]: Item[Name] extends string | number ? Name : never }[keyof Item & string]
@@ -43,6 +43,18 @@ export function params<const Schema extends StandardSchemaV1>(
   return { $tempodag: 'params', schema };
 }
 
+/**
+ * In `inputs`: the output of this task, or of `task`, in the latest earlier date where it succeeded, checked against
+ * `schema`. It is `undefined` if there is no such date. If that output changes, the run is flagged by default.
+ */
+export function previous<const Schema extends StandardSchemaV1>(
+  schema: Schema,
+  options: Previous['options'] = {},
+): Previous<StandardSchemaV1.InferOutput<Schema>> {
+  return { $tempodag: 'previous', schema, options };
+}
+
+export const isPrevious = guard<Previous>('previous');
 export const isEach = guard<Each>('each');
 export const isWhen = guard<When>('when');
 export const isParams = guard<Params>('params');

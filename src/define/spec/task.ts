@@ -1,7 +1,7 @@
 import type { Json } from '../../base/json.js';
 import type { TaskKind, TriggerRule } from '../../protocol/plan.js';
 import type { Approval } from '../../protocol/report.js';
-import { guard, type Branded } from './brand.js';
+import { type Branded, guard } from './brand.js';
 import type { Context } from './context.js';
 import type { AnyTaskOptions, Dependency, Source, Sources, Task } from './handles.js';
 import type { Accepted, InputValues, MaybeSchema, NoSources, Produced, TaskOf } from './inference.js';
@@ -96,17 +96,20 @@ type UnmappedOptions = Omit<NodeOptions<Exclude<Dependency, Branded<'each'>>, Tr
 
 /**
  * Waits until another DAG's successes cover all of this run's interval.
- * The `id` defaults to `wait_for_<dag>`, or `wait_for_<dag>_<task>`.
+ * The `id` defaults to `wait_for_<dag>`, or `wait_for_<dag>_<task>`. For a list, `all` stands for the DAG.
  */
 export function waitFor(options: Partial<UnmappedOptions> & UpstreamOptions): Task<undefined> {
   const { dag, task, id } = { ...options };
-  const name = ['wait_for', typeof dag === 'string' ? dag : dag?.id, task].filter((part) => typeof part === 'string');
+  const idOf = (named: unknown) => (typeof named === 'object' ? (named as { id?: unknown } | null)?.id : named);
+  const name = ['wait_for', Array.isArray(dag) ? 'all' : idOf(dag), idOf(task)].filter(
+    (part) => typeof part === 'string',
+  );
   return define('waitFor', { ...options, id: id ?? name.join('_') });
 }
 
 /** Waits for a person to approve it, with `tempodag approve` or in the UI. A rejection fails it. */
 export function approval<
-  const Inputs extends Readonly<Record<string, Exclude<Source, Branded<'each'>>>> = NoSources,
+  const Inputs extends Readonly<Record<string, Exclude<Source, Branded<'each' | 'previous'>>>> = NoSources,
   Rule extends TriggerRule = 'all_success',
 >(
   options: Omit<UnmappedOptions, 'rule'> & { rule?: Rule; inputs?: Inputs } & ApprovalOptions<

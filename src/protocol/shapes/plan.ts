@@ -21,7 +21,15 @@ import { areOffsets } from '../../timetable/offsets.js';
 import type { Rate, TickRule } from '../../timetable/types.js';
 import type { Deployment } from '../deployment.js';
 import { migratePlan } from '../migrate-plan.js';
-import { type EachSource, type Plan, type PlanInput, type PlanTask, type Policy, TRIGGER_RULES } from '../plan.js';
+import {
+  type EachSource,
+  ON_CHANGE,
+  type Plan,
+  type PlanInput,
+  type PlanTask,
+  type Policy,
+  TRIGGER_RULES,
+} from '../plan.js';
 import { NewerFormat } from '../release.js';
 import { duration, time } from './time.js';
 
@@ -76,7 +84,15 @@ const task = object<PlanTask>({
   callbacks: optional(listOf(oneOf('onFailure', 'onRetry', 'onWaiting'))),
   every: optional(duration),
   onTimeout: optional(oneOf('skip')),
-  waitFor: optional(object({ dag: text, task: optional(text) })),
+  waitFor: optional(
+    object({
+      dag: (dag): string | string[] => (Array.isArray(dag) ? texts(dag) : text(dag)),
+      task: optional(text),
+      lookback: optional(duration),
+      onChange: optional(oneOf(...ON_CHANGE)),
+    }),
+  ),
+  previous: optional(listOf(object({ name: text, task: text, onChange: oneOf(...ON_CHANGE) }))),
   message: optional(text),
   computesMessage: flag,
   removed: flag,
@@ -105,6 +121,7 @@ const planFields = object<Plan>({
   maxParallel: optional(wholeFrom(1)),
   timeout: optional(duration),
   deadline: optional(duration),
+  restate: optional(listOf(duration)),
   callbacks: listOf(oneOf('onFailure', 'onSuccess', 'onWarning', 'onDeadline')),
   params: optional(object({ defaults: optional(json) })),
   pools: listOf(object<Plan['pools'][number]>({ name: text, ...poolSize })),

@@ -3,7 +3,6 @@ import {
   count,
   json,
   listOf,
-  number,
   object,
   oneOf,
   optional,
@@ -15,10 +14,8 @@ import {
 import type { Dates, Request, TriggerRequest } from '../requests.js';
 import { deployment } from './plan.js';
 import { assetEvent, markedAs, markedTasks, selection } from './run.js';
-import { time } from './time.js';
+import { bound, time } from './time.js';
 
-/** An open end of a range is the first or last time that a date can hold. */
-const bound = where(number, 'a time in epoch milliseconds', (value) => Math.abs(value) <= 8.64e15);
 const dates = object<Dates>({ from: bound, to: bound });
 
 const hash = where(text, 'a short hash', (value) => value.length <= 16);
@@ -31,7 +28,12 @@ export const REQUESTS: Variants<Request, 'type'> = {
   track: { tasks: listOf(text) },
   trigger: { date: optional(time), moment: time, params: optional(json), once: optional(once) },
   cancel_trigger: { id: hash },
-  rerun: { dates: listOf(dates), selection },
+  rerun: {
+    dates: listOf(dates),
+    selection,
+    backfillId: optional(text),
+    maxActive: optional(wholeFrom(1)),
+  },
   mark: { dates: listOf(dates), mark: object(markedAs), ...markedTasks },
   cancel: { date: time },
   backfill: {
@@ -40,6 +42,7 @@ export const REQUESTS: Variants<Request, 'type'> = {
     reprocess: oneOf('none', 'failed', 'all'),
     reverse: boolean,
     maxActive: optional(wholeFrom(1)),
+    params: optional(json),
   },
   cancel_backfill: { backfillId: text },
   warn: { message: text },

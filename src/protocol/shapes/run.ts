@@ -13,7 +13,16 @@ import {
 } from '../../base/shape.js';
 import type { MarkOrder } from '../mark.js';
 import type { AssetEvent, Decision } from '../report.js';
-import type { OrdersMessage, RunOrder, RunProgress, Selection, WaitingApproval, Watch } from '../run.js';
+import type {
+  OrdersMessage,
+  Reading,
+  Release,
+  RunOrder,
+  RunProgress,
+  Selection,
+  WaitingApproval,
+  Watch,
+} from '../run.js';
 import { plan } from './plan.js';
 import { interval, isoInterval, isoTime, time } from './time.js';
 
@@ -29,6 +38,7 @@ export const selection = object<Selection>({
   failed: boolean,
   descendants: boolean,
   ancestors: boolean,
+  stale: optional(listOf(text)),
 });
 
 export const assetEvent = object<AssetEvent>({
@@ -48,7 +58,15 @@ export const markedTasks = {
 export const markedAs = { as: oneOf('success', 'failed'), decision };
 
 const order = variants<RunOrder, 'type'>('type', {
-  rerun: { seq: count, rerun: count, selection, reason: optional(oneOf('repair', 'restate')) },
+  rerun: {
+    seq: count,
+    rerun: count,
+    selection,
+    reason: optional(oneOf('repair', 'restate')),
+    lag: optional(count),
+    backfillId: optional(text),
+  },
+  resume: { seq: count },
   mark: { seq: count, ...markedTasks, ...markedAs },
   track: { seq: count, tasks: listOf(text) },
 });
@@ -69,6 +87,17 @@ export const progress = object<RunProgress>({
   tasks: recordOf(oneOf('success', 'skipped', 'failed')),
   stalled: boolean,
   stalledOn: optional(listOf(text)),
+  idle: flag,
+  lent: optional(oneOf('out', 'wanted')),
+  writes: optional(recordOf(count)),
+  reading: optional(
+    object<Reading>({
+      stamps: recordOf(count),
+      guards: optional(listOf(oneOf('marked', 'params', 'format_1', 'expired'))),
+      keyed: optional(listOf(text)),
+      behind: optional(object({ cause: oneOf('only', 'key'), spared: listOf(text) })),
+    }),
+  ),
   approvals: optional(listOf(object<WaitingApproval>({ task: text, message: optional(text) }))),
   warned: optional(oneOf(true)),
   outcome: optional(oneOf('success', 'failed', 'cancelled')),
@@ -76,6 +105,14 @@ export const progress = object<RunProgress>({
 });
 
 export const awaits = variants<Watch['awaits'], 'kind'>('kind', {
-  cover: { interval, task: optional(text) },
+  cover: { interval, task: optional(text), lookback: optional(count), bounded: flag },
+  previous: { logicalDate: time, task: text, before: time, strict: flag },
   past: { logicalDate: time, task: text },
+});
+
+export const release = object<Release>({
+  token: text,
+  failure: optional(text),
+  stamp: optional(count),
+  found: optional(object({ logicalDate: time, runId: text, rerun: count })),
 });

@@ -10,3 +10,6 @@ export const isoTime = where(text, 'an ISO 8601 time', (value) => Math.abs(Date.
 
 export const interval: Shape<Interval> = object({ start: time, end: time });
 export const isoInterval: Shape<IsoInterval> = object({ start: isoTime, end: isoTime });
+
+/** An open end of a range is the first or last time that a date can hold. */
+export const bound = where(number, 'a time in epoch milliseconds', (value) => Math.abs(value) <= 8.64e15);

@@ -1,5 +1,5 @@
 // Stands where the keeper's messages and activities do.
-import { RUN_SIGNALS, idOfRun } from '../../protocol/run.js';
+import { idOfRun, KEEPER_SIGNALS, RUN_SIGNALS } from '../../protocol/run.js';
 import { AlertWorkflow } from './alert.js';
 import { callActivity, reach, sendSignal } from './calls.js';
 import { findRun, RunWorkflow } from './run.js';
@@ -8,21 +8,21 @@ import { type Execution, type Server, throughJson } from './server.js';
 import type { Workflow } from './workflow.js';
 import { askedIn, lastReportOf, outcomeOfTask } from '../../core/run/index.js';
 import {
-  type StartResult,
-  type Command,
-  ordersMessage,
-  type PassRequest,
-  type Keeper,
-  deploymentMark,
-  isMarked,
-  takeNews,
-  type News,
   type Batch,
   batchOf,
+  type Command,
+  deploymentMark,
   hasExpired,
+  isMarked,
   judgeStart,
-  startOf,
+  type Keeper,
   locate,
+  type News,
+  ordersMessage,
+  type PassRequest,
+  startOf,
+  type StartResult,
+  takeNews,
 } from '../../core/keeper/index.js';
 
 export function carryOut(from: Workflow, keeper: Keeper, command: Command): void {
@@ -85,6 +85,13 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       const { receipt, releases } = command;
       const signal = { name: RUN_SIGNALS.releases, payload: releases };
       return sendSignal(from, receipt.to, signal, () => hear({ type: 'delivered', receipt }));
+    }
+    case 'tell_keeper': {
+      const { receipt, message } = command;
+      const signal = { name: KEEPER_SIGNALS.corrections, payload: throughJson(message) };
+      const told = (exists: boolean): News => ({ type: exists ? 'delivered' : 'undeliverable', receipt });
+      const revive = () => told(server.signalKeeper(receipt.to.split('/')[0]!, signal));
+      return sendSignal(from, receipt.to, signal, (found) => (found ? hear(told(true)) : call(revive)));
     }
     case 'alert': {
       const { receipt, request } = command;

@@ -6,16 +6,17 @@ import { requestSignal } from './requests.js';
 import { type Server, throughJson } from './server.js';
 import { Workflow } from './workflow.js';
 import {
-  forgetInFlight,
+  decide,
   DRAIN_MS,
+  forgetInFlight,
   type Keeper,
+  type KeeperStart,
+  memoOf,
   openKeeper,
+  type PackedLedger,
   successorOf,
   takeSignal,
-  decide,
-  memoOf,
-  type PackedLedger,
-  type KeeperStart,
+  takeTurn,
 } from '../../core/keeper/index.js';
 
 /** Stands where `tempodagKeeper` does. */
@@ -44,7 +45,7 @@ export class KeeperWorkflow extends Workflow {
     for (const signal of this.inbox.splice(0)) this.take(signal);
     if (this.historyIsLong) this.drainUntil = Math.min(this.drainUntil, server.now + DRAIN_MS);
     if (this.drainUntil === Infinity) {
-      const { commands, wakeAt } = decide(keeper.ledger, server.now);
+      const { commands, wakeAt } = takeTurn(keeper, server.now);
       for (const command of commands) carryOut(this, keeper, command);
       this.wakeBy(wakeAt);
     } else if (this.pendingCalls === 0 || server.now >= this.drainUntil) {

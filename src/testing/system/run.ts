@@ -1,23 +1,24 @@
 import * as engine from '../../core/run/index.js';
 import type { Decision } from '../../protocol/report.js';
-import { type RunMemo, type RunStart, idOfRun } from '../../protocol/run.js';
+import { idOfRun, type RunMemo, type RunStart } from '../../protocol/run.js';
 import type { Signal } from '../../protocol/service.js';
 import { Job } from './job.js';
 import { Messenger } from './messenger.js';
 import { type Server, throughJson } from './server.js';
 import { Workflow } from './workflow.js';
 import {
-  planOfPass,
+  answer,
+  asTerminated,
   type Continued,
+  eventOf,
   type LiveRun,
+  planOfPass,
+  Renewal,
   type RunEvent,
   type RunRecord,
   type Work,
-  answer,
-  asTerminated,
-  Renewal,
-  eventOf,
 } from '../../core/run/index.js';
+import { callActivity } from './calls.js';
 
 /** Enough for a small run to think continuing as new worth its cost. */
 const LONG_HISTORY = 4_000;
@@ -131,11 +132,21 @@ export class RunWorkflow extends Workflow {
     this.server.workers.offer('work', () => this.resume(() => this.feed({ type: 'served', route })));
   }
 
+  private readPrevious(question: engine.PreviousQuestion): void {
+    const { found, task } = question;
+    callActivity(this, {
+      unawaited: true,
+      perform: () => engine.outputForLater(findRun(this.server, found.runId)?.readRecord(), task),
+      done: (output) => this.feed({ ...question, type: 'previous_read', output: output! }),
+    });
+  }
+
   private carryOut(): void {
     const { server, id: runId, chain } = this;
     for (const command of engine.takeCommands(this.run)) {
       if (command.type === 'abort') this.jobs.get(command.id)?.abort();
       else if (command.type === 'probe') this.probe(command.route);
+      else if (command.type === 'read_previous') this.readPrevious(command);
       else if (command.type !== 'observe') this.messenger.send(command);
       else server.emit({ type: 'observed', runId, chain, observation: command.observation });
     }

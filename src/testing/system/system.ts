@@ -14,7 +14,8 @@ import { stopAhead } from './stop-ahead.js';
 import type { WorkerEnd } from './workers.js';
 import type { Deployment } from '../../protocol/deployment.js';
 import { ASSET_SIGNALS } from '../../core/asset/index.js';
-import { createLedger, packLedger, unpackLedger, type Ledger } from '../../core/keeper/index.js';
+import { createLedger, type Ledger, packLedger, unpackLedger } from '../../core/keeper/index.js';
+import { waitsOf } from '../../protocol/reads.js';
 
 /** A whole project in one process, with what a client or an operator can do to it. `clock.step()` moves it on. */
 export class System extends Server {
@@ -34,8 +35,8 @@ export class System extends Server {
       signalPool(this, pool, { name: POOL_SIGNALS.resize, payload: resizeMessage(pool) });
     }
     for (const plan of plans) this.deployDag(plan);
-    for (const { waitFor } of plans.flatMap(({ tasks }) => tasks)) {
-      if (waitFor?.task !== undefined) this.tell(waitFor.dag, { type: 'track', tasks: [waitFor.task] });
+    for (const { dag, task } of plans.flatMap(({ tasks }) => tasks.flatMap(waitsOf))) {
+      if (task !== undefined) this.tell(dag, { type: 'track', tasks: [task] });
     }
   }
 

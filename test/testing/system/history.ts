@@ -2,7 +2,7 @@
 import type { Answer, Request } from '../../../src/protocol/requests.js';
 import type { Plan, PlanTask } from '../../../src/protocol/plan.js';
 import type { RunOutcome } from '../../../src/protocol/report.js';
-import type { RunStart } from '../../../src/protocol/run.js';
+import type { OrdersMessage, RunOrder, RunStart } from '../../../src/protocol/run.js';
 import type { SystemEvent } from '../../../src/testing/system/events.js';
 
 export interface PastRun {
@@ -11,6 +11,8 @@ export interface PastRun {
   date: number;
   interval: { start: number; end: number };
   passes: PastPass[];
+  /** The `seq` of each order to repair it. */
+  repairs: Set<number>;
   /** Each time that a task ended, in any pass. */
   endings: { taskId: string; state: string; order: number }[];
 }
@@ -64,13 +66,16 @@ export class History {
       case 'pass_started': {
         const { runId: id, chain, start } = event;
         const { dagId, logicalDate: date, interval } = start.run;
-        const run = this.runs.get(id) ?? { id, dagId, date, interval, passes: [], endings: [] };
+        const run = this.runs.get(id) ?? { id, dagId, date, interval, passes: [], repairs: new Set(), endings: [] };
+        noteRepairs(run, start.orders);
         const pass = { run, start, order, keeps: event.keeps };
         run.passes.push(pass);
         this.runs.set(id, run);
         this.passes.set(chain, pass);
         return void this.open.add(pass);
       }
+      case 'signalled':
+        return noteRepairs(this.runs.get(event.id), (event.signal.payload as OrdersMessage)?.orders);
       case 'observed': {
         const { observation: seen } = event;
         const pass = this.passes.get(event.chain);
@@ -140,3 +145,7 @@ export const isMark = ({ type }) => type === 'mark';
 export const marksRun = ({ type, tasks }) => type === 'mark' && tasks.length === 0;
 export const stopsRun = (request) =>
   request.type === 'cancel' || request.type === 'cancel_backfill' || marksRun(request);
+
+function noteRepairs(run: PastRun | undefined, orders: RunOrder[] = []): void {
+  for (const order of orders) if (order.type === 'rerun' && order.reason) run?.repairs.add(order.seq);
+}

@@ -1,7 +1,8 @@
-// npm run simulate -- --seeds N [--from S] [--trace]
+// npm run simulate -- --seeds N [--from S] [--trace] [--corrections]
 import { parseArgs } from 'node:util';
 import { play } from './play.js';
 import { traceOf } from './trace.js';
+import { playCorrections } from '../corrections/world.js';
 
 /** Later ones get one line each. */
 const FAILURES_IN_FULL = 3;
@@ -11,6 +12,7 @@ const { values } = parseArgs({
     seeds: { type: 'string', default: '1000' },
     from: { type: 'string', default: '1' },
     trace: { type: 'boolean' },
+    corrections: { type: 'boolean' },
   },
 });
 const [seeds, from] = [values.seeds, values.from].map((text) => Number(text.replaceAll(/[,_]/g, '')));
@@ -21,7 +23,7 @@ if (!Number.isInteger(seeds) || !Number.isInteger(from) || seeds < 1) {
 
 let [failures, events] = [0, 0];
 for (let seed = from; seed < from + seeds; seed++) {
-  const { world, failure } = await play(seed);
+  const { world, failure } = await (values.corrections ? playCorrections : play)(seed);
   events += world.log.length;
   if (values.trace) console.log(traceOf(world.log).join('\n'));
   if (failure) console.log(++failures > FAILURES_IN_FULL || values.trace ? failure.split('\n')[0] : `${failure}\n`);

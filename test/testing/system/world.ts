@@ -65,7 +65,9 @@ export class World implements Scene {
       if (workflow.isOpen && isBusy) found.push(`${workflow.id} is busy`);
     }
     for (const dagId of system.schedules.keys()) {
-      if (findKeeper(system, dagId).keeper.ledger.active.length > 0) found.push(`${dagId} counts a run as going`);
+      const { active, readers } = findKeeper(system, dagId).keeper.ledger;
+      if (active.length > 0) found.push(`${dagId} counts a run as going`);
+      if (readers?.unanswered.length) found.push(`${dagId} waits for its readers to answer`);
     }
     const pool = findPool(system, 'shared');
     if (pool?.isOpen && holdersOf(pool.readMemo().pool).length > 0) found.push(`${pool.id} has a slot out`);

@@ -10,6 +10,9 @@ import { stateOf } from '../summary.js';
 import { bounds, finished, runsIn } from '../timeline.js';
 import { otherWarnings } from '../warnings.js';
 import type { Finding, KnownDag } from './finding.js';
+import { flagOfEntry, staleEntries } from '../corrections/describe.js';
+import { describeHold, holdOf } from '../corrections/explain.js';
+import { FLAG_REASONS } from '../../../protocol/flags.js';
 
 /** Of one kind in one DAG. Past that, the oldest are one finding. */
 const MOST_STRETCHES = 20;
@@ -88,6 +91,16 @@ export function ownFindings(dag: KnownDag, now: number): Finding[] {
     message: 'It was passed over, since Temporal or every worker was down and catchup is off.',
     action: 'backfill',
   }));
+  const stale = staleEntries(ledger).filter(({ run }) => !run?.demand);
+  for (const [flag, because] of Object.entries(FLAG_REASONS)) {
+    const action = flag === 'upstream' ? undefined : flag === 'paused' ? 'resume' : 'repair';
+    const flagged = stretchesOf(stale, (entry) => flagOfEntry(ledger, entry) === flag);
+    add('stale', flagged, () => ({ message: `It is stale, and stays so because ${because}.`, action }));
+  }
+  const isStuck: Test = (entry) => !flagOfEntry(ledger, entry) && holdOf(ledger, entry)?.why === 'unmet';
+  add('stale', stretchesOf(stale, isStuck), ([first]) => ({
+    message: `It is stale, and its repair is held back, because ${describeHold(ledger, holdOf(ledger, first!)!)}.`,
+  }));
   add('warning', stretchesOf(runs, hasWarned), () => ({ message: 'It succeeded with warnings.', action: 'accept' }));
 
   for (const { slot, approvals = [], stop } of ledger.active) {
@@ -107,6 +120,7 @@ export function countTroubles(ledger: Ledger, now: number) {
   const runs = isRetired(ledger) ? [] : runsIn(ledger, bounds(ledger));
   return {
     failedRuns: countAll(ledger, runs.filter(hasFailed)),
+    staleRuns: countAll(ledger, staleEntries(ledger)),
     lateRuns: isRetired(ledger) ? 0 : countAll(ledger, lateEntries(ledger, now)),
   };
 }

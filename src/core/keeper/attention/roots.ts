@@ -110,6 +110,7 @@ export class Roots {
       const { scheduled, triggered, backfills } = run?.demand ?? {};
       return paused && scheduled && !triggered && !backfills ? [this.pause(ledger)] : this.ofQueue(ledger);
     }
+    if (state === 'success' && run?.stale) return this.found(ledger, 'stale', entry);
     if (state === 'success') {
       // Until the keeper has looked the task up, it may well have succeeded.
       if (task === undefined || !Object.hasOwn(run?.tasks ?? {}, task)) return [];

@@ -15,7 +15,9 @@ export const capsHold: Invariant = ({ history }) => {
       // A run that waits for its past lends its place, so there only the runs at work are counted.
       if (plans.some(({ tasks }) => tasks.some(({ dependsOnPast }) => dependsOnPast))) return;
       const going = [...history.open].filter((pass) => pass.run.dagId === run.dagId && !pass.outcome);
-      if (going.length > highest(plans, 'maxActiveRuns')) broken(run.dagId, `has ${going.length} runs going`);
+      const lenders = going.filter(({ start }) => start.lends).length;
+      if (Math.max(lenders, going.length - lenders) > highest(plans, 'maxActiveRuns'))
+        broken(run.dagId, `has ${going.length} runs going`);
     },
     work_began({ runId, chain, work }) {
       if (work.request.type !== 'attempt') return;

@@ -19,7 +19,9 @@ export const aDateHasOneRun: Invariant = ({ history }) => ({
     const { interval } = start.run;
     const asked = history.about(run, (request) => asksToRun(request) || (isMark(request) && !marksRun(request)));
     const unasked = ['scheduled', 'asset'].includes(run.passes[0].start.run.kind) ? 1 : 0;
-    if (run.passes.length > asked.length + unasked) broken(runId, 'ran again, and nobody had asked for that');
+    // The corrections' own worlds judge whether a repair was owed.
+    const repairs = run.passes.filter((pass) => pass.start.run.reason === 'repair').length;
+    if (run.passes.length > asked.length + unasked + repairs) broken(runId, 'ran again, and nobody had asked for that');
     if (interval.start !== run.interval.start || interval.end !== run.interval.end)
       broken(runId, 'changed its interval');
     if (!start.plan.schedule) return;
@@ -91,7 +93,7 @@ export const aPausedDagStartsNothing: Invariant = ({ history, system }) => {
     pass_started({ runId, start: { run } }) {
       const fellDueInPause = run.interval.end > (pausedSince.get(run.dagId) ?? Infinity) + PAUSE_TAKES_MS;
       const asked = history.about(history.runs.get(runId), asksToRun).length > 0;
-      if (fellDueInPause && !asked) broken(runId, 'started while its DAG was paused');
+      if (fellDueInPause && !asked && run.reason !== 'repair') broken(runId, 'started while its DAG was paused');
     },
   };
 };

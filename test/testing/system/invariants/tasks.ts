@@ -29,7 +29,7 @@ function timesAsked(history: History, run: PastRun, taskId: string): number {
   const mayBeTeardown = !history.always(run.dagId, taskId, ({ teardown }) => !teardown);
   const redoes = (request) =>
     isMark(request) ? mayBeTeardown : asksToRun(request) && (!request.selection || reaches(request.selection));
-  return history.about(run, redoes).length;
+  return history.about(run, redoes).length + run.repairs.size;
 }
 
 export const aRecordedTaskDoesNotRunAgain: Invariant = ({ history }) => {

@@ -1,0 +1,71 @@
+// What `why` says of a stale run.
+import { shellWord } from '../../../base/shell-word.js';
+import { readOfKey } from '../../../protocol/reads.js';
+import type { Explanation } from '../../../protocol/report.js';
+import { formatDate } from '../../../timetable/date.js';
+import { formatDuration } from '../../../timetable/duration.js';
+import { showDate } from '../refusals.js';
+import type { DateEntry, Entry, Ledger } from '../state.js';
+import { describeStaleness } from './describe.js';
+import { type Hold, holdsOn, repairable } from './repair.js';
+import { datesReading } from './spans.js';
+import { FLAG_REASONS } from '../../../protocol/flags.js';
+
+/** The first thing that keeps a repair of the entry's dates from starting. */
+export function holdOf(ledger: Ledger, entry: Entry): Hold | undefined {
+  const causes = repairable(ledger, entry);
+  const holds = [...new Set(causes.map(({ lag }) => lag))].map((lag) =>
+    [...holdsOn(ledger, entry, causes, lag)].find(({ read, span }) =>
+      datesReading(ledger, entry, readOfKey(read), span),
+    ),
+  );
+  return holds.includes(undefined) ? undefined : holds[0];
+}
+
+export function describeHold(ledger: Ledger, { why, read, span }: Hold): string {
+  const { dag = '' } = readOfKey(read);
+  const from = `from ${formatDate(span.start, ledger.dag)} (${ledger.dag.timezone})`;
+  return {
+    busy: `"${dag}" is queued or running again ${from}`,
+    unmet: `"${dag}" ran again ${from} with no success; rerun or mark it there`,
+    stale: `"${dag}" is stale ${from}, and is repaired first`,
+    restating: `"${dag}" has yet to be restated ${from}, ${formatDuration(span.lag ?? 0)} after each interval`,
+  }[why];
+}
+
+/** Undefined for a run that is fresh. */
+export function explainStale(ledger: Ledger, run: DateEntry): Explanation | undefined {
+  const { stale: [first, ...others] = [], flagged } = describeStaleness(ledger, run);
+  if (!first) return undefined;
+  const { id, maxActiveRuns } = ledger.dag;
+  const show = (iso: string) => formatDate(Date.parse(iso), ledger.dag);
+  const more = others.length > 0 ? ` and ${others.length} more` : '';
+  const opening = `It is stale, since it read "${first.dagId}" from ${show(first.start)} to ${show(first.end)}${more}`;
+  const command = (...words: string[]) => `\`tempodag ${words.map(shellWord).join(' ')}\``;
+  const date = showDate(ledger, run.from);
+  if (flagged === 'upstream') {
+    return { cause: 'stale', message: `${opening}, which is flagged; repair that, and see ${command('stale')}.` };
+  }
+  if (flagged) {
+    const accept = command('mark', id, date, '--as', 'success');
+    const fix = flagged === 'paused' ? command('resume', id) : command('rerun', id, date, '--stale');
+    return {
+      cause: 'stale',
+      message: `${opening}, and stays so because ${FLAG_REASONS[flagged]}; repair it with ${fix}, or accept it with ${accept}.`,
+    };
+  }
+  if (repairable(ledger, run).length === 0) {
+    return {
+      cause: 'repair',
+      message: `${opening}, which is stale itself; it is repaired after that, if that changes.`,
+    };
+  }
+  const hold = holdOf(ledger, run);
+  const turn = run.run?.running
+    ? 'it is repaired once its tasks have stopped'
+    : `its repair starts in its turn under a maxActiveRuns of ${maxActiveRuns}`;
+  return {
+    cause: 'repair',
+    message: `${opening}; ${hold ? `its repair is held back, because ${describeHold(ledger, hold)}` : turn}.`,
+  };
+}
