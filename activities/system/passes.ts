@@ -6,12 +6,12 @@ import { toInput } from '../../src/protocol/release.js';
 import { runOptions } from '../../src/temporal/run-options.js';
 import { askedIn, planOfPass, type RunRecord } from '../../src/core/run/index.js';
 import {
-  type StartResult,
-  type PassRequest,
   type Batch,
   hasExpired,
   judgeStart,
+  type PassRequest,
   startOf,
+  type StartResult,
 } from '../../src/core/keeper/index.js';
 import { copyLedger } from './ledgers.js';
 import { idOfRun } from '../../src/protocol/run.js';
@@ -79,7 +79,7 @@ async function startPass(temporal: Client, batch: Batch, pass: PassRequest): Pro
   const latest = await describeRun(temporal, workflowId);
   const verdict = judgeStart(batch, pass, latest);
   if (typeof verdict === 'string') return verdict;
-  const before = { runId: workflowId, rerun: run.rerun - 1, bornAt: batch.bornAt };
+  const before = { runId: workflowId, rerun: run.rerun - 1, ...pass.paramsFrom, bornAt: batch.bornAt };
   const earlier = verdict.needsEarlier ? await readResults(temporal, before) : undefined;
   return hasExpired(pass, earlier) ? 'expired' : begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', earlier);
 }

@@ -32,9 +32,18 @@ export async function trigger(client: TempodagClient, flags: Waits & TriggerOpti
 }
 
 export async function backfill(client: TempodagClient, flags: Waits & BackfillOptions, dagId: string): Promise<void> {
-  const { from, to, reprocess, maxActive, reverse, params, dryRun } = flags;
+  const { from, to, reprocess, maxActive, intervalsPerRun, reverse, params, dryRun } = flags;
   const dag = await client.dag(dagId);
-  let result = await client.backfill(dagId, { from, to, reprocess, maxActive, reverse, params, dryRun });
+  let result = await client.backfill(dagId, {
+    from,
+    to,
+    reprocess,
+    maxActive,
+    intervalsPerRun,
+    reverse,
+    params,
+    dryRun,
+  });
   if (result.outOfBounds) note(result.outOfBounds);
   if (result.state === 'running') await warnIfNoWorker(client);
   if (result.state === 'running' && flags.wait) {
@@ -92,12 +101,16 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   if (flags.json) return printJson(result);
   const { first, total } = await headOf(result.runs);
   if (total === 0) return print(nothing);
-  const rows = first.map((run) => [showDate(run.logicalDate, dag), some(run.tasks, 12) || ONLY_MOVES]);
+  const rows = first.map((run) => [
+    showDate(run.logicalDate, dag),
+    run.intervals && `all ${run.intervals} of a wide run`,
+    some(run.tasks, 12) || ONLY_MOVES,
+  ]);
   const more = total > first.length ? `\nand ${total - first.length} more` : '';
   const title = `${count(total, 'run')} of ${dagId} ${dryRun ? 'would' : 'will'} run again:`;
   const others = dryRun ? await formatDownstream(result, await client.dags()) : '';
   const follow = result.id ? `\nIt is ${result.id}. Follow it with: tempodag backfills ${dagId}` : '';
-  print(`${title}\n${table(['DATE', 'TASKS'], rows)}${more}${others}${follow}`);
+  print(`${title}\n${table(['DATE', 'INTERVALS', 'TASKS'], rows)}${more}${others}${follow}`);
 }
 
 export async function mark(client: TempodagClient, flags: Globals & Picks & MarkOptions, dagId: string, date?: string) {

@@ -13,6 +13,7 @@ import { trigger } from './operate/trigger.js';
 import { emitAsset } from './read/assets.js';
 import { begunRun } from './read/status.js';
 import type { TempodagClient } from './types.js';
+import { dateInRunId } from '../protocol/names.js';
 
 /** `author` stands in for the `by` and `note` that a call leaves out. */
 export function changeMethods(ctx: ClientContext, author: Author) {
@@ -78,7 +79,7 @@ export function changeMethods(ctx: ClientContext, author: Author) {
         async perform(named) {
           const runId = await begunRun(ctx, dagId, date);
           await approve(ctx, runId, task, { ...options, ...named });
-          return runId.slice(dagId.length + 1);
+          return new Date(dateInRunId(runId)).toISOString();
         },
         details: (logicalDate) => ({ logicalDate }),
       }).then(() => {}),

@@ -231,6 +231,7 @@ export interface DagDetail extends DagSummary {
   outOfBounds?: string;
   catchup: boolean;
   maxActiveRuns: number;
+  intervalsPerRun: number;
   /** Present if the DAG takes params. */
   params?: { defaults?: Json };
   /** Parents first. */
@@ -333,8 +334,8 @@ export interface RerunReport extends Downstream {
   staleUpstream?: string;
   /** Says which of the dates lie outside `start` and `end`. A rerun reaches them all the same. */
   outOfBounds?: string;
-  /** Each run that is redone, with the tasks and items that are. */
-  runs: { runId: string; logicalDate: string; tasks: string[] }[];
+  /** Each run that is redone, with the tasks and items that are. A wide one says how many `intervals` it covers. */
+  runs: { runId: string; logicalDate: string; intervals?: number; tasks: string[] }[];
   /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
   passedOver?: { runId: string; logicalDate: string }[];
 }
@@ -367,6 +368,8 @@ export interface BackfillOptions extends DateRange, Author {
   reprocess?: 'none' | 'failed' | 'all';
   maxActive?: number;
   reverse?: boolean;
+  /** Lowers the DAG's own. */
+  intervalsPerRun?: number;
   /** For each of its runs. Without them, a date that has run keeps the params that it had. */
   params?: Json;
   dryRun?: boolean;
@@ -384,6 +387,8 @@ export interface BackfillReport extends Downstream {
   reverse: boolean;
   /** It is a rerun of several dates. */
   rerun?: true;
+  /** Present if it makes wide runs. Its counts are still of intervals. */
+  intervalsPerRun?: number;
   maxActive?: number;
   /** Only in the answer to the request: says what `start` and `end` left out of its range. */
   outOfBounds?: string;

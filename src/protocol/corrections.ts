@@ -16,7 +16,7 @@ export interface Span extends Interval {
 
 /** The dates of a DAG that have been read before, and are not final now. */
 export interface Unsettled {
-  /** Queued or running again. */
+  /** Queued or running again, or about to be, since what they read is. */
   busy: Span[];
   /** They ran again, with no success. */
   unmet: Span[];

@@ -34,6 +34,8 @@ export interface Plan {
   catchup: boolean;
   delay: number;
   maxActiveRuns: number;
+  /** The most neighbouring intervals that one run may take. Absent for 1. */
+  intervalsPerRun?: number;
   maxParallel?: number;
   timeout?: number;
   deadline?: number;

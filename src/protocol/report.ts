@@ -36,6 +36,8 @@ export interface RunSummary {
   /** The zone's offsets around the interval, as deployed, in a compact form that tempodag reads to show its dates. */
   offsets?: string;
   interval: IsoInterval;
+  /** Only for a wide run: how many of the schedule's intervals make up its own. */
+  intervals?: number;
   /** The deploy that its latest pass used. */
   version?: string;
   /** The build that it is pinned to. */

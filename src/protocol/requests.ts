@@ -27,6 +27,7 @@ export interface BackfillRequest {
   reprocess: Reprocess;
   reverse: boolean;
   maxActive?: number;
+  intervalsPerRun?: number;
   params?: Json;
 }
 

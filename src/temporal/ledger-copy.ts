@@ -3,7 +3,7 @@ import type { Client, WorkflowExecutionStatusName } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
 import { serverNow } from '../base/clock.js';
 import type { Deployment } from '../protocol/deployment.js';
-import { WORKFLOW_TYPES } from '../protocol/names.js';
+import { dateInRunId, WORKFLOW_TYPES } from '../protocol/names.js';
 import { fromInput } from '../protocol/release.js';
 import type { RunOutcome } from '../protocol/report.js';
 import { MEMO_KEY, type RunMemo, type RunStart } from '../protocol/run.js';
@@ -70,7 +70,7 @@ async function findUnknownRuns(temporal: Client, ledger: Ledger, since: number):
     const memo = memos?.[MEMO_KEY] as RunMemo;
     // SQLite matches a prefix in any case.
     if (!workflowId.startsWith(prefix) || memo.pass < (latest.get(workflowId)?.memo.pass ?? 0)) continue;
-    if (knowsPass(ledger, Date.parse(workflowId.slice(prefix.length)), memo.pass)) continue;
+    if (knowsPass(ledger, dateInRunId(workflowId), memo.pass)) continue;
     const outcome = status.name === 'RUNNING' ? undefined : (OUTCOMES[status.name] ?? 'cancelled');
     latest.set(workflowId, { workflowId, runId, memo, outcome });
   }

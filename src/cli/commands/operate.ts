@@ -41,6 +41,7 @@ export function addOperations(program: Command): void {
       choice('--reprocess <WHICH>', 'which existing runs to run again', ['none', 'failed', 'all']).default('none'),
     )
     .option('--max-active <N>', "the most runs at once, within the DAG's own limit", wholeNumber(1))
+    .option('--intervals-per-run <N>', "lowers the DAG's intervalsPerRun", wholeNumber(1))
     .option('--reverse', 'newest first')
     .option('--params <JSON>', "each run's params (default: those that its date had)", json)
     .option('--dry-run', 'only show what would run, and what would be repaired in other DAGs')

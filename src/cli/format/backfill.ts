@@ -31,13 +31,15 @@ export function formatBackfill(backfill: BackfillReport, zone: Zoned): string {
   const range = `from ${showDate(backfill.from, zone)} to ${showDate(backfill.to, zone)}`;
   const left =
     kept > 0 ? `\nLeft alone: ${count(kept, 'interval')} with a run already. To run those again, use --reprocess.` : '';
+  const wide = backfill.intervalsPerRun ? `, up to ${backfill.intervalsPerRun} in a run` : '';
   if (total === 0) return `${dagId} has nothing to run ${range}.${left}`;
   if (state === 'dry_run') {
     const more = total > PREVIEWED ? `\n  and ${total - PREVIEWED} more` : '';
     const list = indent(formatIntervals(intervals.slice(0, PREVIEWED), zone));
-    return `A backfill of ${dagId} would run ${count(total, 'interval')}:\n${list}${more}${left}`;
+    return `A backfill of ${dagId} would run ${count(total, 'interval')}${wide}:\n${list}${more}${left}`;
   }
-  if (state === 'running') return `Backfill ${id} of ${dagId} is running ${count(total, 'interval')}, ${range}.${left}`;
+  if (state === 'running')
+    return `Backfill ${id} of ${dagId} is running ${count(total, 'interval')}${wide}, ${range}.${left}`;
   const hint = backfill.failed > 0 ? `\nList the failures with \`tempodag runs ${dagId} --state failed\`.` : '';
   return `Backfill ${id} of ${dagId}: ${render(stateCell(state))} (${counts(backfill)}).${left}${hint}`;
 }

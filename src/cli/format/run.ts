@@ -30,6 +30,7 @@ export const runArguments = (run: RunSummary): string => `${run.dagId} ${quoted(
 function notesOn(run: RunSummary): string[] {
   return [
     run.backfillId && `backfill ${run.backfillId}`,
+    run.intervals && `${run.intervals} intervals`,
     run.rerun > 0 && `rerun ${run.rerun}`,
     run.marked && `marked by ${run.marked.by}`,
     run.stale && (run.flagged ? 'stale, flagged' : 'stale'),

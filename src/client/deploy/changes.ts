@@ -18,6 +18,7 @@ function settingsOf(plan: Plan): Record<string, string> {
     catchup: plan.catchup,
     delay: duration(plan.delay),
     maxActiveRuns: plan.maxActiveRuns,
+    intervalsPerRun: plan.intervalsPerRun ?? 1,
     maxParallel: plan.maxParallel,
     timeout: duration(plan.timeout),
     deadline: duration(plan.deadline),

@@ -22,6 +22,7 @@ import {
   type Ledger,
   refuse,
   runsIn,
+  shareOf,
   timeline,
 } from '../../core/keeper/index.js';
 import { leftOutOfBackfill } from '../read/out-of-bounds.js';
@@ -34,24 +35,32 @@ const POLICIES = ['none', 'failed', 'all'];
 
 export const newBackfillId = (prefix: 'bf' | 'rr'): string => `${prefix}-${randomBytes(4).toString('hex')}`;
 
-export function checkMaxActive(maxActive: number | undefined): void {
-  if (maxActive !== undefined && !(Number.isInteger(maxActive) && maxActive > 0)) {
-    refuse('--max-active must be a whole number from 1.');
-  }
+export function checkCount(flag: string, count: number | undefined): void {
+  if (count !== undefined && !(Number.isInteger(count) && count > 0)) refuse(`${flag} must be a whole number from 1.`);
 }
 
 export async function backfill(ctx: ClientContext, dagId: string, options: BackfillOptions): Promise<BackfillReport> {
-  const { from, to, reprocess = 'none', reverse = false, maxActive, params, dryRun } = options;
+  const { from, to, reprocess = 'none', reverse = false, maxActive, intervalsPerRun, params, dryRun } = options;
   if (from === undefined || to === undefined) refuse('A backfill needs both --from and --to.');
   if (!POLICIES.includes(reprocess)) refuse(`"${reprocess}" is not a reprocess policy. Use ${POLICIES.join(', ')}.`);
-  checkMaxActive(maxActive);
+  checkCount('--max-active', maxActive);
+  checkCount('--intervals-per-run', intervalsPerRun);
   refuseIfTooDeep(params);
   const dag = await openDag(ctx, dagId);
   const { ledger } = dag;
   if (params !== undefined) await checkParams(ctx, dag, params);
   const id = newBackfillId('bf');
   const dates = resolveRange(ledger, { from, to }, 'new');
-  const request: BackfillRequest = { type: 'backfill', backfillId: id, dates, reprocess, reverse, maxActive, params };
+  const request: BackfillRequest = {
+    type: 'backfill',
+    backfillId: id,
+    dates,
+    reprocess,
+    reverse,
+    maxActive,
+    intervalsPerRun,
+    params,
+  };
   const outOfBounds = leftOutOfBackfill(ledger, dates);
   if (outOfBounds && timeline(ledger, intersect(dates, bounds(ledger))).length === 0) {
     refuse(`No interval of "${dagId}" starts in that range. ${describeSpan(ledger, serverNow())}\n${outOfBounds}`);
@@ -103,7 +112,8 @@ export async function cancelBackfill(ctx: ClientContext, dagId: string, backfill
 
 function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
   const { id, reprocess, reverse, maxActive, total, kept, ended, cancelled, endedAt } = backfill;
-  const running = ledger.active.filter((active) => active.backfills.includes(id)).length;
+  const running = ledger.active.reduce((sum, active) => sum + shareOf(active, id), 0);
+  const intervalsPerRun = Math.min(backfill.intervalsPerRun ?? Infinity, ledger.dag.intervalsPerRun ?? 1);
   const verdict = ended.success === total ? 'success' : 'failed';
   return {
     id,
@@ -114,6 +124,7 @@ function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
     reprocess,
     reverse,
     ...(backfill.rerun && { rerun: true }),
+    ...(intervalsPerRun > 1 && { intervalsPerRun }),
     maxActive,
     total,
     queued: total - endedCount(backfill) - running,

@@ -10,17 +10,18 @@ import { checkOutputOption, outputOfMark } from './mark-output.js';
 import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
 import { checkTasks } from '../read/task-names.js';
 import type { DateInput, DateRange, MarkOptions } from '../types.js';
-import { splitName, previewMark } from '../../core/run/index.js';
+import { previewMark, splitName } from '../../core/run/index.js';
 import {
   countAll,
-  lastDateEntry,
-  onlyDate,
   dateEntriesOf,
-  markable,
-  refuse,
-  withinLimit,
   type Entry,
+  lastDateEntry,
+  markable,
+  oneDatePerRun,
+  onlyDate,
+  refuse,
   runsIn,
+  withinLimit,
 } from '../../core/keeper/index.js';
 
 type Scope = { entries: Entry[] } & Pick<MarkRequest, 'dates' | 'output' | 'fills'>;
@@ -47,7 +48,9 @@ async function scopeOfTasks(
   const entries = named.every(neverRan) ? named : named.filter((entry) => !neverRan(entry));
   // Reading an open run needs a worker, and stopping a whole task must not.
   const stops = options.as === 'failed' && options.tasks?.every((name) => splitName(name).key === undefined);
-  const dateEntries = [...dateEntriesOf(ledger, entries)].filter(({ run }) => !(stops && run?.running));
+  const dateEntries = [...dateEntriesOf(ledger, oneDatePerRun(ledger, entries))].filter(
+    ({ run }) => !(stops && run?.running),
+  );
   const previews = await mapCalls(dateEntries, async (dateEntry) => {
     const { record } = (await resultsOf(ctx, ledger, dateEntry)) ?? refuseWithoutResults(ledger, dateEntry, 'mark');
     return { slot: dateEntry, ...previewMark(plan, record, options.tasks ?? []) };

@@ -2,10 +2,18 @@
 import { TempodagError } from '../../base/errors.js';
 import {
   changedReads,
+  dateEntriesOf,
   type DateEntry,
+  describeSplit,
   type Entry,
+  isSameRun,
+  isSplit,
   type Ledger,
+  oneDatePerRun,
+  refuse,
+  type RunEntry,
   showDate,
+  spanOf,
   stalenessOf,
 } from '../../core/keeper/index.js';
 import { mustMove, namesIn, previewRerun } from '../../core/run/index.js';
@@ -23,6 +31,21 @@ export function isPassedOver(dateEntry: DateEntry, { tasks, failed }: Selection)
   return neverRan(dateEntry) ? settled || !failed : settled && tasks.length === 0;
 }
 
+/** Some of a run's tasks are rerun for all of its dates. What is left of a wide run that failed runs whole. */
+export function* runsToReopen(ledger: Ledger, entries: Entry[], { tasks }: Selection): Generator<RunEntry> {
+  const seen = new Set<number>();
+  for (const entry of entries) {
+    for (const first of dateEntriesOf(ledger, oneDatePerRun(ledger, [entry]))) {
+      const span = spanOf(ledger, first);
+      if (!isSplit(ledger, span)) {
+        if (!span.run?.wide || !seen.has(span.from)) yield span;
+        if (span.run?.wide) seen.add(span.from);
+      } else if (tasks.length > 0) refuse(describeSplit(ledger, first));
+      else if (!entry.run?.demand) yield { ...first, to: Math.min(entry.to, span.to) };
+    }
+  }
+}
+
 export const staleReadsOf = (ledger: Ledger, entry: Entry): string[] =>
   changedReads(stalenessOf(ledger, entry).map(({ cause }) => cause));
 
@@ -33,6 +56,7 @@ export async function pickStale(
   dateEntry: DateEntry,
   selection: Selection,
 ): Promise<Picked> {
+  if (!isSameRun(ledger, dateEntry) && !dateEntry.run?.running) return plan.tasks.map(({ id }) => id);
   const { record } = (await resultsOf(ctx, ledger, dateEntry)) ?? {};
   const tasks = record ? previewRerun(plan, record, { ...selection, stale: staleReadsOf(ledger, dateEntry) }) : [];
   return tasks.length > 0 ? tasks : 'whole';
@@ -53,6 +77,7 @@ export async function pick(
   search?: ItemSearch,
 ): Promise<Picked> {
   const { outcome, marked } = dateEntry.run ?? {};
+  if (dateEntry.run?.wide && !isSameRun(ledger, dateEntry)) return outcome === 'success' ? 'nothing' : 'whole';
   const results = await resultsOf(ctx, ledger, dateEntry);
   if (!results) {
     if (outcome === 'success' && selection.tasks.length === 0) return 'nothing';

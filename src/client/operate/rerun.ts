@@ -2,14 +2,17 @@ import { pagesOf } from '../../base/pages.js';
 import {
   ALL_DATES,
   countAll,
+  countDates,
   dateEntriesOf,
   type DateEntry,
   type Entry,
+  lastDateEntry,
   type Ledger,
-  onlyDate,
   type Redone,
   refuse,
+  type RunEntry,
   runsIn,
+  runsToMake,
   showDate,
   staleEntries,
   withinLimit,
@@ -25,15 +28,23 @@ import { openUnlessRetired } from '../read/open-dag.js';
 import { reachedByRerun } from '../read/out-of-bounds.js';
 import { checkTasks } from '../read/task-names.js';
 import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types.js';
-import { checkMaxActive, newBackfillId } from './backfills.js';
+import { checkCount, newBackfillId } from './backfills.js';
 import { runsNamed } from './kept-results.js';
-import { isPassedOver, type ItemSearch, pick, type Picked, pickStale, staleReadsOf } from './rerun-picks.js';
+import {
+  isPassedOver,
+  type ItemSearch,
+  pick,
+  type Picked,
+  pickStale,
+  runsToReopen,
+  staleReadsOf,
+} from './rerun-picks.js';
 import { sendRequest } from './send-request.js';
 
 type Dates = DateInput | DateRange | undefined;
 
 interface PickedRun {
-  dateEntry: DateEntry;
+  dateEntry: RunEntry;
   picked: Exclude<Picked, 'nothing'>;
 }
 
@@ -55,10 +66,10 @@ export async function rerun(
     options,
   );
   const runs: RerunReport['runs'] = [];
-  const groups = { partial: [] as number[], whole: [] as number[] };
+  const groups = { partial: [] as Entry[], whole: [] as Entry[] };
   for await (const run of picks()) {
     runs.push(describe(run));
-    groups[run.picked === 'whole' ? 'whole' : 'partial'].push(run.dateEntry.from);
+    groups[run.picked === 'whole' ? 'whole' : 'partial'].push(run.dateEntry);
   }
   const report = { dryRun, runs, ...notes, ...(passedOver && { passedOver: [...passedOver] }) };
   if (dryRun) {
@@ -68,7 +79,7 @@ export async function rerun(
   const backfillId = runs.length > 1 ? newBackfillId('rr') : undefined;
   const count = countAll(ledger, runsIn(ledger, range));
   for (const group of [groups.partial, groups.whole].filter(({ length }) => length > 0)) {
-    const chosen = group.length === count ? [range] : group.map(onlyDate);
+    const chosen = countAll(ledger, group) === count && isWholeSelection(selection) ? [range] : rangesOf(ledger, group);
     const own = group === groups.whole && !isWholeSelection(selection) ? WHOLE_RUN : selection;
     await sendRequest(ctx, ledger, { type: 'rerun', dates: chosen, selection: own, backfillId, maxActive });
   }
@@ -95,6 +106,18 @@ export async function streamRerunPreview(
   return { dryRun: true, runs: runs(), ...notes, passedOver, downstream: downstream(), flagged: flagged() };
 }
 
+/** Neighbours are one range, which keeps the request small. An instant may lie inside an interval, and is no part of it. */
+function rangesOf(ledger: Ledger, runs: RunEntry[]): { from: number; to: number }[] {
+  const ranges: { from: number; to: number; end: number }[] = [];
+  for (const run of runs) {
+    const last = ranges.at(-1);
+    const bounds = { to: lastDateEntry(ledger, run).from + 1, end: run.to };
+    if (last?.end === run.from && ledger.instants.length === 0) Object.assign(last, bounds);
+    else ranges.push({ from: run.from, ...bounds });
+  }
+  return ranges.map(({ from, to }) => ({ from, to }));
+}
+
 function selectionOf(
   dates: Dates,
   { tasks = [], failed = false, only = false, upstream = false, stale }: RerunOptions,
@@ -119,7 +142,7 @@ function describeInherited(ledger: Ledger, inherited: Entry[]): string | undefin
 /** A range may hold a million runs, so they are gone through only as they are asked for. */
 async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options: RerunOptions) {
   const selection = selectionOf(dates, options);
-  checkMaxActive(options.maxActive);
+  checkCount('--max-active', options.maxActive);
   const dag = await openUnlessRetired(ctx, dagId);
   const { ledger, plan } = dag;
   checkTasks(plan, selection.tasks);
@@ -133,7 +156,14 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
       : overRange && !isWhole && isPassedOver(entry, selection);
   const [judged, passed] = [entries.filter((entry) => !passesOver(entry)), entries.filter(passesOver)];
   const all = plan.tasks.map(({ id }) => id);
-  const named = (date: number) => ({ runId: runId(dagId, date), logicalDate: new Date(date).toISOString() });
+  function named(run: RunEntry) {
+    const intervals = countDates(ledger, run);
+    const own = {
+      runId: runId(dagId, run.from, intervals > 1 ? run.to : undefined),
+      logicalDate: new Date(run.from).toISOString(),
+    };
+    return intervals > 1 ? { ...own, intervals } : own;
+  }
   let redone: Redone[] | undefined = isWhole ? judged.map((entry) => ({ entry })) : undefined;
 
   async function* picks(): AsyncGenerator<PickedRun> {
@@ -141,7 +171,8 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
     const pickOne = (one: DateEntry) =>
       (selection.stale ? pickStale : pick)(ctx, dag, one, selection, overRange ? search : undefined);
     const seen: Redone[] = [];
-    for (const page of pagesOf(dateEntriesOf(ledger, judged), RUNS_IN_A_PAGE)) {
+    const runs = isWhole || selection.stale ? runsToMake(ledger, judged) : runsToReopen(ledger, judged, selection);
+    for (const page of pagesOf(runs, RUNS_IN_A_PAGE)) {
       const found = isWhole ? [] : await mapCalls(page, pickOne);
       for (const [position, dateEntry] of page.entries()) {
         const picked = found[position] ?? 'whole';
@@ -164,7 +195,7 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
   }
 
   function* passedOver() {
-    for (const { from } of dateEntriesOf(ledger, passed)) yield named(from);
+    for (const dateEntry of dateEntriesOf(ledger, passed)) yield named(dateEntry);
   }
 
   const outOfBounds = dates === undefined ? undefined : reachedByRerun(ledger, range);
@@ -176,7 +207,7 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
     picks,
     foresee,
     describe: ({ dateEntry, picked }: PickedRun) => ({
-      ...named(dateEntry.from),
+      ...named(dateEntry),
       tasks: picked === 'whole' ? all : picked,
     }),
     passedOver: passed.length > 0 && selection.tasks.length > 0 ? { [Symbol.iterator]: passedOver } : undefined,

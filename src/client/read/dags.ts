@@ -6,23 +6,24 @@ import type { ClientContext } from '../../temporal/context.js';
 import { listDags, type ListedDag, openDag } from './open-dag.js';
 import type { DagDetail, DagSummary } from '../types.js';
 import {
-  describeUndelivered,
-  failuresOfDag,
-  upcoming,
-  queuedEntries,
   ALL_DATES,
+  awaitedAssets,
   countAll,
-  eligibleAt,
-  intervalOf,
-  dateEntriesOf,
+  countTroubles,
+  currentWarnings,
   type DagHeader,
+  dateEntriesOf,
+  describeUndelivered,
+  eligibleAt,
+  failuresOfDag,
+  intervalOf,
   isRetired,
   type Ledger,
-  summaryOf,
+  oneDatePerRun,
+  queuedEntries,
   runsIn,
-  currentWarnings,
-  awaitedAssets,
-  countTroubles,
+  summaryOf,
+  upcoming,
 } from '../../core/keeper/index.js';
 import { leftOutOfGaps } from './out-of-bounds.js';
 import { findUnserved } from './unserved.js';
@@ -52,6 +53,7 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
     outOfBounds: leftOutOfGaps(opened.ledger),
     catchup: plan.catchup,
     maxActiveRuns: plan.maxActiveRuns,
+    intervalsPerRun: plan.intervalsPerRun ?? 1,
     params: plan.params,
     tasks: plan.tasks.map((task) => ({
       id: task.id,
@@ -114,7 +116,7 @@ function newest(ledger: Ledger, count: number, which: 'begun' | 'unbegun'): RunS
     ({ run }) => Boolean(run?.running ?? run?.outcome) === (which === 'begun'),
   );
   const runs: RunSummary[] = [];
-  for (const dateEntry of dateEntriesOf(ledger, entries, true))
+  for (const dateEntry of dateEntriesOf(ledger, oneDatePerRun(ledger, entries), true))
     if (runs.unshift(summaryOf(ledger, dateEntry)) === count) break;
   return runs;
 }

@@ -1,6 +1,6 @@
 // Lists of runs. The ledger says which exist; Temporal adds their times and versions, or past its retention the store.
 import { serverNow } from '../../base/clock.js';
-import { runId, WORKFLOW_TYPES } from '../../protocol/names.js';
+import { WORKFLOW_TYPES } from '../../protocol/names.js';
 import { type IsoInterval, RUN_STATES, type RunSummary } from '../../protocol/report.js';
 import { MEMO_KEY, type RunMemo } from '../../protocol/run.js';
 import { parseDate } from '../../timetable/date.js';
@@ -15,16 +15,21 @@ import { listDags, openDag } from './open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import type { DateRange, RunFilter } from '../types.js';
 import {
+  activeOn,
   ALL_DATES,
   dateEntriesOf,
   type DateEntry,
   type Entry,
   finished,
+  idOfSpan,
   intersect,
   intervalOf,
   type Ledger,
+  locate,
+  oneDatePerRun,
   refuse,
   runsIn,
+  spanOf,
   staleEntries,
   stateOf,
   summaryOf,
@@ -69,7 +74,8 @@ function choose(ledger: Ledger, { date, state, stale, limit, ...range }: RunFilt
   const entries = (date === undefined ? [ALL_DATES] : datesOf(ledger, date, 'existing'))
     .flatMap((dates) => (stale ? staleEntries : runsIn)(ledger, intersect(dates, within)))
     .filter(({ run }) => state === undefined || stateOf(run) === state);
-  return limit === undefined ? withinLimit(ledger, entries) : entries;
+  const runs = oneDatePerRun(ledger, entries);
+  return limit === undefined ? withinLimit(ledger, runs) : runs;
 }
 
 async function viewPage(ctx: ClientContext, page: OrderedDate[]): Promise<RunSummary[]> {
@@ -93,7 +99,7 @@ async function listTogether(ctx: ClientContext, byLedger: Map<Ledger, Entry[]>):
     .map(([ledger, entries]) => ({ ledger, begun: entries.filter(hasBegun) }))
     .filter(({ begun }) => begun.length < IDS_IN_A_QUERY);
   if (few.length < 2) return new Map();
-  const ids = few.flatMap(({ ledger, begun }) => begun.map(({ from }) => `'${runId(ledger.dag.id, from)}'`));
+  const ids = few.flatMap(({ ledger, begun }) => begun.map(({ from }) => `'${locate(ledger, from).runId}'`));
   const listed: Executions = new Map();
   for (const some of pagesOf(ids, IDS_IN_A_QUERY)) {
     for (const [id, execution] of await listExecutions(ctx, `IN (${some.join()})`)) listed.set(id, execution);
@@ -112,9 +118,9 @@ export async function viewRuns(
   dateEntries: DateEntry[],
   { listed, newest = true }: { listed?: Executions; newest?: boolean } = {},
 ): Promise<RunSummary[]> {
-  const idOf = (dateEntry: DateEntry) => runId(ledger.dag.id, dateEntry.from);
+  const idOf = (dateEntry: DateEntry) => idOfSpan(ledger, spanOf(ledger, dateEntry));
   const begun = dateEntries.filter(hasBegun);
-  const ids = begun.map(idOf);
+  const ids = begun.map(idOf).sort();
   const executions: Executions =
     listed ??
     (ids.length > 1
@@ -139,7 +145,7 @@ export async function viewRuns(
 
 function merge(ledger: Ledger, dateEntry: DateEntry, execution: Execution | undefined): RunSummary {
   const summary = summaryOf(ledger, dateEntry);
-  const pass = ledger.active.find((active) => active.slot.from === dateEntry.from)?.pass;
+  const pass = activeOn(ledger, dateEntry.from)?.pass;
   if (summary.state === 'queued' || (pass === undefined && dateEntry.run?.rerun === undefined)) return summary;
   if (!execution || execution.startedAt < (ledger.bornAt ?? 0) || execution.memo.pass < (pass ?? 0)) {
     return pass === undefined ? { ...summary, expired: true } : summary;

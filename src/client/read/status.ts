@@ -15,11 +15,12 @@ import { describeRun } from '../../temporal/run-reader.js';
 import { viewRun } from './runs.js';
 import type { DateInput, StatusOptions, WaitOptions } from '../types.js';
 import {
+  type DateEntry,
   failuresOfRun,
+  type Ledger,
+  locate,
   refuse,
   showDate,
-  type DateEntry,
-  type Ledger,
   stateOf,
   summaryOf,
 } from '../../core/keeper/index.js';
@@ -40,7 +41,10 @@ async function report(
   options: StatusOptions,
 ): Promise<RunReport> {
   const run = await reportPass(ctx, ledger, dateEntry, options);
-  const callbackFailures = [...failuresOfRun(ledger, dateEntry.from, serverNow()), ...(run.callbackFailures ?? [])];
+  const callbackFailures = [
+    ...failuresOfRun(ledger, Date.parse(run.logicalDate), serverNow()),
+    ...(run.callbackFailures ?? []),
+  ];
   return callbackFailures.length > 0 ? { ...run, callbackFailures } : run;
 }
 
@@ -74,7 +78,7 @@ async function reportPass(
 export async function begunRun(ctx: ClientContext, dagId: string, date: DateInput): Promise<string> {
   const { ledger } = await openDag(ctx, dagId);
   const dateEntry = resolveRun(ledger, date);
-  const id = runId(dagId, dateEntry.from);
+  const id = locate(ledger, dateEntry.from).runId;
   const execution = await describeRun(ctx.temporal, id);
   if (execution && execution.startedAt >= (ledger.bornAt ?? 0)) return id;
   const { rerun = -1 } = dateEntry.run ?? {};

@@ -4,8 +4,8 @@ import type { RunOutcome } from '../../protocol/report.js';
 import { changesResults, type LastReport, type RunOrder } from '../../protocol/run.js';
 import { credit } from './backfill.js';
 import { type Command, type PassRequest, pollDelay, type Turn } from './commands.js';
-import { activeOn, backfillsOf, isWhole, joined, withoutAutomatic } from './demand.js';
-import { intervalOf, onlyDate } from './entry.js';
+import { activeOn, backfillsOf, isWhole, joined, shareOf, withoutAutomatic } from './demand.js';
+import { intervalOf } from './entry.js';
 import { zoneOfRun } from './offsets.js';
 import { raiseAlert } from './outgoing.js';
 import { reasonOf } from './reason.js';
@@ -44,17 +44,28 @@ export function tendActive(ledger: Ledger, turn: Turn): void {
   inspect(ledger, turn);
 }
 
-function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: ActiveRun): PassRequest {
-  const { kind = 'manual', backfillId, demand = {} } = dateEntry.run ?? {};
+function passOf(ledger: Ledger, active: ActiveRun): PassRequest {
+  const { slot: dateEntry, pass, stop, orders: since, regrouped, paramsFrom } = active;
+  const { kind = 'manual', backfillId, demand = {}, wide } = dateEntry.run ?? {};
   const { id: dagId } = ledger.dag;
-  const keep = !isWhole(demand) && pass > 0;
+  const keep = !isWhole(demand) && pass > 0 && !regrouped;
   const orders = (demand.orders ?? []).flatMap((order): RunOrder[] =>
     order.type !== 'rerun' ? [order] : keep ? [{ ...withStale(order, dateEntry.run?.stale), rerun: pass }] : [],
   );
   const interval = intervalOf(ledger, dateEntry);
   const zone = zoneOfRun(ledger, dateEntry);
   const reason = reasonOf({ kind, demand }, pass);
-  const run = { dagId, logicalDate: dateEntry.from, interval, ...zone, kind, backfillId, rerun: pass, reason };
+  const run = {
+    dagId,
+    logicalDate: dateEntry.from,
+    interval,
+    ...zone,
+    kind,
+    backfillId,
+    rerun: pass,
+    reason,
+    ...(wide && { intervals: wide.size }),
+  };
   const { params, assetEvents } = demand;
   const lends =
     reason === 'repair' || reason === 'restate'
@@ -72,6 +83,8 @@ function passOf(ledger: Ledger, { slot: dateEntry, pass, stop, orders: since }: 
     params,
     assetEvents,
     ...(lends && { lends }),
+    ...(regrouped && { regrouped }),
+    ...(paramsFrom && { paramsFrom }),
   };
 }
 
@@ -158,6 +171,13 @@ function noteStartError(ledger: Ledger, active: ActiveRun, cause: string | undef
   return failingFor;
 }
 
+/** A pass that never began leaves its dates in the run that they had, unless it was to take them out of that. */
+function placeOfUnstarted({ slot, pass }: ActiveRun): Pick<DateStatus, 'wide' | 'lastPass'> {
+  return slot.run?.rerun === undefined
+    ? { wide: undefined, lastPass: pass > 0 ? pass - 1 : undefined }
+    : { wide: slot.run.wide };
+}
+
 function failUnstarted(ledger: Ledger, active: ActiveRun, refused: string, now: number): void {
   const { kind = 'manual', backfillId, rerun, reset, reads, guards, keyed, stale } = active.slot.run ?? {};
   const mark = active.stop?.mark;
@@ -170,6 +190,7 @@ function failUnstarted(ledger: Ledger, active: ActiveRun, refused: string, now: 
     outcome,
     marked: mark?.decision,
     refused,
+    ...placeOfUnstarted(active),
     reads,
     guards,
     keyed,
@@ -193,8 +214,15 @@ function leaveExpired(ledger: Ledger, active: ActiveRun, now: number): void {
   const message =
     `The results of "${ledger.dag.id}" at ${shown} have expired, so its tasks were not rerun or marked. ` +
     `To run all of it: tempodag rerun ${ledger.dag.id} "${shown}"`;
-  warn(ledger, { message, at: now, date });
-  const kept = { ...before, guards: [...new Set([...(before.guards ?? []), 'expired' as const])] };
+  const ofParams =
+    `"${ledger.dag.id}" at ${shown} was not run again, since the params that it had have expired with its results. ` +
+    'Give them with `tempodag backfill --params`.';
+  warn(ledger, { message: active.paramsFrom ? ofParams : message, at: now, date });
+  const kept = {
+    ...before,
+    ...placeOfUnstarted(active),
+    guards: [...new Set([...(before.guards ?? []), 'expired' as const])],
+  };
   leave(
     ledger,
     active,
@@ -230,7 +258,17 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
   const outcome = mark?.as ?? progress.outcome;
   const tasks = mark || Object.keys(progress.tasks).length === 0 ? undefined : progress.tasks;
   const rested = restedOn(ledger, active, progress);
-  const run: DateStatus = { kind, backfillId, rerun, outcome, tasks, marked: mark?.decision, reset, ...rested };
+  const run: DateStatus = {
+    kind,
+    backfillId,
+    rerun,
+    outcome,
+    tasks,
+    marked: mark?.decision,
+    reset,
+    wide: active.slot.run?.wide,
+    ...rested,
+  };
   if (progress.warned) run.warned = true;
   const unapplied = active.orders.filter(changesResults);
   leave(ledger, active, run, outcome, unapplied, now);
@@ -245,20 +283,17 @@ function leave(
   orders: RunOrder[],
   now: number,
 ) {
-  const { slot: dateEntry } = active;
-  const behind = runsIn(ledger, onlyDate(dateEntry.from)).find((entry) => entry.run?.running)?.run?.demand;
+  const parts = runsIn(ledger, active.slot).filter(
+    (part) => part.run?.running && !part.interval === !active.slot.interval,
+  );
   ledger.active = ledger.active.filter((other) => other !== active);
-  const asked = orders.length > 0 ? joined(behind, { orders }) : behind;
-  record(ledger, dateEntry, { ...run, demand: asked && !isRestated(run) ? withoutAutomatic(asked) : asked });
+  for (const part of parts) {
+    const asked = orders.length > 0 ? joined(part.run?.demand, { orders }) : part.run?.demand;
+    record(ledger, part, { ...run, demand: asked && !isRestated(run) ? withoutAutomatic(asked) : asked });
+  }
   // A rerun that it has not applied counts the pass that follows.
   const waiting = backfillsOf({ orders });
-  credit(
-    ledger,
-    active.backfills.filter((id) => !waiting.includes(id)),
-    outcome,
-    1,
-    now,
-  );
+  for (const id of active.backfills) if (!waiting.includes(id)) credit(ledger, [id], outcome, shareOf(active, id), now);
 }
 
 /** After a keeper was terminated, nothing that it had in flight will be answered. */

@@ -1,15 +1,19 @@
 // Which queued run starts next.
 import type { Turn } from './commands.js';
-import { activeOn, backfillsOf, isReopened, isReopenedAlone, isWhole, newActiveRun, queuedEntries } from './demand.js';
-import { dateEntriesOf, eligibleAt, firstDateEntry, onlyDate } from './entry.js';
+import { activeOn, backfillsOf, isReopened, isReopenedAlone, isWhole, queuedEntries, withdraw } from './demand.js';
+import { ALL_DATES, countDates, dateEntriesOf, eligibleAt, firstDateEntry } from './entry.js';
 import { pauseState, schedulePauseCheck } from './pause.js';
-import { record } from './record.js';
-import type { ActiveRun, DateEntry, Entry, Ledger } from './state.js';
-import { runsIn } from './timeline.js';
+import type { ActiveRun, Backfill, DateEntry, Entry, Ledger, RunEntry } from './state.js';
+import { finishedBefore, runsIn } from './timeline.js';
 import { isStalled } from './watches.js';
 import type { RerunOrder } from '../../protocol/run.js';
-import { carryCauses, noteRerun } from './corrections/progress.js';
-import { repairsDue } from './corrections/repair.js';
+import { neighboursToRepair, repairsDue } from './corrections/repair.js';
+import { activate } from './activate.js';
+import { credit } from './backfill.js';
+import { heldBy, isSplit, spanOf } from './locate.js';
+import { describeSplit } from './refusals.js';
+import { warn } from './warnings.js';
+import { firstRunOf, needsResults } from './widths.js';
 
 /** Ticks from Temporal's CLI arrive in any order, so their backfill gathers them this long before it starts. */
 const GATHER_MS = 1_000;
@@ -19,9 +23,14 @@ function fits(ledger: Ledger, runs: ActiveRun[], limit: number, date: number): b
   return runs.filter((active) => !(active.slot.from > date && isStalled(ledger, active))).length < limit;
 }
 
+interface Ready {
+  dateEntry: DateEntry;
+  repair?: RerunOrder;
+  backfill?: Backfill;
+}
+
 /** What is in line for the free capacity: a date that can start, or the reason why one cannot yet. */
-type Candidate =
-  { dateEntry: DateEntry; repair?: RerunOrder } | { notBefore: number } | { pause: 'paused' | 'unknown' };
+type Candidate = Ready | { notBefore: number } | { pause: 'paused' | 'unknown' };
 
 /** Triggers go first; then the schedule and reruns, oldest first; then repairs and restates, and each backfill in its turn. */
 function* candidates(ledger: Ledger, now: number): Generator<Candidate> {
@@ -58,7 +67,8 @@ function* candidates(ledger: Ledger, now: number): Generator<Candidate> {
     if (hasCapacity(entry)) yield unlessPaused({ dateEntry: firstDateEntry(ledger, entry), repair: order });
     if (pause !== 'running') break;
   }
-  for (const { id, reverse, maxActive = Infinity, createdAt, endedAt, lastTickAt } of ledger.backfills) {
+  for (const backfill of ledger.backfills) {
+    const { id, reverse, maxActive = Infinity, createdAt, endedAt, lastTickAt } = backfill;
     if (endedAt !== undefined) continue;
     if (lastTickAt !== undefined && createdAt + GATHER_MS > now) {
       yield { notBefore: createdAt + GATHER_MS };
@@ -72,7 +82,7 @@ function* candidates(ledger: Ledger, now: number): Generator<Candidate> {
       for (const dateEntry of dateEntriesOf(ledger, [entry], reverse)) {
         const notBefore = dateEntry.run?.demand?.backfills ? eligibleAt(ledger, dateEntry) : 0;
         if (notBefore > now) yield { notBefore };
-        else if (hasCapacity(dateEntry) && fits(ledger, own, maxActive, dateEntry.from)) yield { dateEntry };
+        else if (hasCapacity(dateEntry) && fits(ledger, own, maxActive, dateEntry.from)) yield { dateEntry, backfill };
         if (!reverse || notBefore <= now) break;
       }
     }
@@ -80,13 +90,9 @@ function* candidates(ledger: Ledger, now: number): Generator<Candidate> {
 }
 
 /** Gives the first candidate that can start, and arranges to look again at those before it. */
-function takeNext(ledger: Ledger, turn: Turn): DateEntry | undefined {
+function takeNext(ledger: Ledger, turn: Turn): Ready | undefined {
   for (const candidate of candidates(ledger, turn.now)) {
-    if ('dateEntry' in candidate) {
-      const { dateEntry, repair } = candidate;
-      if (!repair) return dateEntry;
-      return { ...dateEntry, run: { ...dateEntry.run!, demand: { orders: [{ ...repair, seq: ++ledger.seq }] } } };
-    }
+    if ('dateEntry' in candidate) return candidate;
     if ('notBefore' in candidate) turn.wakeBy(candidate.notBefore);
     else schedulePauseCheck(ledger, turn);
     // Capacity is kept while the Schedule is being asked, or backfills would always get there first.
@@ -95,27 +101,40 @@ function takeNext(ledger: Ledger, turn: Turn): DateEntry | undefined {
   return undefined;
 }
 
+/** The date that is next, with the neighbours that can share its run. */
+function datesToRun(ledger: Ledger, { dateEntry, repair, backfill }: Ready, now: number): RunEntry {
+  const { intervalsPerRun = 1, delay } = ledger.dag;
+  const demand = repair ? { orders: [{ ...repair, seq: ++ledger.seq }] } : dateEntry.run?.demand;
+  const asked = (entry: Entry): Entry => (repair ? { ...entry, run: { ...entry.run!, demand } } : entry);
+  if (needsResults(demand)) return spanOf(ledger, dateEntry);
+  const limits = ledger.backfills.filter(({ id }) => demand?.backfills?.includes(id));
+  const most = Math.min(intervalsPerRun, ...limits.map((one) => one.intervalsPerRun ?? Infinity));
+  if (most === 1 || dateEntry.interval) return asked(dateEntry);
+
+  const eligible = isWhole(demand ?? {}) ? finishedBefore(ledger, now - delay) : ALL_DATES.to;
+  const side = backfill?.reverse
+    ? { ...ALL_DATES, to: dateEntry.to }
+    : { from: dateEntry.from, to: Math.max(eligible, dateEntry.to) };
+  const entries = repair
+    ? neighboursToRepair(ledger, dateEntry, repair)
+    : runsIn(ledger, side).filter(({ interval }) => !interval);
+  return firstRunOf(ledger, entries.map(asked), most, backfill?.reverse);
+}
+
 export function admit(ledger: Ledger, turn: Turn): void {
-  for (;;) {
-    const dateEntry = takeNext(ledger, turn);
-    if (!dateEntry?.run) return;
-    const { run } = dateEntry;
-    const pass = (run.rerun ?? takeOverInstant(ledger, dateEntry) ?? -1) + 1;
-    record(ledger, dateEntry, { kind: run.kind, backfillId: run.backfillId, running: true });
-    const active = newActiveRun(dateEntry, pass, turn.now);
-    carryCauses(ledger, active);
-    for (const order of isWhole(run.demand ?? {}) ? [] : (run.demand?.orders ?? [])) {
-      if (order.type === 'rerun') noteRerun(active, order);
-    }
-    ledger.active.push(active);
+  for (let next; (next = takeNext(ledger, turn));) {
+    const dates = datesToRun(ledger, next, turn.now);
+    const isLost = needsResults(dates.run?.demand) && isSplit(ledger, dates);
+    if (!isLost) activate(ledger, { ...dates, run: dates.run! }, turn.now);
+    else dropOrders(ledger, next.dateEntry, turn.now);
   }
 }
 
-/** A run from before the DAG had a schedule covered no time. An interval with its date becomes its next pass. */
-function takeOverInstant(ledger: Ledger, dateEntry: DateEntry): number | undefined {
-  const instant = dateEntry.interval
-    ? undefined
-    : runsIn(ledger, onlyDate(dateEntry.from)).find(({ interval }) => interval);
-  if (instant) record(ledger, instant, undefined);
-  return instant?.run?.rerun;
+/** Some of a wide run's dates have run apart from it since its tasks were asked for, so its results are out of date. */
+function dropOrders(ledger: Ledger, dateEntry: DateEntry, now: number): void {
+  for (const entry of heldBy(ledger, spanOf(ledger, dateEntry)).filter(({ run }) => needsResults(run?.demand))) {
+    credit(ledger, backfillsOf(entry.run?.demand), 'cancelled', countDates(ledger, entry), now);
+    withdraw(ledger, entry, {});
+  }
+  warn(ledger, { message: describeSplit(ledger, dateEntry), at: now, date: dateEntry.from });
 }

@@ -9,6 +9,7 @@ import {
   isWhole,
   mayJoin,
   queuedEntries,
+  shareOf,
   singly,
   withdraw,
 } from './demand.js';
@@ -21,21 +22,33 @@ import { clearWarnings } from './warnings.js';
 import type { Json } from '../../base/json.js';
 import type { RunOrder } from '../../protocol/run.js';
 import { same } from './same.js';
+import { sizeOf } from './locate.js';
 
 const ENDED_KEPT = 50;
 
 export function startBackfill(ledger: Ledger, request: BackfillRequest, now: number): void {
-  const { backfillId: id, reprocess, reverse, maxActive, params } = request;
+  const { backfillId: id, reprocess, reverse, maxActive, intervalsPerRun, params } = request;
   const { dag } = ledger;
   if (!dag.schedule) refuse(`"${dag.id}" has no time schedule, so it has no intervals to backfill. Use \`trigger\`.`);
   if (reverse && dag.pastTasks.length > 0) {
     refuse(`"${dag.pastTasks[0]}" in "${dag.id}" has dependsOnPast, so its dates must run in order. Drop --reverse.`);
   }
   if (reverse && dag.previous) refuse(`"${dag.id}" uses previous(), so its dates must run in order. Drop --reverse.`);
+  if ((intervalsPerRun ?? 1) > (dag.intervalsPerRun ?? 1)) {
+    refuse(
+      `"${dag.id}" has an intervalsPerRun of ${dag.intervalsPerRun ?? 1}, which --intervals-per-run can only lower. Raise it in the DAG, if its tasks read \`interval\`.`,
+    );
+  }
   const entries = finishedOrRefuse(ledger, request.dates, now);
   if (entries.length === 0) refuse(`No interval of "${dag.id}" starts in that range. ${describeSpan(ledger, now)}`);
   refuseOtherParams(ledger, entries, request);
-  extendBackfill(ledger, addBackfill(ledger, { id, reprocess, reverse, maxActive }, now), entries, now, params);
+  extendBackfill(
+    ledger,
+    addBackfill(ledger, { id, reprocess, reverse, maxActive, intervalsPerRun }, now),
+    entries,
+    now,
+    params,
+  );
 }
 
 /** A date has one run, so two who ask for it must agree. With no params, a backfill takes those that a date has. */
@@ -86,7 +99,7 @@ export function describeSpan(ledger: Ledger, now: number): string {
 
 export function addBackfill(
   ledger: Ledger,
-  options: Pick<Backfill, 'id' | 'reprocess' | 'reverse' | 'maxActive'>,
+  options: Pick<Backfill, 'id' | 'reprocess' | 'reverse' | 'maxActive' | 'intervalsPerRun'>,
   now: number,
 ): Backfill {
   const ended = { success: 0, failed: 0, cancelled: 0 };
@@ -120,9 +133,8 @@ export function extendBackfill(ledger: Ledger, backfill: Backfill, entries: Entr
 }
 
 function holds(ledger: Ledger, { id }: Backfill, { from, run }: Entry): boolean {
-  const running = ledger.active.some(
-    ({ slot: dateEntry, backfills }) => dateEntry.from === from && backfills.includes(id),
-  );
+  const active = activeOn(ledger, from);
+  const running = active !== undefined && shareOf(active, id) === sizeOf(active.slot);
   return running || Boolean(run?.demand?.backfills?.includes(id));
 }
 
@@ -172,8 +184,8 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
     if (backfillsOf(demand).length > 0 && !others) {
       active.stop ??= { sent: false };
     } else {
+      credit(ledger, [id], 'cancelled', shareOf(active, id), now);
       active.backfills = without(active.backfills);
-      credit(ledger, [id], 'cancelled', 1, now);
     }
   }
 }

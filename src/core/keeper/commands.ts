@@ -11,7 +11,7 @@ import {
   type RunStart,
 } from '../../protocol/run.js';
 import type { CallbackRequest } from '../../protocol/work.js';
-import type { HistoryPosition } from './state.js';
+import type { HistoryPosition, PassName } from './state.js';
 import type { CorrectionsMessage } from '../../protocol/corrections.js';
 
 /** What a keeper does to the world. Each command may be carried out twice without harm. */
@@ -36,6 +36,9 @@ export interface PassRequest {
   keep: boolean;
   cancelled?: true;
   lends?: RunStart['lends'];
+  /** As in `ActiveRun`. */
+  regrouped?: true;
+  paramsFrom?: PassName;
   params?: Json;
   assetEvents?: AssetEvent[];
 }

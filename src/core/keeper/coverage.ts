@@ -8,6 +8,7 @@ import type { Entry, Ledger, TaskOutcome } from './state.js';
 import { bounds, dateEntryFrom, dateEntryHolding, latestFinished, overlapping, runsIn } from './timeline.js';
 import { awaitsRepair } from './corrections/causes.js';
 import { timeOf } from './corrections/spans.js';
+import { spanOf } from './locate.js';
 
 export interface Shortfall {
   /** The time that has no success yet, in order. Empty once the wait is over. */
@@ -57,8 +58,12 @@ function shortfallOfPast(ledger: Ledger, logicalDate: number, task: string): Sho
   return { missing: [], unknown: [] };
 }
 
-function shortfallOfPrevious(ledger: Ledger, { before, task, strict }: Awaits<'previous'>): Shortfall {
-  const earlier = runsIn(ledger, { ...ALL_DATES, to: before }).flatMap((entry) => singly(ledger, entry));
+function shortfallOfPrevious(ledger: Ledger, { logicalDate, before, task, strict }: Awaits<'previous'>): Shortfall {
+  // The output of a wide run that reaches past this date is no earlier one.
+  const [nearest] = runsIn(ledger, { ...ALL_DATES, to: before }).slice(-1);
+  const around = nearest && spanOf(ledger, lastDateEntry(ledger, nearest));
+  const to = around?.run?.wide && around.to > logicalDate ? around.from : before;
+  const earlier = runsIn(ledger, { ...ALL_DATES, to }).flatMap((entry) => singly(ledger, entry));
   for (const entry of earlier.sort((a, b) => b.from - a.from)) {
     const outcome = outcomeForWait(ledger, entry, task);
     const last = lastDateEntry(ledger, entry);

@@ -2,17 +2,39 @@
 import type { RunKind } from '../../protocol/report.js';
 import { isWholeRerun } from '../../protocol/run.js';
 import { record } from './record.js';
-import type { ActiveRun, DateEntry, DateStatus, Demand, Entry, Ledger } from './state.js';
+import type { ActiveRun, DateEntry, DateStatus, Demand, Entry, Ledger, RunEntry } from './state.js';
+import { countDates } from './entry.js';
+import { sizeOf } from './locate.js';
+
+const holds = ({ from, to, run }: RunEntry, date: number) =>
+  date === from || (run?.wide !== undefined && date > from && date < to);
 
 export function activeOn(ledger: Ledger, date: number): ActiveRun | undefined {
-  return ledger.active.find(({ slot: dateEntry }) => dateEntry.from === date);
+  return ledger.active.find(({ slot }) => holds(slot, date));
 }
 
 export function activeIn(ledger: Ledger, entry: Entry): ActiveRun[] {
-  return entry.run?.running
-    ? ledger.active.filter(({ slot: dateEntry }) => dateEntry.from >= entry.from && dateEntry.from < entry.to)
-    : [];
+  const isIn = ({ slot }: ActiveRun) =>
+    (slot.from >= entry.from && slot.from < entry.to) || (!entry.interval && holds(slot, entry.from));
+  return entry.run?.running ? ledger.active.filter(isIn) : [];
 }
+
+/** The dates of an active run that are in the entry, with the entry's status. */
+export function partOf({ slot }: ActiveRun, { from, to, run }: Entry): Entry {
+  return slot.run?.wide
+    ? { ...slot, from: Math.max(slot.from, from), to: Math.min(slot.to, to), run }
+    : { ...slot, run };
+}
+
+/** Has a backfill count the outcome of that many of the run's dates. */
+export function share(active: ActiveRun, id: string, count: number): void {
+  const counted = shareOf(active, id);
+  if (counted === 0) active.backfills.push(id);
+  if (active.slot.run?.wide) active.shares = { ...active.shares, [id]: Math.min(counted + count, sizeOf(active.slot)) };
+}
+
+export const shareOf = ({ backfills, shares, slot }: ActiveRun, id: string): number =>
+  backfills.includes(id) ? (shares?.[id] ?? sizeOf(slot)) : 0;
 
 /** The backfills, and the reruns of several dates, that count a queued run. */
 export const backfillsOf = ({ backfills = [], orders = [] }: Demand = {}): string[] => [
@@ -27,9 +49,7 @@ export function newActiveRun(dateEntry: DateEntry, pass: number, now: number): A
 
 /** Runs that are going come singly, since each has a state of its own. */
 export function singly(ledger: Ledger, entry: Entry): Entry[] {
-  return entry.run?.running
-    ? activeIn(ledger, entry).map(({ slot: dateEntry }) => ({ ...dateEntry, run: entry.run }))
-    : [entry];
+  return entry.run?.running ? activeIn(ledger, entry).map((active) => partOf(active, entry)) : [entry];
 }
 
 export const queuedEntries = (ledger: Ledger): Entry[] =>
@@ -40,8 +60,8 @@ export const isWhole = ({ scheduled, triggered, backfills }: Demand): boolean =>
   Boolean(scheduled ?? triggered ?? backfills?.length);
 
 /** Whether the pass keeps some earlier results, and so cannot stand for a whole run. */
-export function isPartial({ slot: { run }, pass, wholeRerun }: ActiveRun): boolean {
-  if (!run?.demand || isWhole(run.demand) || pass === 0 || wholeRerun) return false;
+export function isPartial({ slot: { run }, pass, wholeRerun, regrouped }: ActiveRun): boolean {
+  if (!run?.demand || isWhole(run.demand) || pass === 0 || wholeRerun || regrouped) return false;
   return !run.demand.orders?.some(isWholeRerun);
 }
 
@@ -60,9 +80,9 @@ export function enqueue(ledger: Ledger, entry: Entry, kind: RunKind, asker: Dema
   const queued = { ...run, demand: joined(run.demand, asker) };
   if (!run.running) return record(ledger, entry, queued);
   for (const active of activeIn(ledger, entry)) {
-    if (!mayJoin(active, run) && (active.stop ?? !asker.scheduled)) record(ledger, active.slot, queued);
+    if (!mayJoin(active, run) && (active.stop ?? !asker.scheduled)) record(ledger, partOf(active, entry), queued);
     else if (asker.triggered) active.shared = true;
-    else active.backfills.push(...(asker.backfills ?? []));
+    else for (const id of asker.backfills ?? []) share(active, id, countDates(ledger, partOf(active, entry)));
   }
 }
 

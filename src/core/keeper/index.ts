@@ -13,7 +13,7 @@ export { type DagAndPlan, foreseeRepairs, type Redone } from './corrections/fore
 export { changedReads } from './corrections/progress.js';
 export { explainStale } from './corrections/explain.js';
 export { lifeOf, needed, shortfall } from './coverage.js';
-export { backfillsOf, queuedEntries } from './demand.js';
+export { activeOn, backfillsOf, queuedEntries, shareOf } from './demand.js';
 export { createLedger, deploy, replaceLostLedger } from './deploy.js';
 export {
   ALL_DATES,
@@ -49,7 +49,7 @@ export { unsentReleases } from './outgoing.js';
 export { markable } from './operator.js';
 export { type Batch, batchOf, hasExpired, judgeStart, startOf } from './passes.js';
 export { type BackfillPatch, type Patch, type Patches, unfinishedWarning } from './patches.js';
-export { refuse, showDate, withinLimit } from './refusals.js';
+export { describeSplit, refuse, showDate, withinLimit } from './refusals.js';
 export { type FoundRun, knowsPass, restore } from './restore.js';
 export { refuseIfRetired } from './retirement.js';
 export { same } from './same.js';
@@ -81,3 +81,4 @@ export {
 export { isOpenTrigger, knownTrigger, repeatedTrigger } from './trigger-ids.js';
 export { currentWarnings } from './warnings.js';
 export type { LookedUp } from './watches.js';
+export { isSameRun, oneDatePerRun, runsToMake } from './widths.js';

@@ -1,6 +1,5 @@
 // Which run covers a date. Most dates have one of their own, and neighbours may share a wide one.
 import { runId } from '../../protocol/names.js';
-import type { Dates } from '../../protocol/requests.js';
 import { stepFrom, stepsBetween } from '../../timetable/steps.js';
 import { mod } from '../../timetable/units.js';
 import { countAll, firstDateEntry, ticksIn } from './entry.js';
@@ -51,8 +50,6 @@ export function heldBy(ledger: Ledger, span: RunEntry): Entry[] {
 /** Whether some dates have left the run. Its results are then older than theirs, and nothing may go on from them. */
 export const isSplit = (ledger: Ledger, span: RunEntry): boolean =>
   span.run?.wide !== undefined && countAll(ledger, heldBy(ledger, span)) < sizeOf(span);
-
-export const isWithin = (inner: Dates, outer: Dates): boolean => inner.from >= outer.from && inner.to <= outer.to;
 
 /** The status of dates that leave the run that they had. Its results are no longer theirs, but its count goes on. */
 export function apart({ wide, rerun, reset, lastPass, ...run }: DateStatus): DateStatus {

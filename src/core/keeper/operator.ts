@@ -4,18 +4,21 @@ import type { Json } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
 import type { MarkOrder } from '../../protocol/mark.js';
 import type { RunOutcome } from '../../protocol/report.js';
-import { isWholeRerun, type RunOrder } from '../../protocol/run.js';
+import { isWholeRerun, isWholeSelection, type RunOrder } from '../../protocol/run.js';
 import { countRerun, credit, describeSpan } from './backfill.js';
-import { activeIn, backfillsOf, enqueue, joined, mayJoin } from './demand.js';
-import { countDates, onlyDate } from './entry.js';
+import { activeIn, backfillsOf, enqueue, joined, mayJoin, partOf } from './demand.js';
+import { countAll, countDates, lastDateEntry, onlyDate } from './entry.js';
 import { record } from './record.js';
-import { finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
+import { describeSplit, finishedOrRefuse, refuse, showDate, withinLimit } from './refusals.js';
 import type { Dates, Mark, MarkRequest, RerunRequest, TriggerRequest } from '../../protocol/requests.js';
 import { same } from './same.js';
-import type { DateEntry, DateStatus, Entry, Ledger } from './state.js';
+import type { ActiveRun, DateEntry, DateStatus, Entry, Ledger } from './state.js';
 import { bounds, dateEntryOn, latestFinished, runsIn } from './timeline.js';
 import { causesOfActive, tidyCauses } from './corrections/causes.js';
 import { noteRerun, withStale } from './corrections/progress.js';
+import { cached } from '../../timetable/units.js';
+import { isSplit, sizeOf, spanOf } from './locate.js';
+import { oneDatePerRun, withWholeRuns } from './widths.js';
 
 /** A new entry for a run without a time schedule, at the first free millisecond from `time`. */
 export function freeInstant(ledger: Ledger, time: number): Entry {
@@ -73,37 +76,56 @@ function dateEntryToRun(ledger: Ledger, { date, moment }: TriggerRequest, now: n
 
 export function rerun(ledger: Ledger, { dates, selection, backfillId, maxActive }: RerunRequest, now: number): void {
   // A date that has yet to run has nothing to redo, and keeps its place in the queue.
-  const entries = runsAmong(ledger, dates).filter(({ run }) => run?.outcome ?? run?.running);
+  const isPartial = !isWholeSelection(selection) && !selection.stale;
+  const entries = runsAmong(ledger, dates, isPartial).filter(({ run }) => run?.outcome ?? run?.running);
   if (backfillId !== undefined) countRerun(ledger, { id: backfillId, maxActive }, entries, now);
   order(ledger, entries, { type: 'rerun', seq: ledger.seq + 1, rerun: 0, selection, backfillId });
 }
 
-const runsAmong = (ledger: Ledger, ranges: Dates[]): Entry[] =>
-  withinLimit(
+/** What is asked of tasks is asked of all the dates of their run. */
+function runsAmong(ledger: Ledger, ranges: Dates[], ofTasks: boolean): Entry[] {
+  const entries = withinLimit(
     ledger,
     ranges.flatMap((dates) => runsIn(ledger, dates)),
   );
+  if (!ofTasks) return entries;
+  const split = oneDatePerRun(ledger, entries).find(
+    (entry) => entry.run?.wide && isSplit(ledger, spanOf(ledger, entry)),
+  );
+  return split ? refuse(describeSplit(ledger, split)) : withWholeRuns(ledger, entries);
+}
+
+/** The open runs that have dates among the entries, each with those dates, and whether they are all that it has. */
+function openAmong(ledger: Ledger, entries: Entry[]) {
+  const parts = new Map<ActiveRun, Entry[]>();
+  for (const entry of entries) {
+    for (const active of activeIn(ledger, entry)) cached(parts, active, () => []).push(partOf(active, entry));
+  }
+  return [...parts].map(([active, own]) => ({ active, own, isAll: countAll(ledger, own) >= sizeOf(active.slot) }));
+}
 
 /** An order's `rerun` is filled in for each run, once it is known which pass takes it. */
 function order(ledger: Ledger, entries: Entry[], template: RunOrder): void {
   ledger.seq = template.seq;
-  for (const entry of entries) {
-    for (const active of activeIn(ledger, entry)) {
-      const joins = template.type === 'rerun' && !active.stop;
-      active.orders.push(
-        joins ? { ...withStale(template, causesOfActive(ledger, active)), rerun: ++active.rerun } : template,
-      );
-      active.backfills.push(...backfillsOf({ orders: [template] }));
-      if (joins) noteRerun(active, template);
-      if (joins) active.shared = true;
-      if (joins && isWholeRerun(template)) active.wholeRerun = true;
-      // The pass that is to follow would undo a mark that came after it was asked for.
-      if (template.type === 'mark' && !active.stop && entry.run?.demand) {
-        record(ledger, active.slot, { ...entry.run, demand: joined(entry.run.demand, { orders: [template] }) });
-      }
+  const queueBehind = (part: Entry) =>
+    record(ledger, part, { ...part.run!, demand: joined(part.run?.demand, { orders: [template] }) });
+  for (const { active, own, isAll } of openAmong(ledger, entries)) {
+    if (!isAll) {
+      own.forEach(queueBehind);
+      continue;
     }
-    if (!entry.run?.running) enqueue(ledger, entry, 'manual', { orders: [template] });
+    const joins = template.type === 'rerun' && !active.stop;
+    active.orders.push(
+      joins ? { ...withStale(template, causesOfActive(ledger, active)), rerun: ++active.rerun } : template,
+    );
+    active.backfills.push(...backfillsOf({ orders: [template] }));
+    if (joins) noteRerun(active, template);
+    if (joins) active.shared = true;
+    if (joins && isWholeRerun(template)) active.wholeRerun = true;
+    // The pass that is to follow would undo a mark that came after it was asked for.
+    if (template.type === 'mark' && !active.stop) own.filter(({ run }) => run?.demand).forEach(queueBehind);
   }
+  for (const entry of entries) if (!entry.run?.running) enqueue(ledger, entry, 'manual', { orders: [template] });
 }
 
 /** What a request to mark tasks asks of each run. */
@@ -117,8 +139,16 @@ export const markOrderOf = ({ tasks, mark: verdict, output, fills }: MarkRequest
 export function mark(ledger: Ledger, request: MarkRequest, now: number): void {
   const { dates: ranges, tasks, mark: verdict } = request;
   if (tasks.length > 0)
-    return order(ledger, runsAmong(ledger, ranges), { ...markOrderOf(request), seq: ledger.seq + 1 });
-  for (const entry of ranges.flatMap((dates) => markable(ledger, dates, now))) end(ledger, entry, verdict, now);
+    return order(ledger, runsAmong(ledger, ranges, true), { ...markOrderOf(request), seq: ledger.seq + 1 });
+  const entries = ranges.flatMap((dates) => markable(ledger, dates, now));
+  const { slot } = openAmong(ledger, entries).find(({ isAll }) => !isAll)?.active ?? {};
+  if (slot) {
+    const [from, to] = [slot, lastDateEntry(ledger, slot)].map((entry) => showDate(ledger, entry.from));
+    refuse(
+      `"${ledger.dag.id}" has one wide run going from ${from} to ${to}. Mark all of that, or wait for it or cancel it first.`,
+    );
+  }
+  for (const entry of entries) end(ledger, entry, verdict, now);
 }
 
 /** Every run in the range, and every finished interval that has none. */

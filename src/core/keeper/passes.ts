@@ -25,12 +25,13 @@ const keepsParams = (plan: Plan, { reason }: PassRequest['run']): boolean =>
 /** From the latest workflow under the run's id: the keeper's answer, or whether the pass needs that one's record. */
 export function judgeStart(
   { bornAt, plan }: Batch,
-  { run, keep }: PassRequest,
+  { run, keep, regrouped, paramsFrom }: PassRequest,
   latest: { open: boolean; startedAt: number; memo: RunMemo } | undefined,
 ): 'started' | 'busy' | { needsEarlier: boolean } {
   const ours = latest !== undefined && latest.startedAt >= bornAt;
   if (ours && latest.memo.pass >= run.rerun) return 'started';
   if (latest?.open) return 'busy';
+  if (regrouped ?? paramsFrom) return { needsEarlier: paramsFrom !== undefined };
   // Even a pass that starts from nothing has the run's events, its items' idempotency keys and its approvals' attempts.
   const inherits =
     run.kind === 'asset' ||
@@ -41,19 +42,19 @@ export function judgeStart(
 }
 
 /** The results that it was to go on from are gone. */
-export const hasExpired = ({ keep, orders }: PassRequest, earlier: object | undefined): boolean =>
-  keep && !earlier && !orders.some(isWholeRerun);
+export const hasExpired = ({ keep, orders, paramsFrom }: PassRequest, earlier: object | undefined): boolean =>
+  !earlier && (paramsFrom !== undefined || (keep && !orders.some(isWholeRerun)));
 
 type Inherited = Pick<RunStart, 'assetEvents' | 'positioned' | 'params' | 'outputs'>;
 
 export function startOf(
   { project, plan, tracked }: Batch,
-  { keep, ...pass }: PassRequest,
+  { keep, regrouped, paramsFrom, ...pass }: PassRequest,
   earlier?: Inherited,
 ): RunStart {
   const assetEvents = pass.assetEvents ?? earlier?.assetEvents;
-  const positioned = keep ? undefined : earlier?.positioned;
-  const params = pass.params ?? (keepsParams(plan, pass.run) ? earlier?.params : undefined);
+  const positioned = keep || regrouped ? undefined : earlier?.positioned;
+  const params = pass.params ?? ((paramsFrom ?? keepsParams(plan, pass.run)) ? earlier?.params : undefined);
   return {
     format: FORMAT,
     project,
@@ -63,6 +64,6 @@ export function startOf(
     params,
     assetEvents,
     positioned,
-    outputs: earlier?.outputs,
+    outputs: regrouped ? undefined : earlier?.outputs,
   };
 }

@@ -39,3 +39,12 @@ export function withinLimit(ledger: Ledger, entries: Entry[]): Entry[] {
   }
   return entries;
 }
+
+export function describeSplit(ledger: Ledger, entry: Entry): string {
+  const { id } = ledger.dag;
+  const date = showDate(ledger, entry.from);
+  return (
+    `"${id}" at ${date} is in a wide run, some of whose dates have run again since, so its tasks cannot be rerun or ` +
+    `marked. Run the dates that you need whole, as in: tempodag rerun ${id} "${date}"`
+  );
+}

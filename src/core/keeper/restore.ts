@@ -15,13 +15,14 @@ import { warn } from './warnings.js';
 import { assumedReads } from './corrections/progress.js';
 import { noteChanged } from './corrections/readers.js';
 import { allSubjects, spanOfEntry } from './corrections/spans.js';
+import { widthOf } from './widths.js';
 
 /** An open run passes over an order whose `seq` it has had, and the copy may not have the last that was given. */
 const SEQ_MARGIN = 1_000_000;
 
 /** The latest pass of a run, as Temporal has it. */
 export interface FoundRun {
-  run: Pick<RunIdentity, 'logicalDate' | 'interval' | 'kind' | 'backfillId'>;
+  run: Pick<RunIdentity, 'logicalDate' | 'interval' | 'intervals' | 'kind' | 'backfillId'>;
   pass: number;
   rerun: number;
   /** Absent while it is open. */
@@ -47,7 +48,7 @@ export function restore(ledger: Ledger, { savedAt, keptSince, found }: Evidence,
   forgetInFlight(ledger);
   // The keeper looks at these, and starts none again. One that Temporal no longer has counts as cancelled.
   for (const active of ledger.active) active.phase = 'open';
-  for (const run of found) adopt(ledger, run, now);
+  for (const run of found.toSorted((a, b) => a.pass - b.pass)) adopt(ledger, run, now);
   ledger.seq += SEQ_MARGIN;
   ledger.schedule.interrupted = true;
   ledger.schedule.interruptedAt = now;
@@ -67,8 +68,9 @@ export function restore(ledger: Ledger, { savedAt, keptSince, found }: Evidence,
   warn(ledger, { message, at: now });
 }
 
-function entryOf(ledger: Ledger, { logicalDate: date, interval, kind }: FoundRun['run']): DateEntry {
+function entryOf(ledger: Ledger, { logicalDate: date, interval, intervals, kind }: FoundRun['run']): DateEntry {
   const known = dateEntryOn(ledger, date);
+  if (known && intervals) return { ...known, to: interval.end };
   if (known && (known.run || kind !== 'asset')) return known;
   // It was made with no time schedule, or by one that was deployed after the copy.
   return kind !== 'asset' && interval.end > date ? { from: date, to: interval.end } : { ...onlyDate(date), interval };
@@ -77,6 +79,7 @@ function entryOf(ledger: Ledger, { logicalDate: date, interval, kind }: FoundRun
 function adopt(ledger: Ledger, { run, pass, rerun, outcome, events }: FoundRun, now: number): void {
   const { kind, backfillId, logicalDate } = run;
   const dateEntry = entryOf(ledger, run);
+  const wide = run.intervals ? widthOf(ledger, dateEntry) : undefined;
   const earlier = activeOn(ledger, logicalDate);
   const backfills = [...(earlier?.backfills ?? []), ...backfillsOf(dateEntry.run?.demand)];
   ledger.active = ledger.active.filter((active) => active !== earlier);
@@ -84,12 +87,12 @@ function adopt(ledger: Ledger, { run, pass, rerun, outcome, events }: FoundRun, 
   ledger.events = ledger.events.filter(({ asset, id }) => !taken.has(`${asset}\n${id}`));
   if (outcome) {
     // What it read and changed is not known, so the most is assumed.
-    record(ledger, dateEntry, { kind, backfillId, rerun, outcome, reads: assumedReads(ledger) });
+    record(ledger, dateEntry, { kind, backfillId, rerun, outcome, wide, reads: assumedReads(ledger) });
     if (rerun > 0) noteChanged(ledger, spanOfEntry(ledger, dateEntry, allSubjects(ledger)));
-    credit(ledger, backfills, outcome, 1, now);
+    credit(ledger, backfills, outcome, run.intervals ?? 1, now);
   } else {
-    record(ledger, dateEntry, { kind, backfillId, running: true });
-    const active = newActiveRun({ ...dateEntry, run: { kind, backfillId } }, pass, now);
+    record(ledger, dateEntry, { kind, backfillId, running: true, wide });
+    const active = newActiveRun({ ...dateEntry, run: { kind, backfillId, wide } }, pass, now);
     ledger.active.push({ ...active, phase: 'open', rerun, backfills });
   }
 }

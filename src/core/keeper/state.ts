@@ -196,6 +196,11 @@ export interface Demand {
   assetEvents?: AssetEvent[];
 }
 
+export interface PassName {
+  runId: string;
+  rerun: number;
+}
+
 export interface ActiveRun {
   /** Its dates, as they were while queued. */
   slot: RunEntry;
@@ -212,6 +217,10 @@ export interface ActiveRun {
   shares?: Record<string, number>;
   /** A trigger, a rerun or the schedule joined it after it was admitted, so it outlives a cancelled backfill. */
   shared?: true;
+  /** Its dates are not those of the run that they had, so it starts from nothing. */
+  regrouped?: true;
+  /** The pass whose params it must keep. */
+  paramsFrom?: PassName;
   /** A rerun of every task has joined it. */
   wholeRerun?: true;
   /** Kept until the run reports them applied. Those up to `sent` are on their way. */
@@ -266,6 +275,7 @@ export interface Backfill {
   /** It is a rerun of several dates, so each keeps the results that were not chosen. */
   rerun?: true;
   maxActive?: number;
+  intervalsPerRun?: number;
   total: number;
   kept: number;
   ended: Record<RunOutcome, number>;

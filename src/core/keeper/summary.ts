@@ -6,29 +6,33 @@ import { intervalOf } from './entry.js';
 import { zoneOfRun } from './offsets.js';
 import type { DateEntry, DateStatus, Ledger } from './state.js';
 import { describeStaleness } from './corrections/describe.js';
+import { heldBy, spanOf } from './locate.js';
 
 export function stateOf(run: DateStatus | undefined): RunState {
   if (run?.running) return 'running';
   return run?.outcome && !run.demand ? run.outcome : 'queued';
 }
 
-/** A date's run as far as the ledger knows it. One that is queued shows the `rerun` that it will have. */
-export function summaryOf(ledger: Ledger, dateEntry: DateEntry): RunSummary {
+/** A date's run, which may be a wide one, as far as the ledger knows it. One that is queued shows the `rerun` that it will have. */
+export function summaryOf(ledger: Ledger, date: DateEntry): RunSummary {
+  const wide = stateOf(date.run) === 'queued' ? undefined : date.run?.wide;
+  const dateEntry = wide ? spanOf(ledger, date) : date;
   const { id: dagId } = ledger.dag;
-  const { kind = 'scheduled', backfillId, marked, rerun } = dateEntry.run ?? {};
+  const { kind = 'scheduled', backfillId, marked, lastPass, rerun = lastPass } = dateEntry.run ?? {};
   const state = stateOf(dateEntry.run);
   return {
     dagId,
-    runId: runId(dagId, dateEntry.from),
+    runId: runId(dagId, dateEntry.from, wide && dateEntry.to),
     state,
     kind,
     ...(backfillId !== undefined && { backfillId }),
     logicalDate: new Date(dateEntry.from).toISOString(),
     ...zoneOfRun(ledger, dateEntry),
     interval: toIso(intervalOf(ledger, dateEntry)),
+    ...(wide && { intervals: wide.size }),
     rerun: activeIn(ledger, dateEntry)[0]?.rerun ?? (state === 'queued' ? (rerun ?? -1) + 1 : (rerun ?? 0)),
     ...(activeIn(ledger, dateEntry)[0]?.stop && { cancelling: true }),
-    ...describeStaleness(ledger, dateEntry),
+    ...describeStaleness(ledger, wide && !date.run?.running ? heldBy(ledger, dateEntry) : [dateEntry]),
     ...(marked && state !== 'queued' && { marked }),
   };
 }

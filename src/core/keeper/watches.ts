@@ -12,7 +12,8 @@ import type { ActiveRun, Entry, Ledger, TaskOutcome } from './state.js';
 import { dateEntryOn } from './timeline.js';
 import { addReader, nextStamp, stillSpreading } from './corrections/readers.js';
 import { overlaps } from './corrections/spans.js';
-import { locate } from './locate.js';
+import { heldBy, idOfSpan, locate, spanOf } from './locate.js';
+import { oneDatePerRun } from './widths.js';
 
 const LOOK_UPS_AT_ONCE = 50;
 
@@ -38,7 +39,7 @@ export function changeWatches(ledger: Ledger, { runId, changes }: WatchesMessage
 /** The run's own report may be older than a release, so the keeper must still hold each wait that it names. */
 export function isStalled(ledger: Ledger, { stalled, stalledOn = [], slot: dateEntry }: ActiveRun): boolean {
   if (!stalled) return false;
-  const id = runId(ledger.dag.id, dateEntry.from);
+  const id = idOfSpan(ledger, dateEntry);
   const own = ledger.watches.filter((held) => held.runId === id && held.awaits.kind !== 'cover');
   const tokens = new Set(own.map(({ token }) => token));
   return tokens.size > 0 && stalledOn.every((token) => tokens.has(token));
@@ -108,7 +109,8 @@ function lookUp(ledger: Ledger, turn: Turn, { awaits }: Watch, unknown: Entry[])
   if (unknown.length === 0 || awaits.task === undefined || ledger.busy.lookingUp) return;
   const dates: number[] = [];
   const newestFirst = awaits.kind !== 'cover';
-  for (const { from } of dateEntriesOf(ledger, unknown, newestFirst)) if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
+  for (const { from } of dateEntriesOf(ledger, oneDatePerRun(ledger, unknown), newestFirst))
+    if (dates.push(from) === LOOK_UPS_AT_ONCE) break;
   ledger.busy.lookingUp = true;
   turn.commands.push({ type: 'look_up', task: awaits.task, dates });
 }
@@ -125,6 +127,8 @@ export function lookedUp(ledger: Ledger, task: string, found: LookedUp[]): void 
     const dateEntry = dateEntryOn(ledger, date);
     if (!dateEntry?.run || dateEntry.run.running || Object.hasOwn(dateEntry.run.tasks ?? {}, task)) continue;
     const known = outcome ?? (dateEntry.run.outcome === 'success' ? 'success' : 'failed');
-    record(ledger, dateEntry, { ...dateEntry.run, tasks: { ...dateEntry.run.tasks, [task]: known } });
+    for (const entry of heldBy(ledger, spanOf(ledger, dateEntry))) {
+      record(ledger, entry, { ...entry.run!, tasks: { ...entry.run?.tasks, [task]: known } });
+    }
   }
 }

@@ -44,9 +44,12 @@ export function readingOf(pass: PassState<unknown>, tracked: string[]): Reading 
   }
   const hasRead = Object.keys(stamps).length > 0;
   const guards = (outcome ?? idle) ? guardsOf(pass).filter((guard) => hasRead || guard !== 'format_1') : [];
-  const keyed = hasRead ? plan.tasks.filter((_, position) => tasks[position]!.usedKey).map(({ id }) => id) : [];
+  const keyed =
+    hasRead || plan.intervalsPerRun
+      ? plan.tasks.filter((_, position) => tasks[position]!.usedKey).map(({ id }) => id)
+      : [];
   const behind = behindOf(pass, tracked);
-  if (!hasRead && guards.length === 0 && !behind) return undefined;
+  if (!hasRead && guards.length + keyed.length === 0 && !behind) return undefined;
   return {
     stamps,
     ...(guards.length > 0 && { guards }),

@@ -4,9 +4,9 @@ import { criticalPath } from './critical-path.js';
 import { iso, isoInterval } from './notices.js';
 import { outputOf, valueOf } from './outputs.js';
 import { idOf, instanceAt, keyAt, type LiveRun } from './live-run.js';
-import { attemptsOf, hasEnded, historyOf, timesOf, WHOLE, type Attempt, type Instance } from './state.js';
+import { type Attempt, attemptsOf, hasEnded, historyOf, type Instance, timesOf, WHOLE } from './state.js';
 import { findingsOfItems, warningsOf } from './findings.js';
-import type { Node, InstanceRef } from './node.js';
+import type { InstanceRef, Node } from './node.js';
 import type { Input } from '../../protocol/value.js';
 
 export interface ReportOptions {
@@ -181,6 +181,7 @@ export function reportOf(run: LiveRun, { detail = 'full', started }: ReportOptio
     timezone,
     offsets,
     interval: isoInterval(pass),
+    intervals: pass.run.intervals,
     version: pass.plan.version,
     build: pass.plan.build,
     rerun,

@@ -18,7 +18,7 @@ import { Policies, POLICY_OPTIONS } from './policies.js';
 import * as read from './readers.js';
 import { readTaskDefaults } from './task-defaults.js';
 import { readTask } from './tasks.js';
-import { readTiming, timingAsWritten } from './timing.js';
+import { readIntervalsPerRun, readTiming, timingAsWritten } from './timing.js';
 import { readRestate } from './reads.js';
 
 const CALLBACKS = ['onFailure', 'onSuccess', 'onWarning', 'onDeadline'] as const;
@@ -37,7 +37,7 @@ const OPTIONS = new Set([
     'catchup',
     'delay',
   ],
-  ...['maxActiveRuns', 'maxParallel', 'timeout', 'deadline', 'restate', 'defaults', ...CALLBACKS],
+  ...['maxActiveRuns', 'maxParallel', 'timeout', 'intervalsPerRun', 'deadline', 'restate', 'defaults', ...CALLBACKS],
 ]);
 
 /**
@@ -92,6 +92,7 @@ function draft(dag: Dag, file?: string, revision?: string) {
   const { schedule } = dag.options;
   const timeScheduled = schedule !== undefined && !(isSchedule(schedule) && schedule.kind === 'onAssets');
   const restate = readRestate(options, timeScheduled);
+  const intervalsPerRun = readIntervalsPerRun(options, schedule);
   const facts = {
     edges: new EdgeReader(specs),
     tasks: new Map(specs.map((task) => [task.id, task])),
@@ -119,6 +120,7 @@ function draft(dag: Dag, file?: string, revision?: string) {
     const body = {
       ...settings,
       restate,
+      intervalsPerRun,
       params,
       pools: policies.pools,
       policies: policies.list,

@@ -8,7 +8,7 @@ import { mod, SECOND } from '../../timetable/units.js';
 import { parseZone } from '../../timetable/zone-names.js';
 import { bound } from './bounds.js';
 import { Options } from './options.js';
-import { assetName, duration, oneOf, refuse, text, type Reader } from './readers.js';
+import { assetName, duration, integer, oneOf, type Reader, refuse, text } from './readers.js';
 
 type Timing = Pick<Plan, 'timezone' | 'schedule' | 'onAssets' | 'start' | 'end' | 'local'>;
 
@@ -112,4 +112,16 @@ function readAssets(given: Extract<Schedule, { kind: 'onAssets' }>, { report }: 
     report('onAssets() lists no asset.', "Write onAssets([asset('warehouse/orders')]).");
   const assets = new Options({ onAssets: given.assets }, report).list('onAssets', assetName).sort();
   return { assets, when: more.read('when', oneOf(['all', 'any'])) ?? 'all' };
+}
+
+export function readIntervalsPerRun(options: Options, given: unknown): number | undefined {
+  const most = options.read('intervalsPerRun', integer(1)) ?? 1;
+  if (most === 1) return undefined;
+  if (given === undefined || (isSchedule(given) && (given.kind === 'at' || given.kind === 'onAssets'))) {
+    options.report(
+      '`intervalsPerRun` needs intervals to join, and this DAG has none.',
+      'Remove it, or give the DAG a cron or every() schedule.',
+    );
+  }
+  return most;
 }

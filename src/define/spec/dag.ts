@@ -29,6 +29,11 @@ export interface DagOptions {
   delay?: DurationInput;
   /** Runs at once, however they were started. Default 16. */
   maxActiveRuns?: number;
+  /**
+   * Its tasks read `interval`, and can take this many neighbouring intervals at once. Catchup, backfills, repairs and
+   * reruns of a range then make wide runs. Default 1.
+   */
+  intervalsPerRun?: number;
   /** Tasks at once in one run. Default: no cap. */
   maxParallel?: number;
   /** Fails a run that takes longer. */

@@ -118,6 +118,7 @@ const planFields = object<Plan>({
   catchup: boolean,
   delay: duration,
   maxActiveRuns: wholeFrom(1),
+  intervalsPerRun: optional(wholeFrom(1)),
   maxParallel: optional(wholeFrom(1)),
   timeout: optional(duration),
   deadline: optional(duration),

@@ -42,6 +42,7 @@ export const REQUESTS: Variants<Request, 'type'> = {
     reprocess: oneOf('none', 'failed', 'all'),
     reverse: boolean,
     maxActive: optional(wholeFrom(1)),
+    intervalsPerRun: optional(wholeFrom(1)),
     params: optional(json),
   },
   cancel_backfill: { backfillId: text },

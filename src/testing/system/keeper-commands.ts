@@ -118,7 +118,7 @@ function startPass(server: Server, id: string, batch: Batch, pass: PassRequest):
   const described = latest && { open: latest.isOpen, startedAt: latest.passStartedAt, memo: latest.memo };
   const verdict = judgeStart(batch, pass, described);
   if (typeof verdict === 'string') return verdict;
-  const earlier = verdict.needsEarlier ? latest?.readRecord() : undefined;
+  const earlier = verdict.needsEarlier ? findRun(server, pass.paramsFrom?.runId ?? id)?.readRecord() : undefined;
   if (hasExpired(pass, earlier)) return 'expired';
   const asked = pass.keep ? undefined : askedIn(earlier);
   RunWorkflow.start(server, { ...startOf(batch, pass, earlier), asked }, pass.keep ? earlier : undefined);

@@ -48,8 +48,10 @@ function randomDag(random: Random, id: string, earlier: string[]) {
   const sum = task({ id: 'sum', after: [load, ...second, ...gate], inputs: cursor, run });
   const timing = random.pick(earlier.length === 0 ? TIMINGS.slice(0, 2) : TIMINGS);
   const bounds = { start: new Date(START), end: new Date(END - 1) };
+  const intervalsPerRun = timing.schedule.kind === 'at' || cursor.last ? 1 : random.pick([1, 1, 3, 5]);
   return dag({
     id,
+    intervalsPerRun,
     ...timing,
     ...bounds,
     catchup: true,

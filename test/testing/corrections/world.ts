@@ -1,5 +1,5 @@
 // A system that has loaded its past, and is then corrected. Half the seeds do that once, with nothing going wrong.
-import { ALL_DATES, dateEntriesOf, runsIn, summaryOf } from '../../../src/core/keeper/index.js';
+import { ALL_DATES, dateEntriesOf, locate, runsIn, stalenessOf, summaryOf } from '../../../src/core/keeper/index.js';
 import type { Plan } from '../../../src/protocol/plan.js';
 import type { SystemEvent } from '../../../src/testing/system/events.js';
 import { findKeeper } from '../../../src/testing/system/keeper.js';
@@ -29,6 +29,8 @@ export class CorrectedWorld {
   readonly asked = new Set<string>();
   readonly isTroubled: boolean;
   private isCounting = false;
+  private readonly going = new Map<string, string[]>();
+  private broken?: string;
 
   constructor(
     readonly seed: number,
@@ -42,27 +44,57 @@ export class CorrectedWorld {
     conditions.perform = (request, now) => {
       const done = perform(request, now);
       if (request.type !== 'attempt') return done;
-      const date = { dagId: request.run.dagId, ...request.run.interval };
-      const name = nameOf(date, request.taskId);
-      const { row, isSame } = this.warehouse.write(date, request.taskId, request.inputs.last?.json);
-      const unchanged = (saysUnchanged && isSame && request.instances[0].firstJob === undefined) || undefined;
-      const usedKey = (date.dagId === usesKey && request.taskId === 'sum') || undefined;
+      const { run, taskId, inputs, instances } = request;
+      const dates = this.datesIn(run.dagId, run.interval);
+      const writes = dates.map((date) => this.warehouse.write(date, taskId, inputs.last?.json));
+      const isSame = writes.every((write) => write.isSame);
+      const unchanged = (saysUnchanged && isSame && instances[0].firstJob === undefined) || undefined;
+      const usedKey = (run.dagId === usesKey && taskId === 'sum') || undefined;
       const [outcome] = done.settlement.result.outcomes;
+      const output = { json: writes.at(-1).row };
       if (outcome.state !== 'failed')
-        Object.assign(outcome, { state: 'success', output: { json: row }, findings: { unchanged, usedKey } });
-      if (this.isCounting) this.attempts.set(name, (this.attempts.get(name) ?? 0) + 1);
-      if (this.isCounting && !unchanged) this.changed.add(name);
+        Object.assign(outcome, { state: 'success', output, findings: { unchanged, usedKey } });
+      for (const name of this.isCounting ? dates.map((date) => nameOf(date, taskId)) : []) {
+        this.attempts.set(name, (this.attempts.get(name) ?? 0) + 1);
+        if (!unchanged) this.changed.add(name);
+      }
       return done;
     };
     conditions.calm = true;
     this.isTroubled = Math.floor(seed / 7) % 2 === 1;
     this.warehouse = new Warehouse(plans);
-    this.system = new System(END + 5 * HOUR + 1, conditions, (event) => this.log.push({ at: this.system.now, event }));
+    this.system = new System(END + 5 * HOUR + 1, conditions, (event) => this.watch(event));
   }
 
   runs(dagId: string) {
     const ledger = this.system.readLedger(dagId);
-    return [...dateEntriesOf(ledger, runsIn(ledger, ALL_DATES))].map((entry) => summaryOf(ledger, entry));
+    return [...dateEntriesOf(ledger, runsIn(ledger, ALL_DATES))].map((entry) => ({
+      ...summaryOf(ledger, entry),
+      date: this.warehouse.datesOf(dagId).find(({ start }) => start === entry.from),
+      // Of this date, and not of all its wide run.
+      stale: stalenessOf(ledger, entry).length > 0,
+    }));
+  }
+
+  private datesIn(dagId: string, { start, end }: { start: number; end: number }): Dated[] {
+    return this.warehouse
+      .datesOf(dagId)
+      .filter((date) => date.start === start || (date.start > start && date.end <= end));
+  }
+
+  /** Every date has one outcome, and no two runs that are going share one. */
+  private watch(event: SystemEvent): void {
+    this.log.push({ at: this.system.now, event });
+    if (event.type === 'observed' && event.observation.type === 'run_ended') this.going.delete(event.chain);
+    if (event.type === 'pass_closed') this.going.delete(event.chain);
+    if (event.type !== 'pass_started') return;
+    const { dagId, interval, intervals = 1 } = event.start.run;
+    const names = this.datesIn(dagId, interval).map((date) => nameOf(date));
+    const twice = [...this.going.values()].flat().find((name) => names.includes(name));
+    if (twice) this.broken ??= `${twice} is in two runs at once`;
+    if (names.length !== intervals || intervals > (event.start.plan.intervalsPerRun ?? 1))
+      this.broken ??= `${event.runId} spans ${names.length} dates`;
+    this.going.set(event.chain, names);
   }
 
   play(): void {
@@ -110,6 +142,12 @@ export class CorrectedWorld {
       { ...WHOLE, tasks: ['load'] },
       { ...WHOLE, tasks: ['load'], descendants: false },
     ]);
+    // Some tasks of a wide run are rerun for all of it.
+    const ledger = system.readLedger(dagId);
+    for (const { start } of selection.tasks.length > 0 ? dates : []) {
+      const { logicalDate, until = start } = locate(ledger, start);
+      for (const date of this.datesIn(dagId, { start: logicalDate, end: until })) this.asked.add(nameOf(date));
+    }
     if (random.chance(0.75))
       system.request(dagId, {
         type: 'rerun',
@@ -123,7 +161,7 @@ export class CorrectedWorld {
         backfillId: system.newId(),
         dates: range,
         reprocess: 'all',
-        reverse: false,
+        reverse: random.chance(0.3),
       });
   }
 
@@ -135,9 +173,7 @@ export class CorrectedWorld {
 
   private repair(): void {
     const { id } = this.random.pick(this.plans);
-    const dates = this.runs(id).flatMap(({ stale, logicalDate }) =>
-      stale ? { from: Date.parse(logicalDate), to: Date.parse(logicalDate) + 1 } : [],
-    );
+    const dates = this.runs(id).flatMap(({ stale, date }) => (stale ? { from: date.start, to: date.start + 1 } : []));
     this.system.request(id, { type: 'rerun', dates, selection: { ...WHOLE, stale: [] } });
   }
 
@@ -189,8 +225,16 @@ export class CorrectedWorld {
     const { warehouse } = this;
     const all = this.plans.flatMap(({ id }) => this.runs(id));
     const isAllGreen = all.every(({ state, flagged }) => state === 'success' && !flagged);
+    if (this.broken) return this.broken;
+    for (const { id } of this.plans) {
+      if (this.runs(id).length !== warehouse.datesOf(id).length) return `${id} has a gap`;
+      const open = this.system
+        .readLedger(id)
+        .backfills.find(({ total, ended }) => ended.success + ended.failed + ended.cancelled !== total);
+      if (open) return `${id} has miscounted the backfill ${open.id}`;
+    }
     for (const run of all) {
-      const date = { dagId: run.dagId, start: Date.parse(run.interval.start), end: Date.parse(run.interval.end) };
+      const { date } = run;
       const name = nameOf(date);
       if (run.state === 'queued') return `${name} is still queued`;
       if (run.stale && isAllGreen) return `${name} is stale, and nothing keeps it from being repaired`;
@@ -206,7 +250,10 @@ export class CorrectedWorld {
         const count = this.attempts.get(nameOf(date, task)) ?? 0;
         if (this.isTroubled || this.hasCursorAbove(run.dagId) || hasCursor) continue;
         if (count > 1) return `${name} ran ${task} ${count} times for one correction`;
-        const inputs = ['load', task].flatMap((one) => warehouse.inputsOf(date, one));
+        // A repair of a part of a wide run is whole.
+        const inputs = ['load', warehouse.planOf(run.dagId).intervalsPerRun ? 'sum' : task].flatMap((one) =>
+          warehouse.inputsOf(date, one),
+        );
         const isOwed = this.asked.has(name) || inputs.some(([other, one]) => this.changed.has(nameOf(other, one)));
         if (count > 0 && !isOwed) return `${name} ran ${task} again, though nothing that it read had changed`;
       }

@@ -82,6 +82,8 @@ function flagOf(ledger: Ledger, run: Partial<DateStatus>, cause: Cause): Flag | 
   if (cause.flag ?? cause.inherited) return cause.flag;
   if (onChangeOf(ledger, cause.read) !== 'rerun') return 'on_change';
   if (run.outcome === 'cancelled' || run.refused !== undefined) return 'cancelled';
+  // Its dates would be repaired under other keys.
+  if (run.wide && run.keyed) return 'key';
   const guard = run.marked ? 'marked' : run.guards?.[0];
   return guard ?? (ledger.schedule.pausedSince !== undefined || isRetired(ledger) ? 'paused' : undefined);
 }

@@ -41,11 +41,12 @@ function timesOf(ledger: Ledger, run: DateEntry, { read: key, inherited }: Cause
   return found.length > 0 ? found.map(clipped) : [window];
 }
 
-export function describeStaleness(ledger: Ledger, run: DateEntry): Pick<RunSummary, 'stale' | 'flagged'> {
-  const staleness = stalenessOf(ledger, run);
+/** `parts` are the dates of one run. */
+export function describeStaleness(ledger: Ledger, parts: Entry[]): Pick<RunSummary, 'stale' | 'flagged'> {
+  const staleness = parts.flatMap((run) => stalenessOf(ledger, run).map(({ cause }) => ({ run, cause })));
   if (staleness.length === 0) return {};
   const byDag = new Map<string, Interval[]>();
-  for (const { cause } of staleness) {
+  for (const { run, cause } of staleness) {
     const { dag = ledger.dag.id } = readOfKey(cause.read);
     byDag.set(dag, [...(byDag.get(dag) ?? []), ...timesOf(ledger, run, cause)]);
   }
@@ -53,6 +54,6 @@ export function describeStaleness(ledger: Ledger, run: DateEntry): Pick<RunSumma
     const spans = times.map((time) => ({ ...time, moments: time, of: [] }));
     return tidy(spans, SHOWN_FOR_A_DAG).map(({ start, end }) => ({ dagId, ...toIso({ start, end }) }));
   });
-  const flagged = flagOfEntry(ledger, run);
+  const flagged = parts.map((run) => flagOfEntry(ledger, run)).find(Boolean);
   return { stale, ...(flagged && { flagged }) };
 }

@@ -10,6 +10,8 @@ import { describeStaleness } from './describe.js';
 import { type Hold, holdsOn, repairable } from './repair.js';
 import { datesReading } from './spans.js';
 import { FLAG_REASONS } from '../../../protocol/flags.js';
+import { heldBy, spanOf } from '../locate.js';
+import { stalenessOf } from './causes.js';
 
 /** The first thing that keeps a repair of the entry's dates from starting. */
 export function holdOf(ledger: Ledger, entry: Entry): Hold | undefined {
@@ -26,7 +28,7 @@ export function describeHold(ledger: Ledger, { why, read, span }: Hold): string 
   const { dag = '' } = readOfKey(read);
   const from = `from ${formatDate(span.start, ledger.dag)} (${ledger.dag.timezone})`;
   return {
-    busy: `"${dag}" is queued or running again ${from}`,
+    busy: `"${dag}" is running again ${from}, or is about to`,
     unmet: `"${dag}" ran again ${from} with no success; rerun or mark it there`,
     stale: `"${dag}" is stale ${from}, and is repaired first`,
     restating: `"${dag}" has yet to be restated ${from}, ${formatDuration(span.lag ?? 0)} after each interval`,
@@ -34,8 +36,11 @@ export function describeHold(ledger: Ledger, { why, read, span }: Hold): string 
 }
 
 /** Undefined for a run that is fresh. */
-export function explainStale(ledger: Ledger, run: DateEntry): Explanation | undefined {
-  const { stale: [first, ...others] = [], flagged } = describeStaleness(ledger, run);
+export function explainStale(ledger: Ledger, asked: DateEntry): Explanation | undefined {
+  // Only some dates of a wide run may be.
+  const run =
+    [asked, ...heldBy(ledger, spanOf(ledger, asked))].find((part) => stalenessOf(ledger, part).length > 0) ?? asked;
+  const { stale: [first, ...others] = [], flagged } = describeStaleness(ledger, [run]);
   if (!first) return undefined;
   const { id, maxActiveRuns } = ledger.dag;
   const show = (iso: string) => formatDate(Date.parse(iso), ledger.dag);

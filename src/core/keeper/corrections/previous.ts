@@ -29,7 +29,7 @@ export function outputChanged(ledger: Ledger, changed: ActiveRun, task: string, 
     const [active] = activeIn(ledger, entry);
     const isLast =
       gaveOutput({ ...active?.slot.run, ...entry.run }, task) || gaveOutput({ tasks: active?.tasks }, task);
-    const readers = isLast && !active ? spanOf(ledger, entry) : entry;
+    const readers = isLast && !active ? { ...entry, to: Math.min(entry.to, spanOf(ledger, entry).to) } : entry;
     if (active) addOpenCause(active, cause, nextStamp(ledger, now));
     else if (entry.run?.reads?.includes(read)) {
       addCause(ledger, readers, cause);

@@ -72,6 +72,17 @@ export function* repairsDue(ledger: Ledger): Generator<Repair> {
   }
 }
 
+/** From that date on, those that are due for the same repair, up to the first that is not. */
+export function neighboursToRepair(ledger: Ledger, first: Entry, order: RerunOrder): Entry[] {
+  const due: Entry[] = [];
+  for (const entry of runsIn(ledger, { ...ALL_DATES, from: first.from }).filter(({ interval }) => !interval)) {
+    const repair = entry.run?.stale && !entry.run.demand ? repairOf(ledger, entry) : undefined;
+    if (repair?.entry.from !== (due.at(-1)?.to ?? first.from) || repair.order.lag !== order.lag) break;
+    due.push(repair.entry);
+  }
+  return due;
+}
+
 /** A run that waits for a person must not go on with old figures. One that is at work is repaired when it has ended. */
 export function repairIdleRuns(ledger: Ledger, turn: Turn): void {
   for (const active of ledger.active) {

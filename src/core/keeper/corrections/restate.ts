@@ -7,6 +7,8 @@ import { pauseState, schedulePauseCheck } from '../pause.js';
 import { record } from '../record.js';
 import type { Entry, Ledger } from '../state.js';
 import { bounds, dateEntryFrom, finished, finishedBefore } from '../timeline.js';
+import { OWN_TASKS } from '../../../protocol/reads.js';
+import { addCause } from './inherit.js';
 
 /** A new offset applies to the times that come after its deploy, so that it does not run years again. */
 export function keepRestates(ledger: Ledger, at: number): void {
@@ -27,7 +29,8 @@ function restate(ledger: Ledger, entry: Entry, order: RerunOrder & { seq: number
     if (active.since < dueAt && !active.stop)
       record(ledger, entry, { ...run, demand: joined(run.demand, { orders: [order] }) });
   } else if (run.rerun !== undefined && isRestated(run)) {
-    enqueue(ledger, entry, 'manual', { orders: [order] });
+    if (run.wide && run.keyed) addCause(ledger, entry, { read: OWN_TASKS, flag: 'key', spared: [] });
+    else enqueue(ledger, entry, 'manual', { orders: [order] });
   }
 }
 

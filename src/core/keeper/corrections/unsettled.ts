@@ -1,15 +1,15 @@
 // What a DAG's readers must know of its dates, to show themselves as stale and to time their repairs.
 import { cached } from '../../../timetable/units.js';
 import type { Span, Unsettled } from '../../../protocol/corrections.js';
-import { type Subject, subjectOf } from '../../../protocol/reads.js';
+import { readOfKey, type Subject, subjectOf } from '../../../protocol/reads.js';
 import { outcomeOf } from '../coverage.js';
 import { activeIn, singly } from '../demand.js';
 import { ALL_DATES, firstDateEntry } from '../entry.js';
 import type { Entry, Ledger } from '../state.js';
 import { bounds, dateEntryFrom, dateEntryHolding, runsIn } from '../timeline.js';
-import { concerns, type Staleness, stalenessOf } from './causes.js';
+import { concerns, onChangeOf, type Staleness, stalenessOf, upstreamOf } from './causes.js';
 import { MOST_SPANS, stillSpreading } from './readers.js';
-import { allSubjects, spanOfEntry, tidy } from './spans.js';
+import { allSubjects, datesReading, spanOfEntry, tidy } from './spans.js';
 
 /** Widening these could hold a repair for good, so the oldest are left out. That repair then waits as a run does. */
 const MOST_UNMET = 50;
@@ -52,6 +52,17 @@ export function unsettledOf(ledger: Ledger): Unsettled {
     const lacking = isRedone(ledger, entry) ? tasks.filter((task) => outcomeOf(ledger, entry, task) !== 'success') : [];
     const open = lacking.map(subjectOf);
     add((active ?? entry.run?.demand) ? busy : unmet, entry, open);
+    // A reader further down waits for all of a long rerun, and not only for the part that has ended.
+    for (const read of entry.run?.reads ?? []) {
+      const coming = onChangeOf(ledger, read) === 'rerun' ? (upstreamOf(ledger, read)?.unsettled?.busy ?? []) : [];
+      for (const part of coming.flatMap((span) => datesReading(ledger, entry, readOfKey(read), span) ?? [])) {
+        add(
+          busy,
+          part,
+          subjects.filter((subject) => concerns(ledger, { read }, subject)),
+        );
+      }
+    }
     // Its readers stay stale while it is being repaired.
     const mending = active?.slot.run?.stale?.map((cause): Staleness => ({
       cause: { ...cause, lag: active.passesOn?.lag },
