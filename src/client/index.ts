@@ -22,12 +22,15 @@ import { begunRun, status, task, wait } from './read/status.js';
 import type { TempodagClient } from './types.js';
 import { why } from './read/why.js';
 import type { ClientOptions } from '../protocol/client-options.js';
+import { unrun } from './read/unrun.js';
+import { markReport } from './operate/mark-report.js';
 
 export { type ErrorCode, TempodagError } from '../base/errors.js';
 export type { Json } from '../base/json.js';
 export type * from '../protocol/attention.js';
 export type * from '../protocol/report.js';
 export type { ClientOptions } from '../protocol/client-options.js';
+export type { ParamField } from '../protocol/param-field.js';
 export type { Fault } from '../protocol/fault.js';
 export type { Action, Author, HistoryEntry } from '../protocol/history.js';
 export type * from './correction-types.js';
@@ -75,11 +78,13 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
         }),
         fail,
       ),
+    previewMark: (dagId, dates, more) => markReport(ctx, dagId, dates, more).catch(fail),
     grid: (dagId, filter) => grid(ctx, { ...filter, dagId }).catch(fail),
     calendar: (dagId) => calendar(ctx, dagId).catch(fail),
     gaps: (dagId, range) => gaps(ctx, dagId, range).catch(fail),
+    unrun: (filter = {}) => unrun(ctx, filter).catch(fail),
     status: (dagId, date, more = {}) => status(ctx, dagId, date, more).catch(fail),
-    task: (dagId, date, name) => task(ctx, dagId, date, name).catch(fail),
+    task: (dagId, date, name, more) => task(ctx, dagId, date, name, more).catch(fail),
     why: (dagId, date, name) => why(ctx, dagId, date, name).catch(fail),
     async *logs(dagId, date, name, more = {}) {
       try {

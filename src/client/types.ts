@@ -14,6 +14,7 @@ import type {
 } from '../protocol/report.js';
 import type { Fault } from '../protocol/fault.js';
 import type { Downstream, FlaggedRun, RepairedRun } from './correction-types.js';
+import type { ParamField } from '../protocol/param-field.js';
 
 /** A logical date in the DAG's zone: `2024-10-01`, `2024-10-01 02:00`, full ISO 8601, or `latest`. */
 export type DateInput = string | Date;
@@ -61,15 +62,19 @@ export interface TempodagClient {
   stale(dagId?: string): Promise<RunSummary[]>;
   /** As `rerun` with `dryRun`, for more runs than memory should hold. */
   previewRerun(dagId: string, dates: DateInput | DateRange | undefined, options?: RerunOptions): Promise<RerunPreview>;
+  /** What `mark` would do. It refuses what `mark` would. */
+  previewMark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<MarkReport>;
   /** The runs' task states alone, for many runs at once. */
   grid(dagId: string, filter?: Omit<RunFilter, 'dagId'>): Promise<GridColumn[]>;
   /** For each day in the DAG's zone that has any, how many intervals are in each state. */
   calendar(dagId: string): Promise<CalendarDay[]>;
   /** Each finished interval from `start` to `end`, or within `range`, with no success. */
   gaps(dagId: string, range?: Partial<DateRange>): Promise<IsoInterval[]>;
+  /** The stretches of finished intervals that have no run, oldest first in each DAG. */
+  unrun(filter?: Pick<RunFilter, 'dagId' | 'date'>): Promise<UnrunDates[]>;
   status(dagId: string, date: DateInput, options?: StatusOptions): Promise<RunReport>;
   /** One task or item (`match[acme]`) in detail, with its history and output. */
-  task(dagId: string, date: DateInput, task: string): Promise<TaskReport>;
+  task(dagId: string, date: DateInput, task: string, options?: Pick<StatusOptions, 'rerun'>): Promise<TaskReport>;
   why(dagId: string, date: DateInput, task?: string): Promise<Explanation>;
   /** Yields the log's text in pieces. With `follow`, it goes on until the task has ended. */
   logs(dagId: string, date: DateInput, task: string, options?: LogOptions): AsyncIterable<string>;
@@ -232,8 +237,8 @@ export interface DagDetail extends DagSummary {
   catchup: boolean;
   maxActiveRuns: number;
   intervalsPerRun: number;
-  /** Present if the DAG takes params. */
-  params?: { defaults?: Json };
+  /** Present if the DAG takes params. It has `fields` if its schemas can be given as JSON Schema. */
+  params?: { defaults?: Json; fields?: ParamField[] };
   /** Parents first. */
   tasks: {
     id: string;
@@ -271,6 +276,16 @@ export interface HistoryFilter {
 
 export interface GridColumn extends RunSummary {
   tasks: Record<string, TaskReport['state']>;
+  /** The failed tasks that `allowFailure` keeps from failing the run. */
+  allowedFailures?: string[];
+}
+
+export interface UnrunDates {
+  dagId: string;
+  /** The first and last logical date. */
+  from: string;
+  to: string;
+  count: number;
 }
 
 export interface CalendarDay {
@@ -335,7 +350,9 @@ export interface RerunReport extends Downstream {
   /** Says which of the dates lie outside `start` and `end`. A rerun reaches them all the same. */
   outOfBounds?: string;
   /** Each run that is redone, with the tasks and items that are. A wide one says how many `intervals` it covers. */
-  runs: { runId: string; logicalDate: string; intervals?: number; tasks: string[] }[];
+  runs: { runId: string; logicalDate: string; intervals?: number; tasks: string[];
+/** In a dry run: those of `tasks` that a parent would still keep from running. */
+blocked?: { task: string; reason: string }[] }[];
   /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
   passedOver?: { runId: string; logicalDate: string }[];
 }
@@ -355,6 +372,16 @@ export interface MarkOptions extends Author {
   tasks?: string[];
   /** The output of the one task or item that is marked as a success. Over several runs, it replaces none. */
   output?: Json;
+}
+
+export interface MarkReport {
+  /** How many runs it marks, and how many of those it stops. */
+  count: number;
+  stops: number;
+  /** The tasks that a mark of tasks sets going, parents first. */
+  followers: string[];
+  /** The tasks that would read `undefined`, since a marked task has no output. */
+  withoutInput: string[];
 }
 
 export interface ApproveOptions extends Author {
@@ -401,6 +428,12 @@ export interface BackfillReport extends Downstream {
   cancelled: number;
   /** How many more lie in the range, and keep the run they have. */
   kept: number;
+  /** In a dry run: how many of those have failed or been cancelled. */
+  keptFailed?: number;
+  /** How many run at a time: `maxActive`, or the DAG's `maxActiveRuns` if that is less. */
+  atOnce: number;
+  /** Those of `queued` and `running` that something else has asked for too, and that a cancel would leave going. */
+  shared?: { queued: number; running: number };
   createdAt: string;
   endedAt?: string;
   /** In a dry run: what would run, in order, up to the first 10,000. */
@@ -426,6 +459,8 @@ export interface PoolClaim {
   task: string;
   priority: number;
   since: string;
+  /** On a run's last listed waiter: how many more it has. Each goes before any waiter that became ready later. */
+  more?: number;
 }
 
 export interface AssetReport {

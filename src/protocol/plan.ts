@@ -1,6 +1,7 @@
 import type { TickRule } from '../timetable/types.js';
 import type { PoolSize } from './pool.js';
 import type { Json } from '../base/json.js';
+import type { ParamField } from './param-field.js';
 
 /**
  * A compiled DAG. Plans are stored in Temporal, so a change needs a step in `migrate.ts`.
@@ -44,7 +45,7 @@ export interface Plan {
   /** Which callbacks the DAG defines. */
   callbacks: DagCallback[];
   /** Present if a task reads `params`. If it needs none, `defaults` are params that do the same as none. */
-  params?: { defaults?: Json };
+  params?: { defaults?: Json; fields?: ParamField[] };
   /** The pools that tasks name, with their sizes. */
   pools: ({ name: string } & PoolSize)[];
   /** Each distinct policy once, with every default filled in. */

@@ -230,4 +230,6 @@ export interface Explanation {
   task?: string;
   /** One sentence with the cause and the next step. */
   message: string;
+  /** What a `waitFor` or `dependsOnPast` lacks first. It has no date if no interval holds that time. */
+  awaited?: { dagId: string; logicalDate?: string };
 }

@@ -2,6 +2,7 @@ import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
 import type { TempodagClient } from '../client/types.js';
 import { Approve, Author, Backfill, Cancel, Emit, Mark, Nothing, Rerun, Trigger } from './input.js';
+import { Once } from './once.js';
 import type { AppOptions } from './options.js';
 import type { Routes } from './routes.js';
 import type { SharedReads } from './shared-reads.js';
@@ -11,6 +12,7 @@ import { userOf } from './user.js';
 type Names = Record<'dag' | 'date' | 'task' | 'id' | 'asset', string>;
 
 export function addActions(routes: Routes, { client, userHeader }: AppOptions, reads: SharedReads): void {
+  const once = new Once();
   /** Each takes `by` and `note` too, and `act` is given a client that records them. */
   const post = <Schema extends z.ZodObject>(
     path: string,
@@ -21,7 +23,10 @@ export function addActions(routes: Routes, { client, userHeader }: AppOptions, r
     routes.add({ method: 'post', path, summary, input: schema.extend(Author.shape) }, async (c, input) => {
       const { by, note, ...body } = input as z.output<typeof Author>;
       const authored = client.withAuthor({ by: userOf(c, userHeader, by), note });
-      const result = await act(authored, c.req.param() as Names, body as z.output<Schema>);
+      const perform = () => act(authored, c.req.param() as Names, body as z.output<Schema>);
+      if ('dryRun' in body && body.dryRun) return streamJson(c, (await perform()) ?? {});
+      const key = c.req.header('Idempotency-Key');
+      const result = await (key ? once.perform([key, c.req.path, body], perform) : perform());
       reads.forget();
       return streamJson(c, result ?? {});
     });
@@ -50,15 +55,23 @@ export function addActions(routes: Routes, { client, userHeader }: AppOptions, r
   );
   post(
     '/dags/:dag/mark',
-    'Mark runs or tasks as a success or a failure',
+    'Mark runs or tasks as a success or a failure, or preview that',
     Mark,
-    async (client, { dag }, { dates, rerun, ...options }) => {
+    async (client, { dag }, { dates, rerun, dryRun, ...options }) => {
       await refuseLaterPass(dag, dates, rerun);
-      return client.mark(dag, dates, options);
+      return client[dryRun ? 'previewMark' : 'mark'](dag, dates, options);
     },
   );
-  post('/dags/:dag/backfills', 'Start a backfill, or preview one', Backfill, (client, { dag }, options) =>
-    client.backfill(dag, options),
+  post(
+    '/dags/:dag/backfills',
+    'Start a backfill, or preview one',
+    Backfill,
+    async (client, { dag }, { total: seen, ...options }) => {
+      const total = seen === undefined ? 0 : (await client.backfill(dag, { ...options, dryRun: true })).total;
+      if (total <= (seen ?? 0)) return client.backfill(dag, options);
+      const fix = 'Nothing was started. Look at the preview again.';
+      throw new TempodagError('bad_input', `That would now run ${total} intervals, and not ${seen}. ${fix}`);
+    },
   );
   post('/dags/:dag/backfills/:id/cancel', 'Cancel a backfill', Nothing, (client, { dag, id }) =>
     client.cancelBackfill(dag, id),

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono, type Context, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
@@ -20,6 +21,9 @@ import type { Health } from './wire.js';
 
 /** Room for the largest params, however they are indented. */
 const BODY_BYTES = 4 * LIMITS.paramsBytes;
+
+/** Shorter than a page waits, so that a frozen Temporal is not taken for a frozen UI server. */
+const HEALTH_MS = 8000;
 
 export function createApp(options: AppOptions): Hono {
   const app = new Hono().onError(answerFailure);
@@ -45,8 +49,12 @@ function api(options: AppOptions): Routes {
     bodyLimit({ maxSize: BODY_BYTES, onError: tooLarge }),
   );
   routes.add({ method: 'get', path: '/health', summary: 'Whether Temporal answers', open: true }, async (c) => {
-    const { workers } = await reads.share('health', () => client.health());
-    return c.json({ status: 'ok', workers } satisfies Health);
+    const health = await Promise.race([
+      reads.share('health', () => client.health()),
+      sleep(HEALTH_MS, undefined, { ref: false }),
+    ]);
+    if (!health) return problem(c, 'unreachable', `Temporal at ${client.address} has not answered in time.`);
+    return c.json({ status: 'ok', workers: health.workers } satisfies Health);
   });
   if (userHeader) routes.guard(signedInOnly(userHeader));
   if (token) addTokenGate(routes, token);

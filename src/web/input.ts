@@ -27,7 +27,12 @@ export const HistoryQuery = z.strictObject({
   since: text.optional(),
   limit: count(1).optional(),
 });
-export const AttentionQuery = z.strictObject({ dagId: text.optional(), owner: text.optional() });
+export const AttentionQuery = z.strictObject({
+  dagId: text.optional(),
+  owner: text.optional(),
+  causes: z.stringbool().optional(),
+});
+export const UnrunQuery = z.strictObject({ dagId: text.optional(), date: text.optional() });
 export const StatsQuery = z.strictObject({ from: text.optional(), to: text.optional(), limit: count(1).optional() });
 export const BackfillsQuery = z.strictObject({ dagId: text.optional() });
 
@@ -36,7 +41,9 @@ export const StatusQuery = z.strictObject({
   detail: z.enum(['brief', 'history', 'full']).optional(),
 });
 
-export const ItemsQuery = z.strictObject({
+export const PassQuery = z.strictObject({ rerun: count(0).optional() });
+
+export const ItemsQuery = PassQuery.extend({
   state: z.string().trim().toLowerCase().pipe(z.enum(BY_URGENCY)).optional(),
   search: z.string().trim().toLowerCase().default(''),
   offset: count(0).default(0),
@@ -78,6 +85,7 @@ export const Mark = z.strictObject({
   as: z.enum(['success', 'failed']),
   output: z.json().optional(),
   tasks: tasks.optional(),
+  dryRun: z.boolean().optional(),
 });
 
 export const Backfill = z.strictObject({
@@ -86,6 +94,8 @@ export const Backfill = z.strictObject({
   reprocess: z.enum(['none', 'failed', 'all']).optional(),
   maxActive: z.int().min(1).optional(),
   reverse: z.boolean().optional(),
+  /** How many runs the caller saw in the preview. */
+  total: z.int().min(0).optional(),
   dryRun: z.boolean().optional(),
 });
 

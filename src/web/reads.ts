@@ -11,6 +11,8 @@ import {
   StatusQuery,
   AttentionQuery,
   StatsQuery,
+  PassQuery,
+  UnrunQuery,
 } from './input.js';
 import type { AppOptions } from './options.js';
 import type { Routes } from './routes.js';
@@ -69,6 +71,7 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
     (c, filter) => streamJson(c, client.streamRuns(filter)),
     compress(),
   );
+  get('/unrun', 'The finished intervals that have no run', { query: UnrunQuery }, (_, filter) => client.unrun(filter));
   get('/history', 'Who changed what', { query: HistoryQuery }, (_, filter) => client.history(filter));
   get('/deploys', 'Deploys, oldest first', { listing }, () => client.deploys());
   get('/backfills', 'Backfills', { query: BackfillsQuery, listing }, (_, { dagId }) => client.backfills(dagId));
@@ -87,13 +90,13 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
   get(RUN, 'One run', { query: StatusQuery }, ({ dag, date }, query) => client.status(dag, date, query));
   get(`${RUN}/why`, 'What a run waits on', {}, ({ dag, date }) => client.why(dag, date));
 
-  const readTask = ({ dag, date, task }: Names) =>
-    reads.share(JSON.stringify([dag, date, task]), () => client.task(dag, date, task));
+  const readTask = ({ dag, date, task }: Names, { rerun }: z.output<typeof PassQuery>) =>
+    reads.share(JSON.stringify([dag, date, task, rerun]), () => client.task(dag, date, task, { rerun }));
   get(TASK, 'One task, with a page of its items', { query: ItemsQuery }, async (names, query) =>
-    pageOfTask(await readTask(names), query),
+    pageOfTask(await readTask(names, query), query),
   );
-  get(`${TASK}/output`, "A task's output", {}, async (names) => {
-    const { output = null, outputBytes } = await readTask(names);
+  get(`${TASK}/output`, "A task's output", { query: PassQuery }, async (names, query) => {
+    const { output = null, outputBytes } = await readTask(names, query);
     if (outputBytes === undefined) return output;
     throw new TempodagError(
       'not_found',

@@ -11,6 +11,8 @@ const FULL = `\n[The log has reached ${START_BYTES / MB} MB. Its last ${END_BYTE
 const LEFT_OUT = '[Lines are left out here.]\n';
 const LOST = '\n[Lines were lost here, because the store could not be written.]\n';
 
+const RESTARTED = '\n[The attempt starts again here, because its worker stopped or was lost.]\n';
+
 /** The first place, from `at` on, where a character of UTF-8 begins. */
 function boundary(data: Buffer, at: number): number {
   while (at < data.length && data[at]! >> 6 === 0b10) at++;
@@ -29,6 +31,9 @@ export class AttemptLog {
   /** Our own lines at the end, which go in even past the limit. */
   private notes = '';
   private midLine = false;
+
+  /** `restarted`: the store may have what an earlier try of this attempt printed. */
+  constructor(private restarted = false) {}
 
   write(text: string): void {
     this.midLine = !text.endsWith('\n');
@@ -58,6 +63,16 @@ export class AttemptLog {
 
   /** The text to add to a stored log of `size` bytes, and what to call once the store has it. */
   next(size: number, hasEnded: boolean): { text: string; saved(): void } {
+    const divider = this.restarted && size > 0 && size + RESTARTED.length <= START_BYTES ? RESTARTED : '';
+    const own = this.ownText(size + divider.length, hasEnded);
+    const saved = () => {
+      this.restarted = false;
+      own.saved();
+    };
+    return { text: divider + own.text, saved };
+  }
+
+  private ownText(size: number, hasEnded: boolean): { text: string; saved(): void } {
     const { start } = this;
     const data = Buffer.from(start);
     const cut = boundary(data, Math.max(0, START_BYTES - size));

@@ -32,6 +32,7 @@ export class AttemptProgress {
         return { dagId, logicalDate, taskId, item: item?.key, rerun, attempt };
       },
       ({ message }) => notify(`Cannot write the log of ${dagId} ${taskId}: ${message}`),
+      (position) => instances[position]!.restarted === true,
     );
   }
 

@@ -25,6 +25,7 @@ export class LogWriter {
     private readonly store: Store,
     private readonly refOf: (position: number) => LogRef,
     private readonly onError: (error: Error) => void,
+    private readonly isRestarted: (position: number) => boolean = () => false,
   ) {}
 
   write(position: number, text: string): void {
@@ -94,7 +95,7 @@ export class LogWriter {
   }
 
   private touch(position: number): AttemptLog {
-    if (!this.logs.has(position)) this.logs.set(position, new AttemptLog());
+    if (!this.logs.has(position)) this.logs.set(position, new AttemptLog(this.isRestarted(position)));
     this.unsaved.add(position);
     this.flushSoon();
     return this.logs.get(position)!;

@@ -28,6 +28,7 @@ import {
 import { leftOutOfBackfill } from '../read/out-of-bounds.js';
 import { foreseeDownstream } from '../read/downstream.js';
 import { checkParams, refuseIfTooDeep } from './trigger.js';
+import { countKeptFailed, countShared } from '../read/backfill-counts.js';
 
 const PREVIEWED = 10_000;
 const POLL_MS = 250;
@@ -78,14 +79,16 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
   }
   const redone = chosen.flatMap((entry) => (entry.run?.outcome ? { entry } : []));
   const foreseen = await foreseeDownstream(ctx, ledger, redone);
-  const others = { downstream: [...foreseen.downstream()], flagged: [...foreseen.flagged()] };
+  const others = { keptFailed: countKeptFailed(ledger, dates), downstream: [...foreseen.downstream()], flagged: [...foreseen.flagged()] };
   return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals, outOfBounds, ...others };
 }
 
 export async function backfills(ctx: ClientContext, dagId?: string): Promise<BackfillReport[]> {
   const dags = dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)];
   return dags
-    .flatMap(({ ledger }) => ledger.backfills.map((one) => reportOf(ledger, one)))
+    .flatMap(({ ledger }) =>
+      ledger.backfills.map((one) => ({ ...reportOf(ledger, one), shared: countShared(ledger, one) })),
+    )
     .sort((a, b) => Date.parse(a.createdAt) - Date.parse(b.createdAt));
 }
 
@@ -114,7 +117,7 @@ function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
   const { id, reprocess, reverse, maxActive, total, kept, ended, cancelled, endedAt } = backfill;
   const running = ledger.active.reduce((sum, active) => sum + shareOf(active, id), 0);
   const intervalsPerRun = Math.min(backfill.intervalsPerRun ?? Infinity, ledger.dag.intervalsPerRun ?? 1);
-  const verdict = ended.success === total ? 'success' : 'failed';
+  const verdict = ended.success === total ? 'success' : ended.failed > 0 ? 'failed' : 'cancelled';
   return {
     id,
     dagId: ledger.dag.id,
@@ -126,6 +129,7 @@ function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
     ...(backfill.rerun && { rerun: true }),
     ...(intervalsPerRun > 1 && { intervalsPerRun }),
     maxActive,
+    atOnce: Math.min(maxActive ?? Infinity, ledger.dag.maxActiveRuns),
     total,
     queued: total - endedCount(backfill) - running,
     running,

@@ -62,6 +62,22 @@ async function scopeOfTasks(
   };
 }
 
+/** The runs that a mark falls on, once it has been found to fit them. */
+export async function prepareMark(
+  ctx: ClientContext,
+  dagId: string,
+  dates: DateInput | DateRange,
+  options: MarkOptions,
+) {
+  const { as, tasks = [] } = options;
+  if (as !== 'success' && as !== 'failed')
+    refuse(`A run or task can be marked success or failed, not "${String(as)}".`);
+  const dag = await openUnlessRetired(ctx, dagId);
+  checkTasks(dag.plan, tasks);
+  checkOutputOption(dag, options);
+  return { dag, ...(tasks.length > 0 ? await scopeOfTasks(ctx, dag, dates, options) : scopeOfRuns(dag, dates)) };
+}
+
 export async function mark(
   ctx: ClientContext,
   dagId: string,
@@ -70,13 +86,7 @@ export async function mark(
   { by, note }: NamedAuthor,
 ) {
   const { as, tasks = [] } = options;
-  if (as !== 'success' && as !== 'failed')
-    refuse(`A run or task can be marked success or failed, not "${String(as)}".`);
-  const dag = await openUnlessRetired(ctx, dagId);
-  checkTasks(dag.plan, tasks);
-  checkOutputOption(dag, options);
-  const { entries, ...scope } =
-    tasks.length > 0 ? await scopeOfTasks(ctx, dag, dates, options) : scopeOfRuns(dag, dates);
+  const { dag, entries, ...scope } = await prepareMark(ctx, dagId, dates, options);
   const count = countAll(dag.ledger, entries);
   const [from, to] = [entries[0]!, lastDateEntry(dag.ledger, entries.at(-1)!)].map((one) =>
     new Date(one.from).toISOString(),

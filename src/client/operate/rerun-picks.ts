@@ -16,7 +16,7 @@ import {
   spanOf,
   stalenessOf,
 } from '../../core/keeper/index.js';
-import { mustMove, namesIn, previewRerun } from '../../core/run/index.js';
+import { type Blocked, blockedInRerun, mustMove, namesIn, previewRerun } from '../../core/run/index.js';
 import type { Selection } from '../../protocol/run.js';
 import type { ClientContext } from '../../temporal/context.js';
 import type { OpenDag } from '../read/open-dag.js';
@@ -75,6 +75,7 @@ export async function pick(
   dateEntry: DateEntry,
   selection: Selection,
   search?: ItemSearch,
+  onBlocked?: (blocked: Blocked[]) => void,
 ): Promise<Picked> {
   const { outcome, marked } = dateEntry.run ?? {};
   if (dateEntry.run?.wide && !isSameRun(ledger, dateEntry)) return outcome === 'success' ? 'nothing' : 'whole';
@@ -98,6 +99,7 @@ export async function pick(
   const tasks = previewRerun(plan, record, { ...selection, tasks: names });
   const unaccounted = marked && outcome === 'failed' && (record?.outcome === 'success' || tasks.length === 0);
   if (selection.failed && unaccounted) return 'whole';
+  if (record && tasks.length > 0) onBlocked?.(blockedInRerun(plan, record, { ...selection, tasks: names }, tasks));
   return tasks.length > 0 || (selection.failed && record && mustMove(plan, record)) ? tasks : 'nothing';
 }
 

@@ -17,7 +17,7 @@ import {
   staleEntries,
   withinLimit,
 } from '../../core/keeper/index.js';
-import { splitName } from '../../core/run/index.js';
+import { type Blocked, splitName } from '../../core/run/index.js';
 import { runId } from '../../protocol/names.js';
 import { isWholeSelection, type Selection } from '../../protocol/run.js';
 import type { ClientContext } from '../../temporal/context.js';
@@ -46,6 +46,7 @@ type Dates = DateInput | DateRange | undefined;
 interface PickedRun {
   dateEntry: RunEntry;
   picked: Exclude<Picked, 'nothing'>;
+  blocked?: Blocked[];
 }
 
 const WHOLE_RUN: Selection = { tasks: [], failed: false, descendants: true, ancestors: false };
@@ -92,7 +93,7 @@ export async function streamRerunPreview(
   dates: Dates,
   options: RerunOptions,
 ): Promise<RerunPreview> {
-  const { picks, describe, foresee, passedOver, notes } = await prepare(ctx, dagId, dates, options);
+  const { picks, describe, foresee, passedOver, notes } = await prepare(ctx, dagId, dates, { ...options, dryRun: true });
   async function* runs() {
     for await (const run of picks()) yield describe(run);
   }
@@ -168,8 +169,10 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
 
   async function* picks(): AsyncGenerator<PickedRun> {
     const search: ItemSearch = { found: new Set(), lacking: new Map() };
+    const blocked = new WeakMap<DateEntry, Blocked[]>();
+    const onBlocked = (one: DateEntry) => (options.dryRun ? (found: Blocked[]) => blocked.set(one, found) : undefined);
     const pickOne = (one: DateEntry) =>
-      (selection.stale ? pickStale : pick)(ctx, dag, one, selection, overRange ? search : undefined);
+      (selection.stale ? pickStale : pick)(ctx, dag, one, selection, overRange ? search : undefined, onBlocked(one));
     const seen: Redone[] = [];
     const runs = isWhole || selection.stale ? runsToMake(ledger, judged) : runsToReopen(ledger, judged, selection);
     for (const page of pagesOf(runs, RUNS_IN_A_PAGE)) {
@@ -182,7 +185,7 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
             ? undefined
             : ledger.tracked.filter((id) => picked.some((name) => splitName(name).id === id));
         if (!isWhole) seen.push({ entry: dateEntry, tasks });
-        yield { dateEntry, picked };
+        yield { dateEntry, picked, blocked: blocked.get(dateEntry) };
       }
     }
     for (const [name, error] of search.lacking) if (!search.found.has(name)) throw error;
@@ -206,9 +209,10 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
     range,
     picks,
     foresee,
-    describe: ({ dateEntry, picked }: PickedRun) => ({
+    describe: ({ dateEntry, picked, blocked = [] }: PickedRun) => ({
       ...named(dateEntry),
       tasks: picked === 'whole' ? all : picked,
+      ...(blocked.length > 0 && { blocked }),
     }),
     passedOver: passed.length > 0 && selection.tasks.length > 0 ? { [Symbol.iterator]: passedOver } : undefined,
     notes: { ...(outOfBounds && { outOfBounds }), ...(staleUpstream && { staleUpstream }) },

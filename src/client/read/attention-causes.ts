@@ -27,7 +27,7 @@ function causeIn({ state, error, tasks }: RunReport): Cause {
     return { task, message: task && `${task} warns: ${report?.warnings?.[0]}` };
   }
   if (error !== undefined) return { message: error };
-  const failed = reports.filter(([, report]) => report.state === 'failed');
+  const failed = reports.filter(([, report]) => report.state === 'failed' && !report.failureAllowed);
   const [task, report] = failed[0] ?? [];
   const others = failed.length > 1 ? ` (and ${failed.length - 1} more)` : '';
   return { task, message: task && `${task}${others} failed${report?.error ? `: ${report.error}` : '.'}` };

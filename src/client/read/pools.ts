@@ -14,6 +14,15 @@ function claimReport({
   return { dagId, runId, task, priority, since: new Date(heldSince ?? since).toISOString() };
 }
 
+/** A run tells the pool of its first few waiters only. The rest follow them, ahead of what became ready later. */
+function waitersOf(line: OwnedClaim[]): PoolClaim[] {
+  const lastOfRun = new Map(line.map((owned) => [owned.borrower, owned]));
+  return line.map((owned) => {
+    const { more } = owned.borrower;
+    return { ...claimReport(owned), ...(more > 0 && lastOfRun.get(owned.borrower) === owned && { more }) };
+  });
+}
+
 function poolReport({ pool, waiting }: PoolMemo): PoolReport {
   const { name, slots, rate } = pool;
   const next = nextGrant(pool);
@@ -23,7 +32,7 @@ function poolReport({ pool, waiting }: PoolMemo): PoolReport {
     ...(rate && { rate: formatRate(rate) }),
     ...(next > serverNow() && next < Infinity && { nextStart: new Date(next).toISOString() }),
     holders: holdersOf(pool).map(claimReport),
-    waiters: lineOf(pool).map(claimReport),
+    waiters: waitersOf(lineOf(pool)),
     waiting,
   };
 }

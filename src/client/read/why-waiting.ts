@@ -9,6 +9,7 @@ import {
   showDate,
 } from '../../core/keeper/index.js';
 import type { Explanation } from '../../protocol/report.js';
+import type { Watch } from '../../protocol/run.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { openIfDeployed } from './open-dag.js';
 import type { RunExplanation } from './run-detail.js';
@@ -35,6 +36,12 @@ function describeCover(upstream: Ledger, awaits: Awaits): string | undefined {
   return `waits for ${what} to ${goal} at ${describeMissing(upstream, short)}; see \`tempodag ${next}\``;
 }
 
+function firstLacking(ledger: Ledger, awaits: Watch['awaits']): Explanation['awaited'] {
+  const [gap] = shortfall(ledger, awaits).missing;
+  const first = gap && dateEntryHolding(ledger, gap.start);
+  return { dagId: ledger.dag.id, ...(first && { logicalDate: new Date(first.from).toISOString() }) };
+}
+
 export async function nameAwaited(
   ctx: ClientContext,
   ledger: Ledger,
@@ -43,19 +50,21 @@ export async function nameAwaited(
 ): Promise<Explanation> {
   if (own.cause === 'past' && own.task !== undefined) {
     const task = own.task.replace(/\[.*$/s, '');
-    const previous = describeMissing(ledger, shortfall(ledger, { kind: 'past', logicalDate: dateEntry.from, task }));
+    const past = { kind: 'past', logicalDate: dateEntry.from, task } as const;
+    const previous = describeMissing(ledger, shortfall(ledger, past));
     const message = `${task} has dependsOnPast, and has not succeeded at ${previous}; rerun or mark it there.`;
-    return previous ? { ...own, message } : own;
+    return previous ? { ...own, message, awaited: firstLacking(ledger, past) } : own;
   }
   if (!awaits) return own;
   if (awaits.kind === 'previous') {
     const earlier = describeMissing(ledger, shortfall(ledger, awaits));
     const message = `${own.task} reads the previous output of ${awaits.task}, and waits for that at ${earlier}.`;
-    return earlier ? { ...own, message } : own;
+    return earlier ? { ...own, message, awaited: firstLacking(ledger, awaits) } : own;
   }
   const upstream = await openIfDeployed(ctx, awaits.dag);
   const predicate = upstream
     ? describeCover(upstream.ledger, awaits)
     : `waits for "${awaits.dag}", which is not deployed; deploy it`;
-  return predicate ? { ...own, message: `${own.task} ${predicate}.` } : own;
+  const awaited = upstream && firstLacking(upstream.ledger, awaits);
+  return predicate ? { ...own, message: `${own.task} ${predicate}.`, ...(awaited && { awaited }) } : own;
 }

@@ -14,7 +14,7 @@ export function memoOf(pool: Pool): PoolMemo {
   const borrowers: Record<string, Borrower> = {};
   for (const { borrower, claim } of [...holdersOf(pool), ...line.slice(0, SHOWN_WAITERS)]) {
     // Without the fields that change on every message, a memo that says nothing new need not be written.
-    (borrowers[borrower.chain] ??= { ...borrower, serial: 0, seenAt: 0, more: 0, claims: [] }).claims.push(claim);
+    (borrowers[borrower.chain] ??= { ...borrower, serial: 0, seenAt: 0, claims: [] }).claims.push(claim);
   }
   const waiting = Object.values(pool.borrowers).reduce((sum, { more }) => sum + more, line.length);
   return { pool: { ...pool, borrowers }, waiting };

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
 import type { Json } from '../../base/json.js';
 import { isTooDeep, TOO_DEEP } from '../../base/json.js';
 import { LIMITS } from '../../base/limits.js';
@@ -12,6 +12,7 @@ import { isParams } from '../spec/sources.js';
 import { findUnread, namesSought } from '../spec/unread-names.js';
 import type { Report } from './fault.js';
 import { asJson } from './literals.js';
+import { describeObject, paramFields } from './param-fields.js';
 import { isRecord } from './readers.js';
 
 function schemasOf(tasks: Task[]): StandardSchemaV1[] {
@@ -58,13 +59,8 @@ export async function recheckParams(dag: Dag, task: Task, params: unknown): Prom
 
 /** The defaults as they were written, before any transform. Not every schema can be given as JSON Schema. */
 function declaredDefaults(schema: StandardSchemaV1): [string, unknown][] {
-  try {
-    const { jsonSchema } = schema['~standard'] as unknown as StandardJSONSchemaV1.Props;
-    const { properties = {} } = jsonSchema.input({ target: 'draft-2020-12' });
-    return Object.entries(properties as Record<string, { default?: unknown }>).map(([name, of]) => [name, of.default]);
-  } catch {
-    return [];
-  }
+  const properties = (describeObject(schema)?.properties ?? {}) as Record<string, { default?: unknown }>;
+  return Object.entries(properties).map(([name, of]) => [name, of.default]);
 }
 
 /** Params for a person to start from. Giving them is the same as giving none, from which the schemas made `values`. */
@@ -88,12 +84,13 @@ export async function readParams(tasks: Task[], automatic: boolean, report: Repo
   const schemas = schemasOf(tasks);
   if (schemas.length === 0) return undefined;
   const { values, faults } = await validate(schemas, {});
-  if (faults.length === 0) return { defaults: await defaultsOf(schemas, values) };
+  const fields = paramFields(schemas);
+  if (faults.length === 0) return { defaults: await defaultsOf(schemas, values), fields };
   if (automatic) {
     report(
       `A scheduled run is given no params, and the schema refuses that (${faults.join('; ')}).`,
       'Give each param a default, or make it optional.',
     );
   }
-  return {};
+  return { fields };
 }

@@ -21,6 +21,7 @@ import { areOffsets } from '../../timetable/offsets.js';
 import type { Rate, TickRule } from '../../timetable/types.js';
 import type { Deployment } from '../deployment.js';
 import { migratePlan } from '../migrate-plan.js';
+import { PARAM_TYPES, type ParamField } from '../param-field.js';
 import {
   type EachSource,
   ON_CHANGE,
@@ -62,6 +63,18 @@ const eachSource = either<EachSource>(
   object<Extract<EachSource, { task: number }>>({ name: optional(text), task: count, keyed: flag, whole: flag }),
   object<Exclude<EachSource, { task: number }>>({ name: optional(text), values: listOf(json), keys: optional(texts) }),
 );
+
+const choice = where(json, 'text or a number', (value) => typeof value === 'string' || typeof value === 'number');
+const paramField = object<ParamField>({
+  name: text,
+  type: oneOf(...PARAM_TYPES),
+  required: flag,
+  description: optional(text),
+  choices: optional(listOf(choice as Shape<string | number>)),
+  min: optional(number),
+  max: optional(number),
+  format: optional(text),
+});
 
 const task = object<PlanTask>({
   id: text,
@@ -124,7 +137,7 @@ const planFields = object<Plan>({
   deadline: optional(duration),
   restate: optional(listOf(duration)),
   callbacks: listOf(oneOf('onFailure', 'onSuccess', 'onWarning', 'onDeadline')),
-  params: optional(object({ defaults: optional(json) })),
+  params: optional(object({ defaults: optional(json), fields: optional(listOf(paramField)) })),
   pools: listOf(object<Plan['pools'][number]>({ name: text, ...poolSize })),
   policies: listOf(policy),
   tasks: listOf(task),

@@ -173,7 +173,7 @@ test('params are checked against every schema, and their defaults are in the Pla
     id: 'd',
     tasks: [task({ id: 'a', inputs: { limit }, run }), task({ id: 'b', inputs: { tags }, run })],
   });
-  expect((await planOf(spec)).params).toEqual({ defaults: { limit: 5, tags: [] } });
+  expect((await planOf(spec)).params.defaults).toEqual({ limit: 5, tags: [] });
   expect(await checkParams(spec, { limit: 1, tags: [], note: 'unused' })).toEqual([]);
   expect(await checkParams(spec, { limit: 1, labels: [] })).toEqual([expect.stringContaining('did you mean "tags"')]);
   expect(await checkParams(spec, { limit: 'x', tags: ['a', 1] })).toEqual([

@@ -18,7 +18,7 @@ test.each([
   ['schemas that disagree', [z.object({ n: five, m: five }), z.object({ n: z.number().default(6) })], { m: 5 }],
   ['a default that changes', [z.object({ n: z.string().default(() => crypto.randomUUID()) })], {}],
 ])('with %s, giving the Plan’s defaults is the same as giving nothing', async (_, schemas, defaults) => {
-  expect(await readParams(tasksOf(schemas), true, expect.unreachable)).toEqual({ defaults });
+  expect((await readParams(tasksOf(schemas), true, expect.unreachable)).defaults).toEqual(defaults);
 });
 
 const shop = z.object({ shop: z.string(), limit: five });

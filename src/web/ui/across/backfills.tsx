@@ -45,7 +45,7 @@ export function Backfills({ dags, only }: { dags: DagSummary[]; only?: string })
             backfills.length === 0 ? (
               <Empty title="No backfills">A backfill runs a range of past dates. Start one from a DAG’s page.</Empty>
             ) : (
-              <table>
+              <table className="stacks">
                 <Columns names={['Backfill', 'State', 'Dates', 'Progress', 'Runs', 'Started', '']} />
                 <tbody>
                   {backfills
@@ -75,7 +75,7 @@ function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone 
   const settings = [
     reprocess !== 'none' && `reprocess ${reprocess}`,
     backfill.reverse && 'newest first',
-    maxActive && `${maxActive} at once`,
+    maxActive && `${backfill.atOnce} at once`,
   ];
   return (
     <tr>
@@ -94,6 +94,7 @@ function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone 
         <CountsBar counts={counts} />
         <div className="muted">
           {formatCount(succeeded + failed)} of {formatCount(total)} finished
+          {cancelled > 0 && `, ${formatCount(cancelled)} stopped or left to other requests`}
         </div>
       </td>
       <td>

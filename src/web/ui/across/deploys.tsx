@@ -25,7 +25,7 @@ export function DeploysPage() {
                 Make one with <code>tempodag deploy</code>.
               </Empty>
             ) : (
-              <table aria-label="Deploys">
+              <table className="stacks" aria-label="Deploys">
                 <Columns names={['When', 'Who', 'Build', 'DAGs', 'Open runs', 'Its workers', 'Note']} />
                 <tbody>
                   {deploys

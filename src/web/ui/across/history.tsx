@@ -31,7 +31,7 @@ export function History({ dagId, date, zone }: HistoryProps) {
             entries.length === 0 ? (
               <Empty title="No changes">Nobody has changed this {date ? 'run' : 'DAG'} by hand.</Empty>
             ) : (
-              <table aria-label="History">
+              <table className="stacks" aria-label="History">
                 <Columns names={['When', 'Who', 'Action', 'What', 'Note']} />
                 <tbody>
                   {entries

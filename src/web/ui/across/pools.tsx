@@ -1,5 +1,6 @@
+import { Fragment } from 'react';
 import { PACE, useApi } from '../data/api.js';
-import { useTitle } from '../data/location.js';
+import { useQueryString, useTitle } from '../data/location.js';
 import { runOfId, taskPath } from '../data/paths.js';
 import { formatCount, plural } from '../data/states.js';
 import type { DagSummary, PoolClaim, PoolReport } from '../data/types.js';
@@ -15,6 +16,7 @@ export function PoolsPage() {
   const answer = useApi<PoolReport[]>('/pools', { pace: 2 * PACE.live });
   const dags = useApi<DagSummary[]>('/dags', { pace: PACE.slow }).data;
   const zones = new Map(dags?.map((dag) => [dag.dagId, dag]));
+  const wanted = useQueryString().query.pool;
   useTitle('Pools');
 
   return (
@@ -27,7 +29,9 @@ export function PoolsPage() {
               Give a task <code>pool('warehouse', 4)</code> to limit how many like it run at once, across DAGs.
             </Empty>
           ) : (
-            pools.map((pool) => <Pool key={pool.name} pool={pool} zones={zones} />)
+            pools
+              .toSorted((a, b) => Number(b.name === wanted) - Number(a.name === wanted))
+              .map((pool) => <Pool key={pool.name} pool={pool} zones={zones} />)
           )
         }
       </Loaded>
@@ -39,26 +43,37 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
   const { name, slots, holders, waiting } = pool;
   const waiters = pool.waiters.slice(0, WAITERS_SHOWN);
   const rows = (claims: PoolClaim[], state: 'running' | 'queued') =>
-    claims.map(({ dagId, runId, task, priority, since }, index) => (
-      <tr key={`${state} ${index}`}>
-        <td>
-          <Badge state={state} />
-        </td>
-        <td className="grows">
-          <a className="name" href={taskPath(runOfId(runId), task)}>
-            {task}
-          </a>
-        </td>
-        <td>{dagId}</td>
-        <td>
-          <LogicalDate time={runOfId(runId).logicalDate} zone={zones.get(dagId) ?? 'UTC'} />
-        </td>
-        <td>{priority}</td>
-        <td>
-          <Elapsed of={{ startedAt: since }} />
-        </td>
-      </tr>
+    claims.map(({ dagId, runId, task, priority, since, more }, index) => (
+      <Fragment key={`${state} ${index}`}>
+        <tr>
+          <td>
+            <Badge state={state} />
+          </td>
+          <td className="grows">
+            <a className="name" href={taskPath(runOfId(runId), task)}>
+              {task}
+            </a>
+          </td>
+          <td>{dagId}</td>
+          <td>
+            <LogicalDate time={runOfId(runId).logicalDate} zone={zones.get(dagId) ?? 'UTC'} />
+          </td>
+          <td>{priority}</td>
+          <td>
+            <Elapsed of={{ startedAt: since }} />
+          </td>
+        </tr>
+        {more && (
+          <tr className="continues">
+            <td />
+            <td className="muted" colSpan={5}>
+              Then {formatCount(more)} more of this run. Each goes before any waiter that became ready later.
+            </td>
+          </tr>
+        )}
+      </Fragment>
     ));
+  const listed = waiters.reduce((sum, { more = 0 }) => sum + 1 + more, 0);
 
   return (
     <section className="card scrolls pool" aria-label={name}>
@@ -69,10 +84,11 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
         </span>
         <span className="muted">
           {holders.length} of {plural(slots, 'slot')} held, {formatCount(waiting)} waiting
+          {pool.rate && `, at most ${pool.rate}`}
         </span>
       </header>
       {holders.length + waiters.length > 0 && (
-        <table>
+        <table className="stacks">
           <Columns names={['State', 'Task', 'DAG', 'Run', 'Priority', 'For']} />
           <tbody>
             {rows(holders, 'running')}
@@ -80,7 +96,7 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
           </tbody>
         </table>
       )}
-      {waiting > waiters.length && <footer className="muted">and {formatCount(waiting - waiters.length)} more</footer>}
+      {waiting > listed && <footer className="muted">and {formatCount(waiting - listed)} more</footer>}
     </section>
   );
 }

@@ -1,7 +1,7 @@
 import { useApi, useInfo } from '../data/api.js';
 import { useTitle } from '../data/location.js';
 import { dagPath, runOfId, runPath } from '../data/paths.js';
-import type { AssetReport, DagSummary } from '../data/types.js';
+import type { AssetReport, AttentionItem, DagSummary } from '../data/types.js';
 import { SystemGraph } from '../graph/lazy.js';
 import { Columns } from '../parts/controls.js';
 import { Loaded } from '../parts/status.js';
@@ -10,6 +10,7 @@ import { Relative } from '../parts/time.js';
 export function SystemPage() {
   const dags = useApi<DagSummary[]>('/dags');
   const assets = useApi<AssetReport[]>('/assets');
+  const attention = useApi<AttentionItem[]>('/attention?causes=false').data;
   const project = useInfo()?.project;
   useTitle('Dependencies');
 
@@ -17,7 +18,7 @@ export function SystemPage() {
     <div className="page fills">
       <h1>Dependencies</h1>
       <Loaded answer={dags} what="DAGs">
-        {(all) => <SystemGraph dags={all} assets={assets.data} project={project} />}
+        {(all) => <SystemGraph dags={all} assets={assets.data} attention={attention} project={project} />}
       </Loaded>
       {assets.data?.[0] && <Assets assets={assets.data} />}
     </div>
@@ -36,7 +37,7 @@ const DagLinks = ({ ids }: { ids: string[] }) => (
 
 const Assets = ({ assets }: { assets: AssetReport[] }) => (
   <div className="card scrolls assets">
-    <table>
+    <table className="stacks">
       <Columns names={['Asset', 'Produced by', 'Starts', 'Last update']} />
       <tbody>
         {assets.map(({ name, producers, consumers, lastUpdate }) => (

@@ -1,69 +1,108 @@
 import { History } from 'lucide-react';
 import { useState } from 'react';
-import { post, usePreview } from '../data/api.js';
+import { type ApiError, PACE, useApi, usePreview } from '../data/api.js';
 import { navigate } from '../data/location.js';
 import { dagPath } from '../data/paths.js';
 import { formatCount, plural } from '../data/states.js';
+import { formatInput, type Zone, zoneName } from '../data/time.js';
 import type { BackfillReport, DagDetail } from '../data/types.js';
 import { useSettled } from '../parts/settled.js';
 import { Notice } from '../parts/status.js';
 import { LogicalDate } from '../parts/time.js';
-import { CheckField, ChoiceField, Dialog, Opener, TextField } from './dialog.js';
+import { CheckField, ChoiceField, CountField, countIn, Dialog, Opener, type Send, TextField } from './dialog.js';
 import { Preview, SHOWN } from './preview.js';
+import { Unserved } from './unserved.js';
 
-export const Backfill = ({ dag }: { dag: DagDetail }) => (
+export const canBackfill = (dag: DagDetail): boolean =>
+  dag.start !== undefined && dag.consumes.length === 0 && dag.schedule !== 'manual' && !dag.retired;
+
+export const Backfill = ({ dag, dates }: { dag: DagDetail; dates?: BackfillProps['dates'] }) => (
   <Opener
-    offered={dag.start !== undefined && dag.consumes.length === 0 && dag.schedule !== 'manual'}
+    offered={canBackfill(dag)}
     label={
       <>
-        <History /> Backfill
+        <History /> {dates ? 'Backfill these' : 'Backfill'}
       </>
     }
   >
-    {(close) => <BackfillDialog dag={dag} onClose={close} />}
+    {(close) => <BackfillDialog dagId={dag.dagId} zone={dag} dates={dates} onClose={close} />}
   </Opener>
 );
 
 const REPROCESS = { none: 'Keep them', failed: 'Run the failed ones again', all: 'Run them all again' };
 
-export function BackfillDialog({ dag, day = '', onClose }: { dag: DagDetail; day?: string; onClose: () => void }) {
-  const [from, setFrom] = useState(day);
-  const [to, setTo] = useState(day);
+interface BackfillProps {
+  dagId: string;
+  zone: Zone;
+  /** The first and last logical date to begin with. */
+  dates?: { from: string; to: string };
+  onClose: () => void;
+}
+
+function describeKept({ kept, keptFailed = 0 }: BackfillReport): string {
+  const [succeeded, failed] = [kept - keptFailed, keptFailed].map(formatCount);
+  return [
+    kept > keptFailed && ` ${succeeded} more already succeeded.`,
+    keptFailed > 0 && ` ${failed} that failed or were cancelled will stay so.`,
+  ]
+    .filter(Boolean)
+    .join('');
+}
+
+export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
+  const dag = useApi<DagDetail>(dagPath(dagId), { pace: PACE.idle }).data;
+  const [from, setFrom] = useState(dates ? formatInput(dates.from, zone) : '');
+  const [to, setTo] = useState(dates ? formatInput(dates.to, zone) : '');
   const [reprocess, setReprocess] = useState<BackfillReport['reprocess']>('none');
   const [maxActive, setMaxActive] = useState('');
   const [reverse, setReverse] = useState(false);
 
-  const path = `${dagPath(dag.dagId)}/backfills`;
-  const limit = maxActive.trim() ? Number(maxActive) : undefined;
-  const body = { from: useSettled(from), to: useSettled(to), reprocess, reverse, maxActive: limit };
+  const path = `${dagPath(dagId)}/backfills`;
+  const body = { from: useSettled(from), to: useSettled(to), reprocess, reverse, maxActive: countIn(maxActive) };
   const complete = body.from.trim() !== '' && body.to.trim() !== '';
   const preview = usePreview<BackfillReport>(path, complete ? body : undefined);
-  // What starts is exactly what the preview shows.
-  const total = body.from === from && body.to === to && !preview.error ? preview.data?.total : undefined;
+  const seen = body.from === from && body.to === to && !preview.error ? preview.data : undefined;
+
+  // What starts is what the preview shows, even if `latest` has moved on since.
+  async function start(send: Send) {
+    await send(path, { ...body, from: seen?.from, to: seen?.to, total: seen?.total }).catch((error: ApiError) => {
+      if (error.code === 'bad_input') void preview.refetch();
+      throw error;
+    });
+    navigate(path);
+  }
 
   return (
     <Dialog
-      title={`Backfill ${dag.dagId}`}
-      confirm={total ? `Start ${plural(total, 'run')}` : 'Start'}
-      ready={Boolean(total)}
-      act={(author) => post(path, { ...body, ...author }).then(() => navigate(path))}
+      title={`Backfill ${dagId}`}
+      confirm={seen?.total ? `Start ${plural(seen.total, 'run')}` : 'Start'}
+      ready={Boolean(seen?.total)}
+      act={start}
       onClose={onClose}
     >
       <div className="fields">
         <TextField label="From" hint="2024-10-01" value={from} onChange={setFrom} />
         <TextField label="To" hint="2024-10-31, or latest" value={to} onChange={setTo} />
         <ChoiceField label="Dates that have a run" choices={REPROCESS} value={reprocess} onChange={setReprocess} />
-        <TextField label="Runs at once" hint={`${dag.maxActiveRuns}`} value={maxActive} onChange={setMaxActive} />
+        <CountField
+          label="Runs at once"
+          hint={dag && `At most ${dag.maxActiveRuns}`}
+          value={maxActive}
+          onChange={setMaxActive}
+        />
       </div>
       <CheckField label="Newest first" value={reverse} onChange={setReverse} />
-      <Preview answer={preview} idle={!complete && `Give both dates, in ${dag.timezone}. Both ends are included.`}>
-        {({ total, kept, intervals = [] }) => ({
-          summary: `${plural(total, 'interval')} will run.${kept ? ` ${formatCount(kept)} more already ran.` : ''}`,
-          total,
-          entries: intervals.slice(0, SHOWN).map(({ start }) => <LogicalDate time={start} zone={dag} />),
+      <Preview answer={preview} idle={!complete && `Give both dates, in ${zoneName(zone)}. Both ends are included.`}>
+        {(report) => ({
+          summary: `${plural(report.total, 'interval')} will run.${describeKept(report)}`,
+          total: report.total,
+          entries: (report.intervals ?? [])
+            .slice(0, SHOWN)
+            .map(({ start }) => <LogicalDate time={start} zone={zone} />),
         })}
       </Preview>
-      {preview.data?.outOfBounds && !preview.error && <Notice tone="warning">{preview.data.outOfBounds}</Notice>}
+      {seen?.outOfBounds && <Notice tone="warning">{seen.outOfBounds}</Notice>}
+      <Unserved dagId={dagId} />
     </Dialog>
   );
 }

@@ -1,12 +1,9 @@
-import { Ban, Check, Flag, X } from 'lucide-react';
-import { useState } from 'react';
-import { post } from '../data/api.js';
+import { Ban, Check, X } from 'lucide-react';
 import { dagPath, runPath, taskPath } from '../data/paths.js';
 import { isOpen, plural } from '../data/states.js';
-import type { Author, BackfillReport, RunSummary, TaskReport, TaskState } from '../data/types.js';
+import type { BackfillReport, RunSummary, TaskReport } from '../data/types.js';
 import { LogicalDate } from '../parts/time.js';
-import { ChoiceField, Dialog, Opener } from './dialog.js';
-import { JsonField, parseField } from './json-field.js';
+import { Dialog, Opener } from './dialog.js';
 
 interface Subject {
   run: RunSummary;
@@ -18,44 +15,6 @@ const About = ({ verb, run, task }: Subject & { verb: string }) => (
     {verb} {task ?? run.dagId} for <LogicalDate time={run.logicalDate} zone={run} />
   </>
 );
-
-export const Mark = (props: Subject & { state: TaskState }) => (
-  <Opener
-    label={
-      <>
-        <Flag /> {props.task ? 'Mark task' : 'Mark'}
-      </>
-    }
-  >
-    {(close) => <MarkDialog {...props} onClose={close} />}
-  </Opener>
-);
-
-function MarkDialog({ run, task, state, onClose }: Subject & { state: TaskState; onClose: () => void }) {
-  const [as, setAs] = useState<'success' | 'failed'>(state === 'success' ? 'failed' : 'success');
-  const [text, setText] = useState('');
-  const takesOutput = task !== undefined && as === 'success';
-  const mark = async (author: Author) => {
-    const output = takesOutput ? parseField(text, 'The output is not JSON') : undefined;
-    await post(`${dagPath(run.dagId)}/mark`, {
-      dates: run.logicalDate,
-      rerun: run.rerun,
-      tasks: task && [task],
-      as,
-      output,
-      ...author,
-    });
-  };
-  return (
-    <Dialog title={<About verb="Mark" run={run} task={task} />} confirm={`Mark as ${as}`} act={mark} onClose={onClose}>
-      <ChoiceField label="As" choices={{ success: 'Success', failed: 'Failed' }} value={as} onChange={setAs} />
-      {takesOutput && (
-        <JsonField label="Its output, as JSON, if a task reads it" rows={3} value={text} onChange={setText} />
-      )}
-      <p className="muted">The {task ? 'task' : 'run'} gets this state without running.</p>
-    </Dialog>
-  );
-}
 
 /** `report` is what the approver has read, and so what they answer. */
 type Question = Required<Subject> & { report: TaskReport };
@@ -80,16 +39,14 @@ export function Approve({ offered, ...question }: Question & { offered: boolean 
   });
 }
 
-function ApproveDialog({ run, task, report, verb, onClose }: Question & { verb: string; onClose: () => void }) {
+export function ApproveDialog({ run, task, report, verb, onClose }: Question & { verb: string; onClose: () => void }) {
   const reject = verb === 'Reject';
   return (
     <Dialog
       title={<About verb={verb} run={run} task={task} />}
       confirm={verb}
       danger={reject}
-      act={(author) =>
-        post(`${taskPath(run, task)}/approve`, { reject, attempt: report.attempts, rerun: run.rerun, ...author })
-      }
+      act={(send) => send(`${taskPath(run, task)}/approve`, { reject, attempt: report.attempts, rerun: run.rerun })}
       onClose={onClose}
     >
       {report.message && <p className="written">{report.message}</p>}
@@ -105,13 +62,13 @@ const cancelLabel = (
 );
 
 export const CancelRun = ({ run }: Subject) => (
-  <Opener offered={isOpen(run.state)} label={cancelLabel}>
+  <Opener offered={isOpen(run.state) && !run.cancelling} label={cancelLabel}>
     {(close) => (
       <Dialog
         danger
         title={<About verb="Cancel" run={run} />}
         confirm="Cancel the run"
-        act={(author) => post(`${runPath(run)}/cancel`, { rerun: run.rerun, ...author })}
+        act={(send) => send(`${runPath(run)}/cancel`, { rerun: run.rerun })}
         onClose={close}
       >
         <p>Its running tasks are stopped, and no others start except teardowns.</p>
@@ -120,19 +77,27 @@ export const CancelRun = ({ run }: Subject) => (
   </Opener>
 );
 
-export const CancelBackfill = ({ backfill: { dagId, id, state, queued, running } }: { backfill: BackfillReport }) => (
+export const CancelBackfill = ({
+  backfill: { dagId, id, state, queued, running, shared },
+}: {
+  backfill: BackfillReport;
+}) => (
   <Opener offered={state === 'running'} label={cancelLabel}>
     {(close) => (
       <Dialog
         danger
         title={`Cancel backfill ${id} of ${dagId}`}
         confirm="Cancel the backfill"
-        act={(author) => post(`${dagPath(dagId)}/backfills/${encodeURIComponent(id)}/cancel`, author)}
+        act={(send) => send(`${dagPath(dagId)}/backfills/${encodeURIComponent(id)}/cancel`)}
         onClose={close}
       >
         <p>
-          This cancels {plural(running, 'run')} in progress and {plural(queued, 'queued run')}. Finished runs are kept.
+          This cancels {plural(running - (shared?.running ?? 0), 'run')} in progress and{' '}
+          {plural(queued - (shared?.queued ?? 0), 'queued run')}. Finished runs are kept.
         </p>
+        {shared && (
+          <p>{plural(shared.running + shared.queued, 'more run')} will go on, for another backfill or request.</p>
+        )}
       </Dialog>
     )}
   </Opener>

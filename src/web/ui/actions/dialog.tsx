@@ -1,8 +1,8 @@
 import { createContext, type ReactNode, use, useEffect, useId, useRef, useState } from 'react';
-import { useAction, useInfo } from '../data/api.js';
+import { newKey, post, useAction, useInfo } from '../data/api.js';
 import { usePreference } from '../data/preferences.js';
-import type { Author } from '../data/types.js';
 import { Notice } from '../parts/status.js';
+import { inFieldWords } from './field-words.js';
 
 const ShowDialog = createContext<(dialog: ReactNode) => void>(() => {});
 
@@ -37,44 +37,66 @@ export function Opener({ label, primary, offered = true, children }: OpenerProps
   );
 }
 
+/** Posts an action with its author, and with the dialog's `key`, by which it counts once however often it is sent. */
+export type Send = <Result>(path: string, body?: object) => Promise<Result>;
+
 interface DialogProps {
   title: ReactNode;
   confirm: string;
   danger?: boolean;
   /** Default true. */
   ready?: boolean;
-  /** It sends `author` with the request. */
-  act: (author: Author) => Promise<unknown>;
+  act: (send: Send, key: string) => Promise<unknown>;
   onClose: () => void;
   children: ReactNode;
 }
 
-/** A form that asks before it acts, and stays open to say why if that fails. */
+/** A form that asks before it acts. It stays open while it works, and to say why if that fails. */
 export function Dialog({ title, confirm, danger, ready = true, act, onClose, children }: DialogProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const titleId = useId();
-  const action = useAction(act);
+  const [key] = useState(newKey);
   const [name, setName] = usePreference('name');
   const [note, setNote] = useState('');
+  const action = useAction(() => act((path, body) => post(path, { ...body, by: name, note }, key), key));
   const asksName = !useInfo()?.userHeader;
+  // Not `isPending`, which is a render behind a second click.
+  const working = useRef(false);
   const close = () => dialog.current?.close();
   useEffect(() => dialog.current?.showModal(), []);
 
+  function submit(): void {
+    if (working.current) return;
+    working.current = true;
+    action.mutate(undefined, {
+      onSettled(_, error) {
+        working.current = false;
+        if (!error) close();
+      },
+    });
+  }
+
   return (
-    <dialog ref={dialog} aria-labelledby={titleId} onClose={onClose}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={titleId}
+      onCancel={(event) => working.current && event.preventDefault()}
+      // A browser heeds a second Escape whatever the page says.
+      onClose={() => (working.current ? dialog.current?.showModal() : onClose())}
+    >
       <form
         onSubmit={(event) => {
           event.preventDefault();
-          action.mutate({ by: name, note }, { onSuccess: close });
+          submit();
         }}
       >
         <h2 id={titleId}>{title}</h2>
         {children}
         <TextField label="Note, for the history" value={note} onChange={setNote} />
         {asksName && <TextField label="Your name, for the record" value={name} onChange={setName} />}
-        {action.error && <Notice tone="danger">{action.error.message}</Notice>}
+        {action.error && <Notice tone="danger">{inFieldWords(action.error.message)}</Notice>}
         <footer>
-          <button type="button" onClick={close}>
+          <button type="button" disabled={action.isPending} onClick={close}>
             Close
           </button>
           <button className={danger ? 'danger' : 'primary'} disabled={!ready || action.isPending}>
@@ -120,3 +142,14 @@ export function ChoiceField<Value extends string>(props: FieldProps<Value> & { c
     </label>
   );
 }
+
+/** The browser refuses to submit all but a whole number from 1, in its user's language. */
+export const CountField = ({ label, value, onChange, hint }: FieldProps<string> & { hint?: string }) => (
+  <label className="field">
+    {label}
+    <input type="number" min={1} value={value} placeholder={hint} onChange={(event) => onChange(event.target.value)} />
+  </label>
+);
+
+export const countIn = (text: string): number | undefined =>
+  Number.isSafeInteger(Number(text)) && Number(text) > 0 ? Number(text) : undefined;

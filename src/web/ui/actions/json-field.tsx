@@ -1,3 +1,5 @@
+import { type Json, parseJson } from '../../../base/json.js';
+
 interface JsonFieldProps {
   label: string;
   rows: number;
@@ -13,10 +15,11 @@ export const JsonField = ({ label, rows, value, onChange }: JsonFieldProps) => (
 );
 
 /** Undefined for an empty field. `fault` begins the error for other text that is not JSON. */
-export function parseField(text: string, fault: string): unknown {
+export function parseField(text: string, fault: string): Json | undefined {
   try {
-    return text.trim() ? JSON.parse(text) : undefined;
+    return text.trim() ? parseJson(text) : undefined;
   } catch (cause) {
+    if (cause instanceof RangeError) throw cause;
     throw new Error(`${fault}: ${(cause as Error).message}`, { cause });
   }
 }

@@ -1,19 +1,24 @@
 import { RotateCw } from 'lucide-react';
 import { useState } from 'react';
-import { post, usePreview } from '../data/api.js';
-import { dagPath } from '../data/paths.js';
-import { plural } from '../data/states.js';
-import type { RerunReport, RunSummary } from '../data/types.js';
+import { usePreview, useSnapshot } from '../data/api.js';
+import { dagPath, taskPath, withQuery } from '../data/paths.js';
+import { formatCount, plural } from '../data/states.js';
+import type { RerunReport, RunSummary, TaskPage } from '../data/types.js';
+import { Notice } from '../parts/status.js';
 import { LogicalDate } from '../parts/time.js';
 import { CheckField, Dialog, Opener } from './dialog.js';
 import { Preview } from './preview.js';
+import { Unserved } from './unserved.js';
+
+/** The most items that the API lists at once. */
+const MOST_FAILED_ITEMS = 1000;
 
 interface RerunProps {
   run: RunSummary;
   /** With none, the run. */
   task?: string;
-  /** The task is mapped and some of its items failed, or the run has failed tasks. */
-  failures?: string[];
+  /** How many of the task's items failed, or of the run's tasks failed or were cancelled. */
+  failures?: number;
 }
 
 export const Rerun = ({ primary, ...props }: RerunProps & { primary: boolean }) => (
@@ -29,15 +34,23 @@ export const Rerun = ({ primary, ...props }: RerunProps & { primary: boolean }) 
   </Opener>
 );
 
-function RerunDialog({ run, task, failures = [], onClose }: RerunProps & { onClose: () => void }) {
-  const [failed, setFailed] = useState(failures.length > 0);
+function RerunDialog({ run, task, failures = 0, onClose }: RerunProps & { onClose: () => void }) {
+  const tooMany = task !== undefined && failures > MOST_FAILED_ITEMS;
+  const canNarrow = failures > 0 && !tooMany;
+  const [failed, setFailed] = useState(canNarrow);
   const [downstream, setDownstream] = useState(true);
   const [upstream, setUpstream] = useState(false);
+  const items = useSnapshot<TaskPage>(
+    task && canNarrow ? withQuery(taskPath(run, task), { state: 'failed', limit: MOST_FAILED_ITEMS }) : undefined,
+  );
 
   const path = `${dagPath(run.dagId)}/rerun`;
-  const chosen = task ? { tasks: failed ? failures : [task] } : failed && { failed };
+  const tasks = failed ? items.data?.items?.map(({ key }) => `${task}[${key}]`) : [task];
+  const chosen = task ? { tasks } : failed && { failed };
   const body = { dates: run.logicalDate, rerun: run.rerun, ...(chosen && { ...chosen, only: !downstream, upstream }) };
-  const preview = usePreview<RerunReport>(path, body);
+  // With no names, the request would be for the whole run.
+  const isKnown = !task || Boolean(tasks?.length);
+  const preview = usePreview<RerunReport>(path, isKnown ? body : undefined);
 
   return (
     <Dialog
@@ -47,22 +60,52 @@ function RerunDialog({ run, task, failures = [], onClose }: RerunProps & { onClo
         </>
       }
       confirm="Rerun"
-      ready={!preview.error && Boolean(preview.data?.runs.length)}
-      act={(author) => post(path, { ...body, ...author })}
+      ready={isKnown && !preview.error && Boolean(preview.data?.runs.length)}
+      act={(send) => send(path, body)}
       onClose={onClose}
     >
-      {failures.length > 0 && (
-        <CheckField label={`Only the ${task ? 'items' : 'tasks'} that failed`} value={failed} onChange={setFailed} />
+      {canNarrow && (
+        <CheckField
+          label={task ? 'Only the items that failed' : 'Only the tasks that failed or were cancelled'}
+          value={failed}
+          onChange={setFailed}
+        />
+      )}
+      {tooMany && (
+        <Notice tone="warning">
+          This redoes every item. To redo only the {formatCount(failures)} that failed, close the task and rerun the
+          run.
+        </Notice>
       )}
       {chosen && <CheckField label="With everything downstream" value={downstream} onChange={setDownstream} />}
       {chosen && <CheckField label="With everything upstream" value={upstream} onChange={setUpstream} />}
-      <Preview answer={preview}>
-        {({ runs }) => {
-          const tasks = runs.flatMap((redone) => redone.tasks);
-          return { summary: `${plural(tasks.length, 'task')} will be redone.`, total: tasks.length, entries: tasks };
+      <Preview
+        answer={isKnown ? preview : { error: items.error }}
+        idle={tasks?.length === 0 && 'No item is failed now.'}
+      >
+        {({ runs }: RerunReport) => {
+          const blocked = new Set(runs.flatMap(({ blocked = [] }) => blocked.map((one) => one.task)));
+          const entries = runs.flatMap((redone) => redone.tasks).filter((name) => !blocked.has(name));
+          return { summary: `${plural(entries.length, 'task')} will be redone.`, total: entries.length, entries };
         }}
       </Preview>
+      <Blocked blocked={preview.data?.runs[0]?.blocked} />
+      <Unserved dagId={run.dagId} />
       <p className="muted">It uses the latest deploy, and keeps the params and all other results.</p>
     </Dialog>
   );
 }
+
+const BLOCKED_SHOWN = 3;
+
+const Blocked = ({ blocked = [] }: Pick<RerunReport['runs'][number], 'blocked'>) =>
+  blocked.length > 0 && (
+    <Notice tone="warning">
+      {blocked.slice(0, BLOCKED_SHOWN).map(({ task, reason }) => (
+        <p key={task}>
+          {task} will still not run, because {reason}.
+        </p>
+      ))}
+      {blocked.length > BLOCKED_SHOWN && <p>Nor will {formatCount(blocked.length - BLOCKED_SHOWN)} more.</p>}
+    </Notice>
+  );

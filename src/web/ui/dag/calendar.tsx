@@ -1,42 +1,39 @@
-import { memo, useState } from 'react';
-import { BackfillDialog } from '../actions/backfill.js';
-import { type Answer, useInfo } from '../data/api.js';
-import { dagPath, runPath, withQuery } from '../data/paths.js';
-import { type Counts, describeCounts, statesIn, totalOf } from '../data/states.js';
+import { type CSSProperties, memo, useState } from 'react';
+import type { Answer } from '../data/api.js';
+import { type Counts, describeCounts, statesIn } from '../data/states.js';
 import type { CalendarDay, DagDetail } from '../data/types.js';
 import { moveByArrows } from '../parts/arrow-keys.js';
 import { Legend } from '../parts/state.js';
 import { Empty, Loaded } from '../parts/status.js';
+import { DayActions } from './day.js';
 
 const DAY_MS = 86_400_000;
 const MONTHS = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 const YEARS_AT_FIRST = 10;
 
 export function Calendar({ dag, answer }: { dag: DagDetail; answer: Answer<CalendarDay[]> }) {
-  const canAct = useInfo()?.readOnly === false;
-  const [gap, setGap] = useState<string>();
+  const [picked, setPicked] = useState<string>();
   const [shown, setShown] = useState(YEARS_AT_FIRST);
 
   return (
     <Loaded answer={answer} what="the calendar">
       {(days) => {
         const years = [...new Set(days.map(({ day }) => day.slice(0, 4)))].sort().reverse();
+        const day = days.find((one) => one.day === picked);
         if (years.length === 0) return <Empty title="No interval has ended yet" />;
         return (
           <>
             <div className="toolbar calendar-key">
               <Legend states={['success', 'failed', 'missing', 'running', 'queued', 'cancelled']} />
-              <span className="muted push">
-                Days in {dag.timezone}.{canAct && ' Pick a missing one to backfill it.'}
-              </span>
+              <span className="muted push">Days in {dag.timezone}. Pick one to open, rerun or backfill it.</span>
             </div>
             <div className="card scrolls">
               {years.slice(0, shown).map((year) => (
-                <Year key={year} dagId={dag.dagId} year={year} all={days} onGap={canAct ? setGap : undefined} />
+                <Year key={year} year={year} all={days} onPick={setPicked} />
               ))}
             </div>
             {years.length > shown && <button onClick={() => setShown(shown + YEARS_AT_FIRST)}>Earlier years</button>}
-            {gap && <BackfillDialog dag={dag} day={gap} onClose={() => setGap(undefined)} />}
+            {day && <DayActions key={day.day} dag={dag} {...day} onClose={() => setPicked(undefined)} />}
           </>
         );
       }}
@@ -45,14 +42,16 @@ export function Calendar({ dag, answer }: { dag: DagDetail; answer: Answer<Calen
 }
 
 interface YearProps {
-  dagId: string;
   year: string;
   all: CalendarDay[];
-  onGap?: (day: string) => void;
+  onPick: (day: string) => void;
 }
 
-/** Weeks are columns, and start on Monday. */
-const Year = memo(function Year({ dagId, year, all, onGap }: YearProps) {
+/** The style sheet lays weeks out as columns, or on a phone as rows. */
+const placeAt = (week: number, weekday = 0) => ({ '--week': week + 1, '--weekday': weekday + 2 }) as CSSProperties;
+
+/** Weeks start on Monday. */
+const Year = memo(function Year({ year, all, onPick }: YearProps) {
   const days = new Map(all.filter(({ day }) => day.startsWith(year)).map(({ day, counts }) => [day, counts]));
   const totals: Counts = {};
   for (const counts of days.values() as Iterable<Counts>) {
@@ -62,7 +61,9 @@ const Year = memo(function Year({ dagId, year, all, onGap }: YearProps) {
   const lead = (new Date(first).getUTCDay() + 6) % 7;
   const week = (time: number) => Math.floor(((time - first) / DAY_MS + lead) / 7);
   const dates = Array.from({ length: 366 }, (_, index) => new Date(first + index * DAY_MS).toISOString().slice(0, 10));
-  const last = [...days.keys()].at(-1);
+  const [earliest, last] = [[...days.keys()][0]!, [...days.keys()].at(-1)!];
+  /** A phone leaves out the months before the first day and after the last. */
+  const isIdle = (day: string) => day.slice(0, 7) < earliest.slice(0, 7) || day.slice(0, 7) > last.slice(0, 7);
 
   return (
     <section className="year" aria-label={year}>
@@ -76,32 +77,34 @@ const Year = memo(function Year({ dagId, year, all, onGap }: YearProps) {
       </div>
       <div className="days" onKeyDown={moveByArrows}>
         {MONTHS.map((name, month) => (
-          <span key={name} className="month" style={{ gridColumn: `${week(Date.UTC(+year, month)) + 1} / span 3` }}>
+          <span
+            key={name}
+            className="month"
+            data-idle={isIdle(`${year}-${String(month + 1).padStart(2, '0')}`)}
+            style={placeAt(week(Date.UTC(+year, month)))}
+          >
             {name}
           </span>
         ))}
         {dates.map((day, index) => {
           if (!day.startsWith(year)) return null;
           const [row, column] = [(index + lead) % 7, week(first + index * DAY_MS)];
-          const style = { gridArea: `${row + 2} / ${column + 1}` };
+          const style = placeAt(column, row);
           const counts = days.get(day);
-          if (!counts) return <span key={day} className="no-day" style={style} />;
+          if (!counts) return <span key={day} className="no-day" data-idle={isIdle(day)} style={style} />;
 
-          const [state] = statesIn(counts);
-          const cell = {
-            className: 'glyph',
-            style,
-            title: `${day}: ${describeCounts(counts)}`,
-            tabIndex: day === last ? 0 : -1,
-            'data-state': state,
-            'data-cell': `${row},${column}`,
-          };
-          if (state === 'missing' && onGap) return <button key={day} {...cell} onClick={() => onGap(day)} />;
-          const href =
-            totalOf(counts) === 1 && state !== 'missing'
-              ? runPath({ dagId, logicalDate: day })
-              : withQuery(dagPath(dagId), { to: day, state: state === 'failed' ? state : undefined });
-          return <a key={day} {...cell} href={href} />;
+          return (
+            <button
+              key={day}
+              className="glyph"
+              style={style}
+              title={`${day}: ${describeCounts(counts)}`}
+              tabIndex={day === last ? 0 : -1}
+              data-state={statesIn(counts)[0]}
+              data-cell={`${row},${column}`}
+              onClick={() => onPick(day)}
+            />
+          );
         })}
       </div>
     </section>

@@ -3,7 +3,8 @@ import { History } from '../across/history.js';
 import { Backfill } from '../actions/backfill.js';
 import { PauseSwitch } from '../actions/pause.js';
 import { Trigger } from '../actions/trigger.js';
-import { PACE, useApi } from '../data/api.js';
+import { Attention, useAttention } from '../attention/attention.js';
+import { PACE, useApi, useInfo } from '../data/api.js';
 import { useTitle } from '../data/location.js';
 import { dagPath, withQuery } from '../data/paths.js';
 import type { CalendarDay, DagDetail } from '../data/types.js';
@@ -23,6 +24,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
   // Asked here, so that they need not wait for the DAG.
   const grid = useGrid(current === 'grid' ? dagId : undefined);
   const calendar = useApi<CalendarDay[]>(current === 'calendar' ? `${dagPath(dagId)}/calendar` : undefined);
+  const attention = useAttention({ dagId });
   useTaskGraph(current === 'graph');
   useTitle(dagId);
 
@@ -37,6 +39,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
         {(dag) => (
           <>
             <DagHeader dag={dag} />
+            <Attention answer={attention} folded />
             <Tabs label="Views of the DAG" current={current} tabs={tabs} />
             {current === 'grid' && <Grid dag={dag} answer={grid} />}
             {current === 'calendar' && <Calendar dag={dag} answer={calendar} />}
@@ -50,46 +53,53 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
   );
 }
 
-const DagHeader = ({ dag }: { dag: DagDetail }) => (
-  <>
-    <div className="heading">
-      <h1>{dag.dagId}</h1>
-      <PauseSwitch dag={dag} />
-      {dag.tags.map((tag) => (
-        <a key={tag} className="tag" href={withQuery('/', { tag })}>
-          {tag}
-        </a>
-      ))}
-      {!dag.retired && (
-        <div className="actions">
-          <Backfill dag={dag} />
-          <Trigger dag={dag} />
-        </div>
+function DagHeader({ dag }: { dag: DagDetail }) {
+  const project = useInfo()?.project ?? dag.project;
+  return (
+    <>
+      <div className="heading">
+        <h1>{dag.dagId}</h1>
+        <PauseSwitch dag={dag} />
+        {dag.tags.map((tag) => (
+          <a key={tag} className="tag" href={withQuery('/', { tag })}>
+            {tag}
+          </a>
+        ))}
+        {!dag.retired && (
+          <div className="actions">
+            <Backfill dag={dag} />
+            <Trigger dag={dag} />
+          </div>
+        )}
+      </div>
+      {dag.description && <p className="muted description">{dag.description}</p>}
+      <Facts
+        facts={{
+          Schedule: <code>{dag.schedule}</code>,
+          Zone: dag.timezone,
+          Start: dag.start && <LogicalDate time={dag.start} zone={dag} />,
+          End: dag.end && <LogicalDate time={dag.end} zone={dag} />,
+          'Next run': <NextRun dag={dag} />,
+          'Events it lacks': dag.awaitedAssets.length > 0 && <a href="/graph">{dag.awaitedAssets.join(', ')}</a>,
+          'Active runs': `${dag.activeRuns} of ${dag.maxActiveRuns}${dag.queuedRuns ? `, ${dag.queuedRuns} queued` : ''}`,
+          Catchup: dag.catchup ? 'On' : 'Off',
+          Owner: dag.owner,
+          Project: dag.project !== project && dag.project,
+          Version: <code>{dag.version}</code>,
+        }}
+      />
+      {dag.retired && (
+        <Notice tone="info">
+          This DAG is retired, since a deploy with --prune did not find it. It starts nothing until it is deployed
+          again.
+        </Notice>
       )}
-    </div>
-    {dag.description && <p className="muted description">{dag.description}</p>}
-    <Facts
-      facts={{
-        Schedule: <code>{dag.schedule}</code>,
-        Zone: dag.timezone,
-        Start: dag.start && <LogicalDate time={dag.start} zone={dag} />,
-        End: dag.end && <LogicalDate time={dag.end} zone={dag} />,
-        'Next run': <NextRun dag={dag} />,
-        'Active runs': `${dag.activeRuns} of ${dag.maxActiveRuns}${dag.queuedRuns ? `, ${dag.queuedRuns} queued` : ''}`,
-        Catchup: dag.catchup ? 'On' : 'Off',
-        Owner: dag.owner,
-        Version: <code>{dag.version}</code>,
-      }}
-    />
-    {dag.retired && (
-      <Notice tone="info">
-        This DAG is retired, since a deploy with --prune did not find it. It starts nothing until it is deployed again.
-      </Notice>
-    )}
-    {dag.warnings.map((warning) => (
-      <Notice key={warning} tone="warning">
-        {warning}
-      </Notice>
-    ))}
-  </>
-);
+      {dag.unserved && <Notice tone="warning">{dag.unserved.message}</Notice>}
+      {dag.warnings.map((warning) => (
+        <Notice key={warning} tone="warning">
+          {warning}
+        </Notice>
+      ))}
+    </>
+  );
+}

@@ -18,23 +18,43 @@ export const queries = new QueryClient({
   defaultOptions: { queries: { retry: false, networkMode: 'always' }, mutations: { networkMode: 'always' } },
 });
 
-export async function request(path: string, init?: RequestInit): Promise<Response> {
+/** How long an answer is waited for. The server answers for its health within 8 s, whatever Temporal does. */
+const TIMEOUT_MS = { health: 12_000, read: 45_000, action: 90_000 };
+
+function offline({ method }: RequestInit): ApiError {
+  const unsure = method === 'POST' ? ' If it got this request, sending it again does not repeat it.' : '';
+  return new ApiError('offline', `The UI’s server does not answer.${unsure}`);
+}
+
+/** A request that brings no `signal` of its own times out. */
+export async function request(path: string, init: RequestInit = {}): Promise<Response> {
   const sentAt = Date.now();
-  const response = await fetch(`/api${path}`, init).catch(() => undefined);
+  const signal =
+    init.signal ?? AbortSignal.timeout(TIMEOUT_MS[init.method ? 'action' : path === '/health' ? 'health' : 'read']);
+  const response = await fetch(`/api${path}`, { ...init, signal }).catch(() => undefined);
   const date = Date.parse(response?.headers.get('date') ?? '');
   // The header has whole seconds.
   if (date) correctClock(date, sentAt - 1000, Date.now());
   if (response?.ok) return response;
   const problem = (await response?.json().catch(() => undefined)) as Problem | undefined;
-  if (!problem?.error) throw new ApiError('offline', 'The UI’s server does not answer.');
+  if (!problem?.error) throw offline(init);
   if (problem.error.code === 'unauthorized' && path !== '/info') void queries.refetchQueries({ queryKey: ['/info'] });
   throw new ApiError(problem.error.code, problem.error.message);
 }
 
-export async function post<Result>(path: string, body: object = {}): Promise<Result> {
-  const headers = { 'Content-Type': 'application/json' };
-  return (await request(path, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+/** A server that stops part of the way through an answer is as good as gone. */
+const jsonOf = <Data>(response: Response, init: RequestInit = {}): Promise<Data> =>
+  response.json().catch(() => Promise.reject(offline(init)));
+
+/** The server counts requests that are alike, and have the same `key`, once. */
+export async function post<Result>(path: string, body: object = {}, key?: string): Promise<Result> {
+  const headers = { 'Content-Type': 'application/json', ...(key && { 'Idempotency-Key': key }) };
+  const init = { method: 'POST', headers, body: JSON.stringify(body) };
+  return jsonOf(await request(path, init), init);
 }
+
+/** `randomUUID` is only there over TLS and on localhost. */
+export const newKey = (): string => crypto.getRandomValues(new Uint32Array(4)).join('-');
 
 /** Milliseconds between polls: of what is changing, of what may change, and of what hardly does. */
 export const PACE = { live: 1000, idle: 5000, slow: 30_000 } as const;
@@ -71,7 +91,7 @@ export function useApi<Data>(path: string | undefined, { pace = PACE.idle, keep,
     queryFn: async () => {
       const began = performance.now();
       const response = await request(path!);
-      const value = (await response.json()) as Data;
+      const value = await jsonOf<Data>(response);
       const [tag, last] = [response.headers.get('etag'), queries.getQueryData<Polled<Data>>([path])];
       return { value, took: performance.now() - began, tag, since: tag && tag === last?.tag ? last.since : began };
     },
@@ -108,20 +128,33 @@ export function useAction<Input = void, Result = unknown>(act: (input: Input) =>
     mutationFn: act,
     onSuccess: () => {
       lastAction = performance.now();
-      void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'preview' });
+      void queries.invalidateQueries({ predicate: ({ queryKey }) => queryKey[0] !== 'dialog' });
     },
   });
 }
 
-/** What an action would do. With no body it asks nothing. */
-export function usePreview<Result>(path: string, body: object | undefined) {
-  return useQuery<Result, ApiError>({
-    queryKey: ['preview', path, body],
-    enabled: body !== undefined,
+const OUTAGES: ApiError['code'][] = ['offline', 'unreachable', 'no_worker'];
+
+/** What a person decides on must hold still, so it is read once, or until an outage is over. */
+function useForDialog<Result>(key: unknown[], read: (() => Promise<Result>) | undefined) {
+  const { data, error, refetch } = useQuery<Result, ApiError>({
+    queryKey: ['dialog', ...key],
+    enabled: read !== undefined,
     gcTime: 0,
-    queryFn: () => post<Result>(path, { ...body, dryRun: true }),
+    staleTime: Infinity,
+    queryFn: () => read!(),
+    refetchInterval: ({ state: { error } }) => error !== null && OUTAGES.includes(error.code) && 2 * PACE.live,
   });
+  return { data, error: useLastError(JSON.stringify(key), error, data !== undefined), refetch };
 }
+
+/** What an action would do. With no body it asks nothing. */
+export const usePreview = <Result>(path: string, body: object | undefined) =>
+  useForDialog([path, body], body && (() => post<Result>(path, { ...body, dryRun: true })));
+
+/** A path's answer as it was when a dialog opened. With no path it asks nothing. */
+export const useSnapshot = <Data>(path: string | undefined) =>
+  useForDialog([path], path === undefined ? undefined : async () => jsonOf<Data>(await request(path)));
 
 export const InfoContext = createContext<Info | undefined>(undefined);
 export const useInfo = (): Info | undefined => use(InfoContext);

@@ -27,3 +27,5 @@ export function withQuery(path: string, query: Query): string {
 
 /** `match[acme]` is the item `acme` of the task `match`. */
 export const taskIdOf = (task: string): string => task.split('[')[0]!;
+
+export const poolPath = (pool: string | undefined): string => withQuery('/pools', { pool });

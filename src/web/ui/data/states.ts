@@ -1,16 +1,20 @@
 import { BY_URGENCY } from '../../urgency.js';
 import type { RunReport, TaskReport, TaskState } from './types.js';
 
-/** Every run state is also a task state. */
-export type State = TaskState | 'missing';
+/** Every run state is also a task state. The others are only shown. */
+export type State = TaskState | 'missing' | 'cancelling' | 'allowed_failure' | 'blocked';
 export type Counts = Partial<Record<State, number>>;
 
 export const stateName = (state: State): string => state.replaceAll('_', ' ');
 
-export const isOpen = (state: State): boolean =>
-  ['pending', 'queued', 'running', 'up_for_retry', 'waiting'].includes(state);
+/** The state that a run or a task is shown in. */
+export const shownState = (of: { state: TaskState; cancelling?: boolean; failureAllowed?: boolean }): State =>
+  of.cancelling ? 'cancelling' : of.failureAllowed ? 'allowed_failure' : of.state;
 
-const ORDER: State[] = ['failed', 'missing', ...BY_URGENCY.slice(1)];
+export const isOpen = (state: State): boolean =>
+  ['pending', 'queued', 'running', 'up_for_retry', 'waiting', 'cancelling'].includes(state);
+
+const ORDER: State[] = ['failed', 'blocked', 'missing', 'cancelling', 'allowed_failure', ...BY_URGENCY.slice(1)];
 
 /** The states that occur, the most urgent first. */
 export const statesIn = (counts: Counts): State[] => ORDER.filter((state) => counts[state]);
@@ -35,5 +39,5 @@ export const plural = (count: number, noun: string): string => `${formatCount(co
 export const own = <Value>(byTask: Record<string, Value>, id: string): Value | undefined =>
   Object.hasOwn(byTask, id) ? byTask[id] : undefined;
 
-export const tasksIn = (run: RunReport, state: TaskState): [string, TaskReport][] =>
-  Object.entries(run.tasks).filter(([, task]) => task.state === state);
+export const tasksIn = (run: RunReport, state: State): [string, TaskReport][] =>
+  Object.entries(run.tasks).filter(([, task]) => shownState(task) === state);

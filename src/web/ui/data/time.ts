@@ -21,12 +21,26 @@ export const inZone = (time: string, zone: Zone): DateTime => toDateTime(Date.pa
 /** As short as it can be: midnight is a bare day, and zero seconds are left out. */
 export function formatDate(time: string, zone: Zone): string {
   const date = inZone(time, zone);
-  if (date.second || date.millisecond) return date.toFormat('yyyy-MM-dd HH:mm:ss');
-  if (date.getPossibleOffsets().length > 1) return date.toFormat('yyyy-MM-dd HH:mmZZ');
-  return date.toFormat(date.hour || date.minute ? 'yyyy-MM-dd HH:mm' : 'yyyy-MM-dd');
+  const offset = offsetIfRepeated(date);
+  if (date.second || date.millisecond) return date.toFormat('yyyy-MM-dd HH:mm:ss') + offset;
+  return date.toFormat(date.hour || date.minute || offset ? 'yyyy-MM-dd HH:mm' : 'yyyy-MM-dd') + offset;
 }
 
-export const formatMoment = (time: string, zone: Zone): string => inZone(time, zone).toFormat('yyyy-MM-dd HH:mm:ss');
+/** The clocks show some times twice, and only the offset tells those apart. */
+export const offsetIfRepeated = (date: DateTime): string =>
+  date.getPossibleOffsets().length > 1 ? date.toFormat('ZZ') : '';
+
+/** As a person would type one logical date. Midnight keeps its time, since a bare day means all of that day. */
+export function formatInput(time: string, zone: Zone): string {
+  const date = inZone(time, zone);
+  if (date.millisecond) return time;
+  return date.toFormat(date.second ? 'yyyy-MM-dd HH:mm:ss' : 'yyyy-MM-dd HH:mm') + offsetIfRepeated(date);
+}
+
+export function formatMoment(time: string, zone: Zone): string {
+  const date = inZone(time, zone);
+  return date.toFormat('yyyy-MM-dd HH:mm:ss') + offsetIfRepeated(date);
+}
 
 export function formatSpan(ms: number): string {
   if (ms < 1000) return `${Math.max(0, Math.round(ms))}ms`;
@@ -69,3 +83,6 @@ export function useNow(every: number | false): number {
   }, [every]);
   return now;
 }
+
+/** A bare day, which stands for all of that day in the DAG's zone. */
+export const isDay = (text: string): boolean => /^\d{4}-\d\d-\d\d$/.test(text);

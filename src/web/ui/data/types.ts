@@ -2,5 +2,7 @@
 export type * from '../../../client/types.js';
 export type * from '../../../protocol/report.js';
 export type { Author, HistoryEntry } from '../../../protocol/history.js';
+export type * from '../../../protocol/attention.js';
+export type { ParamField } from '../../../protocol/param-field.js';
 export type { Fault } from '../../../protocol/fault.js';
 export type * from '../../wire.js';

@@ -1,8 +1,9 @@
 import { Database } from 'lucide-react';
 import { useMemo } from 'react';
+import { describeTroubles } from '../../../client/troubles.js';
 import { dagPath } from '../data/paths.js';
-import { plural } from '../data/states.js';
-import type { AssetReport, DagSummary } from '../data/types.js';
+import { plural, shownState, type State } from '../data/states.js';
+import type { AssetReport, AttentionItem, DagSummary } from '../data/types.js';
 import { Glyph } from '../parts/state.js';
 import { Empty } from '../parts/status.js';
 import { Relative } from '../parts/time.js';
@@ -24,10 +25,11 @@ interface SystemGraphProps {
   dags: DagSummary[];
   /** Those of `project`. */
   assets?: AssetReport[];
+  attention?: AttentionItem[];
   project?: string;
 }
 
-export default function SystemGraph({ dags, assets = [], project }: SystemGraphProps) {
+export default function SystemGraph({ dags, assets = [], attention = [], project }: SystemGraphProps) {
   // As text, so that a poll which changes only states does not move the drawing.
   const structure = JSON.stringify(dags.flatMap(linksOf));
   const drawing = useMemo(() => {
@@ -47,6 +49,7 @@ export default function SystemGraph({ dags, assets = [], project }: SystemGraphP
     );
   }
   const byId = new Map(dags.map((dag) => [dag.dagId, dag]));
+  const blocked = new Set(attention.flatMap(({ blockedDags }) => blockedDags));
   const alone = dags.filter(({ dagId }) => !drawing.boxes.has(`dag:${dagId}`)).length;
   const key = `Dashed: waits for the other DAG.${alone ? ` Not shown: ${plural(alone, 'unconnected DAG')}.` : ''}`;
 
@@ -54,7 +57,7 @@ export default function SystemGraph({ dags, assets = [], project }: SystemGraphP
     <Canvas drawing={drawing} tools={<span className="muted">{key}</span>}>
       {(id) => {
         const name = id.slice(id.indexOf(':') + 1);
-        if (id.startsWith('dag:')) return <DagNode id={name} dag={byId.get(name)} />;
+        if (id.startsWith('dag:')) return <DagNode id={name} dag={byId.get(name)} blocked={blocked.has(name)} />;
         const [owner, asset] = JSON.parse(name) as [string, string];
         const report = owner === project ? assets.find((other) => other.name === asset) : undefined;
         return <AssetNode name={asset} project={owner} report={report} />;
@@ -63,19 +66,30 @@ export default function SystemGraph({ dags, assets = [], project }: SystemGraphP
   );
 }
 
-const DagNode = ({ id, dag }: { id: string; dag?: DagSummary }) => (
-  <div className="node" data-state={dag?.lastRun?.state}>
-    <a href={dag && dagPath(id)} title={id}>
-      {dag?.lastRun && <Glyph state={dag.lastRun.state} />}
-      <span>
-        <strong className="clipped">{id}</strong>
-        <small className="clipped">
-          {!dag ? 'not deployed' : dag.retired ? 'retired' : dag.paused ? 'paused' : dag.schedule}
-        </small>
-      </span>
-    </a>
-  </div>
-);
+/** The last run alone would be green beside an old failure, or a run that is held up. */
+function stateOfDag({ failedRuns, lateRuns, lastRun }: DagSummary, blocked: boolean): State | undefined {
+  if (failedRuns > 0) return 'failed';
+  if (blocked) return 'blocked';
+  return lateRuns > 0 ? 'missing' : lastRun && shownState(lastRun);
+}
+
+function DagNode({ id, dag, blocked }: { id: string; dag?: DagSummary; blocked: boolean }) {
+  const state = dag && stateOfDag(dag, blocked);
+  const notes = dag
+    ? [blocked && 'blocked', ...describeTroubles(dag), dag.retired ? 'retired' : dag.paused && 'paused']
+    : ['not deployed'];
+  return (
+    <div className="node" data-state={state}>
+      <a href={dag && dagPath(id)} title={id}>
+        {state && <Glyph state={state} />}
+        <span>
+          <strong className="clipped">{id}</strong>
+          <small className="clipped">{notes.filter(Boolean).join(', ') || dag?.schedule}</small>
+        </span>
+      </a>
+    </div>
+  );
+}
 
 const AssetNode = ({ name, project, report }: { name: string; project: string; report?: AssetReport }) => (
   <div className="node asset">

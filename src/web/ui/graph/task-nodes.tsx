@@ -1,7 +1,18 @@
 import { ChevronDown, ChevronRight } from 'lucide-react';
 import { PACE, useApi } from '../data/api.js';
+import { useQueryString } from '../data/location.js';
 import { taskPath, withQuery } from '../data/paths.js';
-import { countStates, formatCount, isOpen, own, plural, stateName, statesIn, totalOf } from '../data/states.js';
+import {
+  countStates,
+  formatCount,
+  isOpen,
+  own,
+  plural,
+  shownState,
+  stateName,
+  statesIn,
+  totalOf,
+} from '../data/states.js';
 import type { DagDetail, RunReport, TaskPage } from '../data/types.js';
 import { CountsList, Glyph } from '../parts/state.js';
 import { Elapsed } from '../parts/time.js';
@@ -23,7 +34,7 @@ interface TaskNodeProps {
 
 export function TaskNode({ task, label, run, linkTo, selected, unfolded, onFlip }: TaskNodeProps) {
   const report = run && own(run.tasks, task.id);
-  const state = report?.state ?? (run && 'pending');
+  const state = report ? shownState(report) : run && 'pending';
   const items = totalOf(report?.itemCounts ?? {});
   const traits = [task.mapped && 'mapped', task.kind, task.rule !== 'all_success' && task.rule, task.pool];
 
@@ -63,7 +74,7 @@ function Items({
   live,
   linkTo,
 }: { run: RunReport; task: string; live: boolean } & Pick<TaskNodeProps, 'linkTo'>) {
-  const path = withQuery(taskPath(run, task), { limit: ITEMS_SHOWN });
+  const path = withQuery(taskPath(run, task), { limit: ITEMS_SHOWN, rerun: useQueryString().query.pass });
   const { items = [], itemsMatched = 0 } = useApi<TaskPage>(path, { pace: live ? PACE.live : PACE.idle }).data ?? {};
   return (
     <div className="node-items">
@@ -78,7 +89,7 @@ function Items({
 }
 
 export function FoldedNode({ part, run, onUnfold }: { part: Part; run?: RunReport; onUnfold: () => void }) {
-  const counts = run && countStates(part.tasks.map((id) => own(run.tasks, id)?.state ?? 'pending'));
+  const counts = run && countStates(part.tasks.map((id) => shownState(own(run.tasks, id) ?? { state: 'pending' })));
   return (
     <div className="node stacked" data-state={counts && statesIn(counts)[0]}>
       <button className="whole" aria-label={`Group ${part.name}`} aria-expanded={false} onClick={onUnfold}>

@@ -1,27 +1,27 @@
 import { X } from 'lucide-react';
+import { Attention, useAttention } from '../attention/attention.js';
 import { PACE, useApi } from '../data/api.js';
 import { useQueryString, useTitle } from '../data/location.js';
-import { withQuery } from '../data/paths.js';
-import type { DagSummary, RunSummary } from '../data/types.js';
-import { Pager, SearchBox } from '../parts/controls.js';
+import type { DagSummary } from '../data/types.js';
+import { Filter, Pager, SearchBox } from '../parts/controls.js';
 import { Empty, Loaded } from '../parts/status.js';
-import { DagTable, DayTable } from './dag-table.js';
-import { Faults } from './faults.js';
+import { DagTable } from './dag-table.js';
+import { type Day, DayTable, useDay } from './day-table.js';
+import { familyOf, foldFamilies, type Row } from './families.js';
 
 const PAGE = 50;
 
-const lastOutcome = (dag: DagSummary) => dag.recentRuns.findLast((run) => !['queued', 'running'].includes(run.state));
-
 /** Given one day's runs, they speak of that day. */
-function filtersFor(runs: RunSummary[] | undefined) {
-  const hasRun = (state: RunSummary['state']) => {
-    const dagIds = new Set(runs?.filter((run) => run.state === state).map(({ dagId }) => dagId));
-    return runs && ((dag: DagSummary) => dagIds.has(dag.dagId));
-  };
+function filtersFor(day: Day | undefined) {
+  const onDay = (state: 'failed' | 'running') =>
+    day && (({ dagId }: DagSummary) => day.runsOf(dagId).some((run) => run.state === state));
   const filters: { id?: string; name: string; test: (dag: DagSummary) => boolean }[] = [
     { name: 'All', test: () => true },
-    { id: 'failing', name: 'Failing', test: hasRun('failed') ?? ((dag) => lastOutcome(dag)?.state === 'failed') },
-    { id: 'running', name: 'Running', test: hasRun('running') ?? ((dag) => dag.activeRuns > 0) },
+    { id: 'failing', name: 'Failing', test: onDay('failed') ?? ((dag) => dag.failedRuns > 0) },
+    day
+      ? { id: 'missing', name: 'Missing', test: ({ dagId }) => day.missingOf(dagId) > 0 }
+      : { id: 'late', name: 'Late', test: (dag) => dag.lateRuns > 0 },
+    { id: 'running', name: 'Running', test: onDay('running') ?? ((dag) => dag.activeRuns > 0) },
     { id: 'paused', name: 'Paused', test: (dag) => dag.paused && !dag.retired },
   ];
   return filters;
@@ -37,40 +37,67 @@ function matches(dag: DagSummary, search: string): boolean {
 
 export function Overview() {
   const { query, change } = useQueryString();
-  const { search = '', tag = '', day = '', show } = query;
+  const { search = '', tag = '', owner = '', family = '', day = '' } = query;
   const answer = useApi<DagSummary[]>('/dags', {
     pace: (dags) => (dags.some((dag) => dag.activeRuns > 0) ? 2 * PACE.live : PACE.idle),
   });
-  const runsOfDay = useApi<RunSummary[]>(day ? withQuery('/runs', { date: day }) : undefined);
+  const attention = useAttention({ owner });
+  const ofDay = useDay(day);
   useTitle(day, 'DAGs');
 
   const all = answer.data ?? [];
-  const found = all.filter((dag) => matches(dag, search) && (!tag || dag.tags.includes(tag)));
-  const filters = filtersFor(day ? (runsOfDay.data ?? []) : undefined);
-  const listed = found.filter(filters.find(({ id }) => id === show)?.test ?? Boolean);
-  const offset = Number(query.offset) > 0 && Number(query.offset) < listed.length ? Number(query.offset) : 0;
-  const page = listed.slice(offset, offset + PAGE);
+  const found = all.filter(
+    (dag) =>
+      matches(dag, search) &&
+      (!tag || dag.tags.includes(tag)) &&
+      (!owner || dag.owner === owner) &&
+      (!family || familyOf(dag.dagId) === family),
+  );
+  const filters = filtersFor(ofDay.data);
+  const chosen = filters.find(({ id }) => id === query.show) ?? filters[0]!;
+  // A count that could not be read is not 0, and an old one must not pass for today's.
+  const counted = answer.data && !answer.error && (!day || ofDay.data);
+  const listed = found.filter(chosen.test);
+  const rows = family || search.trim() ? listed.map((dag): Row<DagSummary> => ({ dags: [dag] })) : foldFamilies(listed);
+  const offset = Number(query.offset) > 0 && Number(query.offset) < rows.length ? Number(query.offset) : 0;
+  const page = rows.slice(offset, offset + PAGE);
   const narrow = (changes: typeof query) => change({ ...changes, offset: undefined });
+  const owners = all.flatMap((dag) => dag.owner ?? []).sort();
 
   return (
     <div className="page">
+      <Attention answer={attention} />
       <h1>DAGs</h1>
-      <Faults />
       <div className="toolbar">
         <SearchBox label="Search DAGs" value={search} onChange={(search) => narrow({ search })} />
         <div className="segments" role="group" aria-label="Show">
           {filters.map(({ id, name, test }) => (
-            <button key={name} aria-pressed={id === show} onClick={() => narrow({ show: id })}>
-              {name} <span className="muted number">{found.filter(test).length}</span>
+            <button key={name} aria-pressed={id === chosen.id} onClick={() => narrow({ show: id })}>
+              {name} {counted && <span className="muted number">{found.filter(test).length}</span>}
             </button>
           ))}
         </div>
-        <select aria-label="Tag" value={tag} onChange={(event) => narrow({ tag: event.target.value })}>
-          <option value="">All tags</option>
-          {[...new Set(all.flatMap((dag) => dag.tags))].sort().map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
+        <Filter
+          label="Tag"
+          all="All tags"
+          choices={all.flatMap((dag) => dag.tags).sort()}
+          value={tag}
+          onChange={(tag) => narrow({ tag })}
+        />
+        {(owner || owners.length > 0) && (
+          <Filter
+            label="Owner"
+            all="All owners"
+            choices={owners}
+            value={owner}
+            onChange={(owner) => narrow({ owner })}
+          />
+        )}
+        {family && (
+          <button title="Show every family" onClick={() => narrow({ family: undefined })}>
+            <span className="clipped">Family {family}</span> <X />
+          </button>
+        )}
         <label className="inline push">
           One day
           <input type="date" value={day} onChange={(event) => change({ day: event.target.value })} />
@@ -88,21 +115,21 @@ export function Overview() {
               <Empty title="No DAGs are deployed">
                 Run <code>tempodag deploy</code> in your project, or <code>tempodag init</code> to start one.
               </Empty>
-            ) : page.length === 0 && (!day || runsOfDay.data) ? (
+            ) : page.length === 0 && (!day || ofDay.data) ? (
               <Empty title="No DAG matches">
                 <a href="/">Clear the filters</a>
               </Empty>
             ) : day ? (
-              <Loaded answer={runsOfDay} what="that day’s runs">
-                {(runs) => <DayTable dags={page} day={day} runs={runs} />}
+              <Loaded answer={ofDay} what="that day’s runs">
+                {(loaded) => <DayTable rows={page} day={loaded} />}
               </Loaded>
             ) : (
-              <DagTable dags={page} />
+              <DagTable rows={page} />
             )
           }
         </Loaded>
       </div>
-      <Pager offset={offset} size={PAGE} total={listed.length} onChange={(offset) => change({ offset })} />
+      <Pager offset={offset} size={PAGE} total={rows.length} onChange={(offset) => change({ offset })} />
     </div>
   );
 }

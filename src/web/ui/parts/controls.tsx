@@ -41,6 +41,25 @@ export const SearchBox = ({ label, value, onChange }: SearchProps) => (
   </label>
 );
 
+interface FilterProps extends SearchProps {
+  /** What no choice is called. */
+  all: string;
+  choices: string[];
+  nameOf?: (choice: string) => string;
+}
+
+/** A choice from the URL stays listed after its last match has gone, or it would empty the list unseen. */
+export const Filter = ({ label, all, choices, nameOf = String, value, onChange }: FilterProps) => (
+  <select aria-label={label} value={value} onChange={(event) => onChange(event.target.value)}>
+    <option value="">{all}</option>
+    {[...new Set([...choices, value])].filter(Boolean).map((choice) => (
+      <option key={choice} value={choice}>
+        {nameOf(choice)}
+      </option>
+    ))}
+  </select>
+);
+
 interface PagerProps {
   offset: number;
   size: number;

@@ -48,3 +48,15 @@ export function Elapsed({ of }: { of: { startedAt?: string; endedAt?: string } }
   const ms = elapsed(of, useNow(of.startedAt !== undefined && !of.endedAt && 1000));
   return ms === undefined ? null : <span className="number">{formatSpan(ms)}</span>;
 }
+
+export const DateSpan = ({ from, to = from, zone }: { from: string; to?: string; zone: Zone }) => (
+  <>
+    <LogicalDate time={from} zone={zone} />
+    {to !== from && (
+      <>
+        {' '}
+        to <LogicalDate time={to} zone={zone} />
+      </>
+    )}
+  </>
+);

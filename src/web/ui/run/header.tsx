@@ -1,10 +1,11 @@
 import { ExternalLink } from 'lucide-react';
-import { CancelRun, Mark } from '../actions/decisions.js';
+import { CancelRun } from '../actions/decisions.js';
+import { Mark } from '../actions/mark.js';
 import { Rerun } from '../actions/rerun.js';
 import { PACE, useApi, useInfo } from '../data/api.js';
 import { useQueryString } from '../data/location.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
-import { countStates, tasksIn } from '../data/states.js';
+import { countStates, shownState } from '../data/states.js';
 import { useZone } from '../data/time.js';
 import type { DagDetail, Decision, RunReport } from '../data/types.js';
 import { Facts } from '../parts/controls.js';
@@ -15,7 +16,8 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
   const info = useInfo();
   const { pass } = useQueryString().query;
   const { timezone: zone, interval } = run;
-  const states = Object.values(run.tasks).map((task) => task.state);
+  const states = Object.values(run.tasks).map(shownState);
+  const unfinished = Object.values(run.tasks).filter(({ state }) => state === 'failed' || state === 'cancelled');
   const workflow =
     info?.temporalUiUrl &&
     [
@@ -33,7 +35,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
           <a href={dagPath(run.dagId)}>{run.dagId}</a> <span className="slash">/</span>{' '}
           <LogicalDate time={run.logicalDate} zone={run} />
         </h1>
-        <Badge state={run.state} />
+        {run.replacedAt ? <span className="tag">replaced by a rerun</span> : <Badge state={shownState(run)} />}
         <div className="actions">
           {workflow && !run.expired && run.startedAt && (
             <a className="button quiet" href={workflow} target="_blank" rel="noreferrer">
@@ -45,11 +47,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
             <>
               <CancelRun run={run} />
               <Mark run={run} state={run.state} />
-              <Rerun
-                run={run}
-                primary={run.state === 'failed' && !taskOpen}
-                failures={tasksIn(run, 'failed').map(([id]) => id)}
-              />
+              <Rerun run={run} primary={run.state === 'failed' && !taskOpen} failures={unfinished.length} />
             </>
           )}
         </div>
@@ -64,7 +62,9 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
           Zone: useZone(zone),
           Kind: run.backfillId ? <a href={`${dagPath(run.dagId)}/backfills`}>backfill {run.backfillId}</a> : run.kind,
           Started: run.startedAt && <Moment time={run.startedAt} zone={zone} />,
-          Duration: run.startedAt && <Elapsed of={run} />,
+          Duration: run.startedAt && (
+            <Elapsed of={{ startedAt: run.startedAt, endedAt: run.endedAt ?? run.replacedAt }} />
+          ),
           Tasks: states.length > 0 && <CountsList counts={countStates(states)} />,
           Marked: run.marked && <Decided decision={run.marked} zone={zone} />,
           Owner: dag?.owner,

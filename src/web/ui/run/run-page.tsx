@@ -1,5 +1,6 @@
 import { useMemo } from 'react';
 import { History } from '../across/history.js';
+import { Backfill } from '../actions/backfill.js';
 import { PACE, useApi } from '../data/api.js';
 import { useQueryString, useTitle } from '../data/location.js';
 import { dagPath, runPath, taskIdOf, taskPath, withQuery } from '../data/paths.js';
@@ -13,9 +14,13 @@ import { TaskPanel } from '../task/task-panel.js';
 import { RunDetails } from './details.js';
 import { RunHeader } from './header.js';
 import { Timeline } from './timeline.js';
-import { Troubles, Why } from './troubles.js';
+import { Troubles } from './troubles.js';
+import { Why } from './why.js';
 
 const VIEWS = { graph: 'Graph', timeline: 'Timeline', details: 'Details', history: 'History' };
+
+/** As the UI's own links spell a date. */
+const isInstant = (date: string) => /T.*Z$/.test(date) && !Number.isNaN(Date.parse(date));
 
 export function RunPage({ dagId, date, task }: { dagId: string; date: string; task?: string }) {
   const { query, linkWith } = useQueryString();
@@ -24,7 +29,7 @@ export function RunPage({ dagId, date, task }: { dagId: string; date: string; ta
   const dag = useApi<DagDetail>(dagPath(dagId), { pace: PACE.slow });
   const answer = useApi<RunReport>(
     withQuery(path, { detail: view === 'timeline' || query.pass ? 'history' : 'brief', rerun: query.pass }),
-    { keep: true, pace: (run) => (isOpen(run.state) ? PACE.live : PACE.idle) },
+    { keep: true, pace: (run) => (isOpen(run.state) && !run.replacedAt ? PACE.live : PACE.idle) },
   );
   const tasks = useTasks(dag.data, answer.data);
   useTaskGraph(view === 'graph');
@@ -36,12 +41,15 @@ export function RunPage({ dagId, date, task }: { dagId: string; date: string; ta
         <Empty title="There is no such run">
           {answer.error.message} <a href={dagPath(dagId)}>See the runs of {dagId}</a>
         </Empty>
-        <Why path={path} live={false} />
+        <Why path={path} zone={dag.data.timezone} live={false} />
+        <div className="centred">
+          <Backfill dag={dag.data} dates={isInstant(date) ? { from: date, to: date } : undefined} />
+        </div>
       </div>
     );
   }
 
-  const kept = { view: query.view, pass: query.pass };
+  const kept = { view: query.view, pass: query.pass, find: query.find, sort: query.sort };
   const tabs = Object.entries(VIEWS).map(([id, name]) => ({ id, name, href: linkWith({ view: id }) }));
   const body = (run: RunReport, linkTo: (task: string) => string) => {
     const selected = task && taskIdOf(task);

@@ -7,16 +7,26 @@ export interface Span {
   to: number;
   attempt: number;
   state: TaskState;
+  /** What cut it short, if its attempt then started again. */
+  interrupted?: 'lost' | 'postponed';
 }
 
 /** A task's attempts as stretches of time. Those that ended before `since` belong to an earlier pass. */
 export function spansOf(task: TaskReport, { since, now, waits }: { since: number; now: number; waits: boolean }) {
   const spans: Span[] = [];
-  for (const { attempt, state, queuedAt, startedAt, endedAt } of attemptsOf(task)) {
+  for (const { attempt, state, queuedAt, startedAt, endedAt, interruptions = [] } of attemptsOf(task)) {
     const to = endedAt ? Date.parse(endedAt) : now;
     if (to < since) continue;
     // A retry has been waiting since the attempt before it ended.
-    const ready = Math.max(since, (attempt > 1 ? spans.at(-1)?.to : undefined) ?? Date.parse(queuedAt));
+    const queued = Math.min(...[queuedAt, ...interruptions.map((one) => one.startedAt)].map(Date.parse));
+    let ready = Math.max(since, (attempt > 1 ? spans.at(-1)?.to : undefined) ?? queued);
+    for (const one of waits ? [] : interruptions) {
+      const [from, until] = [Math.max(ready, Date.parse(one.startedAt)), Date.parse(one.endedAt)];
+      if (until < from) continue;
+      if (from > ready) spans.push({ phase: 'waiting', from: ready, to: from, attempt, state });
+      spans.push({ phase: 'running', from, to: until, attempt, state: 'up_for_retry', interrupted: one.cause });
+      ready = until;
+    }
     const started = startedAt && !waits ? Math.max(ready, Date.parse(startedAt)) : undefined;
     if ((started ?? to) > ready) spans.push({ phase: 'waiting', from: ready, to: started ?? to, attempt, state });
     if (started !== undefined)
@@ -35,20 +45,7 @@ function attemptsOf({ history, state, startedAt, endedAt }: TaskReport): Omit<At
   return startedAt ? [{ attempt: 1, state, queuedAt: startedAt, startedAt, endedAt }] : [];
 }
 
-/** The chain that set the run's length: the task that ended last, the parent that it waited for last, and so on. */
-export function criticalPath(tasks: { id: string; parents: string[]; spans: Span[] }[]): Set<string> {
-  const ran = new Map(tasks.filter(({ spans }) => spans.length > 0).map((task) => [task.id, task]));
-  const end = (task: (typeof tasks)[number]) => task.spans.at(-1)!.to;
-  const latest = (some: typeof tasks) => some.reduce((best, task) => (end(task) >= end(best) ? task : best));
-
-  const path = new Set<string>();
-  let candidates = [...ran.values()];
-  while (candidates.length > 0) {
-    const task = latest(candidates);
-    path.add(task.id);
-    // Under a rule such as `one_success`, a parent that ended after the task had begun did not hold it up.
-    const began = (task.spans.find(({ phase }) => phase === 'running') ?? task.spans[0]!).from;
-    candidates = task.parents.flatMap((id) => ran.get(id) ?? []).filter((parent) => end(parent) <= began);
-  }
-  return path;
-}
+export const timeIn = (spans: Span[], phase: Span['phase']): number | undefined => {
+  const some = spans.filter((span) => span.phase === phase);
+  return some.length > 0 ? some.reduce((sum, { from, to }) => sum + to - from, 0) : undefined;
+};

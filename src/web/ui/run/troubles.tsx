@@ -1,10 +1,10 @@
 import { Approve } from '../actions/decisions.js';
-import { PACE, useApi } from '../data/api.js';
 import { runPath } from '../data/paths.js';
 import { isOpen, own, tasksIn } from '../data/states.js';
-import type { Explanation, RunReport } from '../data/types.js';
+import type { RunReport } from '../data/types.js';
 import type { ShownTask } from '../graph/task-nodes.js';
 import { Notice } from '../parts/status.js';
+import { Why } from './why.js';
 
 const SHOWN = 3;
 
@@ -19,8 +19,12 @@ export function Troubles({
   linkTo: (task: string) => string;
 }) {
   const failed = tasksIn(run, 'failed');
+  const allowed = tasksIn(run, 'allowed_failure');
+  const isLive = isOpen(run.state) && !run.replacedAt;
   const warned = Object.entries(run.tasks).filter(([, { warnings }]) => warnings);
-  const approvals = tasks.filter(({ id, kind }) => kind === 'approval' && own(run.tasks, id)?.state === 'waiting');
+  const approvals = tasks.filter(
+    ({ id, kind }) => isLive && kind === 'approval' && own(run.tasks, id)?.state === 'waiting',
+  );
 
   return (
     <>
@@ -35,6 +39,18 @@ export function Troubles({
             </a>
           ))}
           {failed.length > SHOWN && <span className="muted">and {failed.length - SHOWN} more</span>}
+        </Notice>
+      )}
+      {allowed.length > 0 && (
+        <Notice tone="info">
+          {allowed.slice(0, SHOWN).map(([id, { error }]) => (
+            <a key={id} className="trouble" href={linkTo(id)}>
+              <strong>{id} failed, which is allowed</strong>
+              <span className="clipped">{error}</span>
+              <u>See why</u>
+            </a>
+          ))}
+          {allowed.length > SHOWN && <span className="muted">and {allowed.length - SHOWN} more</span>}
         </Notice>
       )}
       {warned.length > 0 && (
@@ -68,16 +84,7 @@ export function Troubles({
           {error}
         </Notice>
       ))}
-      {isOpen(run.state) && approvals.length === 0 && <Why path={runPath(run)} live />}
+      {isLive && approvals.length === 0 && <Why path={runPath(run)} zone={run.timezone} tasks={tasks} live />}
     </>
-  );
-}
-
-/** What the run or task at `path` is waiting on, or why it did not run. */
-export function Why({ path, live }: { path: string; live: boolean }) {
-  const why = useApi<Explanation>(`${path}/why`, { pace: live ? 2 * PACE.live : PACE.idle }).data;
-  if (!why) return null;
-  return (
-    <Notice tone={why.cause === 'no_worker' || why.cause === 'unknown_task' ? 'warning' : 'info'}>{why.message}</Notice>
   );
 }

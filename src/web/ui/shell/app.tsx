@@ -18,7 +18,7 @@ export function App() {
   const info = useApi<Info>('/info', { pace: PACE.slow });
   const segments = useSegments();
   useSlashToSearch();
-  if (info.error?.code === 'unauthorized') return <SignIn />;
+  if (info.error?.code === 'unauthorized') return <SignIn again={info.data !== undefined} />;
 
   return (
     <InfoContext value={info.data}>

@@ -4,7 +4,7 @@ import { useTitle } from '../data/location.js';
 import logo from '../logo.svg';
 import { Notice } from '../parts/status.js';
 
-export function SignIn() {
+export function SignIn({ again }: { again: boolean }) {
   const [token, setToken] = useState('');
   const signIn = useAction(() => post('/session', { token }));
   useTitle('Sign in');
@@ -20,6 +20,7 @@ export function SignIn() {
       <h1>
         <img src={logo} alt="" /> tempodag
       </h1>
+      {again && <Notice tone="info">Your session has ended. Sign in again.</Notice>}
       <label className="field">
         Token
         <input type="password" required autoFocus value={token} onChange={(event) => setToken(event.target.value)} />

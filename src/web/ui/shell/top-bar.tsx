@@ -1,6 +1,6 @@
-import { Eye, Moon, Sun } from 'lucide-react';
+import { Eye, LogOut, Moon, Sun } from 'lucide-react';
 import { useLayoutEffect } from 'react';
-import { type Answer, useApi, useInfo } from '../data/api.js';
+import { type Answer, request, useAction, useApi, useInfo } from '../data/api.js';
 import { usePreference } from '../data/preferences.js';
 import { plural } from '../data/states.js';
 import type { Health } from '../data/types.js';
@@ -39,12 +39,13 @@ export function TopBar({ section }: { section: string }) {
         )}
         {info && (
           <span className="muted context" title={`Namespace ${info.namespace} at ${info.address}`}>
-            {info.project}
+            {info.project} · {info.namespace}
             {health.data && !health.error && ` · ${plural(health.data.workers, 'worker')}`}
           </span>
         )}
         <ZoneSwitch />
         <ThemeSwitch />
+        {info?.hasToken && !info.userHeader && <SignOut />}
       </div>
       <Banner health={health} />
     </header>
@@ -95,6 +96,16 @@ function ThemeSwitch() {
   return (
     <button className="quiet" aria-label={`Use the ${other} theme`} onClick={() => choose(other)}>
       {dark ? <Sun /> : <Moon />}
+    </button>
+  );
+}
+
+function SignOut() {
+  // Loading the page anew drops all that it has read.
+  const signOut = useAction(() => request('/session', { method: 'DELETE' }).then(() => location.reload()));
+  return (
+    <button className="quiet" onClick={() => signOut.mutate()}>
+      <LogOut /> Sign out
     </button>
   );
 }

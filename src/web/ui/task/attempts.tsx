@@ -6,6 +6,8 @@ import { Badge } from '../parts/state.js';
 import { Empty, Notice } from '../parts/status.js';
 import { Elapsed, Moment } from '../parts/time.js';
 
+export const INTERRUPTIONS = { lost: 'its worker was lost', postponed: 'it called retryAfter' };
+
 export const attemptName = ({ rerun, attempt }: AttemptReport): string =>
   rerun === 0 ? `Attempt ${attempt}` : `Attempt ${attempt}, rerun ${rerun}`;
 
@@ -35,6 +37,14 @@ export function Attempts({ report: { history = [] }, zone }: { report: TaskRepor
                 </td>
                 <td>{past.version && <code>{past.version}</code>}</td>
               </tr>
+              {past.interruptions?.map((one) => (
+                <tr key={one.startedAt} className="continues">
+                  <td colSpan={6} className="muted">
+                    It first ran from <Moment time={one.startedAt} zone={zone} /> for <Elapsed of={one} />, until{' '}
+                    {INTERRUPTIONS[one.cause]}.
+                  </td>
+                </tr>
+              ))}
               {past.error && (
                 <tr className="continues">
                   <td colSpan={6}>
@@ -60,8 +70,8 @@ function traceOf({ name, message, stack, details, cause }: TaskError): string {
     .join('\n');
 }
 
-export const ErrorView = ({ error }: { error: TaskError | string }) => (
-  <Notice tone="danger">
+export const ErrorView = ({ error, allowed }: { error: TaskError | string; allowed?: boolean }) => (
+  <Notice tone={allowed ? 'warning' : 'danger'}>
     <div className="error">
       {typeof error === 'string' ? (
         error

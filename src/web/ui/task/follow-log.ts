@@ -1,5 +1,6 @@
 import { useEffect, useState, useSyncExternalStore } from 'react';
 import { ApiError, request } from '../data/api.js';
+import { addText } from './log-lines.js';
 
 const RETRY_MS = 2000;
 const REPAINT_MS = 80;
@@ -37,7 +38,7 @@ export function useLog(path: string): Log {
         .body!.pipeThrough(new TextDecoderStream())
         .getReader();
       for (let piece = await reader.read(); !piece.done; piece = await reader.read()) {
-        for (const line of (lines.pop() + piece.value).split('\n')) lines.push(line);
+        addText(lines, piece.value);
         timer ??= setTimeout(paint, REPAINT_MS, false);
       }
       paint(true);

@@ -1,9 +1,9 @@
 import { PACE, useApi } from '../data/api.js';
 import { useQueryString } from '../data/location.js';
 import { taskPath, withQuery } from '../data/paths.js';
-import { type Counts, formatCount, isOpen, stateName, statesIn } from '../data/states.js';
+import { type Counts, formatCount, isOpen, type State, stateName, statesIn } from '../data/states.js';
 import type { RunSummary, TaskPage } from '../data/types.js';
-import { Columns, Pager, SearchBox } from '../parts/controls.js';
+import { Columns, Filter, Pager, SearchBox } from '../parts/controls.js';
 import { useSettled } from '../parts/settled.js';
 import { Badge } from '../parts/state.js';
 import { Empty, Loaded } from '../parts/status.js';
@@ -19,9 +19,15 @@ interface ItemsProps {
 }
 
 export function Items({ run, task, counts, linkTo }: ItemsProps) {
-  const { query, change } = useQueryString();
+  const { query, change, linkWith } = useQueryString();
   const { state = '', search = '', offset } = query;
-  const path = withQuery(taskPath(run, task), { state, search: useSettled(search), offset, limit: PAGE });
+  const path = withQuery(taskPath(run, task), {
+    state,
+    search: useSettled(search),
+    offset,
+    limit: PAGE,
+    rerun: query.pass,
+  });
   const answer = useApi<TaskPage>(path, {
     keep: true,
     pace: (page) => (isOpen(page.state) ? PACE.live : PACE.slow),
@@ -32,18 +38,14 @@ export function Items({ run, task, counts, linkTo }: ItemsProps) {
     <>
       <div className="toolbar">
         <SearchBox label="Find an item" value={search} onChange={(search) => change({ search, offset: undefined })} />
-        <select
-          aria-label="Item state"
+        <Filter
+          label="Item state"
+          all="All states"
+          choices={statesIn(counts)}
+          nameOf={(name) => `${stateName(name as State)} (${formatCount(counts[name as State] ?? 0)})`}
           value={state}
-          onChange={(event) => change({ state: event.target.value, offset: undefined })}
-        >
-          <option value="">All states</option>
-          {statesIn(counts).map((name) => (
-            <option key={name} value={name}>
-              {stateName(name)} ({formatCount(counts[name]!)})
-            </option>
-          ))}
-        </select>
+          onChange={(state) => change({ state, offset: undefined })}
+        />
         <Pager
           offset={Number(offset) || 0}
           size={PAGE}
@@ -54,7 +56,11 @@ export function Items({ run, task, counts, linkTo }: ItemsProps) {
       <Loaded answer={answer} what="items">
         {({ items = [] }) =>
           items.length === 0 ? (
-            <Empty title={state || search ? 'No item matches' : 'No items'} />
+            <Empty title={state || search || offset ? 'No item matches' : 'No items'}>
+              {(state || search || offset) && (
+                <a href={linkWith({ state: undefined, search: undefined, offset: undefined })}>Show all items</a>
+              )}
+            </Empty>
           ) : (
             <div className="scrolls">
               <table className="compact">

@@ -2,26 +2,44 @@ import { ArrowDown, FileText } from 'lucide-react';
 import { memo, type ReactNode, useDeferredValue, useLayoutEffect, useMemo, useRef, useState } from 'react';
 import { useQueryString } from '../data/location.js';
 import { taskPath, withQuery } from '../data/paths.js';
-import { formatCount, plural, stateName } from '../data/states.js';
+import { formatCount, isOpen, plural, stateName } from '../data/states.js';
 import type { RunSummary, TaskReport } from '../data/types.js';
 import { SearchBox } from '../parts/controls.js';
 import { Empty, Notice } from '../parts/status.js';
 import { attemptName } from './attempts.js';
 import { useLog } from './follow-log.js';
+import { plainText } from './log-lines.js';
 
 const LINES_AT_FIRST = 500;
 const LINES_MORE = 2000;
 const LONGEST_LINE = 4000;
 
-export function Logs({ run, task, report: { history = [] } }: { run: RunSummary; task: string; report: TaskReport }) {
-  const { query, change } = useQueryString();
-  const shown = history.find((past) => past.attempt === Number(query.attempt)) ?? history.at(-1);
+export function Logs({ run, task, report }: { run: RunSummary; task: string; report: TaskReport }) {
+  const { query, change, linkWith } = useQueryString();
+  // Kept here, so that it outlasts an attempt.
+  const [search, setSearch] = useState('');
+  const { history = [], state, decision } = report;
+  const asked = history.find((past) => past.attempt === Number(query.attempt));
+  const shown = asked ?? history.at(-1);
   if (!shown) return <Empty title="No log">It has made no attempt.</Empty>;
+
+  // A rerun or a mark leaves the attempts before it in the history.
+  const isOver = shown.endedAt !== undefined && state !== 'up_for_retry' && state !== 'waiting';
+  if (!asked && isOver && (isOpen(state) || shown.state !== state)) {
+    return (
+      <Empty title={isOpen(state) ? 'The next attempt has yet to start' : 'No attempt led to this state'}>
+        {decision && `It was ${decision.action} by ${decision.by}. `}
+        <a href={linkWith({ attempt: shown.attempt })}>
+          See the log of {attemptName(shown).toLowerCase()} ({stateName(shown.state)})
+        </a>
+      </Empty>
+    );
+  }
 
   const path = withQuery(`${taskPath(run, task)}/logs`, { rerun: query.pass, attempt: shown.attempt });
   return (
-    <LogView key={`${path} ${shown.rerun}`} path={path}>
-      {history.length > 1 && (
+    <LogView key={`${path} ${shown.rerun}`} path={path} search={search} onSearch={setSearch}>
+      {(history.length > 1 || shown.state !== state) && (
         <select
           aria-label="Attempt"
           value={shown.attempt}
@@ -38,9 +56,15 @@ export function Logs({ run, task, report: { history = [] } }: { run: RunSummary;
   );
 }
 
-function LogView({ path, children }: { path: string; children: ReactNode }) {
+interface LogViewProps {
+  path: string;
+  search: string;
+  onSearch: (search: string) => void;
+  children: ReactNode;
+}
+
+function LogView({ path, search, onSearch, children }: LogViewProps) {
   const { lines, ended, error } = useLog(`${path}&follow=true`);
-  const [search, setSearch] = useState('');
   const [room, setRoom] = useState(LINES_AT_FIRST);
   /** While the reader has scrolled up, the window of lines stops at this many, so that it does not slide away. */
   const [heldAt, setHeldAt] = useState<number>();
@@ -48,7 +72,8 @@ function LogView({ path, children }: { path: string; children: ReactNode }) {
 
   const wanted = useDeferredValue(search).toLowerCase();
   const numbers = useMemo(
-    () => Array.from(lines.keys()).filter((index) => !wanted || lines[index]!.toLowerCase().includes(wanted)),
+    () =>
+      Array.from(lines.keys()).filter((index) => !wanted || plainText(lines[index]!).toLowerCase().includes(wanted)),
     [lines, wanted],
   );
   const end = Math.min(heldAt ?? Infinity, numbers.length);
@@ -70,7 +95,7 @@ function LogView({ path, children }: { path: string; children: ReactNode }) {
           label="Filter lines"
           value={search}
           onChange={(text) => {
-            setSearch(text);
+            onSearch(text);
             setHeldAt(undefined);
           }}
         />
@@ -103,11 +128,8 @@ function LogView({ path, children }: { path: string; children: ReactNode }) {
   );
 }
 
-// eslint-disable-next-line no-control-regex -- a terminal's colour and cursor codes
-const ESCAPES = /\u001b\[[0-9;?]*[A-Za-z]/g;
-
 const Line = memo(function Line({ number, text }: { number: number; text: string }) {
-  const plain = text.slice(0, LONGEST_LINE).replace(ESCAPES, '');
+  const plain = plainText(text.slice(0, LONGEST_LINE));
   return (
     <div className="line" data-number={number} data-error={/\b(\w*Error|ERROR|FATAL|error)\b/.test(plain)}>
       {plain}

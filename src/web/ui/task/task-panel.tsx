@@ -1,11 +1,12 @@
 import { X } from 'lucide-react';
 import { useEffect, useRef } from 'react';
-import { Approve, Mark } from '../actions/decisions.js';
+import { Approve } from '../actions/decisions.js';
+import { Mark } from '../actions/mark.js';
 import { Rerun } from '../actions/rerun.js';
 import { PACE, useApi } from '../data/api.js';
 import { navigate, useQueryString } from '../data/location.js';
-import { taskIdOf, taskPath, withQuery } from '../data/paths.js';
-import { isOpen, own, totalOf } from '../data/states.js';
+import { poolPath, taskIdOf, taskPath, withQuery } from '../data/paths.js';
+import { isOpen, own, shownState, totalOf } from '../data/states.js';
 import type { RunReport, TaskPage } from '../data/types.js';
 import type { ShownTask } from '../graph/task-nodes.js';
 import { Facts, Tabs } from '../parts/controls.js';
@@ -13,14 +14,11 @@ import { Badge } from '../parts/state.js';
 import { Empty, Loaded, Notice } from '../parts/status.js';
 import { Elapsed, Moment } from '../parts/time.js';
 import { Decided } from '../run/header.js';
-import { Why } from '../run/troubles.js';
+import { Why } from '../run/why.js';
 import { Attempts, ErrorView } from './attempts.js';
 import { Items } from './items.js';
 import { Logs } from './logs.js';
 import { Output } from './output.js';
-
-/** The most items that the API lists at once. */
-const MOST_FAILED_ITEMS = 1000;
 
 interface TaskPanelProps {
   run: RunReport;
@@ -38,11 +36,10 @@ export function TaskPanel(props: TaskPanelProps) {
   const known = own(run.tasks, id);
   // The run's own poll says when the task has moved on.
   const live = known !== undefined && isOpen(known.state);
-  const latest = useApi<TaskPage>(known && !pass ? withQuery(taskPath(run, task), { limit: 0 }) : undefined, {
-    pace: (report) => (live || isOpen(report.state) ? PACE.live : PACE.idle),
+  const answer = useApi<TaskPage>(known && withQuery(taskPath(run, task), { limit: 0, rerun: pass }), {
+    pace: (report) => (!pass && (live || isOpen(report.state)) ? PACE.live : PACE.idle),
     renewOn: `${known?.state} ${known?.attempts} ${run.rerun}`,
   });
-  const answer = pass ? { data: known, error: null } : latest;
 
   const panel = useRef<HTMLElement>(null);
   useEffect(() => panel.current?.focus({ preventScroll: true }), []);
@@ -62,7 +59,7 @@ export function TaskPanel(props: TaskPanelProps) {
           {id === task ? id : <a href={linkTo(id)}>{id}</a>}
           {task.slice(id.length)}
         </h2>
-        {answer.data && <Badge state={answer.data.state} />}
+        {answer.data && <Badge state={shownState(answer.data)} />}
         <div className="actions">
           {answer.data && !pass && <TaskActions {...props} report={answer.data} />}
           <a className="button quiet" href={closeLink} aria-label="Close the task">
@@ -82,24 +79,13 @@ export function TaskPanel(props: TaskPanelProps) {
 }
 
 function TaskActions({ run, task, spec, report }: TaskPanelProps & { report: TaskPage }) {
-  const failed = report.itemCounts?.failed ?? 0;
-  const path = withQuery(taskPath(run, task), { state: 'failed', limit: MOST_FAILED_ITEMS });
-  const failures = useApi<TaskPage>(failed > 0 && failed <= MOST_FAILED_ITEMS ? path : undefined, {
-    pace: PACE.slow,
-    renewOn: `${failed}`,
-  });
   const asks = spec?.kind === 'approval' && report.state === 'waiting';
   return (
     <>
       <Approve run={run} task={task} report={report} offered={asks} />
       {!asks && <Mark run={run} task={task} state={report.state} />}
       {!asks && (
-        <Rerun
-          run={run}
-          task={task}
-          primary={report.state === 'failed'}
-          failures={failures.data?.items?.map(({ key }) => `${task}[${key}]`)}
-        />
+        <Rerun run={run} task={task} primary={shownState(report) === 'failed'} failures={report.itemCounts?.failed} />
       )}
     </>
   );
@@ -110,12 +96,14 @@ function TaskBody({ run, task, spec, linkTo, report }: TaskPanelProps & { report
   const { state, decision } = report;
   const items = report.itemCounts && totalOf(report.itemCounts);
   const names = {
-    ...(items === undefined ? { log: 'Log', attempts: 'Attempts' } : !query.pass && { items: 'Items' }),
-    ...(!query.pass && { output: 'Output' }),
+    ...(items === undefined ? { log: 'Log', attempts: 'Attempts' } : { items: 'Items' }),
+    output: 'Output',
   };
   const tab = query.tab && Object.hasOwn(names, query.tab) ? query.tab : Object.keys(names)[0];
   const tabs = Object.entries(names).map(([id, name]) => ({ id, name: `${name}`, href: linkWith({ tab: id }) }));
-  const error = report.error !== undefined && (report.history?.findLast((past) => past.error)?.error ?? report.error);
+  // An earlier attempt's error says nothing of a task that has been marked or cancelled since.
+  const lastError = report.history?.findLast((past) => past.error)?.error;
+  const error = lastError?.message === report.error ? lastError : report.error;
 
   return (
     <>
@@ -129,7 +117,7 @@ function TaskBody({ run, task, spec, linkTo, report }: TaskPanelProps & { report
           Owner: report.owner,
           Kind: spec?.kind !== 'task' && spec?.kind,
           Rule: spec?.rule !== 'all_success' && spec?.rule,
-          Pool: spec?.pool && <a href="/pools">{spec.pool}</a>,
+          Pool: spec?.pool && <a href={poolPath(spec.pool)}>{spec.pool}</a>,
           ...(decision && { [decision.action]: <Decided decision={decision} zone={run.timezone} /> }),
         }}
       />
@@ -150,9 +138,9 @@ function TaskBody({ run, task, spec, linkTo, report }: TaskPanelProps & { report
       ))}
       {report.message && state !== 'waiting' && <p className="written">{report.message}</p>}
       {decision?.note && <p className="muted written">Note: {decision.note}</p>}
-      {error && state !== 'success' && <ErrorView error={error} />}
+      {error && state !== 'success' && <ErrorView error={error} allowed={report.failureAllowed} />}
       {state !== 'success' && state !== 'failed' && !query.pass && (
-        <Why key={state} path={taskPath(run, task)} live={isOpen(state)} />
+        <Why key={state} path={taskPath(run, task)} zone={run.timezone} tasks={spec && [spec]} live={isOpen(state)} />
       )}
       <Tabs label="Views of the task" current={tab ?? ''} tabs={tabs} />
       {tab === 'log' && <Logs run={run} task={task} report={report} />}

@@ -1,0 +1,126 @@
+// What the overview's two tables share.
+import { Layers, TriangleAlert } from 'lucide-react';
+import { describeTroubles, UNSERVED_NAMES } from '../../../client/troubles.js';
+import { PauseSwitch } from '../actions/pause.js';
+import { useInfo } from '../data/api.js';
+import { useQueryString } from '../data/location.js';
+import { dagPath, runPath, withQuery } from '../data/paths.js';
+import { formatCount, plural, shownState } from '../data/states.js';
+import { formatDate, useZone, type Zone } from '../data/time.js';
+import type { DagSummary, RunSummary } from '../data/types.js';
+import { moveByArrows } from '../parts/arrow-keys.js';
+
+const shared = (values: (string | undefined)[]) => (new Set(values).size === 1 ? values[0] : 'Several');
+export const ownerOf = (dags: DagSummary[]) => shared(dags.map((dag) => dag.owner));
+
+/** However old they are, and whatever has succeeded since. */
+function Troubles({ dags, href }: { dags: DagSummary[]; href?: string }) {
+  const sum = (name: 'failedRuns' | 'lateRuns') => dags.reduce((total, dag) => total + dag[name], 0);
+  const failedRuns = sum('failedRuns');
+  const [failed] = describeTroubles({ failedRuns, lateRuns: 0 });
+  const unserved = dags.find((dag) => dag.unserved)?.unserved;
+  const warnings = dags.flatMap((dag) => dag.warnings);
+  return (
+    <>
+      {failed && (
+        <a className="badge" data-state="failed" href={href} aria-label={`${failed}, of all dates`}>
+          {failed}
+        </a>
+      )}
+      {describeTroubles({ failedRuns: 0, lateRuns: sum('lateRuns') }).map((text) => (
+        <span key={text} className="badge" data-state="missing">
+          {text}
+        </span>
+      ))}
+      {unserved && (
+        <span className="badge" data-state="missing" title={unserved.message}>
+          {UNSERVED_NAMES[unserved.cause]}
+        </span>
+      )}
+      {warnings.length > 0 && (
+        <span className="warns" role="img" aria-label="Has warnings" title={warnings.slice(0, 10).join('\n')}>
+          <TriangleAlert />
+        </span>
+      )}
+    </>
+  );
+}
+
+const ScheduleCell = ({ dags }: { dags: DagSummary[] }) => (
+  <td>
+    <code className="clipped schedule">{shared(dags.map((dag) => dag.schedule))}</code>
+    <div className="muted">{shared(dags.map((dag) => dag.timezone))}</div>
+  </td>
+);
+
+export function DagCells({ dag }: { dag: DagSummary }) {
+  const project = useInfo()?.project ?? dag.project;
+  return (
+    <>
+      <td>
+        <PauseSwitch dag={dag} />
+      </td>
+      <td className="grows">
+        <div className="subject">
+          <a className="name" href={dagPath(dag.dagId)}>
+            {dag.dagId}
+          </a>
+          <Troubles dags={[dag]} href={withQuery(dagPath(dag.dagId), { state: 'failed' })} />
+          {dag.project !== project && <span className="muted">of the project {dag.project}</span>}
+          {dag.tags.map((tag) => (
+            <a key={tag} className="tag" href={withQuery('/', { tag })}>
+              {tag}
+            </a>
+          ))}
+        </div>
+        <div className="muted clipped">{dag.description}</div>
+      </td>
+      <ScheduleCell dags={[dag]} />
+    </>
+  );
+}
+
+export function FamilyCells({ family, dags }: { family: string; dags: DagSummary[] }) {
+  const { linkWith } = useQueryString();
+  const paused = dags.filter((dag) => dag.paused && !dag.retired).length;
+  return (
+    <>
+      <td className="muted">
+        <Layers role="img" aria-label="A family" />
+      </td>
+      <td className="grows">
+        <div className="subject">
+          <a className="name" href={linkWith({ family, offset: undefined })}>
+            {family}.*
+          </a>
+          <Troubles dags={dags} href={withQuery('/', { family, show: 'failing' })} />
+        </div>
+        <div className="muted">
+          {plural(dags.length, 'DAG')}
+          {paused > 0 && `, ${formatCount(paused)} paused`}
+        </div>
+      </td>
+      <ScheduleCell dags={dags} />
+    </>
+  );
+}
+
+export function RunStrip({ runs, zone }: { runs: RunSummary[]; zone: Zone }) {
+  const shown = useZone(zone);
+  if (runs.length === 0) return <span className="muted">No runs</span>;
+  return (
+    <div className="strip" onKeyDown={moveByArrows}>
+      {runs.map((run, index) => (
+        <a
+          key={run.runId}
+          className="glyph"
+          href={runPath(run)}
+          data-state={shownState(run)}
+          data-cell={`0,${index}`}
+          tabIndex={index === runs.length - 1 ? 0 : -1}
+          title={`${formatDate(run.logicalDate, shown)}: ${shownState(run)}`}
+        />
+      ))}
+    </div>
+  );
+}
