@@ -6,7 +6,7 @@ import { startUi } from '../../src/web/server.js';
 import { testSite } from './site.js';
 
 const DAGS = `
-import { dag, each, params, task } from 'tempodag';
+import { dag, each, params, pool, task } from 'tempodag';
 import { gate } from 'records';
 import { z } from 'zod';
 const past = { schedule: '@daily', start: '2024-10-01', end: '2024-10-31' };
@@ -29,6 +29,11 @@ export const talker = dag({ id: 'talker', ...past, tasks: [talk] });
 
 const echo = task({ id: 'echo', inputs: { given: params(z.object({ n: z.number().default(1) })) }, run: ({ inputs }) => inputs.given.n });
 export const plain = dag({ id: 'plain', ...past, tasks: [echo] });
+
+const once = ({ rerun, inputs }) => { if (rerun === 0) throw new Error('no ' + (inputs.key ?? 'luck')); };
+const [left, right] = [task({ id: 'left', inputs: { key: each(['a', 'b'], { key: (key) => key }) }, run: once }), task({ id: 'right', output: z.number().optional(), run: once })];
+export const forked = dag({ id: 'forked', ...past, maxActiveRuns: 1, tasks: [task({ id: 'join', after: [left], inputs: { right }, run: () => {} })] });
+export const pooled = dag({ id: 'pooled', ...past, tasks: [task({ id: 'hold', pool: pool('one', 1), inputs: { n: each([...Array(200).keys()]) }, run: ({ signal }) => gate('never', signal) })] });
 `;
 
 let site: Awaited<ReturnType<typeof testSite>>;
@@ -85,6 +90,19 @@ describe('reading', () => {
     expect(await keys('state=Success&search=SHOP2&limit=2')).toEqual([10, 'shop2', 'shop20']);
   });
 
+  test('a file that fails to load needs attention', async () => {
+    const faults = (await call('/attention')).body.filter(({ kind }) => kind === 'fault');
+    expect(faults).toMatchObject([{ message: expect.stringMatching(/broken\.ts failed to load.*no such table/) }]);
+  });
+
+  test('a pool counts the waiters that a run has yet to name, after its last named one', async () => {
+    await site.client.trigger('pooled', { date: '2024-10-01' });
+    await expect.poll(async () => (await call('/pools')).body).toMatchObject([{ holders: [{}], waiting: 199 }]);
+    const [{ waiters }] = (await call('/pools')).body;
+    expect(waiters.at(-1).more).toBe(199 - waiters.length);
+    await site.client.cancel('pooled', '2024-10-01');
+  });
+
   test('a large output has a route of its own', async () => {
     const { body } = await call(`${SHOPS}/tasks/large`);
     expect([body.output, body.outputBytes]).toEqual([undefined, 100_002]);
@@ -119,6 +137,40 @@ describe('acting', () => {
   test('a trigger passes on its params', async () => {
     expect((await call('/dags/plain/trigger', { date: '2024-10-02', params: { n: 7 } })).status).toBe(200);
     expect((await site.client.wait('plain', '2024-10-02')).tasks.echo!.output).toBe(7);
+  });
+
+  test('previews say what cannot run and what would lack its input, and an earlier pass keeps its items', async () => {
+    await site.run('forked', '2024-10-01');
+    const dates = '2024-10-01';
+    const rerun = await call('/dags/forked/rerun', { dates, tasks: ['left'], dryRun: true });
+    expect(rerun.body.runs[0].blocked).toEqual([{ task: 'join', reason: expect.stringContaining('right') }]);
+
+    await call('/dags/forked/rerun', { dates, tasks: ['left'] });
+    await site.client.wait('forked', dates);
+    const item = async (query: string) => (await call(`/dags/forked/runs/${dates}/tasks/left%5Bb%5D${query}`)).body;
+    expect([await item('?rerun=0'), await item('')]).toMatchObject([
+      { state: 'failed', error: 'no b' },
+      { state: 'success' },
+    ]);
+
+    const mark = await call('/dags/forked/mark', { dates, tasks: ['right'], as: 'success', dryRun: true });
+    expect(mark.body).toEqual({ count: 1, stops: 0, followers: ['join'], withoutInput: ['join'] });
+    expect((await site.client.status('forked', dates)).tasks.right.state).toBe('failed');
+  });
+
+  test('a backfill that would run more than was seen is refused, and one that is sent twice counts once', async () => {
+    const range = { from: '2024-10-10', to: '2024-10-11', maxActive: 8 };
+    expect((await call('/dags/forked/backfills', { ...range, total: 1 })).body.error.message).toContain('now run 2');
+    const send = () => call('/dags/forked/backfills', { ...range, total: 2 }, { headers: { 'Idempotency-Key': 'k' } });
+    const [first, ...repeats] = [...(await Promise.all([send(), send()])), await send()];
+    expect(repeats).toEqual([first, first]);
+    expect(await site.client.backfills('forked')).toMatchObject([{ id: first.body.id, atOnce: 1 }]);
+  });
+
+  test('a backfill whose only run was cancelled has not failed', async () => {
+    const { id } = await site.client.backfill('pooled', { from: '2024-10-02', to: '2024-10-02' });
+    await site.client.cancel('pooled', '2024-10-02');
+    expect((await site.client.waitForBackfill('pooled', id)).state).toBe('cancelled');
   });
 
   test('a mark records who made it', async () => {
@@ -258,6 +310,16 @@ describe('safety', () => {
     '%s is not a file that it serves',
     async (path) => expect(await statusOf(url, path)).toBe(404),
   );
+});
+
+test('a project with work and no worker needs attention, and its DAGs say so', async () => {
+  await site.worker.kill('SIGTERM');
+  await site.client.trigger('talker', { date: '2024-10-02' });
+  await expect.poll(() => call('/health')).toMatchObject({ body: { workers: 0 } });
+  expect((await call('/attention?dagId=talker')).body).toMatchObject([
+    { kind: 'fault', message: expect.stringContaining('No worker') },
+  ]);
+  expect((await call('/dags/talker')).body.unserved.cause).toBe('no_worker');
 });
 
 test('once Temporal is gone, the API says so and the page still loads', async () => {

@@ -1,7 +1,5 @@
-import type { Browser, Locator } from 'playwright-core';
-import { beforeAll, expect, test, type TestContext } from 'vitest';
-import { cleanUpLater } from '../support/cleanup.js';
-import { launchChromium } from './chromium.js';
+import { beforeAll, expect, test } from 'vitest';
+import { open, shows, startBrowser } from './pages.js';
 import { testSite } from './site.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><b>bold</b>';
@@ -58,43 +56,16 @@ export const charge = dag({ id: 'charge', tasks: [task({ id: 'pay', inputs: { gi
 `;
 
 let site: Awaited<ReturnType<typeof testSite>>;
-let browser: Browser;
 let url: string;
 
 beforeAll(async () => {
-  [site, browser] = await Promise.all([
+  [site] = await Promise.all([
     testSite({ 'dags/all.ts': DAGS, 'dags/broken.ts': 'throw new Error("no such table");' }),
-    launchChromium().then((launched) => (cleanUpLater(() => launched.close()), launched)),
+    startBrowser(),
   ]);
   ({ url } = await site.serve({ temporalUiUrl: 'http://localhost:8233/' }));
   await Promise.all([site.run('orders', '2024-10-01'), site.run('noisy', '2024-10-01')]);
 });
-
-/** The test fails if the page throws, breaks its own policy, asks another server for anything, or loads again. */
-async function open(address: string, { onTestFinished }: Pick<TestContext, 'onTestFinished'>) {
-  const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, reducedMotion: 'reduce' });
-  page.setDefaultTimeout(120_000);
-  const troubles: string[] = [];
-  page.on('pageerror', (error) => troubles.push(String(error)));
-  page.on('console', (message) => /Content Security Policy/.test(message.text()) && troubles.push(message.text()));
-  page.on(
-    'request',
-    (request) => new URL(request.url()).origin === new URL(address).origin || troubles.push(request.url()),
-  );
-  await page.goto(address);
-  page.on('load', () => troubles.push('reloaded'));
-  onTestFinished(async () => {
-    await page.close();
-    expect(troubles).toEqual([]);
-  });
-
-  const press = (name: string, scope: Pick<Locator, 'getByRole'> = page) =>
-    scope.getByRole('button', { name, exact: true }).click();
-  const link = (name: string | RegExp) => page.getByRole('link', { name, exact: true });
-  return { page, press, link, dialog: page.getByRole('dialog'), log: page.getByRole('log') };
-}
-
-const shows = (scope: Pick<Locator, 'getByText'>, text: string | RegExp) => scope.getByText(text).first().waitFor();
 
 test.concurrent(
   'from an alert’s link, one click reaches the log and two rerun the task, which turns green',
@@ -134,6 +105,7 @@ test.concurrent(
 test.concurrent('a backfill is previewed, started, seen in its pool and cancelled', async (context) => {
   const { page, press, link, dialog } = await open(`${url}/dags/archive/calendar`, context);
   await press('2024-10-01: 1 missing');
+  await press('Backfill the day');
   await dialog.getByLabel('To', { exact: true }).fill('01/10/2024');
   await shows(dialog.getByRole('alert'), '01/10/2024');
   await dialog.getByLabel('To', { exact: true }).fill('2024-10-20');
@@ -157,11 +129,19 @@ test.concurrent('a run is triggered with params, and its task approved', async (
   const { page, press, link, dialog } = await open(`${url}/dags/release`, context);
   await shows(page, 'No runs yet');
   await press('Trigger');
+  expect(await dialog.getByLabel('to', { exact: true }).getAttribute('placeholder')).toBe('Default: staging');
+  await press('Edit as JSON');
   expect(JSON.parse(await dialog.getByLabel('Params').inputValue())).toEqual({ to: 'staging' });
+  await dialog.getByLabel('Params').fill('{ "to": 9007199254740993 }');
+  await press('Trigger', dialog);
+  await shows(dialog.getByRole('alert'), 'too many digits');
   await dialog.getByLabel('Params').fill('{ "to": 5 }');
   await press('Trigger', dialog);
   await shows(dialog.getByRole('alert'), 'string');
-  await dialog.getByLabel('Params').fill('{ "to": "production" }');
+  await dialog.getByLabel('Params').fill('{ "to": "prod" }');
+  await press('Use the form');
+  await dialog.getByLabel('to', { exact: true }).press('End');
+  await page.keyboard.type('uction');
   await press('Trigger', dialog);
 
   await press('Approve');
@@ -178,9 +158,10 @@ test.concurrent('a mark with an output and an approval with a note end up in the
   await site.run('payout', '2024-10-01');
   const { page, press, link, dialog } = await open(`${url}/dags/payout/runs/2024-10-01/tasks/count`, context);
   await press('Mark task');
-  await press('Mark as success', dialog);
   await shows(dialog.getByRole('alert'), 'needs the output of "count"');
   await dialog.getByLabel('Its output').fill('42');
+  await shows(dialog, '2 tasks will then run');
+  expect(await dialog.getByRole('listitem').allTextContents()).toEqual(['agree', 'send']);
   await dialog.getByLabel('Note').fill('counted by hand');
   await press('Mark as success', dialog);
   await link('count: success').waitFor();
@@ -214,6 +195,7 @@ test.concurrent('a mark with an output and an approval with a note end up in the
 test.concurrent('params that are confirmed as the dialog opens are transformed once', async (context) => {
   const { press, link, dialog } = await open(`${url}/dags/charge`, context);
   await press('Trigger');
+  await press('Edit as JSON');
   expect(JSON.parse(await dialog.getByLabel('Params').inputValue())).toEqual({ amount: 5 });
   await press('Trigger', dialog);
   await link('pay: success').waitFor();
@@ -243,6 +225,7 @@ test.concurrent('no dialog acts on a later pass than the one that it opened on',
   const dialogs = { Approve: 'Approve', Cancel: 'Cancel the run', Mark: 'Mark as success', Rerun: 'Rerun' };
   for (const [pass, [button, confirm]] of Object.entries(dialogs).entries()) {
     await press(button);
+    if (button === 'Mark') await shows(dialog, 'This stops the run');
     if (button === 'Rerun') await shows(dialog, 'will be redone');
     await site.client.rerun('again', '2024-10-01', {});
     await page.locator('option', { hasText: `Rerun ${pass + 1} (latest)` }).waitFor({ state: 'attached' });
@@ -272,7 +255,7 @@ test('the overview and the grid work by keyboard', async (context) => {
   await shows(page, 'no such table');
   await page.keyboard.press('/');
   await page.keyboard.type('NOISY ');
-  await link('orders').waitFor({ state: 'detached' });
+  await page.getByRole('table').getByRole('link', { name: 'orders' }).waitFor({ state: 'detached' });
   await page.getByRole('switch').press('Space');
   await page.getByRole('switch', { checked: false }).waitFor();
   expect((await site.client.dag('noisy')).paused).toBe(true);
@@ -292,7 +275,7 @@ test('the overview and the grid work by keyboard', async (context) => {
 
 test('on one day, the filters speak of that day', async (context) => {
   const failing = async (day: string) => (await open(`${url}/?search=noisy&show=failing&day=${day}`, context)).page;
-  await shows(await failing('2024-10-01'), '1 failed');
+  await shows((await failing('2024-10-01')).getByRole('cell').nth(4), '1 failed');
   await shows(await failing('2024-10-02'), 'No DAG matches');
 });
 
@@ -320,11 +303,13 @@ test('a link asks for the token and then leads on, and read-only offers no actio
 
 test('an outage is named, and what was on the page stays', async (context) => {
   const ui = await site.serve();
-  const { page, link } = await open(ui.url, context);
-  await link('orders').waitFor();
+  const { page } = await open(ui.url, context);
+  const orders = page.getByRole('table').getByRole('link', { name: 'orders' });
+  await orders.waitFor();
   await site.server.kill();
   await shows(page, 'Temporal does not answer.');
+  await page.getByRole('button', { name: 'Failing', exact: true }).waitFor();
   await ui.stop();
   await shows(page, 'The UI’s server does not answer.');
-  expect(await link('orders').isVisible()).toBe(true);
+  expect(await orders.isVisible()).toBe(true);
 });

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import type { AttemptReport } from '../../src/protocol/report.js';
 import { foldTasks } from '../../src/web/ui/graph/fold.js';
 import { arrange } from '../../src/web/ui/graph/layout.js';
-import { criticalPath, spansOf } from '../../src/web/ui/run/spans.js';
+import { spansOf } from '../../src/web/ui/run/spans.js';
 
 const iso = (time?: number) => (time === undefined ? undefined : new Date(time).toISOString());
 
@@ -55,20 +55,24 @@ describe('the timeline', () => {
     ).toBe(expected);
   });
 
-  test('the critical path follows the parent that each task waited for last', () => {
-    const task = (id: string, from: number, to: number, ...parents: string[]) => ({
-      id,
-      parents,
-      spans: spans([[from, from, to]]),
-    });
-    const path = criticalPath([
-      task('root', 0, 1),
-      task('quick', 1, 2, 'root'),
-      task('slow', 1, 5, 'root'),
-      task('not_awaited', 1, 8, 'root'),
-      task('join', 5, 9, 'quick', 'slow', 'not_awaited'),
+  test('an attempt ran until it lost its worker, and waited only for the next', () => {
+    const interruptions = [{ cause: 'lost' as const, startedAt: iso(2), endedAt: iso(30) }];
+    const attempt = {
+      attempt: 1,
+      rerun: 0,
+      state: 'success' as const,
+      queuedAt: iso(0),
+      startedAt: iso(40),
+      endedAt: iso(50),
+      interruptions,
+    };
+    const drawn = spansOf({ state: 'success', attempts: 1, history: [attempt] }, { since: 0, now: 100, waits: false });
+    expect(drawn.map(({ phase, from, to, interrupted }) => [phase, from, to, interrupted])).toEqual([
+      ['waiting', 0, 2, undefined],
+      ['running', 2, 30, 'lost'],
+      ['waiting', 30, 40, undefined],
+      ['running', 40, 50, undefined],
     ]);
-    expect([...path]).toEqual(['join', 'slow', 'root']);
   });
 });
 

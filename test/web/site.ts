@@ -4,11 +4,15 @@ import { testClient } from '../support/client.js';
 import { testProject } from '../support/project.js';
 import { testServer } from '../support/server.js';
 
-/** A real server with a deployed project and its worker. `serve` starts a UI over them. */
-export async function testSite(files: Record<string, string>) {
+/** A real server with a deployed project and its worker. `serve` starts a UI over them. `store` is one of `startMinio`. */
+export async function testSite(files: Record<string, string>, store?: string) {
   const server = await testServer();
-  const project = testProject({ server, files });
-  const client = await testClient(project);
+  const aws = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith('AWS_')));
+  const project = testProject({ server, files, env: store ? { ...aws, TEMPODAG_STORE: store } : {} });
+  const client = await testClient({
+    ...project,
+    clientOptions: { ...project.clientOptions, store: store ?? project.store },
+  });
   const [worker] = await Promise.all([project.worker(), client.deploy(project.dags)]);
 
   async function serve(options: Partial<UiOptions> = {}) {

@@ -106,3 +106,17 @@ test.for([
   expect(onError).toHaveBeenCalledOnce();
   expect(vi.getTimerCount()).toBe(0);
 });
+
+test('an attempt that starts again is divided, once, from what it had printed', async () => {
+  const store = memoryStore();
+  const first = new LogWriter(store, refOf, vi.fn());
+  first.write(0, 'before');
+  await first.flush();
+  const second = new LogWriter(store, refOf, vi.fn(), () => true);
+  for (const line of ['one\n', 'two\n']) {
+    for (const position of [0, 1]) second.write(position, line);
+    await second.flush();
+  }
+  expect((await readLog(store, refOf(0))).text).toMatch(/^before\n\[The attempt starts again here.*\]\none\ntwo\n$/);
+  expect((await readLog(store, refOf(1))).text).toBe('one\ntwo\n');
+});

@@ -61,3 +61,38 @@ test.each([
 ])('a name that is like another is no slip if %s', async (_, schema, given) => {
   expect(await check(schema, given)).toEqual([]);
 });
+
+const fieldsOf = async (...schemas) => (await readParams(tasksOf(schemas), false, expect.unreachable)).fields;
+
+test('a form has a field for each param of every schema, and no default that could change', async () => {
+  const first = z.object({
+    day: z.iso.date().describe('Which'),
+    n: z.int().min(1).optional(),
+    id: z.string().default(() => crypto.randomUUID()),
+  });
+  const second = z.object({
+    n: z.number(),
+    mode: z.enum(['a', 'b']),
+    full: z.boolean().optional(),
+    shops: z.string().array(),
+  });
+  expect(await fieldsOf(first, second)).toEqual([
+    { name: 'day', type: 'string', format: 'date', description: 'Which', required: true },
+    { name: 'n', type: 'integer', min: 1, required: true },
+    { name: 'id', type: 'string' },
+    { name: 'mode', type: 'choice', choices: ['a', 'b'], required: true },
+    { name: 'full', type: 'boolean' },
+    { name: 'shops', type: 'json', required: true },
+  ]);
+});
+
+test.each([
+  ['has a type that JSON Schema lacks', z.object({ d: z.date().optional() })],
+  ['has no names of its own', z.record(z.string(), z.number())],
+  [
+    'is too large for every run to carry',
+    z.object({ shop: z.enum(Array.from({ length: 2000 }, (_, n) => `shop${n}`)) }),
+  ],
+])('there is no form if one schema %s', async (_, schema) => {
+  expect(await fieldsOf(z.object({ n: five }), schema)).toBeUndefined();
+});

@@ -105,6 +105,11 @@ describe.concurrent('lineage and metrics', () => {
     expect(await metric('runs_total', { dag: 'broken', state: 'failed' })).toBe(1);
     for (const state of ['failed', 'upstream_failed'])
       expect(await metric('tasks_total', { dag: 'broken', state })).toBe(1);
+
+    const needs = () => metric('attention', { dag: 'broken', kind: 'failed' });
+    await expect.poll(needs).toBe(1);
+    await client.mark('broken', 'latest', { as: 'success' });
+    await expect.poll(needs).toBe(0);
   });
 
   test('a cancelled run is aborted', async ({ expect }) => {

@@ -1,0 +1,191 @@
+// From the home page or an alert to a repair. What a page shows is compared with the command line's JSON.
+import type { Locator, Page } from 'playwright-core';
+import { beforeAll, test } from 'vitest';
+import { open, shows, startBrowser } from './pages.js';
+import { testSite } from './site.js';
+
+const DAGS = `
+import { approval, dag, task, waitFor } from 'tempodag';
+const past = (id, ...tasks) => dag({ id, owner: id, schedule: '@daily', start: '2024-10-01', end: '2024-10-09', tasks });
+
+const load = task({
+  id: 'load',
+  run: ({ logicalDate, rerun, metric }) => {
+    if (logicalDate.day < 3 && rerun === 0) throw new Error('no such table');
+    metric('rows', 10 * logicalDate.day);
+  },
+});
+const optional = task({ id: 'announce', allowFailure: true, run: () => { throw new Error('chat is down'); } });
+export default [
+  past('source', optional, load),
+  past('reader', waitFor({ dag: 'source' })),
+  past('rates', task({ id: 'fetch', run: () => {} })),
+  past('invoices', waitFor({ id: 'rates', dag: 'rates' })),
+  past('payout', task({ id: 'send', after: [approval({ id: 'sign', message: () => 'Pay 42?' })], run: () => {} })),
+  past('shop.a', task({ id: 'sell', run: () => {} })),
+  past('shop.b', task({ id: 'sell', run: () => {} })),
+];
+`;
+
+let site: Awaited<ReturnType<typeof testSite>>;
+let url: string;
+
+beforeAll(async () => {
+  [site] = await Promise.all([testSite({ 'dags/all.ts': DAGS }), startBrowser()]);
+  ({ url } = await site.serve());
+});
+
+const day = (number: number) => `2024-10-0${number}`;
+const needs = (page: Page) => page.getByRole('region', { name: 'Needs attention' });
+const attributes = (some: Locator, name: string) =>
+  some.evaluateAll((elements, wanted) => elements.map((element) => element.getAttribute(wanted)), name);
+
+/** Each item's kind, cause and dates, and those of the runs below it. */
+const itemsOn = (page: Page) =>
+  needs(page)
+    .locator('.need')
+    .evaluateAll((items) =>
+      items.map((item) => {
+        const times = (selector: string) =>
+          Array.from(item.querySelectorAll(selector), (time) => time.getAttribute('datetime'));
+        const [kind, message] = ['.badge', '.cause'].map((selector) => item.querySelector(selector).textContent);
+        return { kind, message, dates: times('.subject time'), blocks: times('.blocks time') };
+      }),
+    );
+
+async function itemsInJson(owner: string) {
+  const items = await site.project.json('attention', '--owner', owner);
+  return items.map(({ kind, message, logicalDate, lastLogicalDate, blocks }) => ({
+    kind,
+    message,
+    dates: [...new Set([logicalDate, lastLogicalDate])],
+    blocks: blocks.map((run) => run.logicalDate),
+  }));
+}
+
+async function backfill(dagId: string, from: number, to: number) {
+  const { id } = await site.client.backfill(dagId, { from: day(from), to: day(to) });
+  await site.client.waitForBackfill(dagId, id);
+}
+
+test.concurrent('failures behind later successes are one item, and one rerun frees what waits', async (context) => {
+  const { expect } = context;
+  await backfill('source', 1, 4);
+  await site.client.backfill('reader', { from: day(1), to: day(2) });
+  const { page, press, link, dialog } = await open(`${url}/?owner=source`, context);
+  await shows(needs(page), 'Holds up 2 runs of reader');
+  await shows(needs(page), 'load failed: no such table');
+  expect(await itemsOn(page)).toEqual(await itemsInJson('source'));
+  await press('Failing 1');
+  await link('2 failed, of all dates').waitFor();
+
+  await link('See load in source 2024-10-01').click();
+  await shows(page.getByRole('log'), 'no such table');
+  await link('announce: allowed failure').waitFor();
+  await link('source').click();
+  await page.getByRole('button', { name: '2024-10-05 to 2024-10-09: 5 dates never ran' }).waitFor();
+  await link('announce, 2024-10-04: allowed failure').waitFor();
+  const runs = await site.project.json('runs', 'source');
+  expect(await attributes(page.locator('.grid-head a'), 'data-state')).toEqual(runs.map(({ state }) => state));
+  await link('Dependencies').click();
+  await page.locator('.node[data-state=blocked]', { hasText: 'reader' }).waitFor();
+
+  await page.goBack();
+  await page.getByText('Needs attention').click();
+  await press('Rerun');
+  await press('Rerun 2 runs', dialog);
+  await needs(page).waitFor({ state: 'detached' });
+  for (const date of [1, 2]) expect((await site.client.wait('reader', day(date))).state).toBe('success');
+  expect(await itemsInJson('reader')).toEqual([]);
+});
+
+test.concurrent('a wait for an old date of another DAG leads to that date, and to its backfill', async (context) => {
+  const { expect } = context;
+  await site.run('rates', day(9));
+  await site.client.trigger('invoices', { date: day(1) });
+  const { page, press, link, dialog } = await open(`${url}/dags/invoices/runs/2024-10-01T00:00:00.000Z`, context);
+  await link('See that date of rates').waitFor();
+  await shows(page, (await site.project.json('why', 'invoices', day(1))).message);
+  await link('See that date of rates').click();
+  await shows(page, 'There is no such run');
+
+  await link('DAGs').click();
+  await page.getByLabel('Owner').selectOption('invoices');
+  await expect.poll(() => itemsOn(page)).toEqual(await itemsInJson('invoices'));
+  await press('Backfill rates');
+  await press('Start 1 run', dialog);
+  await shows(page, '1 of 1 finished');
+  expect((await site.client.wait('invoices', day(1))).state).toBe('success');
+  await page.goBack();
+  await shows(needs(page), 'Nothing needs attention');
+});
+
+test.concurrent(
+  'an approval is given from the home page, and a rejection that comes too late is told so',
+  async (context) => {
+    const { expect } = context;
+    await site.client.trigger('payout', { date: day(1) });
+    const { page, press, dialog } = await open(`${url}/?owner=payout`, context);
+    await shows(needs(page), 'Pay 42?');
+    expect(await itemsOn(page)).toEqual(await itemsInJson('payout'));
+    await press('Reject');
+    await shows(dialog, 'Pay 42?');
+    await site.client.approve('payout', day(1), 'sign', { by: 'Bo' });
+    await shows(page, 'Nothing needs attention');
+    await press('Reject', dialog);
+    await dialog.getByRole('alert').waitFor();
+    await press('Close', dialog);
+
+    await site.client.trigger('payout', { date: day(2) });
+    await press('Approve');
+    await shows(dialog, 'Pay 42?');
+    await press('Approve', dialog);
+    await dialog.waitFor({ state: 'detached' });
+    await site.client.wait('payout', day(2));
+    const { tasks } = await site.project.json('status', 'payout', day(2));
+    expect(tasks).toMatchObject({
+      sign: { decision: { action: 'approved', by: 'web UI' } },
+      send: { state: 'success' },
+    });
+  },
+);
+
+test.concurrent(
+  'a family is one row, and a range of its grid is rerun once though the answer is lost',
+  async (context) => {
+    const { expect } = context;
+    await backfill('shop.a', 1, 3);
+    const { page, press, link, dialog } = await open(`${url}/?day=${day(1)}`, context);
+    await shows(page.getByRole('row', { name: 'shop.*' }), '1 missing, 1 success');
+    await link('shop.*').click();
+    await link('shop.a').click();
+    await page.getByLabel(`Choose ${day(2)}`).click();
+    await page.getByLabel(`Choose ${day(3)}`).click();
+    await press('Rerun these');
+    await shows(dialog, '2 runs will be redone');
+
+    // The server gets the first request, and the page gets no answer.
+    let lose: () => void;
+    const lost = new Promise<void>((resolve) => (lose = resolve));
+    await page.route(
+      /rerun$/,
+      (route) =>
+        route
+          .fetch()
+          .then(() => lost)
+          .then(() => route.abort()),
+      { times: 1 },
+    );
+    await press('Rerun 2 runs', dialog);
+    await page.keyboard.press('Escape');
+    await page.keyboard.press('Escape');
+    lose();
+    await shows(dialog.getByRole('alert'), 'does not answer');
+    for (const date of [2, 3]) await site.client.wait('shop.a', day(date));
+    await press('Rerun 2 runs', dialog);
+    await dialog.waitFor({ state: 'detached' });
+    const reruns = [1, 2, 3].map(async (date) => (await site.client.wait('shop.a', day(date))).rerun);
+    expect(await Promise.all(reruns)).toEqual([0, 1, 1]);
+    expect((await site.client.history({ dagId: 'shop.a' })).filter(({ action }) => action === 'rerun')).toHaveLength(1);
+  },
+);
