@@ -49,6 +49,7 @@ export function addActions(routes: Routes, { client, userHeader }: AppOptions, r
     'Run dates or tasks again, or preview that',
     Rerun,
     async (client, { dag }, { dates, rerun, ...options }) => {
+      if (!dates && !options.stale) throw new TempodagError('bad_input', 'Give "dates", or "stale": true.');
       await refuseLaterPass(dag, dates, rerun);
       return client[options.dryRun ? 'previewRerun' : 'rerun'](dag, dates, options);
     },

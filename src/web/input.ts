@@ -17,6 +17,7 @@ const runFilter = {
   from: text.optional(),
   to: text.optional(),
   state: z.string().trim().toLowerCase().pipe(z.enum(RUN_STATES)).optional(),
+  stale: z.stringbool().optional(),
 };
 
 export const RunsQuery = z.strictObject({ ...runFilter, dagId: text.optional(), limit: count(1).optional() });
@@ -34,7 +35,7 @@ export const AttentionQuery = z.strictObject({
 });
 export const UnrunQuery = z.strictObject({ dagId: text.optional(), date: text.optional() });
 export const StatsQuery = z.strictObject({ from: text.optional(), to: text.optional(), limit: count(1).optional() });
-export const BackfillsQuery = z.strictObject({ dagId: text.optional() });
+export const DagQuery = z.strictObject({ dagId: text.optional() });
 
 export const StatusQuery = z.strictObject({
   rerun: count(0).optional(),
@@ -70,10 +71,12 @@ export const Emit = z.strictObject({ id: text.optional(), data: z.json().optiona
 const dates = z.union([text, z.strictObject({ from: text, to: text })], 'Expected a date, or { "from", "to" }');
 
 export const Rerun = z.strictObject({
-  dates,
+  dates: dates.optional(),
   rerun,
   tasks: tasks.optional(),
   failed: z.boolean().optional(),
+  stale: z.boolean().optional(),
+  maxActive: z.int().min(1).optional(),
   only: z.boolean().optional(),
   upstream: z.boolean().optional(),
   dryRun: z.boolean().optional(),
@@ -94,6 +97,7 @@ export const Backfill = z.strictObject({
   reprocess: z.enum(['none', 'failed', 'all']).optional(),
   maxActive: z.int().min(1).optional(),
   reverse: z.boolean().optional(),
+  params: z.json().optional(),
   /** How many runs the caller saw in the preview. */
   total: z.int().min(0).optional(),
   dryRun: z.boolean().optional(),

@@ -3,7 +3,7 @@ import { etag } from 'hono/etag';
 import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
 import {
-  BackfillsQuery,
+  DagQuery,
   GridQuery,
   HistoryQuery,
   ItemsQuery,
@@ -71,10 +71,16 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
     (c, filter) => streamJson(c, client.streamRuns(filter)),
     compress(),
   );
+  get(
+    '/stale',
+    'The runs that read something which has since run again',
+    { query: DagQuery, listing },
+    (_, { dagId }) => client.stale(dagId),
+  );
   get('/unrun', 'The finished intervals that have no run', { query: UnrunQuery }, (_, filter) => client.unrun(filter));
   get('/history', 'Who changed what', { query: HistoryQuery }, (_, filter) => client.history(filter));
   get('/deploys', 'Deploys, oldest first', { listing }, () => client.deploys());
-  get('/backfills', 'Backfills', { query: BackfillsQuery, listing }, (_, { dagId }) => client.backfills(dagId));
+  get('/backfills', 'Backfills', { query: DagQuery, listing }, (_, { dagId }) => client.backfills(dagId));
 
   get('/dags', 'Every DAG', { listing }, () => client.dags());
   get('/dags/:dag', 'One DAG, with its tasks', {}, ({ dag }) => client.dag(dag));

@@ -22,6 +22,8 @@ export default [
   past('rates', task({ id: 'fetch', run: () => {} })),
   past('invoices', waitFor({ id: 'rates', dag: 'rates' })),
   past('payout', task({ id: 'send', after: [approval({ id: 'sign', message: () => 'Pay 42?' })], run: () => {} })),
+  past('ledger', task({ id: 'post', run: () => {} })),
+  past('close', task({ id: 'sum', after: [waitFor({ dag: 'ledger', onChange: 'flag' })], run: () => {} })),
   past('shop.a', task({ id: 'sell', run: () => {} })),
   past('shop.b', task({ id: 'sell', run: () => {} })),
 ];
@@ -111,6 +113,7 @@ test.concurrent('a wait for an old date of another DAG leads to that date, and t
 
   await link('DAGs').click();
   await page.getByLabel('Owner').selectOption('invoices');
+  await shows(needs(page), 'Holds up 1 run of invoices');
   await expect.poll(() => itemsOn(page)).toEqual(await itemsInJson('invoices'));
   await press('Backfill rates');
   await press('Start 1 run', dialog);
@@ -187,5 +190,45 @@ test.concurrent(
     const reruns = [1, 2, 3].map(async (date) => (await site.client.wait('shop.a', day(date))).rerun);
     expect(await Promise.all(reruns)).toEqual([0, 1, 1]);
     expect((await site.client.history({ dagId: 'shop.a' })).filter(({ action }) => action === 'rerun')).toHaveLength(1);
+    await page.getByLabel('Views of the DAG').getByText('Backfills').click();
+    await shows(page.getByRole('row', { name: 'rerun' }), '2 of 2 finished');
+  },
+);
+
+test.concurrent(
+  'a rerun says that it leaves a close stale, which every view shows until it is repaired',
+  async (context) => {
+    const { expect } = context;
+    await backfill('ledger', 1, 1);
+    await backfill('close', 1, 1);
+    const { page, press, link, dialog } = await open(`${url}/dags/ledger/runs/${day(1)}`, context);
+    await press('Rerun');
+    await shows(dialog, '1 run of close will stay stale');
+    await press('Rerun', dialog);
+    await dialog.waitFor({ state: 'detached' });
+    await site.client.wait('ledger', day(1));
+
+    await link('DAGs').click();
+    await page.getByLabel('Owner').selectOption('close');
+    await shows(needs(page), 'It is stale');
+    const items = await itemsInJson('close');
+    await expect.poll(() => itemsOn(page)).toEqual(items);
+    await link('1 stale, of all dates').click();
+    await link(/^2024-10-01: stale/).waitFor();
+    await link('Calendar').click();
+    await press('2024-10-01: 1 stale, 1 success');
+    await link('Open the run').click();
+
+    const stale = await site.project.json('stale', 'close');
+    expect(await (await fetch(`${url}/api/stale?dagId=close`)).json()).toEqual(stale);
+    const cause = link('ledger 2024-10-01 to 2024-10-02');
+    await cause.waitFor();
+    const [{ start, end }] = stale[0].stale;
+    expect(await attributes(cause.locator('time'), 'datetime')).toEqual([start, end]);
+    await press('Repair');
+    await press('Repair 1 run', dialog);
+    await cause.waitFor({ state: 'detached' });
+    expect(await site.client.wait('close', day(1))).toMatchObject({ state: 'success', rerun: 1 });
+    expect(await site.client.stale('close')).toEqual([]);
   },
 );

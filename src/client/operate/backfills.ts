@@ -79,7 +79,11 @@ export async function backfill(ctx: ClientContext, dagId: string, options: Backf
   }
   const redone = chosen.flatMap((entry) => (entry.run?.outcome ? { entry } : []));
   const foreseen = await foreseeDownstream(ctx, ledger, redone);
-  const others = { keptFailed: countKeptFailed(ledger, dates), downstream: [...foreseen.downstream()], flagged: [...foreseen.flagged()] };
+  const others = {
+    keptFailed: countKeptFailed(ledger, dates),
+    downstream: [...foreseen.downstream()],
+    flagged: [...foreseen.flagged()],
+  };
   return { ...reportOf(ledger, findBackfill(ledger, id)), id: '', state: 'dry_run', intervals, outOfBounds, ...others };
 }
 

@@ -93,7 +93,10 @@ export async function streamRerunPreview(
   dates: Dates,
   options: RerunOptions,
 ): Promise<RerunPreview> {
-  const { picks, describe, foresee, passedOver, notes } = await prepare(ctx, dagId, dates, { ...options, dryRun: true });
+  const { picks, describe, foresee, passedOver, notes } = await prepare(ctx, dagId, dates, {
+    ...options,
+    dryRun: true,
+  });
   async function* runs() {
     for await (const run of picks()) yield describe(run);
   }

@@ -73,7 +73,7 @@ function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone 
   const { dagId, state, total, succeeded, failed, cancelled, running, queued, reprocess, maxActive } = backfill;
   const counts = { success: succeeded, failed, cancelled, running, queued };
   const settings = [
-    reprocess !== 'none' && `reprocess ${reprocess}`,
+    backfill.rerun ? 'rerun' : reprocess !== 'none' && `reprocess ${reprocess}`,
     backfill.reverse && 'newest first',
     maxActive && `${backfill.atOnce} at once`,
   ];

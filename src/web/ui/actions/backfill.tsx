@@ -10,6 +10,8 @@ import { useSettled } from '../parts/settled.js';
 import { Notice } from '../parts/status.js';
 import { LogicalDate } from '../parts/time.js';
 import { CheckField, ChoiceField, CountField, countIn, Dialog, Opener, type Send, TextField } from './dialog.js';
+import { Readers } from './downstream.js';
+import { useParams } from './params.js';
 import { Preview, SHOWN } from './preview.js';
 import { Unserved } from './unserved.js';
 
@@ -57,6 +59,9 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
   const [maxActive, setMaxActive] = useState('');
   const [reverse, setReverse] = useState(false);
 
+  const [givesParams, setGivesParams] = useState(false);
+  const params = useParams(dag?.params);
+
   const path = `${dagPath(dagId)}/backfills`;
   const body = { from: useSettled(from), to: useSettled(to), reprocess, reverse, maxActive: countIn(maxActive) };
   const complete = body.from.trim() !== '' && body.to.trim() !== '';
@@ -65,10 +70,13 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
 
   // What starts is what the preview shows, even if `latest` has moved on since.
   async function start(send: Send) {
-    await send(path, { ...body, from: seen?.from, to: seen?.to, total: seen?.total }).catch((error: ApiError) => {
-      if (error.code === 'bad_input') void preview.refetch();
-      throw error;
-    });
+    const given = givesParams ? (params.read() ?? {}) : undefined;
+    await send(path, { ...body, params: given, from: seen?.from, to: seen?.to, total: seen?.total }).catch(
+      (error: ApiError) => {
+        if (error.code === 'bad_input') void preview.refetch();
+        throw error;
+      },
+    );
     navigate(path);
   }
 
@@ -92,6 +100,8 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
         />
       </div>
       <CheckField label="Newest first" value={reverse} onChange={setReverse} />
+      {dag?.params && <CheckField label="Give every run these params" value={givesParams} onChange={setGivesParams} />}
+      {givesParams && params.editor}
       <Preview answer={preview} idle={!complete && `Give both dates, in ${zoneName(zone)}. Both ends are included.`}>
         {(report) => ({
           summary: `${plural(report.total, 'interval')} will run.${describeKept(report)}`,
@@ -101,6 +111,7 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
             .map(({ start }) => <LogicalDate time={start} zone={zone} />),
         })}
       </Preview>
+      <Readers of={seen} />
       {seen?.outOfBounds && <Notice tone="warning">{seen.outOfBounds}</Notice>}
       <Unserved dagId={dagId} />
     </Dialog>

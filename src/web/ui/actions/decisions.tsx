@@ -78,7 +78,7 @@ export const CancelRun = ({ run }: Subject) => (
 );
 
 export const CancelBackfill = ({
-  backfill: { dagId, id, state, queued, running, shared },
+  backfill: { dagId, id, state, queued, running, shared, rerun },
 }: {
   backfill: BackfillReport;
 }) => (
@@ -86,8 +86,8 @@ export const CancelBackfill = ({
     {(close) => (
       <Dialog
         danger
-        title={`Cancel backfill ${id} of ${dagId}`}
-        confirm="Cancel the backfill"
+        title={`Cancel ${rerun ? 'rerun' : 'backfill'} ${id} of ${dagId}`}
+        confirm={rerun ? 'Cancel the rerun' : 'Cancel the backfill'}
         act={(send) => send(`${dagPath(dagId)}/backfills/${encodeURIComponent(id)}/cancel`)}
         onClose={close}
       >

@@ -14,8 +14,9 @@ const NOT_JSON = 'The params are not JSON';
 export function useParams(params: DagDetail['params']): { editor: ReactNode; read: () => Json | undefined } {
   const { fields, defaults = {} } = params ?? {};
   const [texts, setTexts] = useState<Texts>(new Map());
+  const [typed, setRaw] = useState<string>();
   /** Present while the params are raw JSON. */
-  const [raw, setRaw] = useState(fields ? undefined : JSON.stringify(defaults, null, 2));
+  const raw = typed ?? (fields ? undefined : JSON.stringify(defaults, null, 2));
   const [slip, setSlip] = useState<string>();
   if (!params) return { editor: null, read: () => undefined };
 

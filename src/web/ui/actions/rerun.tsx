@@ -7,6 +7,7 @@ import type { RerunReport, RunSummary, TaskPage } from '../data/types.js';
 import { Notice } from '../parts/status.js';
 import { LogicalDate } from '../parts/time.js';
 import { CheckField, Dialog, Opener } from './dialog.js';
+import { Readers } from './downstream.js';
 import { Preview } from './preview.js';
 import { Unserved } from './unserved.js';
 
@@ -90,6 +91,7 @@ function RerunDialog({ run, task, failures = 0, onClose }: RerunProps & { onClos
         }}
       </Preview>
       <Blocked blocked={preview.data?.runs[0]?.blocked} />
+      <Readers of={preview.data} />
       <Unserved dagId={run.dagId} />
       <p className="muted">It uses the latest deploy, and keeps the params and all other results.</p>
     </Dialog>

@@ -13,7 +13,7 @@ const LOOKS: Record<AttentionKind, State> = {
   approval: 'waiting',
   late: 'missing',
   missed: 'missing',
-  stale: 'up_for_retry',
+  stale: 'stale',
   warning: 'missing',
 };
 

@@ -2,6 +2,7 @@ import { BackfillDialog } from '../actions/backfill.js';
 import { ApproveDialog } from '../actions/decisions.js';
 import { Dialog, Opener } from '../actions/dialog.js';
 import { AcceptDialog } from '../actions/mark.js';
+import { RepairDialog } from '../actions/repair.js';
 import { RerunDatesDialog } from '../actions/rerun-dates.js';
 import { useSnapshot } from '../data/api.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
@@ -42,7 +43,8 @@ export function Remedy({ action, zone, dagId }: RemedyProps & { dagId?: string }
 function RemedyDialog({ action, zone, onClose }: RemedyProps & { onClose: () => void }) {
   const { type, dagId, from = '', to = '' } = action;
   const props = { dagId, zone, dates: { from, to }, onClose };
-  if (type === 'rerun' || type === 'repair') return <RerunDatesDialog {...props} onlyFailed />;
+  if (type === 'rerun') return <RerunDatesDialog {...props} onlyFailed />;
+  if (type === 'repair') return <RepairDialog {...props} />;
   if (type === 'backfill') return <BackfillDialog {...props} />;
   if (type === 'accept') return <AcceptDialog {...props} />;
   if (type === 'approve') return <Decide action={action} verb="Approve" onClose={onClose} />;

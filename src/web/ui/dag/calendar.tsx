@@ -24,7 +24,7 @@ export function Calendar({ dag, answer }: { dag: DagDetail; answer: Answer<Calen
         return (
           <>
             <div className="toolbar calendar-key">
-              <Legend states={['success', 'failed', 'missing', 'running', 'queued', 'cancelled']} />
+              <Legend states={['success', 'failed', 'missing', 'stale', 'running', 'queued', 'cancelled']} />
               <span className="muted push">Days in {dag.timezone}. Pick one to open, rerun or backfill it.</span>
             </div>
             <div className="card scrolls">
@@ -52,9 +52,13 @@ const placeAt = (week: number, weekday = 0) => ({ '--week': week + 1, '--weekday
 
 /** Weeks start on Monday. */
 const Year = memo(function Year({ year, all, onPick }: YearProps) {
-  const days = new Map(all.filter(({ day }) => day.startsWith(year)).map(({ day, counts }) => [day, counts]));
+  const days = new Map(
+    all
+      .filter(({ day }) => day.startsWith(year))
+      .map(({ day, counts, stale }): [string, Counts] => [day, { ...counts, stale }]),
+  );
   const totals: Counts = {};
-  for (const counts of days.values() as Iterable<Counts>) {
+  for (const counts of days.values()) {
     for (const state of statesIn(counts)) totals[state] = (totals[state] ?? 0) + counts[state]!;
   }
   const first = Date.parse(`${year}-01-01`);
@@ -70,7 +74,11 @@ const Year = memo(function Year({ year, all, onPick }: YearProps) {
       <div>
         <h2>{year}</h2>
         {statesIn(totals).map((state) => (
-          <div key={state} className={state === 'failed' || state === 'missing' ? 'ink' : 'muted'} data-state={state}>
+          <div
+            key={state}
+            className={['failed', 'missing', 'stale'].includes(state) ? 'ink' : 'muted'}
+            data-state={state}
+          >
             {describeCounts({ [state]: totals[state] })}
           </div>
         ))}

@@ -2,11 +2,13 @@ import { Backfills } from '../across/backfills.js';
 import { History } from '../across/history.js';
 import { Backfill } from '../actions/backfill.js';
 import { PauseSwitch } from '../actions/pause.js';
+import { Repair } from '../actions/repair.js';
 import { Trigger } from '../actions/trigger.js';
 import { Attention, useAttention } from '../attention/attention.js';
 import { PACE, useApi, useInfo } from '../data/api.js';
 import { useTitle } from '../data/location.js';
 import { dagPath, withQuery } from '../data/paths.js';
+import { formatCount } from '../data/states.js';
 import type { CalendarDay, DagDetail } from '../data/types.js';
 import { TaskGraph, useTaskGraph } from '../graph/lazy.js';
 import { NextRun } from '../overview/dag-table.js';
@@ -67,6 +69,9 @@ function DagHeader({ dag }: { dag: DagDetail }) {
         ))}
         {!dag.retired && (
           <div className="actions">
+            {dag.staleRuns > 0 && (
+              <Repair dagId={dag.dagId} zone={dag} label={`Repair ${formatCount(dag.staleRuns)} stale`} />
+            )}
             <Backfill dag={dag} />
             <Trigger dag={dag} />
           </div>

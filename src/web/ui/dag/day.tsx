@@ -2,6 +2,7 @@ import { History, RotateCw } from 'lucide-react';
 import { useEffect, useRef } from 'react';
 import { BackfillDialog, canBackfill } from '../actions/backfill.js';
 import { Opener } from '../actions/dialog.js';
+import { Repair } from '../actions/repair.js';
 import { RerunDatesDialog } from '../actions/rerun-dates.js';
 import { useApi } from '../data/api.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
@@ -13,11 +14,13 @@ export function DayActions({
   dag,
   day,
   counts,
+  stale = 0,
   onClose,
 }: {
   dag: DagDetail;
   day: string;
   counts: Counts;
+  stale?: number;
   onClose: () => void;
 }) {
   const { dagId } = dag;
@@ -44,7 +47,7 @@ export function DayActions({
       onKeyDown={({ key }) => key === 'Escape' && close()}
     >
       <strong>{day}</strong>
-      <span className="muted">{describeCounts(counts)}</span>
+      <span className="muted">{describeCounts({ ...counts, stale })}</span>
       <div className="actions">
         {runs > 0 && (
           <a
@@ -59,6 +62,7 @@ export function DayActions({
             See its failures
           </a>
         )}
+        {stale > 0 && <Repair dagId={dagId} zone={dag} dates={{ from: day, to: day }} label="Repair the day" />}
         <Opener
           offered={runs > 0 && !dag.retired}
           label={

@@ -30,6 +30,7 @@ function describeColumn({ run, count }: Column, span: number | undefined): strin
   if (!run) return `${plural(count, 'date')} never ran`;
   const notes = [
     shownState(run),
+    run.stale && run.state !== 'success' && 'stale',
     run.kind,
     span !== undefined && formatSpan(span),
     run.expired && !run.startedAt && 'details expired',

@@ -22,7 +22,8 @@ const COLUMNS = Math.max(10, Math.min(50, Math.floor((innerWidth - 340) / 26)));
 
 export function useGrid(dagId: string | undefined) {
   const { to, state } = useQueryString().query;
-  const runs = useApi<GridColumn[]>(dagId && withQuery(`${dagPath(dagId)}/grid`, { to, state, limit: COLUMNS }), {
+  const filter = state === 'stale' ? { stale: true } : { state };
+  const runs = useApi<GridColumn[]>(dagId && withQuery(`${dagPath(dagId)}/grid`, { to, ...filter, limit: COLUMNS }), {
     keep: true,
     pace: (columns) => (columns.some((run) => isOpen(run.state)) ? 2 * PACE.live : PACE.idle),
   });
@@ -70,7 +71,7 @@ export function Grid({ dag, answer }: { dag: DagDetail; answer: ReturnType<typeo
         <Filter
           label="Run state"
           all="All runs"
-          choices={[...RUN_STATES]}
+          choices={[...RUN_STATES, 'stale']}
           value={state}
           onChange={(state) => change({ state })}
         />

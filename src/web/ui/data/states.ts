@@ -2,19 +2,35 @@ import { BY_URGENCY } from '../../urgency.js';
 import type { RunReport, TaskReport, TaskState } from './types.js';
 
 /** Every run state is also a task state. The others are only shown. */
-export type State = TaskState | 'missing' | 'cancelling' | 'allowed_failure' | 'blocked';
+export type State = TaskState | 'missing' | 'cancelling' | 'allowed_failure' | 'blocked' | 'stale';
 export type Counts = Partial<Record<State, number>>;
 
 export const stateName = (state: State): string => state.replaceAll('_', ' ');
 
-/** The state that a run or a task is shown in. */
-export const shownState = (of: { state: TaskState; cancelling?: boolean; failureAllowed?: boolean }): State =>
-  of.cancelling ? 'cancelling' : of.failureAllowed ? 'allowed_failure' : of.state;
+/** The state that a run or a task is shown in. A stale success is not green. */
+export function shownState(of: {
+  state: TaskState;
+  cancelling?: true;
+  failureAllowed?: boolean;
+  stale?: unknown;
+}): State {
+  if (of.cancelling) return 'cancelling';
+  if (of.failureAllowed) return 'allowed_failure';
+  return of.stale && of.state === 'success' ? 'stale' : of.state;
+}
 
 export const isOpen = (state: State): boolean =>
   ['pending', 'queued', 'running', 'up_for_retry', 'waiting', 'cancelling'].includes(state);
 
-const ORDER: State[] = ['failed', 'blocked', 'missing', 'cancelling', 'allowed_failure', ...BY_URGENCY.slice(1)];
+const ORDER: State[] = [
+  'failed',
+  'blocked',
+  'missing',
+  'stale',
+  'cancelling',
+  'allowed_failure',
+  ...BY_URGENCY.slice(1),
+];
 
 /** The states that occur, the most urgent first. */
 export const statesIn = (counts: Counts): State[] => ORDER.filter((state) => counts[state]);

@@ -67,9 +67,10 @@ export default function SystemGraph({ dags, assets = [], attention = [], project
 }
 
 /** The last run alone would be green beside an old failure, or a run that is held up. */
-function stateOfDag({ failedRuns, lateRuns, lastRun }: DagSummary, blocked: boolean): State | undefined {
+function stateOfDag({ failedRuns, lateRuns, staleRuns, lastRun }: DagSummary, blocked: boolean): State | undefined {
   if (failedRuns > 0) return 'failed';
   if (blocked) return 'blocked';
+  if (staleRuns > 0) return 'stale';
   return lateRuns > 0 ? 'missing' : lastRun && shownState(lastRun);
 }
 

@@ -13,25 +13,32 @@ import { moveByArrows } from '../parts/arrow-keys.js';
 const shared = (values: (string | undefined)[]) => (new Set(values).size === 1 ? values[0] : 'Several');
 export const ownerOf = (dags: DagSummary[]) => shared(dags.map((dag) => dag.owner));
 
+const NO_TROUBLES = { failedRuns: 0, lateRuns: 0, staleRuns: 0 };
+const COUNTS = [
+  { name: 'failedRuns', state: 'failed', show: 'failing' },
+  { name: 'lateRuns', state: 'missing', show: 'late' },
+  { name: 'staleRuns', state: 'stale', show: 'stale' },
+] as const;
+
 /** However old they are, and whatever has succeeded since. */
-function Troubles({ dags, href }: { dags: DagSummary[]; href?: string }) {
-  const sum = (name: 'failedRuns' | 'lateRuns') => dags.reduce((total, dag) => total + dag[name], 0);
-  const failedRuns = sum('failedRuns');
-  const [failed] = describeTroubles({ failedRuns, lateRuns: 0 });
+function Troubles({ dags, family }: { dags: DagSummary[]; family?: string }) {
   const unserved = dags.find((dag) => dag.unserved)?.unserved;
   const warnings = dags.flatMap((dag) => dag.warnings);
   return (
     <>
-      {failed && (
-        <a className="badge" data-state="failed" href={href} aria-label={`${failed}, of all dates`}>
-          {failed}
-        </a>
-      )}
-      {describeTroubles({ failedRuns: 0, lateRuns: sum('lateRuns') }).map((text) => (
-        <span key={text} className="badge" data-state="missing">
-          {text}
-        </span>
-      ))}
+      {COUNTS.map(({ name, state, show }) => {
+        const [text] = describeTroubles({ ...NO_TROUBLES, [name]: dags.reduce((sum, dag) => sum + dag[name], 0) });
+        const href = family
+          ? withQuery('/', { family, show })
+          : withQuery(dagPath(dags[0]!.dagId), { state: show === 'late' ? undefined : state });
+        return (
+          text && (
+            <a key={name} className="badge" data-state={state} href={href} aria-label={`${text}, of all dates`}>
+              {text}
+            </a>
+          )
+        );
+      })}
       {unserved && (
         <span className="badge" data-state="missing" title={unserved.message}>
           {UNSERVED_NAMES[unserved.cause]}
@@ -65,7 +72,7 @@ export function DagCells({ dag }: { dag: DagSummary }) {
           <a className="name" href={dagPath(dag.dagId)}>
             {dag.dagId}
           </a>
-          <Troubles dags={[dag]} href={withQuery(dagPath(dag.dagId), { state: 'failed' })} />
+          <Troubles dags={[dag]} />
           {dag.project !== project && <span className="muted">of the project {dag.project}</span>}
           {dag.tags.map((tag) => (
             <a key={tag} className="tag" href={withQuery('/', { tag })}>
@@ -93,7 +100,7 @@ export function FamilyCells({ family, dags }: { family: string; dags: DagSummary
           <a className="name" href={linkWith({ family, offset: undefined })}>
             {family}.*
           </a>
-          <Troubles dags={dags} href={withQuery('/', { family, show: 'failing' })} />
+          <Troubles dags={dags} family={family} />
         </div>
         <div className="muted">
           {plural(dags.length, 'DAG')}

@@ -21,6 +21,11 @@ function filtersFor(day: Day | undefined) {
     day
       ? { id: 'missing', name: 'Missing', test: ({ dagId }) => day.missingOf(dagId) > 0 }
       : { id: 'late', name: 'Late', test: (dag) => dag.lateRuns > 0 },
+    {
+      id: 'stale',
+      name: 'Stale',
+      test: (dag) => (day ? day.runsOf(dag.dagId).some((run) => run.stale) : dag.staleRuns > 0),
+    },
     { id: 'running', name: 'Running', test: onDay('running') ?? ((dag) => dag.activeRuns > 0) },
     { id: 'paused', name: 'Paused', test: (dag) => dag.paused && !dag.retired },
   ];

@@ -35,7 +35,12 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
           <a href={dagPath(run.dagId)}>{run.dagId}</a> <span className="slash">/</span>{' '}
           <LogicalDate time={run.logicalDate} zone={run} />
         </h1>
-        {run.replacedAt ? <span className="tag">replaced by a rerun</span> : <Badge state={shownState(run)} />}
+        {run.replacedAt ? (
+          <span className="tag">replaced by a rerun</span>
+        ) : (
+          <Badge state={run.cancelling ? 'cancelling' : run.state} />
+        )}
+        {run.stale && <Badge state="stale" />}
         <div className="actions">
           {workflow && !run.expired && run.startedAt && (
             <a className="button quiet" href={workflow} target="_blank" rel="noreferrer">

@@ -4,6 +4,7 @@ import { isOpen, own, tasksIn } from '../data/states.js';
 import type { RunReport } from '../data/types.js';
 import type { ShownTask } from '../graph/task-nodes.js';
 import { Notice } from '../parts/status.js';
+import { Stale } from './stale.js';
 import { Why } from './why.js';
 
 const SHOWN = 3;
@@ -28,6 +29,7 @@ export function Troubles({
 
   return (
     <>
+      <Stale run={run} />
       {run.error && <Notice tone="danger">{run.error}</Notice>}
       {failed.length > 0 && (
         <Notice tone="danger">
