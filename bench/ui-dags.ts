@@ -10,16 +10,19 @@ export interface Sizes {
 /** So many of the newest runs do all 60 tasks. In older ones the first task skips the rest, which seeds much sooner. */
 export const FULL_RUNS = 50;
 
+/** So many failures each hold up a run of another DAG. */
+export const BLOCKED_RUNS = 40;
+
 const FIRST_DAY = '2010-01-01';
 export const day = (index: number) => new Date(Date.parse(FIRST_DAY) + index * 86_400_000).toISOString().slice(0, 10);
 
 export const dagFile = ({ dags, runs, items, logLines }: Sizes) => `
-import { dag, each, skip, task } from 'tempodag';
+import { dag, each, skip, task, waitFor } from 'tempodag';
 const days = (end) => ({ schedule: '@daily', start: '${FIRST_DAY}', end });
 
 export const many = Array.from({ length: ${dags} }, (_, index) =>
   dag({
-    id: 'team_' + index,
+    id: (index % 2 ? 'tenant.' : 'team_') + index,
     ...days('${day(0)}'),
     catchup: true,
     owner: 'owner ' + (index % 9),
@@ -27,6 +30,10 @@ export const many = Array.from({ length: ${dags} }, (_, index) =>
     tasks: [task({ id: 'only', run: () => {} })],
   }),
 );
+
+const fail = task({ id: 'fail', run: () => { throw new Error('no such table'); } });
+export const broken = dag({ id: 'broken', ...days('${day(BLOCKED_RUNS - 1)}'), tasks: [fail] });
+export const blocked = dag({ id: 'blocked', ...days('${day(BLOCKED_RUNS - 1)}'), tasks: [waitFor({ dag: broken })] });
 
 let layer = [task({ id: 'first', run: ({ logicalDate }) => logicalDate.toISODate() < '${day(runs - FULL_RUNS)}' ? skip('old') : undefined })];
 const tasks = [6, 22, 12, 14, 5].flatMap((width, depth) => {

@@ -7,7 +7,7 @@ import type { Browser } from 'playwright-core';
 import { freePort } from '../src/server/ports.js';
 import { launchChromium } from '../test/web/chromium.js';
 import { onStage } from './stage.js';
-import { dagFile, day } from './ui-dags.js';
+import { BLOCKED_RUNS, dagFile, day } from './ui-dags.js';
 
 const LOADS = 5;
 const { values } = parseArgs({ options: { scale: { type: 'string', default: '1' } } });
@@ -20,10 +20,12 @@ const wide = `/dags/wide/runs/${day(0)}`;
 const VIEWS = [
   ['a page with no data', '/no-such-page', '.empty'],
   [`${sizes.dags} DAGs: overview`, '/', '.strip a'],
+  [`${sizes.dags} DAGs: attention`, '/', '.need .blocks'],
+  [`${sizes.dags} DAGs: a family`, '/?family=tenant', '.strip a'],
   [`${sizes.dags} DAGs: one day`, `/?day=${day(0)}`, '.strip a'],
   [`${sizes.runs} runs: grid`, '/dags/long', '.grid-row a'],
   [`${sizes.runs} runs: grid, half way back`, `/dags/long?to=${day(Math.floor(sizes.runs / 2))}`, '.grid-row a'],
-  [`${sizes.runs} runs: calendar`, '/dags/long/calendar', '.days a'],
+  [`${sizes.runs} runs: calendar`, '/dags/long/calendar', '.days .glyph'],
   ['60 tasks: graph', long, '.node[data-state=success]'],
   ['60 tasks: timeline', `${long}?view=timeline`, '.timeline .span'],
   [`${sizes.items} items: graph`, wide, '.node[data-state=success] [aria-label="Items of double"]'],
@@ -57,6 +59,8 @@ await onStage({ 'dags/all.js': dagFile(sizes) }, async ({ client, start, deploy,
   await deploy();
   // So many new Schedules and first runs at once can keep a small server from answering for a Schedule in time.
   await untilSucceeded(sizes.dags);
+  await client.backfill('broken', { from: day(0), to: day(BLOCKED_RUNS - 1) });
+  await client.backfill('blocked', { from: day(0), to: day(BLOCKED_RUNS - 1) });
   for (const [dagId, days] of [
     ['wide', 1],
     ['long', sizes.runs],

@@ -459,7 +459,7 @@ export interface PoolClaim {
   task: string;
   priority: number;
   since: string;
-  /** On a run's last listed waiter: how many more it has. Each goes before any waiter that became ready later. */
+  /** On a run's last listed waiter: at least this many more follow it. Each goes before any waiter that became ready later. */
   more?: number;
 }
 

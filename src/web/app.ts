@@ -46,6 +46,7 @@ function api(options: AppOptions): Routes {
     cacheControl('private, no-cache'),
     temporalDate,
     sameOriginOnly({ proxied: Boolean(token) }),
+    copyableRequest,
     bodyLimit({ maxSize: BODY_BYTES, onError: tooLarge }),
   );
   routes.add({ method: 'get', path: '/health', summary: 'Whether Temporal answers', open: true }, async (c) => {
@@ -68,6 +69,14 @@ function api(options: AppOptions): Routes {
   addActions(routes, options, reads);
   return routes;
 }
+
+/** `bodyLimit` copies a request that does not give its length, and Node cannot copy the adapter's stand-in for one. */
+const copyableRequest: MiddlewareHandler = (c, next) => {
+  const { url, method, headers, body, signal } = c.req.raw;
+  if (body && !headers.has('Content-Length'))
+    c.req.raw = new Request(url, { method, headers, body, signal, duplex: 'half' });
+  return next();
+};
 
 /** A connection with part of a body unread is dropped a moment later, and with it the caller's next request. */
 async function tooLarge(c: Context): Promise<Response> {

@@ -173,6 +173,14 @@ describe('acting', () => {
     expect((await site.client.waitForBackfill('pooled', id)).state).toBe('cancelled');
   });
 
+  test('a body that does not give its length is read, up to the limit', async () => {
+    const send = async (fields: object) => {
+      const body = new Blob([JSON.stringify({ dates: '2024-10-01', dryRun: true, ...fields })]).stream();
+      return (await fetch(`${url}/api/dags/shops/rerun`, { method: 'POST', body, duplex: 'half' })).status;
+    };
+    expect([await send({}), await send({ note: 'x'.repeat(1_100_000) })]).toEqual([200, 413]);
+  });
+
   test('a mark records who made it', async () => {
     await call('/dags/plain/mark', { dates: '2024-10-03', as: 'success', by: 'Ada' });
     await expect.poll(async () => (await call('/dags/plain/runs/2024-10-03')).body.marked?.by).toBe('Ada');

@@ -3,6 +3,8 @@ import { attentionItems, type Ledger, owed, queuedEntries } from '../../core/kee
 import { ATTENTION_KINDS, type AttentionItem } from '../../protocol/attention.js';
 import type { Fault } from '../../protocol/fault.js';
 import type { ClientContext } from '../../temporal/context.js';
+import { readKeeper } from '../../temporal/keeper.js';
+import { mapCalls } from '../../temporal/map-calls.js';
 import { cached } from '../../timetable/units.js';
 import type { AttentionFilter } from '../types.js';
 import { addCauses } from './attention-causes.js';
@@ -20,15 +22,29 @@ const describeFault = ({ file, taskId, cause, fix }: Fault) =>
 const hasWork = (ledger: Ledger, paused: boolean) =>
   ledger.active.length > 0 || (!paused && queuedEntries(ledger).length + owed(ledger, serverNow()).length > 0);
 
+/** Each takes a call, and one is enough to raise the item. */
+const KEEPERS_ASKED = 100;
+
+/** A request that no worker has read is in no ledger yet, and only the keeper's own workflow shows it. */
+async function withUnreadRequests({ temporal }: ClientContext, dags: ListedDag[]): Promise<Set<string>> {
+  const ids = dags.slice(0, KEEPERS_ASKED).map(({ ledger }) => ledger.dag.id);
+  const keepers = await mapCalls(ids, (id) => readKeeper(temporal, id));
+  return new Set(ids.filter((_, position) => keepers[position]?.behind));
+}
+
 /** A project with no worker is one item, and only once some DAG has work for one. */
 async function workerFaults(ctx: ClientContext, dags: ListedDag[]): Promise<AttentionItem[]> {
   const unservedOf = await findUnserved(ctx, dags);
+  const idle = dags.filter(
+    ({ ledger, paused }) => unservedOf(ledger)?.cause === 'no_worker' && !hasWork(ledger, paused),
+  );
+  const unread = await withUnreadRequests(ctx, idle);
   const items = new Map<string, AttentionItem>();
   for (const { ledger, paused } of dags) {
     const { project, dag } = ledger;
     const { cause, message = '' } = unservedOf(ledger) ?? {};
     if (cause === 'not_loaded') items.set(dag.id, faultItem(project, message, { dagId: dag.id, owner: dag.owner }));
-    if (cause === 'no_worker' && hasWork(ledger, paused)) {
+    if (cause === 'no_worker' && (hasWork(ledger, paused) || unread.has(dag.id))) {
       cached(items, message, () => faultItem(project, message)).blockedDags.push(dag.id);
     }
   }
