@@ -350,9 +350,14 @@ export interface RerunReport extends Downstream {
   /** Says which of the dates lie outside `start` and `end`. A rerun reaches them all the same. */
   outOfBounds?: string;
   /** Each run that is redone, with the tasks and items that are. A wide one says how many `intervals` it covers. */
-  runs: { runId: string; logicalDate: string; intervals?: number; tasks: string[];
-/** In a dry run: those of `tasks` that a parent would still keep from running. */
-blocked?: { task: string; reason: string }[] }[];
+  runs: {
+    runId: string;
+    logicalDate: string;
+    intervals?: number;
+    tasks: string[];
+    /** In a dry run: those of `tasks` that a parent would still keep from running. */
+    blocked?: { task: string; reason: string }[];
+  }[];
   /** The dates of a range that have none of `tasks` to redo, since they were marked or cancelled before they ran. */
   passedOver?: { runId: string; logicalDate: string }[];
 }

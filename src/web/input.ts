@@ -96,9 +96,10 @@ export const Backfill = z.strictObject({
   to: text,
   reprocess: z.enum(['none', 'failed', 'all']).optional(),
   maxActive: z.int().min(1).optional(),
+  intervalsPerRun: z.int().min(1).optional(),
   reverse: z.boolean().optional(),
   params: z.json().optional(),
-  /** How many runs the caller saw in the preview. */
+  /** How many intervals the caller saw in the preview. */
   total: z.int().min(0).optional(),
   dryRun: z.boolean().optional(),
 });

@@ -24,6 +24,7 @@ export default [
   past('payout', task({ id: 'send', after: [approval({ id: 'sign', message: () => 'Pay 42?' })], run: () => {} })),
   past('ledger', task({ id: 'post', run: () => {} })),
   past('close', task({ id: 'sum', after: [waitFor({ dag: 'ledger', onChange: 'flag' })], run: () => {} })),
+  dag({ id: 'wide', schedule: '@daily', start: '2024-10-01', end: '2024-10-09', intervalsPerRun: 5, tasks: [task({ id: 'copy', run: () => {} })] }),
   past('shop.a', task({ id: 'sell', run: () => {} })),
   past('shop.b', task({ id: 'sell', run: () => {} })),
 ];
@@ -232,3 +233,16 @@ test.concurrent(
     expect(await site.client.stale('close')).toEqual([]);
   },
 );
+
+test.concurrent('a backfill makes runs as wide as it is told, and each is one column', async (context) => {
+  const { page, press, link, dialog } = await open(`${url}/dags/wide`, context);
+  await press('2024-10-01 to 2024-10-09: 9 dates never ran');
+  await press('Backfill these');
+  await dialog.getByLabel('Intervals in a run').fill('3');
+  await press('Start 9 intervals', dialog);
+  await shows(page, '9 of 9 finished');
+  await link('Grid').click();
+  await link(/^2024-10-04 to 2024-10-06.*success.*3 intervals/).click();
+  await shows(page, '2024-10-04 to 2024-10-07 (3 intervals)');
+  context.expect((await site.client.runs({ dagId: 'wide' })).map(({ intervals }) => intervals)).toEqual([3, 3, 3]);
+});

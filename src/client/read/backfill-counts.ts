@@ -3,11 +3,13 @@ import { serverNow } from '../../base/clock.js';
 import {
   apply,
   type Backfill,
+  backfillsOf,
   countAll,
   type Entry,
   type Ledger,
   queuedEntries,
   runsIn,
+  shareOf,
   stateOf,
 } from '../../core/keeper/index.js';
 import type { Dates } from '../../protocol/requests.js';
@@ -24,12 +26,12 @@ export function countShared(ledger: Ledger, { id, endedAt, cancelled }: Backfill
   if (endedAt !== undefined || cancelled) return undefined;
   const after = structuredClone(ledger);
   apply(after, { type: 'cancel_backfill', backfillId: id }, serverNow());
-  const own = ledger.active.filter(({ backfills }) => backfills.includes(id)).map(({ slot }) => slot.from);
+  const shares = new Map(ledger.active.map((active) => [active.slot.from, shareOf(active, id)]));
   const isQueued = ({ run }: Entry) => stateOf(run) === 'queued';
   const waiting = queuedEntries(ledger).filter(
-    (entry) => isQueued(entry) && entry.run?.demand?.backfills?.includes(id),
+    (entry) => isQueued(entry) && backfillsOf(entry.run?.demand).includes(id),
   );
   const queued = countAll(after, waiting.flatMap((entry) => runsIn(after, entry)).filter(isQueued));
-  const running = after.active.filter(({ slot, stop }) => own.includes(slot.from) && !stop).length;
+  const running = after.active.reduce((sum, { slot, stop }) => sum + (stop ? 0 : (shares.get(slot.from) ?? 0)), 0);
   return queued + running > 0 ? { queued, running } : undefined;
 }

@@ -74,6 +74,7 @@ function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone 
   const counts = { success: succeeded, failed, cancelled, running, queued };
   const settings = [
     backfill.rerun ? 'rerun' : reprocess !== 'none' && `reprocess ${reprocess}`,
+    backfill.intervalsPerRun && `up to ${backfill.intervalsPerRun} intervals in a run`,
     backfill.reverse && 'newest first',
     maxActive && `${backfill.atOnce} at once`,
   ];

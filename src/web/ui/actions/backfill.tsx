@@ -57,13 +57,21 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
   const [to, setTo] = useState(dates ? formatInput(dates.to, zone) : '');
   const [reprocess, setReprocess] = useState<BackfillReport['reprocess']>('none');
   const [maxActive, setMaxActive] = useState('');
+  const [width, setWidth] = useState('');
   const [reverse, setReverse] = useState(false);
 
   const [givesParams, setGivesParams] = useState(false);
   const params = useParams(dag?.params);
 
   const path = `${dagPath(dagId)}/backfills`;
-  const body = { from: useSettled(from), to: useSettled(to), reprocess, reverse, maxActive: countIn(maxActive) };
+  const body = {
+    from: useSettled(from),
+    to: useSettled(to),
+    reprocess,
+    reverse,
+    maxActive: countIn(maxActive),
+    intervalsPerRun: countIn(width),
+  };
   const complete = body.from.trim() !== '' && body.to.trim() !== '';
   const preview = usePreview<BackfillReport>(path, complete ? body : undefined);
   const seen = body.from === from && body.to === to && !preview.error ? preview.data : undefined;
@@ -83,7 +91,7 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
   return (
     <Dialog
       title={`Backfill ${dagId}`}
-      confirm={seen?.total ? `Start ${plural(seen.total, 'run')}` : 'Start'}
+      confirm={seen?.total ? `Start ${plural(seen.total, seen.intervalsPerRun ? 'interval' : 'run')}` : 'Start'}
       ready={Boolean(seen?.total)}
       act={start}
       onClose={onClose}
@@ -98,6 +106,14 @@ export function BackfillDialog({ dagId, zone, dates, onClose }: BackfillProps) {
           value={maxActive}
           onChange={setMaxActive}
         />
+        {dag && dag.intervalsPerRun > 1 && (
+          <CountField
+            label="Intervals in a run"
+            hint={`At most ${dag.intervalsPerRun}`}
+            value={width}
+            onChange={setWidth}
+          />
+        )}
       </div>
       <CheckField label="Newest first" value={reverse} onChange={setReverse} />
       {dag?.params && <CheckField label="Give every run these params" value={givesParams} onChange={setGivesParams} />}

@@ -1,6 +1,6 @@
 import { Ban, Check, X } from 'lucide-react';
 import { dagPath, runPath, taskPath } from '../data/paths.js';
-import { isOpen, plural } from '../data/states.js';
+import { formatCount, isOpen, plural } from '../data/states.js';
 import type { BackfillReport, RunSummary, TaskReport } from '../data/types.js';
 import { LogicalDate } from '../parts/time.js';
 import { Dialog, Opener } from './dialog.js';
@@ -78,7 +78,7 @@ export const CancelRun = ({ run }: Subject) => (
 );
 
 export const CancelBackfill = ({
-  backfill: { dagId, id, state, queued, running, shared, rerun },
+  backfill: { dagId, id, state, queued, running, shared, rerun, intervalsPerRun },
 }: {
   backfill: BackfillReport;
 }) => (
@@ -92,11 +92,11 @@ export const CancelBackfill = ({
         onClose={close}
       >
         <p>
-          This cancels {plural(running - (shared?.running ?? 0), 'run')} in progress and{' '}
-          {plural(queued - (shared?.queued ?? 0), 'queued run')}. Finished runs are kept.
+          This cancels {plural(running - (shared?.running ?? 0), intervalsPerRun ? 'interval' : 'run')} in progress and{' '}
+          {formatCount(queued - (shared?.queued ?? 0))} queued. Finished runs are kept.
         </p>
         {shared && (
-          <p>{plural(shared.running + shared.queued, 'more run')} will go on, for another backfill or request.</p>
+          <p>{formatCount(shared.running + shared.queued)} more will go on, for another backfill or request.</p>
         )}
       </Dialog>
     )}

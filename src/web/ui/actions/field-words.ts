@@ -3,6 +3,7 @@ const FIELDS: Record<string, string> = {
   to: '“To”',
   reverse: '“Newest first”',
   'max-active': '“Runs at once”',
+  'intervals-per-run': '“Intervals in a run”',
   output: 'the output',
   params: 'the params',
 };

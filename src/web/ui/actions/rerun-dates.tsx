@@ -62,10 +62,11 @@ export function RedoDialog({ verb, dagId, zone, dates, options, onClose, childre
         {({ runs }) => ({
           summary: `${plural(runs.length, 'run')} will be redone.`,
           total: runs.length,
-          entries: runs.slice(0, SHOWN).map(({ logicalDate, tasks, blocked = [] }) => (
+          entries: runs.slice(0, SHOWN).map(({ logicalDate, intervals, tasks, blocked = [] }) => (
             <>
               <LogicalDate time={logicalDate} zone={zone} />
               <span className="muted" title={tasks.join(', ')}>
+                {intervals && `${plural(intervals, 'interval')}, `}
                 {plural(tasks.length - blocked.length, 'task')}
               </span>
             </>

@@ -32,6 +32,7 @@ function describeColumn({ run, count }: Column, span: number | undefined): strin
     shownState(run),
     run.stale && run.state !== 'success' && 'stale',
     run.kind,
+    count > 1 && plural(count, 'interval'),
     span !== undefined && formatSpan(span),
     run.expired && !run.startedAt && 'details expired',
   ];

@@ -13,8 +13,9 @@ export const runPath = (run: RunRef): string => `${dagPath(run.dagId)}/runs/${en
 export const taskPath = (run: RunRef, task: string): string => `${runPath(run)}/tasks/${encode(task)}`;
 
 export function runOfId(runId: string): RunRef {
-  const [dagId = '', logicalDate = ''] = runId.split('/');
-  return { dagId, logicalDate };
+  const [dagId = '', dates = ''] = runId.split('/');
+  // A wide run's id goes on with its end.
+  return { dagId, logicalDate: dates.split('--')[0]! };
 }
 
 export type Query = Record<string, string | number | boolean | undefined>;

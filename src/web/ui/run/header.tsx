@@ -5,7 +5,7 @@ import { Rerun } from '../actions/rerun.js';
 import { PACE, useApi, useInfo } from '../data/api.js';
 import { useQueryString } from '../data/location.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
-import { countStates, shownState } from '../data/states.js';
+import { countStates, plural, shownState } from '../data/states.js';
 import { useZone } from '../data/time.js';
 import type { DagDetail, Decision, RunReport } from '../data/types.js';
 import { Facts } from '../parts/controls.js';
@@ -62,6 +62,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
           Interval: interval.start !== interval.end && (
             <>
               <LogicalDate time={interval.start} zone={run} /> to <LogicalDate time={interval.end} zone={run} />
+              {run.intervals && <span className="muted"> ({plural(run.intervals, 'interval')})</span>}
             </>
           ),
           Zone: useZone(zone),
