@@ -13,7 +13,7 @@ test('a run is late from its deadline until it succeeds', () => {
   expect(itemsOf(world)).toMatchObject([
     { kind: 'late', logicalDate: iso('2024-01-01'), message: expect.stringContaining('still running') },
   ]);
-  expect(countTroubles(world.ledger, world.now)).toEqual({ failedRuns: 0, lateRuns: 1 });
+  expect(countTroubles(world.ledger, world.now)).toEqual({ failedRuns: 0, staleRuns: 0, lateRuns: 1 });
   world.report('2024-01-01', { outcome: 'success' });
   expect(itemsOf(world)).toEqual([]);
 });
