@@ -1,6 +1,6 @@
 export { dag, type Dag, type DagOptions } from './define/spec/dag.js';
 export type { Each, MappedTask, Params, Previous, Task, When } from './define/spec/handles.js';
-export { approval, python, sensor, shell, task, waitFor } from './define/spec/task.js';
+export { activity, approval, python, sensor, shell, task, waitFor, workflow } from './define/spec/task.js';
 export { each, params, previous, when } from './define/spec/sources.js';
 export { asset, pool, secret, webhook } from './define/spec/resources.js';
 export type { Asset, Callback, Pool, Secret, Webhook, WebhookOptions } from './define/spec/resources.js';

@@ -2,6 +2,7 @@ import { ApplicationFailure, type Client } from '@temporalio/client';
 import { systemActivity } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
 import type { Store } from '../../src/store/store.js';
+import { externalActivities } from './external.js';
 import { historyActivities } from './history.js';
 import { inspectionActivities } from './inspection.js';
 import { ledgerActivities } from './ledgers.js';
@@ -14,6 +15,7 @@ import { scheduleRequestActivities } from './schedule-requests.js';
 /** The activities through which our workflows call Temporal and the store. They run no user code. */
 function systemActivities(temporal: Client, store: Store) {
   return {
+    ...externalActivities(temporal),
     ...historyActivities(store),
     ...inspectionActivities(temporal),
     ...ledgerActivities(temporal),

@@ -24,6 +24,11 @@ export const LIMITS = {
   unscheduledRunsInLedger: 2_000,
   /** For each DAG, beside those whose pass has yet to end. Each takes about 20 bytes of the keeper's memo. */
   triggerIds: 1_000,
+  /** Of a `workflow` or `activity` task, and of each item of one. They stay in the run's history as they are. */
+  externalArgsBytes: 256 * 1024,
+  externalItemArgsBytes: 16 * 1024,
+  /** In one run, which cannot continue as new while any is under way. */
+  externalCallsAtOnce: 500,
   approvalMessageCharacters: 4_000,
   assetDataBytes: 16 * 1024,
   /** `simulate` gives up on a sensor with no timeout after about a week of checks, at one a minute. */

@@ -1,9 +1,12 @@
 // The client's methods that change something, each with what the history says of it.
+import type { Dag } from '../define/spec/dag.js';
 import type { Author } from '../protocol/history.js';
 import type { ClientContext } from '../temporal/context.js';
 import { translateFailure } from '../temporal/failures.js';
 import { approve } from './operate/approve.js';
 import { backfill, cancelBackfill } from './operate/backfills.js';
+import { callOff, execute, type ExecuteSteps } from './operate/execute.js';
+import { withOutputs } from './operate/executed.js';
 import { cancel, deleteDag, setPaused } from './operate/lifecycle.js';
 import { mark } from './operate/mark.js';
 import { pruneStore } from './operate/prune-store.js';
@@ -12,8 +15,8 @@ import { rerun } from './operate/rerun.js';
 import { trigger } from './operate/trigger.js';
 import { emitAsset } from './read/assets.js';
 import { begunRun } from './read/status.js';
-import type { TempodagClient } from './types.js';
 import { dateInRunId } from '../protocol/names.js';
+import type { ExecuteOptions, TempodagClient } from './types.js';
 
 /** `author` stands in for the `by` and `note` that a call leaves out. */
 export function changeMethods(ctx: ClientContext, author: Author) {
@@ -23,6 +26,14 @@ export function changeMethods(ctx: ClientContext, author: Author) {
       throw translateFailure(error, ctx);
     });
   }
+
+  const triggerRun: TempodagClient['trigger'] = (dagId, options = {}) =>
+    change(options, {
+      action: 'trigger',
+      dagId,
+      perform: () => trigger(ctx, dagId, options),
+      details: ({ run, repeated }) => !repeated && { logicalDate: run.logicalDate },
+    }).then(({ run }) => run);
 
   return {
     deploy: (path, options = {}) =>
@@ -39,13 +50,24 @@ export function changeMethods(ctx: ClientContext, author: Author) {
     resume: (dagId, options) =>
       change(options, { action: 'resume', dagId, perform: () => setPaused(ctx, dagId, false) }),
 
-    trigger: (dagId, options = {}) =>
-      change(options, {
-        action: 'trigger',
-        dagId,
-        perform: () => trigger(ctx, dagId, options),
-        details: ({ run, repeated }) => !repeated && { logicalDate: run.logicalDate },
-      }).then(({ run }) => run),
+    trigger: triggerRun,
+
+    async execute(dag: Dag | string, options: ExecuteOptions = {}) {
+      const dagId = typeof dag === 'string' ? dag : dag.id;
+      const steps: ExecuteSteps = {
+        trigger: (more) => triggerRun(dagId, more),
+        callOff: (id) =>
+          change(options, {
+            action: 'cancel',
+            dagId,
+            perform: () => callOff(ctx, dagId, id),
+            details: (logicalDate) => logicalDate !== undefined && { logicalDate },
+          }),
+      };
+      return execute(ctx, dagId, options, steps).then(withOutputs, (error: unknown) => {
+        throw error === options.signal?.reason ? error : translateFailure(error, ctx);
+      });
+    },
 
     rerun: (dagId, dates, options = {}) =>
       change(options, {

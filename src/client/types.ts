@@ -1,5 +1,7 @@
 import type { AttentionItem } from '../protocol/attention.js';
 import type { Json } from '../base/json.js';
+import type { Dag } from '../define/spec/dag.js';
+import type { Task } from '../define/spec/handles.js';
 import type { Author, HistoryEntry } from '../protocol/history.js';
 import type { OnChange, TaskKind, TriggerRule } from '../protocol/plan.js';
 import type {
@@ -82,6 +84,9 @@ export interface TempodagClient {
   wait(dagId: string, date: DateInput, options?: WaitOptions<RunReport>): Promise<RunReport>;
 
   trigger(dagId: string, options?: TriggerOptions): Promise<RunSummary>;
+  /** Triggers, and resolves once that very pass has ended, whatever its state. With an `id`, it is safe to repeat. */
+  execute(dag: Dag, options?: ExecuteOptions): Promise<ExecutedRun>;
+  execute(dag: string, options?: ExecuteOptions): Promise<RunReport>;
   /** With `stale`, `dates` may be left undefined. */
   rerun(dagId: string, dates: DateInput | DateRange | undefined, options?: RerunOptions): Promise<RerunReport>;
   mark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<{ count: number }>;
@@ -324,6 +329,19 @@ export interface TriggerOptions extends Author {
   /** Default: the latest finished interval, or now if there is no time schedule. */
   date?: DateInput;
   params?: Json;
+}
+
+export interface ExecuteOptions extends TriggerOptions {
+  /**
+   * Stops the wait, and cancels the pass unless somebody else has asked for it too. An activity's own signal cancels
+   * it only when that activity is cancelled, and not at its timeout or its worker's shutdown.
+   */
+  signal?: AbortSignal;
+}
+
+export interface ExecutedRun extends RunReport {
+  /** Throws unless that task succeeded. In a mapped task's list, an item that was skipped is `null`. */
+  output<Output>(task: Task<Output>): Output;
 }
 
 export interface RerunOptions extends Author {

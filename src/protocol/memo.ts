@@ -23,3 +23,6 @@ export interface Unreadable {
 
 export const isUnreadable = (value: unknown): value is Unreadable =>
   typeof value === 'object' && value !== null && 'unreadable' in value;
+
+/** The reason with which any payload that is not JSON reads as `Unreadable`. */
+export const NOT_JSON = 'It is not JSON.';

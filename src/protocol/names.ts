@@ -31,6 +31,14 @@ export const runId = (dagId: string, logicalDate: number, until?: number): strin
 /** The logical date in a run's id. `NaN` for the id of another workflow. */
 export const dateInRunId = (id: string): number => Date.parse(/\/(\d{4}-[^/]*?Z)/.exec(id)?.[1] ?? '');
 
+/** Each attempt of a `workflow` task has an id of its own. An item goes by position, since a key may be long. */
+export function externalWorkflowId(
+  ofRun: string,
+  { task, index, rerun, attempt }: { task: string; index?: number; rerun: number; attempt: number },
+): string {
+  return `${ofRun}/${task}${index === undefined ? '' : `[${index}]`}/${rerun}.${attempt}`;
+}
+
 export const keeperId = (dagId: string): string => `${dagId}/keeper`;
 export const tickId = (dagId: string): string => `${dagId}/tick`;
 export const poolId = (project: string, name: string): string => `${project}/:pool/${name}`;

@@ -1,6 +1,6 @@
 // Loaded by its path in the workflow bundle.
 import { DefaultPayloadConverter, METADATA_ENCODING_KEY, type Payload } from '@temporalio/common';
-import type { Unreadable } from './memo.js';
+import { NOT_JSON, type Unreadable } from './memo.js';
 
 /** The SDK converts a signal's argument before any handler sees it, and an error there would stop the workflow for good. */
 class ForgivingConverter extends DefaultPayloadConverter {
@@ -9,7 +9,7 @@ class ForgivingConverter extends DefaultPayloadConverter {
       return super.fromPayload(...args) as T;
     } catch (error) {
       if (isOurs(args[0])) throw error;
-      return { unreadable: 'It is not JSON.' } satisfies Unreadable as T;
+      return { unreadable: NOT_JSON } satisfies Unreadable as T;
     }
   }
 }

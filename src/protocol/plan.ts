@@ -85,7 +85,18 @@ export const TRIGGER_RULES = [
 ] as const;
 export type TriggerRule = (typeof TRIGGER_RULES)[number];
 
-export type TaskKind = 'task' | 'shell' | 'python' | 'dbt' | 'sensor' | 'waitFor' | 'approval';
+export type TaskKind =
+  'task' | 'shell' | 'python' | 'dbt' | 'sensor' | 'waitFor' | 'approval' | 'workflow' | 'activity';
+
+/** What a `workflow` or `activity` task calls. */
+export interface ExternalTarget {
+  type: string;
+  taskQueue: string;
+  /** Only for an activity. */
+  heartbeatTimeout?: number;
+  /** Its arguments do not pass through the user's codec. */
+  plain?: true;
+}
 
 /** A field is left out when it is empty, false or has its default. */
 export interface PlanTask {
@@ -121,6 +132,7 @@ export interface PlanTask {
   /** What an approval asks: this text, or else what a worker gets from its function. */
   message?: string;
   computesMessage?: true;
+  external?: ExternalTarget;
   /** Of a list of DAGs, each is awaited only between its own `start` and `end`. */
   waitFor?: { dag: string | string[]; task?: string; lookback?: number; onChange?: OnChange };
   /** Its `previous()` inputs. */

@@ -22,7 +22,7 @@ function typesIn(value: Json, path = ''): string[] {
 }
 
 function wiringOf({ tasks }: Plan, spec: PlanTask, choices: string[]) {
-  const { kind, inputs = [], each = [], previous = [], rule, teardown } = spec;
+  const { kind, external, inputs = [], each = [], previous = [], rule, teardown } = spec;
   const source = (position: number) => [tasks[position]!.id, tasks[position]!.each !== undefined];
   const list = (from: EachSource) =>
     'task' in from ? [source(from.task), from.keyed] : distinct(from.values.flatMap((value) => typesIn(value)));
@@ -30,7 +30,7 @@ function wiringOf({ tasks }: Plan, spec: PlanTask, choices: string[]) {
   // Under any other rule, an input may be undefined.
   const strict = inputs.length + each.length === 0 || (rule === undefined && !teardown);
   const wiring = [
-    kind === 'shell' ? undefined : kind,
+    external ? [kind, external.type] : kind === 'shell' ? undefined : kind,
     distinct([...named, ...previous.map(({ name, task }) => [name, task])].map((input) => JSON.stringify(input))),
     each.map((from) => [from.name, list(from)]),
     strict,

@@ -7,6 +7,7 @@ import type { Alert, AssetEvent, TaskError, TaskState } from './report.js';
 import type { RunIdentity } from './run.js';
 import type { Input, Value } from './value.js';
 import type { Basis, Identity } from './identity.js';
+import type { Returned } from './external.js';
 
 export type WorkRequest = AttemptRequest | KeysRequest | CallbackRequest | ParamsRequest | OutputRequest;
 
@@ -47,6 +48,8 @@ export interface InstanceRequest {
   firstJob?: number;
   /** Its last job lost its worker. */
   restarted?: true;
+  /** For a `workflow` or `activity` task whose call has ended. The worker makes the attempt's outcome of this. */
+  returned?: Returned;
   item?: {
     index: number;
     key: string;
@@ -78,6 +81,8 @@ export type InstanceOutcome = { startedAt: number; endedAt: number; findings?: F
     | { state: 'postponed'; pause: number }
     /** A sensor's check found nothing. */
     | { state: 'not_yet' }
+    /** A `workflow` or `activity` task has worked out its arguments, and the run makes the call. */
+    | { state: 'prepared'; args: Json[] }
   );
 
 /**

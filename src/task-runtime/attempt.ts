@@ -1,3 +1,4 @@
+import type { Json } from '../base/json.js';
 import type { AttemptRequest, AttemptResult } from '../protocol/work.js';
 import type { Context } from '../define/spec/context.js';
 import type { Dag } from '../define/spec/dag.js';
@@ -8,6 +9,7 @@ import { messageOf } from './approval-message.js';
 import { contextMaker } from './context.js';
 import { runDbt } from './dbt.js';
 import { Execution, type WorkHost } from './execution.js';
+import { argsOf, isExternal, outputOfCall } from './external.js';
 import { UnknownWork } from './unknown-work.js';
 import { FindingsOfAttempt } from './findings.js';
 import { keyMaker } from './idempotency.js';
@@ -24,14 +26,29 @@ import { toTaskError } from './task-error.js';
 
 const PROGRAMS: Partial<Record<Task['kind'], typeof runShell>> = { shell: runShell, python: runPython, dbt: runDbt };
 
-async function produce(task: Task, context: Context, execution: Execution): Promise<Output | undefined | 'not_yet'> {
+type Product = Output | undefined | 'not_yet' | { args: Json[] };
+
+async function produce(task: Task, context: Context, execution: Execution): Promise<Product> {
+  if (isExternal(task)) {
+    const args = await argsOf(task, context, execution.secrets);
+    context.log(`Calling the ${task.kind} "${task.options.type}" on the task queue "${task.options.taskQueue}".`);
+    return { args };
+  }
   if (task.kind === 'approval') return messageOf(task, context, execution.secrets);
-  const { run, output: schema } = task.options;
+  const { run } = task.options;
   const result = await (PROGRAMS[task.kind] ? PROGRAMS[task.kind]!(task, context, execution) : run!(context));
   if (task.kind === 'sensor' && (result ?? false) === false) return 'not_yet';
-  if (!schema) return toOutput(result, execution.secrets);
+  return outputOf(task, result, execution.secrets);
+}
+
+async function outputOf(
+  { options: { output: schema } }: Task,
+  result: unknown,
+  secrets: Secrets,
+): Promise<Output | undefined> {
+  if (!schema) return toOutput(result, secrets);
   const parsed = await parseWith(schema, result, 'output');
-  const output = toOutput(parsed, execution.secrets);
+  const output = toOutput(parsed, secrets);
   return output && { ...output, conversion: await conversionOf(schema, result, parsed) };
 }
 
@@ -43,7 +60,7 @@ export async function performAttempt(
   host: WorkHost,
   secrets: Secrets,
 ): Promise<AttemptResult> {
-  if (!PROGRAMS[task.kind] && !(task.options.run ?? task.options.message)) {
+  if (!PROGRAMS[task.kind] && !isExternal(task) && !(task.options.run ?? task.options.message)) {
     throw new UnknownWork(`In this worker's copy of DAG "${request.run.dagId}", task "${task.id}" has no code to run.`);
   }
   const inputsFor = inputReader(dag, task, request, host.store, secrets);
@@ -62,13 +79,15 @@ export async function performAttempt(
     };
     const common = () => ({ startedAt, endedAt: Date.now(), ...findings.result() });
     const progress = new Progress(request, instance, execution);
-    const attempt = async () => {
+    const attempt = async (): Promise<Product> => {
+      if (instance.returned) return outputOfCall(instance.returned, (result) => outputOf(task, result, secrets));
       const own = { inputs: await inputsFor(instance), progress: await progress.read(), saveProgress: progress.save };
       return produce(task, contextFor(instance, { ...own, ...findings.methods }, execution, useKey), execution);
     };
     try {
       const output = await execution.run(attempt, request.timeout).finally(() => progress.settled());
       if (output === 'not_yet') outcomes.add(position, { ...common(), state: 'not_yet' });
+      else if (output && 'args' in output) outcomes.add(position, { ...common(), state: 'prepared', ...output });
       else await outcomes.addSuccess(position, common(), output);
     } catch (thrown) {
       if (host.signal?.aborted && thrown === host.signal.reason) break;

@@ -97,6 +97,8 @@ export interface WorkHost {
   plan?: Plan;
   /** The project's folder, which may hold a `.env`. */
   root: string;
+  /** Secrets by name, in place of those of the process and of `.env`. */
+  secrets?: ReadonlyMap<string, string>;
   /** What programs start from, since tasks that share the process can change its own. Default: those of the process. */
   initial?: { variables: NodeJS.ProcessEnv; folder: string };
   /** Ends the request early. An instance that it interrupts has no outcome. */

@@ -49,6 +49,8 @@ export class Secrets {
     private readonly root: string,
     private readonly declared: readonly string[] = [],
     private readonly former: readonly string[] = [],
+    /** These come before the variables and `.env`. */
+    private readonly fixed: ReadonlyMap<string, string> = new Map(),
   ) {
     this.sources = new SecretSources(root);
   }
@@ -120,7 +122,7 @@ export class Secrets {
 
   private find(name: string): string | undefined {
     if (this.values.has(name)) return this.values.get(name);
-    const value = this.sources.find(name);
+    const value = this.fixed.get(name) ?? this.sources.find(name);
     if (value) {
       this.values.set(name, value);
       this.current = this.distinct = undefined;

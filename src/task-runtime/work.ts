@@ -60,7 +60,7 @@ export function performWork(dag: Dag, request: ParamsRequest, host: WorkHost): P
 export function performWork(dag: Dag, request: CallbackRequest, host: WorkHost): Promise<undefined>;
 export function performWork(dag: Dag, request: WorkRequest, host: WorkHost): Promise<WorkResult>;
 export async function performWork(dag: Dag, request: WorkRequest, host: WorkHost): Promise<WorkResult> {
-  const secrets = new Secrets(host.root);
+  const secrets = new Secrets(host.root, [...(host.secrets?.keys() ?? [])], [], host.secrets);
   const execute = <T>(code: (execution: Execution) => Promise<T>) => {
     const execution = new Execution(host, secrets);
     return execution

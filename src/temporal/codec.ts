@@ -17,6 +17,7 @@ import { getRequired } from '../store/required.js';
 import { withinTime } from '../store/within-time.js';
 import type { Store } from '../store/store.js';
 import { decodeWith, encodeWith } from './user-codec.js';
+import { EXTERNAL_MARK } from '../protocol/external-payload.js';
 
 const COMPRESS_BYTES = 24 * 1024;
 const STORE_BYTES = 400 * 1024;
@@ -80,7 +81,8 @@ export class Codec implements PayloadCodec {
   }
 
   private async encodeOne(payload: Payload, context?: SerializationContext): Promise<Payload> {
-    const { [MEMO_MARK]: isMemo, ...metadata } = payload.metadata ?? {};
+    const { [MEMO_MARK]: isMemo, [EXTERNAL_MARK]: external, ...metadata } = payload.metadata ?? {};
+    if (external) return encodeWith(external[0] ? this.user : undefined, { metadata, data: payload.data }, context);
     const packed = await compress({ metadata, data: payload.data });
     const encoded = await encodeWith(this.user, packed, context);
     // Measured last, since the user's codec may add to it.

@@ -1,22 +1,23 @@
 import { findCallback } from '../task-runtime/callback.js';
 import { findTask } from '../task-runtime/dag-index.js';
+import { isExternal } from '../task-runtime/external.js';
 import { ownBody } from '../task-runtime/webhook.js';
 import { performWork, WorkFailure, type WorkHost } from '../task-runtime/work.js';
 import { TempodagError } from '../base/errors.js';
 import { LIMITS } from '../base/limits.js';
 import { findProject } from '../base/project.js';
 import type { Alert } from '../protocol/report.js';
-import type { AttemptRequest, CallbackRequest, WorkRequest } from '../protocol/work.js';
+import type { AttemptRequest, CallbackRequest, InstanceRequest, WorkRequest } from '../protocol/work.js';
 import type { Dag } from '../define/spec/dag.js';
 import { collectTasks } from '../define/spec/graph.js';
 import { memoryStore } from '../store/memory-store.js';
 import { applyMocks, type Clock } from './mocks.js';
-import type { SimulateOptions } from './options.js';
-import type { Settlement } from '../core/run/index.js';
+import { secretsOf, type SimulateOptions } from './options.js';
+import { type Settlement, splitName } from '../core/run/index.js';
 
 /** Stands where the worker does: it puts requests through the same boundary, with mocks in place of their tasks. */
 export class Performer {
-  private readonly host: WorkHost = { store: memoryStore(), root: findProject(process.cwd()).root };
+  private readonly host: WorkHost;
   private readonly mocked: Map<string, Dag>;
 
   constructor(
@@ -24,7 +25,18 @@ export class Performer {
     private readonly options: SimulateOptions,
     private readonly clock: Clock,
   ) {
-    this.mocked = applyMocks(dag, options.mocks ?? {}, clock);
+    this.host = { store: memoryStore(), root: findProject(process.cwd()).root, secrets: secretsOf(options) };
+    this.mocked = applyMocks(dag, options.mocks ?? {}, { ...this.host, clock });
+  }
+
+  /** The mock of a misspelt item would let the real one run. */
+  checkItems(taskId: string, keysOf: () => string[]): void {
+    const wanted = [...this.mocked.keys()].map(splitName).flatMap(({ id, key }) => (id === taskId && key) || []);
+    const keys = wanted.length > 0 ? keysOf() : [];
+    const stray = wanted.find((key) => !keys.includes(key));
+    if (stray === undefined) return;
+    const fix = `Name an item by its key, as in "${taskId}[${keys[0]}]". With no \`key\` in each(), that is its position.`;
+    throw new TempodagError('not_found', `Task "${taskId}" has no item "${stray}" to mock. ${fix}`);
   }
 
   isMocked(taskId: string): boolean {
@@ -39,7 +51,10 @@ export class Performer {
       if (request.type === 'keys') return { result: await performWork(this.dag, request, host) };
       if (request.type === 'callback') await performWork(this.withoutWebhook(request), request, host);
       if (request.type !== 'attempt') return {};
-      const outcomes = await this.attempt(this.dagFor(request.taskId), request, host);
+      const outcomes = [];
+      for (const { dag, instances } of this.stretchesOf(request)) {
+        if (!signal.aborted) outcomes.push(...(await this.attempt(dag, { ...request, instances }, host)));
+      }
       return { result: { outcomes }, stopped: outcomes.length < request.instances.length ? 'aborted' : undefined };
     } catch (error) {
       if (signal.aborted) return { stopped: 'aborted' };
@@ -64,8 +79,28 @@ export class Performer {
   }
 
   /** An approval's mock stands for the approver, and not for its message. */
-  private dagFor(taskId: string): Dag {
-    return (findTask(this.dag, taskId).kind !== 'approval' && this.mocked.get(taskId)) || this.dag;
+  private dagFor(taskId: string, { item }: InstanceRequest): Dag {
+    const task = findTask(this.dag, taskId);
+    if (task.kind === 'approval') return this.dag;
+    const name = item ? `${taskId}[${item.key}]` : taskId;
+    const mocked = this.mocked.get(name) ?? this.mocked.get(taskId);
+    if (mocked || !isExternal(task)) return mocked ?? this.dag;
+    const fix = `Mock it, as in mocks: { ${JSON.stringify(taskId)}: result }.`;
+    throw new TempodagError(
+      'bad_input',
+      `"${name}" calls another application's ${task.kind}, which a simulation cannot. ${fix}`,
+    );
+  }
+
+  /** A batch, cut wherever the next item has another mock. */
+  private stretchesOf({ taskId, instances }: AttemptRequest) {
+    const stretches: { dag: Dag; instances: InstanceRequest[] }[] = [];
+    for (const instance of instances) {
+      const dag = this.dagFor(taskId, instance);
+      if (stretches.at(-1)?.dag !== dag) stretches.push({ dag, instances: [] });
+      stretches.at(-1)!.instances.push(instance);
+    }
+    return stretches;
   }
 
   private async attempt(dag: Dag, request: AttemptRequest, host: WorkHost) {

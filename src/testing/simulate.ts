@@ -17,7 +17,11 @@ import { runOfEvents } from '../core/keeper/index.js';
  * A failed run is a result. It throws only for bad input, and for a wait that would never end.
  */
 export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise<RunReport> {
-  checkOptions(options, ['date', 'params', 'mocks', 'assetEvents', 'reason', 'onAlert', 'onLog'], 'simulate()');
+  checkOptions(
+    options,
+    ['date', 'params', 'mocks', 'secrets', 'assetEvents', 'reason', 'onAlert', 'onLog'],
+    'simulate()',
+  );
   const { date = 'latest', params, assetEvents, reason } = options;
   if (reason !== undefined && !RUN_REASONS.includes(reason))
     throw new TempodagError('bad_input', `options.reason is "${reason}". Give one of ${RUN_REASONS.join(', ')}.`);

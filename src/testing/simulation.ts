@@ -18,6 +18,8 @@ export class Simulation {
   private readonly events: RunEvent[] = [];
   private readonly aborts = new Map<number, AbortController>();
   private readonly checks = new Map<string, number>();
+  /** The mapped tasks whose items have been held against the mocks. */
+  private readonly listed = new Set<string>();
   private readonly unasked: Set<Node>;
   private readonly callbackFailures: CallbackFailure[] = [];
   private busy = 0;
@@ -95,11 +97,19 @@ export class Simulation {
       if (!work) return;
       const { id, request } = work;
       if (request.type === 'attempt') this.countCheck(request.taskId, work.summary);
+      if (request.type === 'attempt') this.checkItems(request.taskId);
       const controller = new AbortController();
       this.aborts.set(id, controller);
       const settled = this.performer.perform(request, controller.signal).finally(() => this.aborts.delete(id));
       this.track(settled.then((settlement) => ({ type: 'settled', id, ...settlement })));
     }
+  }
+
+  private checkItems(taskId: string): void {
+    const { items, keys } = this.run.byId.get(taskId)!.record;
+    if (!items || this.listed.has(taskId)) return;
+    this.listed.add(taskId);
+    this.performer.checkItems(taskId, () => keys ?? items.map((_, index) => String(index)));
   }
 
   private countCheck(taskId: string, item = ''): void {

@@ -10,6 +10,7 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import * as engine from '../../src/core/run/index.js';
+import type { ExternalCall, Returned } from '../../src/protocol/external.js';
 import { bounded } from '../../src/protocol/memo.js';
 import { isSameRelease } from '../../src/protocol/fit.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
@@ -19,6 +20,7 @@ import type { Signal } from '../../src/protocol/service.js';
 import { readOrWarn } from '../door.js';
 import type { Handover } from '../handover.js';
 import { Loop } from '../loop.js';
+import { ExternalCalls } from './external.js';
 import { setRunHandlers } from './handlers.js';
 import { keepRecord } from './keep.js';
 import { Messenger } from './messenger.js';
@@ -51,6 +53,9 @@ class Shell {
   private readonly renewal: Renewal;
   /** Of the jobs in flight. A callback is short, and is never cancelled. */
   private readonly scopes = new Map<number, CancellationScope>();
+  /** Of the calls to other applications. A handover waits for these, since it could only start them again. */
+  private readonly callScopes = new Map<number, CancellationScope>();
+  private readonly externalCalls: ExternalCalls;
   private readonly messenger: Messenger;
   private readonly rejoining: Rejoining;
   private isKept = false;
@@ -60,6 +65,7 @@ class Shell {
     private readonly handover: Handover,
   ) {
     this.renewal = new Renewal(run);
+    this.externalCalls = new ExternalCalls(run.pass.project, this.window);
     this.rejoining = new Rejoining(run.pass.project);
     this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
   }
@@ -93,6 +99,7 @@ class Shell {
       if (this.tryHandOver()) {
         // The engine puts a cancelled job back in line, free of charge.
         for (const scope of this.scopes.values()) scope.cancel();
+        if (this.callScopes.size > 0) this.keepTime();
         this.carryOut();
         if (window.inFlight + loop.pendingCalls === 0) return;
         await loop.next();
@@ -112,6 +119,13 @@ class Shell {
       if (!engine.isOver(run)) loop.wakeBy(Math.min(...times.map((time) => time ?? Infinity)));
       await loop.next();
     }
+  }
+
+  /** So that the run's timeout still reaches a call that a handover waits for. */
+  private keepTime(): void {
+    const { run } = this;
+    if ((engine.nextWake(run) ?? Infinity) <= Date.now()) engine.apply(run, { type: 'woke' }, Date.now());
+    this.loop.wakeBy(engine.nextWake(run));
   }
 
   private keepIfOver(): void {
@@ -146,6 +160,16 @@ class Shell {
       });
   }
 
+  private call(id: number, call: ExternalCall): void {
+    const scope = new CancellationScope();
+    this.callScopes.set(id, scope);
+    const settle = (returned: Returned | undefined) => {
+      this.callScopes.delete(id);
+      this.feed({ type: 'returned', id, returned });
+    };
+    this.loop.track(scope.run(() => this.externalCalls.perform(call)).then(settle));
+  }
+
   private probe(route: engine.Route): void {
     void probe(this.run.pass.project, route).then(() => this.feed({ type: 'served', route }));
   }
@@ -159,7 +183,8 @@ class Shell {
 
   private carryOut(): void {
     for (const command of engine.takeCommands(this.run)) {
-      if (command.type === 'abort') this.scopes.get(command.id)?.cancel();
+      if (command.type === 'abort') (this.scopes.get(command.id) ?? this.callScopes.get(command.id))?.cancel();
+      else if (command.type === 'external') this.call(command.id, command.call);
       else if (command.type === 'observe') observer.observe(command.observation);
       else if (command.type === 'probe') this.probe(command.route);
       else if (command.type === 'read_previous') this.readPrevious(command);

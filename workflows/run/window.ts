@@ -56,10 +56,14 @@ export class Window {
     this.review = undefined;
   }
 
-  enter({ id, queue, request }: Work): void {
-    // The length counts UTF-16 units, each of which may take three bytes. The budget leaves room for that.
-    this.spent.bytes += Math.min(JSON.stringify(request).length, BYTES.perPayload);
+  /** Counts a start. The length is in UTF-16 units, each of which may take three bytes. The budget leaves room for that. */
+  spend(length: number): void {
+    this.spent.bytes += Math.min(length, BYTES.perPayload);
     this.spent.starts++;
+  }
+
+  enter({ id, queue, request }: Work): void {
+    this.spend(JSON.stringify(request).length);
     this.enteredAt.set(id, Date.now());
     this.queues.set(queue, (this.queues.get(queue) ?? 0) + 1);
     this.inFlight++;

@@ -2,6 +2,7 @@
 // same time. So when no worker answers, the client goes to the runs itself, and takes back the work that is waiting.
 import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { Request } from '../../protocol/requests.js';
+import { isExternalActivity } from '../../protocol/external.js';
 import type { MarkOrder } from '../../protocol/mark.js';
 import { keeperId, systemActivity } from '../../protocol/names.js';
 import { FORMAT } from '../../protocol/release.js';
@@ -53,8 +54,10 @@ async function tellRun(
   else await ifFound(handle.cancel().then(() => undefined));
 
   const marked = new Set(mark?.tasks.map((name) => splitName(name).id));
+  // Another application's activity may have the name of any task.
+  const isOfMarked = (activity: Activity) => marked.has(nameOf(activity)) && !isExternalActivity(activity.activityId!);
   const isUnwanted = (activity: Activity) =>
-    !activity.lastStartedTime && (mark ? marked.has(nameOf(activity)) : !CALLBACKS.has(nameOf(activity)));
+    !activity.lastStartedTime && (mark ? isOfMarked(activity) : !CALLBACKS.has(nameOf(activity)));
   // With no outcomes, the run judges that work again, free of charge.
   await takeBack(temporal, execution, isUnwanted, { outcomes: [] } satisfies AttemptResult);
   return true;

@@ -60,6 +60,7 @@ function notesOn(plan: Plan, task: PlanTask): string[] {
   const { pool } = policyOf(plan, task);
   return [
     task.waitFor ? `waits for ${[task.waitFor.dag].flat().join(', ')}` : task.kind,
+    task.external && `${task.external.type} on ${task.external.taskQueue}`,
     task.each && 'mapped',
     task.rule,
     task.teardown && 'teardown',

@@ -3,6 +3,7 @@ import type { Json } from '../../base/json.js';
 import { DEFAULT_QUEUE, taskQueue } from '../../protocol/names.js';
 import type { Explanation, RunReport, TaskReport, TaskState } from '../../protocol/report.js';
 import { resolveInput } from '../../store/values.js';
+import { findTrouble } from '../../temporal/external.js';
 import { countPollers } from '../../temporal/pollers.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { unanswered } from '../../temporal/needing-worker.js';
@@ -88,6 +89,11 @@ export async function explainRun(
     const pollers = await countPollers(temporal, taskQueue(answer.project, queue, build), 'activity');
     if (pollers === 0) return unserved(queue!, waiting, build);
   }
-  const { queue, build, ...why } = answer.why;
+  for (const { external, task: waiting } of answer.calling) {
+    const trouble = await findTrouble(temporal, external!, execution);
+    if (trouble)
+      return { cause: trouble.cause, task: waiting, message: `"${waiting}" is waiting because ${trouble.text}.` };
+  }
+  const { queue, build, external, ...why } = answer.why;
   return why;
 }

@@ -79,6 +79,7 @@ export {
   timeline,
 } from './timeline.js';
 export { isOpenTrigger, knownTrigger, repeatedTrigger } from './trigger-ids.js';
+export type { KnownTrigger } from './state.js';
 export { currentWarnings } from './warnings.js';
 export type { LookedUp } from './watches.js';
 export { isSameRun, oneDatePerRun, runsToMake } from './widths.js';

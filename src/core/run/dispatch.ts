@@ -1,6 +1,7 @@
 // Hands out ready work, within `maxParallel` and the slots that pools have granted.
 import type { Claim } from '../../protocol/pool.js';
 import type { Command, LaneKind, Work } from './driver.js';
+import { isAtMostCalls } from './external.js';
 import { heartbeatShare } from './heartbeat-budget.js';
 import { withdraw } from './jobs.js';
 import { advance, asksForKeys, firstIn, frontOf, isAtMaxParallel } from './lanes.js';
@@ -56,6 +57,7 @@ function nextInLine(run: LiveRun, accepts: (kind: LaneKind) => boolean): { lane:
     if (!node || (best && !precedes(node, best.node))) continue;
     if (lane.pool !== undefined && (isUnserved(run, lane.queue) || !mayClaim(run, lane.pool, node.policy.priority)))
       continue;
+    if (lane.external && isAtMostCalls(run)) continue;
     if (accepts(lane)) best = { lane, node };
   }
   return best;

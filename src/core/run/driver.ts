@@ -6,6 +6,7 @@ import type { EarlierPass, OrdersMessage, Release, RunProgress, Watch } from '..
 import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
 import type { Redelivery } from '../../protocol/call.js';
 import type { Input } from '../../protocol/value.js';
+import type { ExternalCall, Returned } from '../../protocol/external.js';
 
 /** One activity to run. Each must be answered by one `settled` event, also after an `abort`. */
 export interface Work {
@@ -53,6 +54,8 @@ export interface PreviousRead extends PreviousQuestion {
 export type RunEvent =
   | ({ type: 'previous_read' } & PreviousRead)
   | ({ type: 'settled'; id: number } & Settlement)
+  /** With no `returned`, the call was aborted. */
+  | { type: 'returned'; id: number; returned?: Returned }
   /** The time that `nextWake` gave has come. */
   | { type: 'woke' }
   | { type: 'cancelled' }
@@ -72,6 +75,8 @@ export type RunEvent =
 export type Command =
   | { type: 'abort'; id: number }
   | { type: 'observe'; observation: Observation }
+  /** Answer with one `returned`, also after an `abort`. Until then the run must not continue as new. */
+  | { type: 'external'; id: number; call: ExternalCall }
   /** Answer with `served` once a worker is there. Nothing need wait for that. */
   | { type: 'probe'; route: Route }
   | { type: 'progress'; progress: RunProgress }
@@ -90,4 +95,6 @@ export interface LaneKind {
   queue: string;
   /** It is the checks of sensors, which are short. */
   checks: boolean;
+  /** It leads to calls to another application. */
+  external?: true;
 }

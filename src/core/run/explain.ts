@@ -1,9 +1,11 @@
 // Says in one sentence what holds a run or task up, or why it ended as it did, and what to do next.
 import type { Explanation, WhyCause } from '../../protocol/report.js';
+import { EXTERNAL_GRACE_MS, type ExternalRef, nameOfCall } from '../../protocol/external.js';
 import { formatDate } from '../../timetable/date.js';
 import { formatDuration } from '../../timetable/duration.js';
 import { formatRate } from '../../timetable/rate.js';
 import { command } from './command-line.js';
+import { isAtMostCalls } from './external.js';
 import { haltCause } from './halt.js';
 import { openHolders } from './holds.js';
 import { isAtMaxParallel, poolOf, queueOf } from './lanes.js';
@@ -26,9 +28,11 @@ export interface Why extends Explanation {
   /** The queue on which it waits for a worker, if no worker of that queue is known to be alive. */
   queue?: string;
   build?: string;
+  /** The call to another application that it waits for. */
+  external?: ExternalRef;
 }
 
-type Reason = [WhyCause, string, Pick<Why, 'awaits' | 'queue' | 'build'>?];
+type Reason = [WhyCause, string, Pick<Why, 'awaits' | 'queue' | 'build' | 'external'>?];
 
 const timeOf = (run: LiveRun, time: number) => formatDate(time - (time % 1000), run.pass.plan);
 
@@ -133,14 +137,20 @@ function whyQueued(run: LiveRun, { node, item }: InstanceRef, started: Started):
   if (job === undefined && run.active >= maxParallel) {
     return ['max_parallel', `is ready, but the run already has its maxParallel of ${maxParallel} running; ${next}`];
   }
+  if (job === undefined && node.spec.external && isAtMostCalls(run)) {
+    return [
+      'max_parallel',
+      'is ready, but the run has as many calls to other applications as it may; it starts when one ends',
+    ];
+  }
   if (state === 'queued' && pool !== undefined && !isUnserved(run, queue)) {
     const rate = run.poolSizes.get(pool)?.rate;
     const limit = rate ? `, which starts at most ${formatRate(rate)}` : '';
     return ['pool', `is waiting for a slot in the pool "${pool}"${limit}; \`tempodag pools\` shows who holds them`];
   }
-  const served = Object.values(run.pass.jobs).some(({ id, taskId }) => {
+  const served = Object.values(run.pass.jobs).some(({ id, taskId, external }) => {
     const other = run.byId.get(taskId);
-    return started[id] !== undefined && other && queueOf(other) === queue;
+    return started[id] !== undefined && !external && other && queueOf(other) === queue;
   });
   const message = `is waiting for a free worker on the queue "${queue}"; if that lasts, add workers or raise --concurrency`;
   return ['starting', message, served ? {} : { queue, build: (run.pass.jobs[job!] ?? run.pass.plan).build }];
@@ -162,8 +172,18 @@ function reasonFor(run: LiveRun, ref: InstanceRef, name: string, started: Starte
     return ['retry_delay', `${failed}, and ${retry}; to try now, use ${command(run, 'rerun', '--task', name)}`];
   }
   if (state === 'queued' || started[job!] === undefined) return whyQueued(run, ref, started);
+  const { external } = run.pass.jobs[job!] ?? {};
   if (run.pass.halt && !ref.node.spec.teardown) {
-    return ['running', `is being stopped because ${haltCause(run.pass)}; that takes a few seconds`];
+    const takes = external ? `up to ${formatDuration(EXTERNAL_GRACE_MS)}` : 'a few seconds';
+    return ['running', `is being stopped because ${haltCause(run.pass)}; that takes ${takes}`];
+  }
+  if (external) {
+    const id = external.kind === 'workflow' ? `, whose id in Temporal is ${external.id}` : '';
+    return [
+      'running',
+      `is waiting for ${nameOfCall(external)} on the task queue "${external.taskQueue}"${id}`,
+      { external },
+    ];
   }
   const follow = command(run, 'logs', name, '--follow');
   return ['running', `is running attempt ${Math.max(1, attemptsOf(instance))}; follow it with ${follow}`];

@@ -17,10 +17,11 @@ export const isAtMaxParallel = ({ jobs, spec }: Node): boolean => jobs >= (spec.
 
 export function lineUp(run: LiveRun, node: Node, item: number): void {
   const kind = { queue: queueOf(node), checks: node.spec.kind === 'sensor', pool: poolOf(run, node, item) };
-  const key = JSON.stringify([kind.queue, kind.checks, kind.pool]);
+  const external = node.spec.external && (true as const);
+  const key = JSON.stringify([kind.queue, kind.checks, kind.pool, external]);
   let lane = run.lanes.get(key);
   if (!lane) {
-    lane = { ...kind, nodes: new Heap((a, b) => b.policy.priority - a.policy.priority), size: 0 };
+    lane = { ...kind, external, nodes: new Heap((a, b) => b.policy.priority - a.policy.priority), size: 0 };
     run.lanes.set(key, lane);
   }
   if (node.line.push(item) === 1) lane.nodes.push(node);

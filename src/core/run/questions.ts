@@ -11,6 +11,8 @@ import { refusalToDecide } from './waits.js';
 import type { Input } from '../../protocol/value.js';
 import { untilOf } from '../../protocol/run.js';
 
+const CALLS_LOOKED_INTO = 10;
+
 /** Each takes the run, the jobs that workers have taken up, and what was asked. */
 const QUESTIONS = {
   record: (run: LiveRun) => pack(run.pass),
@@ -35,12 +37,13 @@ const QUESTIONS = {
     return Object.fromEntries(Object.entries(tasks).map(([id, { state }]) => [id, state]));
   },
 
-  /** `unserved` holds one task for each queue that may have no worker. */
+  /** `unserved` holds one task for each queue that may have no worker, and `calling` some that wait for another application. */
   why(run: LiveRun, started: Started, name: string | undefined) {
     const all = explain(run, name === undefined ? undefined : findInstance(run, name), started);
     const unserved = new Map(all.toReversed().map((why): [string | undefined, Why] => [why.queue, why]));
     unserved.delete(undefined);
-    return { why: all[0], unserved: [...unserved.values()], project: run.pass.project };
+    const calling = all.filter(({ external }) => external).slice(0, CALLS_LOOKED_INTO);
+    return { why: all[0], unserved: [...unserved.values()], calling, project: run.pass.project };
   },
 
   /** Where the logs of a task or item are: one for each attempt, under the `rerun` that it was made in. */
@@ -87,10 +90,15 @@ export interface Question<About extends Topic = Topic> {
 /** A fault travels as data, since an error from a query loses its code. */
 export type Reply<About extends Topic = Topic> = { answer: Answer<About> } | { code: ErrorCode; message: string };
 
+function withExternal({ pass }: LiveRun, started: Started): Started {
+  const calling = Object.values(pass.jobs).filter(({ external }) => external);
+  return { ...started, ...Object.fromEntries(calling.map(({ id }) => [id, null])) };
+}
+
 export function answer<About extends Topic>(run: LiveRun, { topic, started, detail }: Question<About>): Reply<About> {
   const ask = QUESTIONS[topic] as (run: LiveRun, started: Started | undefined, detail: unknown) => Answer<About>;
   try {
-    return { answer: ask(run, started, detail) };
+    return { answer: ask(run, started && withExternal(run, started), detail) };
   } catch (error) {
     if (error instanceof TempodagError) return { code: error.code, message: error.message };
     throw error;

@@ -12,6 +12,7 @@ export interface History {
 const EVENT_BYTES = 900;
 /** What a job in flight has yet to add. */
 const JOB_EVENTS = 6;
+const EXTERNAL_JOB_EVENTS = 36;
 const WEIGHT = {
   /** A run of many instances is dear to carry over, so it waits for up to this much. */
   large: 16_000,
@@ -35,6 +36,7 @@ export class Renewal {
   drainsUntil?: number;
   private nextDrainAt = 0;
   private weight = 0;
+  private makesCalls = false;
 
   constructor(private readonly run: LiveRun) {}
 
@@ -50,6 +52,7 @@ export class Renewal {
     const excess = this.weight - WEIGHT.large;
     this.isDue ||= excess >= 0 || (continueAsNewSuggested && historyLength >= instancesIn(run) / 2);
     if (!this.isDue) return;
+    this.makesCalls ||= Object.values(run.pass.jobs).some(({ taskId }) => run.byId.get(taskId)?.spec.external);
     if (excess > 0) run.leastPause = Math.round(PACE.firstMs * 2 ** (excess / PACE.weight));
     if (this.drainsUntil !== undefined && now >= this.drainsUntil) {
       this.drainsUntil = undefined;
@@ -60,7 +63,7 @@ export class Renewal {
 
   accepts({ checks }: LaneKind): boolean {
     if (!this.isDue) return true;
-    const committed = this.weight + this.run.active * JOB_EVENTS;
+    const committed = this.weight + this.run.active * (this.makesCalls ? EXTERNAL_JOB_EVENTS : JOB_EVENTS);
     return this.drainsUntil === undefined && committed < (checks ? WEIGHT.last : WEIGHT.hard);
   }
 }

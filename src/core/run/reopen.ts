@@ -107,7 +107,7 @@ export function adoptPlan(run: LiveRun, plan: Plan): void {
 /** Cancels what a terminated pass left unfinished. */
 export function abandon(run: LiveRun): void {
   const ending = { state: 'cancelled', reason: 'the run was terminated', endedAt: run.now } as const;
-  const idle = { job: undefined, watch: undefined, wakeAt: undefined, deadline: undefined };
+  const idle = { job: undefined, watch: undefined, wakeAt: undefined, deadline: undefined, returned: undefined };
   for (const node of run.nodes) {
     node.record.beganAt = undefined;
     for (const item of positionsOf(node)) {

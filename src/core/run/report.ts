@@ -16,7 +16,7 @@ export interface ReportOptions {
   started?: Started;
 }
 
-/** Null is for a job that has been rejoined, whose start Temporal no longer shows. */
+/** Null is for a job that has been rejoined or waits for another application, whose start Temporal no longer shows. */
 export type Started = Record<number, number | null>;
 
 const LIVELIEST_FIRST = ['running', 'queued', 'up_for_retry', 'waiting'] as const;
@@ -34,7 +34,8 @@ function asSeen(node: Node, instance: Instance, started?: Started): Instance {
   if (instance.state !== 'running' || !started) return instance;
   const startedAt = started[instance.job!];
   if (startedAt === null) return instance;
-  if (node.spec.kind === 'sensor') return startedAt === undefined ? { ...instance, state: 'queued' } : instance;
+  if (node.spec.kind === 'sensor' || instance.returned)
+    return startedAt === undefined ? { ...instance, state: 'queued' } : instance;
   return { ...instance, state: startedAt === undefined ? 'queued' : 'running', startedAt };
 }
 

@@ -48,6 +48,7 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
       attempt: attemptsOf(instance),
       ...(instance.firstJob !== undefined && { firstJob: instance.firstJob }),
       ...(instance.restarted && { restarted: true as const }),
+      ...(instance.returned && { returned: instance.returned }),
       ...(instance.rerun !== run.pass.run.rerun && { rerun: instance.rerun }),
     };
     if (index === WHOLE) return counts;
@@ -55,6 +56,8 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
     const item = { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents };
     return { ...counts, item: { ...item, identity: identify?.(item) } };
   });
+  // Reading what a call returned is no new start.
+  const claim = instances[0]?.returned ? undefined : job.claim;
   return {
     type: 'attempt',
     run: run.pass.run,
@@ -72,7 +75,7 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
     timeout: spec.kind === 'sensor' ? undefined : policy.timeout,
     inlineLimit: inlineLimitOf(run, node),
     heartbeatBytes: job.heartbeatBytes,
-    rated: job.claim && run.poolSizes.get(job.claim.pool)?.rate && { pool: job.claim.pool, since: job.claim.since },
+    rated: claim && run.poolSizes.get(claim.pool)?.rate && { pool: claim.pool, since: claim.since },
     isolate: spec.isolate ?? (instanceAt(node, members[0]!).losses ? true : undefined),
   };
 }

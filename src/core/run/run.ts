@@ -14,6 +14,7 @@ import { firstPass } from './begin.js';
 import { nextCall, settleCall } from './callbacks.js';
 import { claimsOn, nextJob, takeSlots } from './dispatch.js';
 import type { Command, LaneKind, RunEvent, Work } from './driver.js';
+import { settleOrCall, takeReturn } from './external.js';
 import { halt } from './halt.js';
 import { migrateRecord, migrateStart } from './migrate.js';
 import { missBuild } from './missing-build.js';
@@ -24,7 +25,6 @@ import { type Continued, pack, type RunRecord, unpack } from './packing.js';
 import { progressOf } from './record.js';
 import { restore } from './restore.js';
 import { type LiveRun, runOf } from './live-run.js';
-import { settleJob } from './settle.js';
 import { noteServed } from './unserved.js';
 import { applyApproval, release, wake, watchAgain } from './waits.js';
 import { reviewIdleness } from './lending.js';
@@ -74,10 +74,12 @@ function take(run: LiveRun, event: RunEvent): void {
   switch (event.type) {
     case 'settled': {
       const { jobs, calls } = run.pass;
-      if (jobs[event.id]?.stage === 'sent') settleJob(run, jobs[event.id]!, event);
+      if (jobs[event.id]?.stage === 'sent') settleOrCall(run, jobs[event.id]!, event);
       else if (run.calling.has(event.id)) settleCall(run, calls[event.id]!, event);
       return;
     }
+    case 'returned':
+      return takeReturn(run, event.id, event.returned);
     case 'woke':
       return wake(run);
     case 'build_missing':

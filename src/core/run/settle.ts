@@ -55,6 +55,8 @@ function fail(run: LiveRun, node: Node, item: number, cause: TaskError, retryabl
   instance.firstStartedAt ??= instance.startedAt;
   instance.tried = instance.version = instance.queuedAt = instance.startedAt = undefined;
   instance.interruptions = undefined;
+  // A call that has succeeded is not made again.
+  if (instance.returned && 'error' in instance.returned) instance.returned = undefined;
   if (retryAt > run.now) sleepUntil(run, node, item, 'up_for_retry', retryAt);
   else reconsider(run, node, item);
   if (!spec.callbacks?.includes('onRetry')) return;
@@ -100,8 +102,8 @@ function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutco
   const instance = instanceAt(node, item);
   const { startedAt, endedAt } = outcome;
   if (instance.handBacks) instance.handBacks = undefined;
-  if (node.spec.kind !== 'sensor') instance.startedAt = startedAt;
-  takeFindings(run, node, item, outcome.findings);
+  if (node.spec.kind !== 'sensor' && !instance.returned) instance.startedAt = startedAt;
+  if (!instance.returned) takeFindings(run, node, item, outcome.findings);
   switch (outcome.state) {
     case 'success':
       if (node.spec.kind === 'approval') return takeMessage(run, node, outcome.output);
@@ -113,6 +115,8 @@ function conclude(run: LiveRun, node: Node, item: number, outcome: InstanceOutco
       return fail(run, node, item, outcome.error, outcome.retryable, endedAt);
     case 'postponed':
       return postpone(run, node, item, outcome);
+    case 'prepared':
+      return interrupt(run, node, item, 'aborted', true);
     case 'not_yet': {
       if (run.pass.halt) return finish(run, node, item, haltEnding(run));
       // A sensor can outlive many workers, so only losses in a row count against it.

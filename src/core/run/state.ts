@@ -1,6 +1,7 @@
 // What is stored of a run. Times are epoch milliseconds. A field is left out when it is empty or false.
 import type { DagCallback, TaskCallback } from '../../protocol/plan.js';
 import type { Misfit, Origin } from '../../protocol/fit.js';
+import type { ExternalRef, Returned } from '../../protocol/external.js';
 import type { ItemList } from '../../protocol/identity.js';
 import type { Decision, RunOutcome, TaskError, TaskState } from '../../protocol/report.js';
 import type { RunStart } from '../../protocol/run.js';
@@ -102,6 +103,8 @@ interface Attempts {
   firstJob?: number;
   /** Losses that were not counted, because no heartbeat had shown that it ran. */
   unheard?: number;
+  /** How its call to another application ended, until a worker has made an outcome of that. */
+  returned?: Returned;
 }
 
 export interface OpenWatch {
@@ -233,6 +236,8 @@ export interface Job {
   aborted?: true;
   /** Its share of what the run's heartbeats may carry. */
   heartbeatBytes?: number;
+  /** The call to another application that it now waits for, in place of an activity of ours. */
+  external?: ExternalRef;
 }
 
 /** A callback that is due, under way or has failed. */

@@ -77,6 +77,7 @@ function end(run: LiveRun, node: Node, item: number, ending: Ending): void {
   instance.endedAt = ending.endedAt ?? run.now;
   if (instance.wakeAt !== undefined) instance.wakeAt = undefined;
   if (instance.deadline !== undefined) instance.deadline = undefined;
+  if (instance.returned) instance.returned = undefined;
 }
 
 /** Ends a task or item that has not ended, and puts on the agenda whatever that can affect. */

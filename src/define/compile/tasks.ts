@@ -4,6 +4,7 @@ import { eachSourcesOf } from '../spec/graph.js';
 import type { Task } from '../spec/handles.js';
 import { MINUTE } from '../../timetable/units.js';
 import type { EdgeReader } from './edges.js';
+import { readExternal } from './external.js';
 import type { Options } from './options.js';
 import { type Policies, POLICY_OPTIONS } from './policies.js';
 import { command, environment, exitCodes, pythonCall, pythonInputs } from './programs.js';
@@ -13,11 +14,14 @@ import { readPrevious, readWait } from './reads.js';
 
 const NODE = ['id', 'description', 'owner', 'after', 'rule', 'allowFailure', 'dependsOnPast', 'produces', 'onFailure'];
 const CODE = [...NODE, ...POLICY_OPTIONS, 'inputs', 'output', 'teardown', 'onRetry', 'isolate', 'maxParallel'];
+const EXTERNAL = [...CODE.filter((name) => name !== 'isolate'), 'type', 'taskQueue', 'args', 'codec'];
 const OPTIONS: Record<TaskKind, Set<string>> = {
   task: new Set([...CODE, 'run', 'batch']),
   shell: new Set([...CODE, 'command', 'env', 'cwd', 'exitCodes', 'batch']),
   python: new Set([...CODE, 'call', 'interpreter', 'env', 'batch']),
   dbt: new Set([...NODE, ...POLICY_OPTIONS, 'onRetry', 'env', 'dbt']),
+  workflow: new Set(EXTERNAL),
+  activity: new Set([...EXTERNAL, 'heartbeatTimeout']),
   sensor: new Set([...CODE, 'run', 'every', 'onTimeout']),
   waitFor: new Set([...NODE, 'dag', 'task', 'lookback', 'onChange', 'timeout', 'onTimeout']),
   approval: new Set([...NODE, 'inputs', 'message', 'onWaiting', 'timeout', 'onTimeout']),
@@ -98,6 +102,7 @@ function readKind(kind: TaskKind, options: Options): Partial<PlanTask> {
     options.read('env', environment);
     options.read('inputs', pythonInputs);
   }
+  if (kind === 'workflow' || kind === 'activity') return { external: readExternal(kind, options) };
   if (kind === 'dbt') options.read('env', environment);
   if (kind === 'task' || kind === 'shell' || kind === 'python' || kind === 'dbt') return {};
 

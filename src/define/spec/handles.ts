@@ -9,6 +9,8 @@ import type {
   ApprovalOptions,
   BatchOptions,
   CodeOptions,
+  ExternalOptions,
+  HeartbeatOptions,
   NodeOptions,
   PollOptions,
   ProgramOptions,
@@ -70,6 +72,8 @@ export interface AnyTaskOptions
     BatchOptions,
     Partial<ProgramOptions>,
     Partial<PythonOptions>,
+    Partial<ExternalOptions>,
+    HeartbeatOptions,
     PollOptions,
     ApprovalOptions,
     Partial<UpstreamOptions> {

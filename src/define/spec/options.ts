@@ -94,6 +94,22 @@ export interface PythonOptions<Given = Context> extends Pick<ProgramOptions<Give
   interpreter?: string;
 }
 
+export interface ExternalOptions<Given = Context> extends Pick<BatchOptions, 'maxParallel'> {
+  /** The name under which the other application has registered it. */
+  type: string;
+  /** The task queue that the other application's workers poll, in the same namespace. */
+  taskQueue: string;
+  /** Its arguments, which must be JSON and hold no secret. Default: none. */
+  args?: readonly unknown[] | ((context: Given) => Awaitable<readonly unknown[]>);
+  /** `false` sends the arguments without `TEMPODAG_CODEC`, for an application that does not have that codec. */
+  codec?: boolean;
+}
+
+export interface HeartbeatOptions {
+  /** The attempt fails if the activity sends no heartbeat for this long. Without it, only `timeout` notices a dead worker. */
+  heartbeatTimeout?: DurationInput;
+}
+
 export interface WaitOptions {
   /** The whole wait. Reaching it is never retried. Default: no limit. */
   timeout?: DurationInput;

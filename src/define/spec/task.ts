@@ -10,6 +10,8 @@ import type {
   Awaitable,
   BatchOptions,
   CodeOptions,
+  ExternalOptions,
+  HeartbeatOptions,
   NodeOptions,
   PollOptions,
   ProgramOptions,
@@ -71,6 +73,39 @@ export function python<
     PythonOptions<Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>>,
 ): NoInfer<TaskOf<Produced<Schema, Json | undefined>, Inputs, After>> {
   return define('python', options);
+}
+
+type ExternalSources = Readonly<Record<string, Exclude<Source, Branded<'secret'>>>>;
+
+/** Runs another application's Temporal workflow as a child, holding no worker. Its result is the output. */
+export function workflow<
+  const Inputs extends ExternalSources = NoSources,
+  const Schema extends MaybeSchema = undefined,
+  After extends Dependency = never,
+  Rule extends TriggerRule = 'all_success',
+  Teardown extends boolean = false,
+>(
+  options: NodeOptions<After, Rule, Teardown> &
+    Omit<CodeOptions<Inputs, Schema>, 'isolate'> &
+    ExternalOptions<Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>>,
+): NoInfer<TaskOf<Produced<Schema, Json | undefined>, Inputs, After>> {
+  return define('workflow', options);
+}
+
+/** Runs another application's Temporal activity, holding none of our workers. Its result is the output. */
+export function activity<
+  const Inputs extends ExternalSources = NoSources,
+  const Schema extends MaybeSchema = undefined,
+  After extends Dependency = never,
+  Rule extends TriggerRule = 'all_success',
+  Teardown extends boolean = false,
+>(
+  options: NodeOptions<After, Rule, Teardown> &
+    Omit<CodeOptions<Inputs, Schema>, 'isolate'> &
+    HeartbeatOptions &
+    ExternalOptions<Context<NoInfer<InputValues<Inputs, Rule, Teardown>>>>,
+): NoInfer<TaskOf<Produced<Schema, Json | undefined>, Inputs, After>> {
+  return define('activity', options);
 }
 
 type NotYet = false | null | undefined | void;

@@ -80,7 +80,7 @@ const task = object<PlanTask>({
   id: text,
   owner: optional(text),
   description: optional(text),
-  kind: optional(oneOf('task', 'shell', 'python', 'dbt', 'sensor', 'waitFor', 'approval')),
+  kind: optional(oneOf('task', 'shell', 'python', 'dbt', 'sensor', 'waitFor', 'approval', 'workflow', 'activity')),
   policy: optional(count),
   parents: optional(listOf(count)),
   inputs: optional(listOf(input)),
@@ -108,6 +108,7 @@ const task = object<PlanTask>({
   previous: optional(listOf(object({ name: text, task: text, onChange: oneOf(...ON_CHANGE) }))),
   message: optional(text),
   computesMessage: flag,
+  external: optional(object({ type: text, taskQueue: text, heartbeatTimeout: optional(duration), plain: flag })),
   removed: flag,
 });
 

@@ -1,6 +1,7 @@
 // All that a simulated system leaves open: how long things take, what goes wrong, and what tasks do.
 import type { WorkRequest } from '../../protocol/work.js';
 import type { Settlement } from '../../core/run/index.js';
+import type { ExternalCall, Returned } from '../../protocol/external.js';
 
 /** A `signal` or its reply passing through Temporal, or a worker taking up one of the others. */
 export type Delay = 'signal' | 'workflow_task' | 'activity' | 'work';
@@ -27,4 +28,6 @@ export interface Conditions {
   happens(mishap: Mishap, workflowId: string): boolean;
   /** How a piece of user code ends if nothing stops it, and after how many milliseconds. */
   perform(request: WorkRequest, now: number): { settlement: Settlement; duration: number };
+  /** The same, for a call to another application. */
+  answer(call: ExternalCall): { returned: Returned; duration: number };
 }

@@ -9,6 +9,7 @@ import type { Mishap } from './conditions.js';
 import type { WorkerEnd } from './workers.js';
 import type { RunRecord, Settlement, Work } from '../../core/run/index.js';
 import type { Patch } from '../../core/keeper/index.js';
+import type { ExternalCall, Returned } from '../../protocol/external.js';
 
 /** `chain` names one pass of a run, through every continue-as-new. */
 interface OfPass {
@@ -32,6 +33,7 @@ export type SystemEvent =
   /** The run asks for work, user code begins and stops, and the run takes in how it ended. */
   | ({ type: 'work_sent' | 'work_began' | 'work_stopped'; work: Work } & OfPass)
   | ({ type: 'work_settled'; work: Work; settlement: Settlement } & OfPass)
+  | ({ type: 'call_began' | 'call_ended'; call: ExternalCall; returned?: Returned } & OfPass)
   | { type: 'signalled' | 'signal_dropped' | 'signal_unreadable'; id: string; signal: Signal }
   | { type: 'continued' | 'terminated' | 'revived' | 'cancel_requested'; id: string }
   | { type: 'workers_stopped'; downFor: number; how: WorkerEnd }

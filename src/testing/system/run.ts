@@ -1,7 +1,9 @@
 import * as engine from '../../core/run/index.js';
+import type { ExternalCall, Returned } from '../../protocol/external.js';
 import type { Decision } from '../../protocol/report.js';
 import { idOfRun, type RunMemo, type RunStart } from '../../protocol/run.js';
 import type { Signal } from '../../protocol/service.js';
+import { OtherApplication } from './external.js';
 import { Job } from './job.js';
 import { Messenger } from './messenger.js';
 import { type Server, throughJson } from './server.js';
@@ -29,6 +31,7 @@ export class RunWorkflow extends Workflow {
   private readonly renewal: Renewal;
   private readonly messenger: Messenger;
   private readonly jobs = new Map<number, Job>();
+  private readonly calls = new Map<number, OtherApplication>();
 
   static start(server: Server, start: RunStart, earlier?: RunRecord): void {
     const [id, chain] = [idOfRun(start.run), server.newId()];
@@ -87,6 +90,7 @@ export class RunWorkflow extends Workflow {
   override terminate(): void {
     super.terminate();
     for (const job of this.jobs.values()) job.abort();
+    for (const call of this.calls.values()) call.cancel();
     this.noteEnd();
   }
 
@@ -98,7 +102,7 @@ export class RunWorkflow extends Workflow {
 
   protected decide(): void {
     const { run, renewal, server, historyIsLong } = this;
-    const isIdle = () => this.jobs.size + this.pendingCalls === 0;
+    const isIdle = () => this.jobs.size + this.calls.size + this.pendingCalls === 0;
     if ((engine.nextWake(run) ?? Infinity) <= server.now) this.feed({ type: 'woke' });
     const historyLength = historyIsLong ? LONG_HISTORY : 0;
     renewal.review({ historyLength, historySize: 0, continueAsNewSuggested: historyIsLong }, server.now);
@@ -128,6 +132,20 @@ export class RunWorkflow extends Workflow {
     this.jobs.set(work.id, job);
   }
 
+  private call(id: number, call: ExternalCall): void {
+    const settle = (returned?: Returned) =>
+      this.resume(() => {
+        this.calls.delete(id);
+        this.feed({ type: 'returned', id, returned });
+      });
+    this.calls.set(id, new OtherApplication(this, call, settle));
+  }
+
+  private abort(id: number): void {
+    this.jobs.get(id)?.abort();
+    this.calls.get(id)?.cancel();
+  }
+
   private probe(route: engine.Route): void {
     this.server.workers.offer('work', () => this.resume(() => this.feed({ type: 'served', route })));
   }
@@ -144,7 +162,8 @@ export class RunWorkflow extends Workflow {
   private carryOut(): void {
     const { server, id: runId, chain } = this;
     for (const command of engine.takeCommands(this.run)) {
-      if (command.type === 'abort') this.jobs.get(command.id)?.abort();
+      if (command.type === 'abort') this.abort(command.id);
+      else if (command.type === 'external') this.call(command.id, command.call);
       else if (command.type === 'probe') this.probe(command.route);
       else if (command.type === 'read_previous') this.readPrevious(command);
       else if (command.type !== 'observe') this.messenger.send(command);

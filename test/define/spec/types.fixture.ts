@@ -1,7 +1,9 @@
 // Compiled by types.test.ts, never run. A line that is expected to fail and does not is an error too.
 import { z } from 'zod';
 import { approval, dag, each, params, secret, sensor, shell, skip, task, waitFor, when } from '../../../src/index.js';
-import type { MappedTask, Task } from '../../../src/index.js';
+import { activity, workflow, type MappedTask, type Task } from '../../../src/index.js';
+import type { TempodagClient } from '../../../src/client/index.js';
+import { mock, simulate } from '../../../src/testing/index.js';
 
 type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
 /** `is<T>()(value)` compiles only if the value's type is exactly `T`. */
@@ -125,3 +127,44 @@ approval({ id: 'mapped', inputs: { one: each([1, 2]) } });
 
 const upstream = dag({ id: 'upstream', tasks: [count, [line, json], task({ id: 'inline', run: () => {} })] });
 dag({ id: 'downstream', tasks: [waitFor({ dag: upstream, task: 'count' }), waitFor({ id: 'w', dag: 'other' })] });
+
+const billing = { type: 'send', taskQueue: 'billing' };
+const receipt = workflow({
+  id: 'receipt',
+  ...billing,
+  inputs: { amount },
+  args: ({ inputs }) => [inputs.amount.toFixed(2)],
+  output: z.object({ paid: z.number() }),
+});
+is<Task<{ paid: number }>>()(receipt);
+const sizes = activity({ id: 'sizes', ...billing, inputs: { n: each([1, 2]) }, output: z.number() });
+is<MappedTask<number>>()(sizes);
+// @ts-expect-error arguments are a list
+workflow({ id: 'bare', ...billing, args: () => 1 });
+// @ts-expect-error a secret would reach Temporal's history
+workflow({ id: 'told', ...billing, inputs: { key: secret('KEY') } });
+
+declare const client: TempodagClient;
+void client
+  .execute(upstream)
+  .then((run) => [is<{ paid: number }>()(run.output(receipt)), is<number[]>()(run.output(sizes))]);
+// @ts-expect-error an id says nothing of the tasks
+void client.execute('upstream').then((run) => run.output);
+
+void simulate(upstream, {
+  mocks: [
+    mock(receipt, { paid: 1 }),
+    mock(amount, ({ attempt }) => attempt),
+    mock(sizes, 1, { item: 0 }),
+    mock(signed, true),
+  ],
+});
+mock(amount, new Error('Gone.'));
+// @ts-expect-error not what the task gives
+mock(receipt, { paid: '1' });
+// @ts-expect-error nor is this
+mock(amount, () => 'thirty');
+// @ts-expect-error a mapped task is mocked item by item
+mock(sizes, [1, 2]);
+// @ts-expect-error it has no items
+mock(amount, 1, { item: 0 });

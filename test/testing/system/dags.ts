@@ -1,6 +1,6 @@
 // Random DAGs. Compiling costs more than a whole world, so graphs and timings are compiled once and then combined.
 import { planOf } from '../../../src/define/compile/compile.js';
-import { approval, asset, dag, each, onAssets, pool, sensor, task, waitFor } from '../../../src/index.js';
+import { approval, asset, dag, each, onAssets, pool, sensor, task, waitFor, workflow } from '../../../src/index.js';
 import type { Plan } from '../../../src/protocol/plan.js';
 import type { PoolSize } from '../../../src/protocol/pool.js';
 import { Random } from './random.js';
@@ -54,12 +54,16 @@ function randomTask(random: Random, role: Role, earlier) {
   };
   if (random.chance(0.1)) return sensor({ ...options, every: '2s', timeout });
   if (parents.length > 0 && random.chance(0.25)) return task({ ...options, rule: undefined, teardown: true });
-  if (!random.chance(0.25)) return task({ ...options, onFailure: random.maybe(0.1, run) });
+  const call = { run: undefined, type: 'other', taskQueue: 'other', timeout: timeout && '8s' };
+  const define = (more) =>
+    options.priority && options.retryDelay === '0s' ? workflow({ ...more, ...call }) : task(more);
+  if (!random.chance(0.25)) return define({ ...options, onFailure: random.maybe(0.1, run) });
   // Every task returns a list, so any parent that runs code can be mapped over.
   const list = parents.find(({ kind }) => kind === 'task');
   const maxParallel = earlier.length % 2 || undefined;
   const inputs = list ? { ...options.inputs, [list.id]: each(list) } : { ...options.inputs, item: each([1, 2]) };
-  return task({ ...options, rule: undefined, inputs, batch: random.maybe(0.3, 2), maxParallel });
+  const batch = random.maybe(0.3, 2);
+  return (batch ? task : define)({ ...options, rule: undefined, inputs, batch, maxParallel });
 }
 
 function compileGraph(role: Role, number: number): Promise<Plan> {

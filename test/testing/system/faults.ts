@@ -42,17 +42,26 @@ export class RandomConditions implements Conditions {
     const error = { name: 'Broken', message: 'The task threw.' };
     if (request.type !== 'attempt') return { duration, settlement: this.happens('failure') ? { stopped: error } : {} };
     const times = { startedAt: now, endedAt: now + duration };
-    const outcomes = request.instances.map(() => {
+    const outcomes = request.instances.map(({ returned }) => {
+      if (returned?.error) return { ...times, state: 'failed', ...returned, error };
       if (this.happens('failure')) return { ...times, state: 'failed', error, retryable: true };
       if (this.happens('failure') && random.chance(0.2)) return { ...times, state: 'skipped', reason: 'No data.' };
       if (this.isSensor(request) && !this.calm && random.chance(0.5)) return { ...times, state: 'not_yet' };
+      if (!returned && this.isExternal(request)) return { ...times, state: 'prepared', args: [] };
       // No two outputs are alike, so an input shows which attempt made it.
       return { ...times, state: 'success', output: { json: [++this.outputs, 0] } };
     });
     return { duration, settlement: { result: { outcomes } } };
   }
 
+  answer() {
+    const duration = this.random.between(50, this.calm ? 500 : this.random.pick([1, 3, 12]) * SECOND);
+    const error = { name: 'Broken', message: 'The other workflow threw.' };
+    return { duration, returned: this.happens('failure') ? { error, retryable: true } : { result: 1 } };
+  }
+
   /** The world knows the Plans. */
+  isExternal: (request) => boolean = () => false;
   isSensor: (request) => boolean = () => false;
 }
 

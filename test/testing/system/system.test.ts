@@ -57,6 +57,15 @@ describe('it catches a planted fault', () => {
     await expectCaught(/which its worker had kept/);
   });
 
+  test('a workflow that is started twice, by a run that forgets what it returned when a worker is lost', async () => {
+    plant(engine, 'apply', (apply, run, event, now) => {
+      const job = event.type === 'settled' && event.stopped ? run.pass.jobs[event.id] : undefined;
+      if (job) delete run.byId.get(job.taskId)?.record.returned;
+      apply(run, event, now);
+    });
+    await expectCaught(/starts \S+ twice/);
+  });
+
   test('a slot too many', async () => {
     plant(pool, 'grant', (grant, state, now) => grant({ ...state, slots: state.slots + 1 }, now));
     await expectCaught(/has \d tasks running/);

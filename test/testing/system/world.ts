@@ -1,4 +1,5 @@
 import { holdersOf } from '../../../src/core/pool/pool.js';
+import { wiringsOf } from '../../../src/protocol/wiring.js';
 import type { SystemEvent } from '../../../src/testing/system/events.js';
 import { findKeeper } from '../../../src/testing/system/keeper.js';
 import { findPool } from '../../../src/testing/system/pool.js';
@@ -35,6 +36,13 @@ export class World implements Scene {
     const random = new Random(seed);
     const conditions = new RandomConditions(random);
     conditions.isSensor = ({ run, taskId }) => this.history.always(run.dagId, taskId, ({ kind }) => kind === 'sensor');
+    conditions.isExternal = ({ run, taskId, expects }) =>
+      this.history
+        .plansOf(run.dagId)
+        .some(
+          (plan) =>
+            wiringsOf(plan).get(taskId) === expects.wiring && plan.tasks.find(({ id }) => id === taskId).external,
+        );
     this.seed = seed;
     this.dags = dags;
     this.random = random;

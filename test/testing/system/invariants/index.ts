@@ -6,6 +6,7 @@ import * as assets from './assets.js';
 import * as caps from './caps.js';
 import * as dates from './dates.js';
 import * as deploys from './deploys.js';
+import * as external from './external.js';
 import { broken, type Invariant, Violation } from './invariant.js';
 import * as messages from './messages.js';
 import * as outages from './outages.js';
@@ -19,6 +20,7 @@ const INVARIANTS: Invariant[] = Object.values({
   ...caps,
   ...dates,
   ...deploys,
+  ...external,
   ...messages,
   ...outages,
   ...requests,
