@@ -13,6 +13,7 @@ import { deploys } from './read/deploys.js';
 import { readFaults } from './read/faults.js';
 import { grid } from './read/grid.js';
 import { history } from './read/history.js';
+import { familyOf } from './family/family.js';
 import { changeMethods } from './changes.js';
 import type { Author } from '../protocol/history.js';
 import { readLogs } from './read/logs.js';
@@ -58,6 +59,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     project,
     withAuthor: (more) => withAuthor({ by: more.by ?? author.by, note: more.note ?? author.note }),
     ...changeMethods(ctx, author),
+    family: (selector) => familyOf(ctx, withAuthor(author), author, selector),
     dags: () => dags(ctx).catch(fail),
     dag: (dagId) => dag(ctx, dagId).catch(fail),
     attention: (filter = {}) => attention(ctx, filter).catch(fail),

@@ -36,6 +36,9 @@ export interface TempodagClient {
   /** A client on the same connection, whose changes have this `by` and `note` unless a call gives its own. */
   withAuthor(author: Author): TempodagClient;
 
+  /** Several DAGs at once: by a glob, a list of ids and globs, or those with tags and an owner. */
+  family(dags: string | readonly string[] | FamilySelector): Family;
+
   /** Deploys the DAGs in a file or folder. Files with faults are reported, and do not stop the others. */
   deploy(path: string, options?: DeployOptions): Promise<DeployReport>;
   /** Removes the DAG's Schedule, ledger and logs, and cancels its open runs. */
@@ -395,6 +398,8 @@ export interface MarkOptions extends Author {
   tasks?: string[];
   /** The output of the one task or item that is marked as a success. Over several runs, it replaces none. */
   output?: Json;
+  /** Only checks it, and counts the runs. */
+  dryRun?: boolean;
 }
 
 export interface MarkReport {
@@ -508,4 +513,41 @@ export interface PruneReport {
   folder: string;
   /** Files of version 0.1 that are still in the store's `v1`, and so in no namespace's folder. */
   unowned: number;
+}
+
+/** A DAG must fit all that is given. */
+export interface FamilySelector {
+  /** Ids, and globs such as `ingest.*`. One that begins with `!` leaves DAGs out. Default: every DAG. */
+  ids?: readonly string[];
+  /** It has every one of these. */
+  tags?: readonly string[];
+  owner?: string;
+}
+
+/**
+ * What became of one DAG. It is `passedOver` if the change has nothing to do there, as for dates before its `start`.
+ * It has an `error` if it passed the check, and the change then failed all the same.
+ */
+export type MemberResult<Result> = { dagId: string } & (
+  | { result: Result; passedOver?: undefined; error?: undefined }
+  | { result?: undefined; passedOver: string; error?: undefined }
+  | { result?: undefined; passedOver?: undefined; error: string }
+);
+
+/**
+ * Several DAGs, by id. Each method rejects if an id or glob matches nothing. A change is checked for every DAG, and
+ * rejects with nothing changed if any refuses it.
+ */
+export interface Family {
+  dags(): Promise<DagSummary[]>;
+  /** Of all of them together, oldest first. */
+  runs(filter?: Omit<RunFilter, 'dagId'>): Promise<RunSummary[]>;
+  streamRuns(filter?: Omit<RunFilter, 'dagId'>): AsyncIterable<RunSummary>;
+  gaps(range?: Partial<DateRange>): Promise<MemberResult<IsoInterval[]>[]>;
+
+  backfill(options: BackfillOptions): Promise<MemberResult<BackfillReport>[]>;
+  rerun(dates: DateInput | DateRange | undefined, options?: RerunOptions): Promise<MemberResult<RerunReport>[]>;
+  mark(dates: DateInput | DateRange, options: MarkOptions): Promise<MemberResult<{ count: number }>[]>;
+  pause(options?: Author): Promise<MemberResult<{ action: 'paused' }>[]>;
+  resume(options?: Author): Promise<MemberResult<{ action: 'resumed' }>[]>;
 }

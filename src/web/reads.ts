@@ -2,8 +2,10 @@ import { compress } from 'hono/compress';
 import { etag } from 'hono/etag';
 import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
+import { isGlob } from '../base/globs.js';
 import {
   DagQuery,
+  DagsQuery,
   GridQuery,
   HistoryQuery,
   ItemsQuery,
@@ -48,6 +50,11 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
       etag(),
     );
 
+  const among = ({ dagId, tag, owner }: z.output<typeof DagsQuery>) =>
+    (dagId ?? tag ?? owner) === undefined
+      ? client
+      : client.family({ ids: [dagId ?? '*'], tags: tag === undefined ? [] : [tag], owner });
+
   const listing = true;
   const { project, namespace, address } = client;
   const info: Info = {
@@ -68,7 +75,10 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
   get('/assets', 'Each asset, with its producers and consumers', { listing }, () => client.assets());
   routes.add(
     { method: 'get', path: '/runs', summary: 'Runs, oldest first', input: RunsQuery },
-    (c, filter) => streamJson(c, client.streamRuns(filter)),
+    (c, { tag, owner, ...filter }) => {
+      const isOne = (tag ?? owner) === undefined && !isGlob(filter.dagId ?? '');
+      return streamJson(c, (isOne ? client : among({ dagId: filter.dagId, tag, owner })).streamRuns(filter));
+    },
     compress(),
   );
   get(
@@ -82,7 +92,7 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
   get('/deploys', 'Deploys, oldest first', { listing }, () => client.deploys());
   get('/backfills', 'Backfills', { query: DagQuery, listing }, (_, { dagId }) => client.backfills(dagId));
 
-  get('/dags', 'Every DAG', { listing }, () => client.dags());
+  get('/dags', 'Every DAG, or those that fit', { query: DagsQuery, listing }, (_, query) => among(query).dags());
   get('/dags/:dag', 'One DAG, with its tasks', {}, ({ dag }) => client.dag(dag));
   get('/dags/:dag/grid', "Runs with their tasks' states", { query: GridQuery, listing }, ({ dag }, filter) =>
     client.grid(dag, filter),

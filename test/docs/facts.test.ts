@@ -55,6 +55,7 @@ test('cli.md has every command, with exactly its flags', () => {
     expect(own, nameOf(command)).not.toEqual([]);
     // One sentence gives these for all the commands that take them.
     if (ACTIONS.some((action) => action === nameOf(command))) own.push('--by --note');
+    if (own.some((usage) => /\bDAGS\b/.test(usage))) own.push(' --tag --owner');
     expect([...new Set(own.join('').match(/--[\w-]+/g))].sort(), nameOf(command)).toEqual(flagsOf(command));
   }
   expect(flagsOf(program).filter((flag) => flag !== '--version' && !usages.includes(`${flag} `))).toEqual([]);

@@ -3,23 +3,21 @@ import type { TempodagClient } from '../../client/types.js';
 import { TempodagError } from '../../base/errors.js';
 import { askYesNo, canAsk } from '../confirm.js';
 import { connected, DAG_HELP, examples, type Globals } from '../command.js';
+import { oneOrMany, withDags } from '../family/arguments.js';
+import { pauseMany, resumeMany } from '../family/commands.js';
 import { count } from '../format/text.js';
 import { report } from '../output.js';
 
 export function addAdministration(program: Command): void {
-  program
-    .command('pause')
+  withDags(program.command('pause'))
     .summary("stop a DAG's scheduled and asset runs")
     .description('Stops a DAG from starting scheduled and asset runs. Open runs, triggers and backfills go on.')
-    .argument('<DAG>', DAG_HELP)
-    .action(connected(pause));
+    .action(oneOrMany(pause, pauseMany));
 
-  program
-    .command('resume')
+  withDags(program.command('resume'))
     .summary('let a paused DAG start runs again')
     .description('Lets a paused DAG start runs again. Its catchup setting decides which missed intervals run.')
-    .argument('<DAG>', DAG_HELP)
-    .action(connected(resume));
+    .action(oneOrMany(resume, resumeMany));
 
   program
     .command('delete')

@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import { choice, json, repeated, wholeNumber } from '../arguments.js';
 import { connected, DAG_HELP, DATE_HELP, examples, TASK_HELP } from '../command.js';
+import { oneOrMany, withDags } from '../family/arguments.js';
+import { backfillMany, markMany, rerunMany } from '../family/commands.js';
 import { approve, backfill, cancel, mark, rerun, trigger } from '../operations.js';
 
 const WAIT_HELP = 'wait for the end, and exit 1 unless it is a success';
 
 const withDates = (command: Command): Command =>
-  command
-    .argument('<DAG>', DAG_HELP)
-    .argument('[DATE]', DATE_HELP)
+  withDags(command, { dated: true })
     .option('--from <DATE>', 'instead of DATE, the first of a range')
     .option('--to <DATE>', 'the last of that range');
 
@@ -28,13 +28,11 @@ export function addOperations(program: Command): void {
     )
     .action(connected(trigger));
 
-  program
-    .command('backfill')
+  withDags(program.command('backfill'))
     .summary('run a range of dates')
     .description(
       'Runs a range of dates, both ends included. It lives on the server, so closing the terminal does not stop it.',
     )
-    .argument('<DAG>', DAG_HELP)
     .requiredOption('--from <DATE>', 'the first logical date')
     .requiredOption('--to <DATE>', 'the last logical date, or latest')
     .addOption(
@@ -47,7 +45,7 @@ export function addOperations(program: Command): void {
     .option('--dry-run', 'only show what would run, and what would be repaired in other DAGs')
     .option('--wait', WAIT_HELP)
     .addHelpText('after', examples('backfill orders --from 2024-10-01 --to 2024-10-31 --wait'))
-    .action(connected(backfill));
+    .action(oneOrMany(backfill, backfillMany));
 
   withDates(program.command('rerun'))
     .summary('run tasks again, keeping the other results')
@@ -70,7 +68,7 @@ export function addOperations(program: Command): void {
         'rerun close --stale',
       ),
     )
-    .action(connected(rerun));
+    .action(oneOrMany(rerun, rerunMany, { dated: true }));
 
   withDates(program.command('mark'))
     .summary('give runs or tasks a state by hand')
@@ -86,7 +84,7 @@ export function addOperations(program: Command): void {
         'mark orders --from 2020-01-01 --to 2023-12-31 --as success',
       ),
     )
-    .action(connected(mark));
+    .action(oneOrMany(mark, markMany, { dated: true }));
 
   program
     .command('approve')

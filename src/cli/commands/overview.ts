@@ -1,8 +1,10 @@
 import type { Command } from 'commander';
-import type { DateRange, EmitOptions, RunFilter, TempodagClient } from '../../client/types.js';
+import type { DateRange, EmitOptions, Family, RunFilter, TempodagClient } from '../../client/types.js';
 import { RUN_STATES } from '../../protocol/report.js';
 import { choice, json, wholeNumber } from '../arguments.js';
-import { connected, DAG_HELP, examples, type Globals } from '../command.js';
+import { connected, examples, type Globals } from '../command.js';
+import { oneOrMany, withDags } from '../family/arguments.js';
+import { gapsOfMany } from '../family/commands.js';
 import { formatBackfills } from '../format/backfill.js';
 import { formatAssets, formatDags, formatGaps, formatPools } from '../format/overview.js';
 import { formatRuns } from '../format/run.js';
@@ -14,24 +16,22 @@ import { formatStale } from '../format/corrections.js';
 const RUNS_SHOWN = 40;
 
 export function addOverviews(program: Command): void {
-  program
-    .command('dags')
+  withDags(program.command('dags'), { optional: true })
     .summary('list DAGs, with their last and next run')
     .description('Lists the deployed DAGs, with their last and next run.')
-    .action(connected(dags));
+    .addHelpText('after', examples("dags 'ingest.*'", 'dags --owner finance'))
+    .action(oneOrMany((client, flags, dagId) => dags(client.family(dagId), flags), (family, _, flags) => dags(family, flags), { all: dags }));
 
-  program
-    .command('runs')
+  withDags(program.command('runs'), { optional: true })
     .summary('list runs')
     .description('Lists runs, oldest first.')
-    .argument('[DAG]', 'only this DAG')
     .option('--date <DATE>', 'only this logical date; a bare day is the whole day')
     .option('--from <DATE>', 'the earliest logical date')
     .option('--to <DATE>', 'the last logical date')
     .addOption(choice('--state <STATE>', 'only runs in this state', RUN_STATES))
     .option('--limit <N>', `only the newest N (default: ${RUNS_SHOWN}, or all with --json)`, wholeNumber(1))
     .addHelpText('after', examples('runs orders --state failed', 'runs --date 2024-10-01'))
-    .action(connected(runs));
+    .action(oneOrMany(runs, (family, _, flags) => runs(family, flags), { all: runs }));
 
   program
     .command('stale')
@@ -40,15 +40,13 @@ export function addOverviews(program: Command): void {
     .argument('[DAG]', 'only this DAG')
     .action(connected(async (client, flags, dagId?: string) => report(flags, await client.stale(dagId), formatStale)));
 
-  program
-    .command('gaps')
+  withDags(program.command('gaps'))
     .summary('list the finished intervals that have no success')
     .description("Lists each finished interval, from the DAG's start to its end, that has no successful run.")
-    .argument('<DAG>', DAG_HELP)
     .option('--from <DATE>', 'the earliest logical date')
     .option('--to <DATE>', 'the last logical date')
     .addHelpText('after', examples('gaps orders', 'gaps orders --from 2024-10-01'))
-    .action(connected(gaps));
+    .action(oneOrMany(gaps, gapsOfMany));
 
   program
     .command('backfills')
@@ -78,13 +76,13 @@ export function addOverviews(program: Command): void {
     .action(connected(emit));
 }
 
-async function dags(client: TempodagClient, flags: Globals): Promise<void> {
-  const all = await client.dags();
+async function dags(source: TempodagClient | Family, flags: Globals): Promise<void> {
+  const all = await source.dags();
   report(flags, all, formatDags);
   showWarnings(all);
 }
 
-async function runs(client: TempodagClient, flags: Globals & RunFilter, dagId?: string): Promise<void> {
+async function runs(client: TempodagClient | Family, flags: Globals & RunFilter, dagId?: string): Promise<void> {
   const { date, from, to, state } = flags;
   const filter = { dagId, date, from, to, state, limit: flags.limit };
   if (flags.json) {
@@ -95,7 +93,7 @@ async function runs(client: TempodagClient, flags: Globals & RunFilter, dagId?: 
     report(flags, shown, () => (shown.length > 0 ? formatRuns(shown) : 'No runs.'));
     if (found.length > shown.length) note(`These are the newest ${RUNS_SHOWN}. For more, use --limit or --json.`);
   }
-  showWarnings(dagId === undefined ? await client.dags() : [await client.dag(dagId)]);
+  showWarnings(dagId !== undefined && 'dag' in client ? [await client.dag(dagId)] : await client.dags());
 }
 
 async function gaps(client: TempodagClient, flags: Globals & Partial<DateRange>, dagId: string): Promise<void> {

@@ -10,7 +10,7 @@ const PREVIEWED = 40;
 
 export const endedIn = ({ succeeded, failed, cancelled }: BackfillReport): number => succeeded + failed + cancelled;
 
-function counts({ succeeded, failed, cancelled, running, queued }: BackfillReport): string {
+export function counts({ succeeded, failed, cancelled, running, queued }: BackfillReport): string {
   return Object.entries({ succeeded, failed, cancelled, running, queued })
     .flatMap(([name, amount]) => (amount > 0 ? `${amount} ${name}` : []))
     .join(', ');

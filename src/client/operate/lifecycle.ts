@@ -35,10 +35,14 @@ export function awaitListing(ctx: ClientContext, shows: (listed: ScheduleListing
 
 export async function setPaused(ctx: ClientContext, dagId: string, paused: boolean): Promise<void> {
   await openUnlessRetired(ctx, dagId);
+  await pauseSchedule(ctx, dagId, paused);
+  await awaitListing(ctx, (listed) => listed.get(dagId)?.paused === paused);
+}
+
+export async function pauseSchedule(ctx: ClientContext, dagId: string, paused: boolean): Promise<void> {
   const schedule = ctx.temporal.schedule.getHandle(dagId);
   await (paused ? schedule.pause('Paused with tempodag') : schedule.unpause('Resumed with tempodag'));
   await signalKeeper(ctx.temporal, dagId, requestSignal({ type: 'nudge' }));
-  await awaitListing(ctx, (listed) => listed.get(dagId)?.paused === paused);
 }
 
 /** Resolves to the run's logical date. */

@@ -12,6 +12,7 @@ import { checkTasks } from '../read/task-names.js';
 import type { DateInput, DateRange, MarkOptions } from '../types.js';
 import { previewMark, splitName } from '../../core/run/index.js';
 import {
+  apply,
   countAll,
   dateEntriesOf,
   type Entry,
@@ -98,6 +99,8 @@ export async function mark(
     at: serverNowIso(),
     ...(tasks.length > 0 && note && { note }),
   };
-  await sendRequest(ctx, dag.ledger, { type: 'mark', ...scope, tasks, mark: { as, decision } });
+  const request: MarkRequest = { type: 'mark', ...scope, tasks, mark: { as, decision } };
+  if (options.dryRun) apply(dag.ledger, request, serverNow());
+  else await sendRequest(ctx, dag.ledger, request);
   return { count, from, to };
 }

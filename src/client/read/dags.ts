@@ -37,8 +37,9 @@ export function describeSchedule({ schedule, onAssets }: Pick<DagHeader, 'schedu
   return onAssets ? `on ${onAssets.assets.join(onAssets.when === 'all' ? ' and ' : ' or ')}` : 'manual';
 }
 
-export async function dags(ctx: ClientContext): Promise<DagSummary[]> {
-  const listed = await listDags(ctx);
+export const dags = async (ctx: ClientContext): Promise<DagSummary[]> => summarizeAll(ctx, await listDags(ctx));
+
+export async function summarizeAll(ctx: ClientContext, listed: ListedDag[]): Promise<DagSummary[]> {
   const unservedOf = await findUnserved(ctx, listed);
   return listed.map((one) => summarizeDag(one, unservedOf(one.ledger)));
 }

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
+import { isGlob } from '../../base/globs.js';
 import type { Plan } from '../../protocol/plan.js';
 import { isUnreadable } from '../../protocol/memo.js';
 import { taskQueue, WORKFLOW_TYPES } from '../../protocol/names.js';
@@ -11,6 +12,7 @@ import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.j
 import { countPollers } from '../../temporal/pollers.js';
 import { listSchedules, readSchedule } from '../../temporal/schedule.js';
 import type { ClientContext } from '../../temporal/context.js';
+import { refuseGlob } from './globs.js';
 import { takeInWaiting } from './waiting-requests.js';
 import {
   type DagHeader,
@@ -61,7 +63,7 @@ async function readRestored({ temporal }: ClientContext, dagId: string) {
 
 async function openEvenIfUnreadable(ctx: ClientContext, dagId: string): Promise<OpenDag & { unreadable?: string }> {
   const { temporal } = ctx;
-  if (dagId === '') throw await unknownDag(ctx, dagId);
+  if (dagId === '' || isGlob(dagId)) throw await unknownDag(ctx, dagId);
   const [schedule, keeper] = await Promise.all([readSchedule(temporal, dagId), readRestored(ctx, dagId)]);
   if (!schedule?.deployment) throw await unknownDag(ctx, dagId);
   const { deployment, paused } = schedule;
@@ -105,6 +107,7 @@ export async function readLedger(ctx: ClientContext, dagId: string): Promise<Led
 
 export async function unknownDag({ temporal, address }: ClientContext, dagId: string): Promise<TempodagError> {
   const known = [...(await listSchedules(temporal)).keys()].sort();
+  if (isGlob(dagId)) return refuseGlob(dagId, known, address);
   const nearest = suggest(dagId, known);
   const some = `${known.slice(0, 10).join(', ')}${known.length > 10 ? ' and more' : ''}`;
   const hint = nearest ? `Did you mean "${nearest}"?` : known.length > 0 ? `It has ${some}.` : 'Run `tempodag deploy`.';

@@ -11,7 +11,7 @@ import { withKeptSummaries } from './expired-runs.js';
 import { datesInOrder, type OrderedDate } from './run-order.js';
 import { datesOf, resolveRange } from './dates.js';
 import { mapCalls } from '../../temporal/map-calls.js';
-import { listDags, openDag } from './open-dag.js';
+import { listDags, type ListedDag, openDag } from './open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import type { DateRange, RunFilter } from '../types.js';
 import {
@@ -54,7 +54,7 @@ export const listRuns = (ctx: ClientContext, filter: RunFilter): Promise<RunSumm
   collect(streamRuns(ctx, filter));
 
 /** Oldest first. It holds one page at a time. */
-export async function* streamRuns(ctx: ClientContext, filter: RunFilter): AsyncGenerator<RunSummary> {
+export async function* streamRuns(ctx: ClientContext, filter: RunFilter, among?: ListedDag[]): AsyncGenerator<RunSummary> {
   const { dagId, state, limit } = filter;
   if (state !== undefined && !RUN_STATES.includes(state))
     refuse(`"${state}" is not a state. Use ${RUN_STATES.join(', ')}.`);
@@ -62,7 +62,7 @@ export async function* streamRuns(ctx: ClientContext, filter: RunFilter): AsyncG
     refuse('The limit must be a whole number from 1.');
   const dates = [filter.date, filter.from, filter.to].filter((date) => date !== undefined);
   const needsRuns = dates.some((date) => parseDate(date, 'UTC').kind === 'latest');
-  const dags = dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)];
+  const dags = among ?? (dagId === undefined ? await listDags(ctx) : [await openDag(ctx, dagId)]);
   const chosen = dags
     .filter(({ ledger }) => !needsRuns || runsIn(ledger, ALL_DATES).length > 0)
     .map(({ ledger }) => ({ ledger, entries: choose(ledger, filter) }));

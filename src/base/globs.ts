@@ -1,0 +1,2 @@
+/** No id holds any of these characters. */
+export const isGlob = (text: string): boolean => /[*?[\]{}()!]/.test(text);

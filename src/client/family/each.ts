@@ -1,0 +1,102 @@
+// Checks a change for every DAG of a family, and only then makes it for any.
+import { TempodagError } from '../../base/errors.js';
+import { ALL_DATES, bounds, intersect, isRetired, type Ledger, runsIn } from '../../core/keeper/index.js';
+import { mapCalls } from '../../temporal/map-calls.js';
+import { datesOf, isRange, resolveRange } from '../read/dates.js';
+import type { DateInput, DateRange, MemberResult } from '../types.js';
+import type { Member } from './members.js';
+
+const REFUSALS_SHOWN = 5;
+
+export interface Change<Result> {
+  /** Changes nothing, and throws what the change would. */
+  check(dagId: string): Promise<unknown>;
+  /** Without it, the check's results are the answer. */
+  perform?: (dagId: string) => Promise<Result>;
+  /** For a DAG whose check has failed: why that is no fault, if it only has nothing to do. */
+  excuse?: (ledger: Ledger) => string | undefined;
+}
+
+/** A glob or tag reaches across the namespace, where another team's DAGs may have like names. */
+export function outsiders(members: Member[], project: string): Map<string, string> {
+  const hasOwn = members.some(({ ledger }) => ledger.project === project);
+  const reasonFor = ({ ledger }: Member) => {
+    if (isRetired(ledger)) return 'It is retired.';
+    return hasOwn && ledger.project !== project ? `It belongs to the project "${ledger.project}".` : undefined;
+  };
+  return new Map(members.flatMap((member) => {
+    const reason = member.isNamed ? undefined : reasonFor(member);
+    return reason === undefined ? [] : [[member.dagId, reason] as const];
+  }));
+}
+
+/** The DAGs of a family begin on different dates, so some may have no part in a range. */
+export function lacks(what: 'runs' | 'intervals', dates: DateInput | DateRange | undefined) {
+  return (ledger: Ledger): string | undefined => {
+    const hasRuns = runsIn(ledger, ALL_DATES).length > 0;
+    if (what === 'runs' && !hasRuns) return 'It has no runs yet.';
+    if (what === 'intervals' && !ledger.dag.schedule && !hasRuns) return 'It has no time schedule.';
+    if (dates === undefined) return undefined;
+    try {
+      const meaning = what === 'runs' ? 'existing' : 'new';
+      const ranges = isRange(dates) ? [resolveRange(ledger, dates, meaning)] : datesOf(ledger, dates, meaning);
+      if (what === 'runs') return ranges.some((one) => runsIn(ledger, one).length > 0) ? undefined : 'It has no run there.';
+      const isOutside = ranges.map((one) => intersect(one, bounds(ledger))).every(({ from, to }) => from >= to);
+      return isOutside ? 'That lies outside its start and end.' : undefined;
+    } catch (error) {
+      // The dates themselves are at fault.
+      if (error instanceof TempodagError) return undefined;
+      throw error;
+    }
+  };
+}
+
+const attempt = <Result>(call: Promise<Result>): Promise<{ result: Result } | { fault: TempodagError }> =>
+  call.then(
+    (result) => ({ result }),
+    (error: unknown) => {
+      if (error instanceof TempodagError) return { fault: error };
+      throw error;
+    },
+  );
+
+function refusalOf(refusals: { dagId: string; fault: TempodagError }[], total: number): TempodagError {
+  const [{ fault: first }] = refusals as [(typeof refusals)[number]];
+  // Then the request is at fault, and no one DAG.
+  if (refusals.length === total && refusals.every(({ fault }) => fault.message === first.message)) return first;
+  const lines = refusals.slice(0, REFUSALS_SHOWN).map(({ dagId, fault }) => `\n  ${dagId}: ${fault.message}`);
+  const more = refusals.length > lines.length ? `\n  and ${refusals.length - lines.length} more` : '';
+  const title = `Nothing was changed, since ${refusals.length} of ${total} DAGs cannot take that. Mend it, or leave one out as in '!${refusals[0]!.dagId}'.`;
+  return new TempodagError(first.code, title + lines.join('') + more, { cause: first });
+}
+
+export async function changeEach<Result>(
+  members: Member[],
+  leftOut: Map<string, string>,
+  { check, perform, excuse }: Change<Result>,
+): Promise<MemberResult<Result>[]> {
+  const results = new Map<string, MemberResult<Result>>();
+  for (const [dagId, passedOver] of leftOut) results.set(dagId, { dagId, passedOver });
+  const tried = await mapCalls(
+    members.filter(({ dagId }) => !leftOut.has(dagId)),
+    async (member) => ({ ...member, ...(await attempt(check(member.dagId))) }),
+  );
+  if (tried.length === 0) throw new TempodagError('not_found', 'Every DAG that matches is retired. Deploy one to bring it back.');
+
+  const faulty = tried.filter((one) => 'fault' in one);
+  for (const { dagId, ledger, fault } of faulty) {
+    const passedOver = ['bad_input', 'not_found'].includes(fault.code) ? excuse?.(ledger) : undefined;
+    if (passedOver !== undefined) results.set(dagId, { dagId, passedOver });
+  }
+  const refusals = faulty.filter(({ dagId }) => !results.has(dagId));
+  if (refusals.length > 0 || faulty.length === tried.length) throw refusalOf(refusals.length > 0 ? refusals : faulty, tried.length);
+
+  await mapCalls(
+    tried.filter((one) => 'result' in one),
+    async ({ dagId, result }) => {
+      const done = perform ? await attempt(perform(dagId)) : { result: result as Result };
+      results.set(dagId, 'fault' in done ? { dagId, error: done.fault.message } : { dagId, ...done });
+    },
+  );
+  return members.map(({ dagId }) => results.get(dagId)!);
+}
