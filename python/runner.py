@@ -101,9 +101,12 @@ def zone_named(name: str) -> tzinfo | None:
         return None
 
 
-def moment(text: str, zone: tzinfo | None) -> datetime:
-    """The text's own offset wins if this Python's zone data disagrees, so that the date is the run's."""
-    fixed = datetime.fromisoformat(text.replace("Z", "+00:00"))
+def parse_time(text: str) -> datetime:
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+
+def in_zone(fixed: datetime, zone: tzinfo | None) -> datetime:
+    """Its own offset wins if this Python's zone data disagrees, so that the date is the run's."""
     zoned = fixed.astimezone(zone) if zone else fixed
     return zoned if zoned.utcoffset() == fixed.utcoffset() else fixed
 
@@ -117,16 +120,16 @@ class Context:
     """What a parameter named `context` is given."""
 
     def __init__(self, data: dict[str, Any], worker: Worker) -> None:
-        zone = zone_named(data["timezone"])
-        start, end = (moment(data["interval"][side], zone) for side in ("start", "end"))
+        times = [parse_time(text) for text in (data["interval"]["start"], data["interval"]["end"], data["logicalDate"])]
         # Python compares and subtracts the times of one zone by their clocks, which is wrong across a clock change.
-        if start.utcoffset() != end.utcoffset():
-            zone = None
+        if times[0].utcoffset() == times[1].utcoffset():
+            times = [in_zone(time, zone_named(data["timezone"])) for time in times]
+        start, end, logical_date = times
         self._worker = worker
         self._endings: list[Ending] = []
         self.inputs: dict[str, Any] = data["inputs"]
-        self.interval = Interval(moment(data["interval"]["start"], zone), moment(data["interval"]["end"], zone))
-        self.logical_date = moment(data["logicalDate"], zone)
+        self.interval = Interval(start, end)
+        self.logical_date = logical_date
         self.dag_id: str = data["dagId"]
         self.run_id: str = data["runId"]
         self.task_id: str = data["taskId"]
@@ -172,14 +175,20 @@ class Context:
         self._worker.ask(type="saveProgress", progress=to_json(progress, "progress"))
 
 
+def module_name(path: str) -> str:
+    """A spawned process imports the file again by this name, which need not be made of identifiers."""
+    parts = os.path.normpath(path)[: -len(".py")].split(os.sep)
+    name = ".".join(parts) if all(part and "." not in part for part in parts) else parts[-1]
+    # A file such as json.py must not take the place of a module that is in use.
+    return f"tempodag_task_{parts[-1]}" if name in sys.modules else name
+
+
 def load_file(path: str) -> ModuleType:
     if not os.path.isfile(path):
         refuse(f"There is no file {os.path.abspath(path)}. The path in `call` starts at the project's folder.")
     # As under `python path`, it can import the files beside it. Its dotted name lets relative imports work too.
     sys.path.insert(0, os.path.dirname(os.path.abspath(path)))
-    parts = os.path.normpath(path)[: -len(".py")].split(os.sep)
-    # A spawned process imports it again by this name.
-    name = ".".join(parts) if all(part.isidentifier() for part in parts) else parts[-1]
+    name = module_name(path)
     spec = importlib.util.spec_from_file_location(name, os.path.abspath(path))
     assert spec and spec.loader
     module = sys.modules[name] = importlib.util.module_from_spec(spec)

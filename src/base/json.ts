@@ -33,3 +33,7 @@ export function canonical(json: Json | undefined): string {
       : value;
   return JSON.stringify(json, sorted) ?? 'nothing';
 }
+
+/** An object that is not an array. */
+export const isKeyed = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);

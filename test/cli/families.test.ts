@@ -13,12 +13,14 @@ const { project, client, deploy, days } = await stage(
     tenant('acme', { tags: ['ingest', 'eu'] }),
     tenant('bloom', { tasks: [step('load'), step('extra')] }),
     tenant('late', { start: '2024-01-10', owner: 'sales' }),
-    dag({ id: 'report', ...january, tasks: [step('load')] }),
+    dag({ id: 'report', ...january, end: '2024-02-03', tasks: [step('load')] }),
   ];`,
 );
-const neighbour = await stage(server, `export default dag({ id: 'ingest.theirs', ...january, tasks: [step('load')] });`);
+const neighbour = await stage(
+  server,
+  `export default dag({ id: 'ingest.theirs', ...january, tasks: [step('load')] });`,
+);
 await Promise.all([deploy(), neighbour.deploy(), project.worker()]);
-await expect.poll(() => client.dags()).toHaveLength(5);
 const { cli, json } = inProcess(project);
 const idsOf = (list) => list.map(({ dagId }) => dagId.replace('ingest.', ''));
 const refusal = async (...args: string[]) => {
@@ -29,10 +31,19 @@ const refusal = async (...args: string[]) => {
 
 test.each([
   [['ingest.*'], ['acme', 'bloom', 'late', 'theirs']],
-  [['report', 'ingest.{acme,late}'], ['acme', 'late', 'report']],
-  [['ingest.*', '!*.theirs', '!ingest.acme'], ['bloom', 'late']],
+  [
+    ['report', 'ingest.{acme,late}'],
+    ['acme', 'late', 'report'],
+  ],
+  [
+    ['ingest.*', '!*.theirs', '!ingest.acme'],
+    ['bloom', 'late'],
+  ],
   [['--tag', 'ingest', '--tag', 'eu'], ['acme']],
-  [['ingest.*', '--owner', 'data'], ['acme', 'bloom']],
+  [
+    ['ingest.*', '--owner', 'data'],
+    ['acme', 'bloom'],
+  ],
   [['report'], ['report']],
 ])('dags %j lists %j', async (args, ids) => {
   expect(idsOf(await json('dags', ...args))).toEqual(ids);
@@ -50,7 +61,7 @@ test.each([
   [['backfill', 'ingest.*', '--from', '2023-01-01', '--to', '2023-01-02'], 'No interval of "ingest.acme"'],
 ])('%j is refused, and changes nothing', async (args, message) => {
   expect(await refusal(...args)).toContain(message);
-  expect(await client.history()).toMatchObject([{ action: 'deploy' }]);
+  expect((await client.history()).filter(({ action }) => action !== 'deploy')).toEqual([]);
 });
 
 test('a selector that names nothing is not taken for every DAG', async () => {
@@ -61,17 +72,31 @@ test('a selector that names nothing is not taken for every DAG', async () => {
 
 test("a backfill reports on each, and passes over a later tenant and another project's DAG", async () => {
   const range = ['--from', day(1), '--to', day(2)];
-  expect((await cli('backfill', 'ingest.*', ...range, '--dry-run')).stdout).toMatch(/ingest\.bloom +2024-01-01 +2024-01-02 +2/);
+  expect((await cli('backfill', 'ingest.*', ...range, '--dry-run')).stdout).toMatch(
+    /ingest\.bloom +2024-01-01 00:00 +2024-01-02 00:00 +2/,
+  );
   expect(await json('backfill', 'ingest.*', ...range, '--wait', '--note', 'first load')).toMatchObject([
     { dagId: 'ingest.acme', result: { state: 'success', total: 2 } },
     { dagId: 'ingest.bloom', result: { state: 'success', total: 2 } },
     { dagId: 'ingest.late', passedOver: 'That lies outside its start and end.' },
     { dagId: 'ingest.theirs', passedOver: `It belongs to the project "${neighbour.project.name}".` },
   ]);
-  expect((await client.history({ dagId: 'ingest.bloom' })).at(-1)).toMatchObject({ action: 'backfill', note: 'first load' });
+  expect((await client.history({ dagId: 'ingest.bloom' })).at(-1)).toMatchObject({
+    action: 'backfill',
+    note: 'first load',
+  });
   expect(idsOf(await json('runs', '--tag', 'ingest', '--date', day(2)))).toEqual(['acme', 'bloom']);
   const gaps = await json('gaps', '--tag', 'ingest', '--to', day(10));
   expect(gaps.map(({ result }) => result.length)).toEqual([8, 8, 1]);
+});
+
+test('each DAG has its own latest, which may come before the range', async () => {
+  expect(
+    await json('backfill', 'report', 'ingest.late', '--from', '2024-02-01', '--to', 'latest', '--dry-run'),
+  ).toMatchObject([
+    { dagId: 'ingest.late', passedOver: 'That lies outside its start and end.' },
+    { dagId: 'report', result: { total: 3 } },
+  ]);
 });
 
 test('a rerun or mark that one DAG refuses changes none', async () => {

@@ -77,6 +77,21 @@ test("attribution carries the hours of New York's day to the dashboard", async (
   expect(tasks.refresh.output.reduce((sum, { orders }) => sum + orders, 0)).toBe(24);
 });
 
+test('tenants loads each hour once through the refusals of its API, and sums up the day by tenant', async () => {
+  const pauses = [];
+  for (let hour = 10; hour < 20; hour++) {
+    const { startedAt, endedAt } = await succeed('ingest.acme', { date: `2024-10-15 ${hour}:00` });
+    pauses.push(Date.parse(endedAt) - Date.parse(startedAt));
+  }
+  expect(pauses.filter(Boolean)).toEqual([1000]);
+  for (const dagId of ['ingest.acme', 'ingest.dunes']) await succeed(dagId, { date: '2024-10-15 10:00' });
+  await succeed('daily_sales', { date: '2024-10-15' });
+  expect(rows('tenants', 'SELECT day, tenant, orders FROM daily ORDER BY tenant').map(Object.values)).toEqual([
+    ['2024-10-15', 'acme', 40],
+    ['2024-10-15', 'dunes', 4],
+  ]);
+});
+
 test('payments_reconciliation has 60 tasks behind its sensor, and accounts for every order', async () => {
   const ids = Object.keys(graphOf(example('payments_reconciliation')));
   const layers = [/^extract/, /^(clean|dedupe|validate)/, /^join/, /^aggregate/, /^sink/];

@@ -10,6 +10,7 @@ import { scratchFolder } from '../support/folder.js';
 import { inVenv, VENV } from '../support/python.js';
 import { perform, RUN } from './perform.js';
 
+const NAMESAKE = 'import json\ndef run(): return json.dumps([1])';
 const root = scratchFolder({
   'beside.py': 'TWO = 0',
   'jobs/beside.py': 'TWO = 2',
@@ -17,6 +18,8 @@ const root = scratchFolder({
 def double(n): return n * 2
 def run():
     with multiprocessing.get_context("spawn").Pool(1) as pool: return pool.map(double, [1, 2])`,
+  'my-jobs/json.py': NAMESAKE,
+  '.jobs/json.py': NAMESAKE,
   'jobs/relative.py': 'from .beside import TWO\ndef two(): return TWO',
   'jobs/needy.py': 'import no_such_package',
   'jobs/orders.py': `
@@ -97,6 +100,8 @@ describe.concurrent('a python task', () => {
     ['jobs/relative.py:two', {}, 2],
     [' jobs.relative : two ', {}, 2],
     ['my-jobs/spawns.py:run', {}, [2, 4]],
+    ['my-jobs/json.py:run', {}, '[1]'],
+    ['.jobs/json.py:run', {}, '[1]'],
     ['when', {}, ['2024-10-01T00:00:00+05:30', 'Asia/Kolkata', 1, 'etl/2024-09-30T18:30:00.000Z/py']],
   ])('gives the result of %s', async ([name, inputs, json], { expect }) => {
     const { state, error, output } = await call(name, inputs);

@@ -70,6 +70,11 @@ describe('reading', () => {
     expect(await call(SHOPS)).toEqual({ status: 200, body: await site.client.status('shops', '2024-10-01') });
   });
 
+  test('a glob chooses DAGs, and their runs', async () => {
+    expect((await call('/dags?dagId=*s')).body).toMatchObject([{ dagId: 'shops' }]);
+    expect((await call('/runs?dagId=sh*&date=2024-10-01')).body).toMatchObject([{ dagId: 'shops' }]);
+  });
+
   test('health counts workers', async () => {
     expect(await call('/health')).toEqual({ status: 200, body: { status: 'ok', workers: 1 } });
   });
@@ -206,6 +211,8 @@ describe('acting', () => {
     [`${SHOPS}/tasks/..%2F..%2Fpackage.json/logs`, undefined, 404, 'package.json'],
     ['/nothing', undefined, 404, 'GET /api/nothing'],
     ['/dags/plain/runs/01%2F10%2F2024', undefined, 400, '01/10/2024'],
+    ['/dags?dagId=x*', undefined, 404, 'matches "x*"'],
+    ['/runs?tag=none', undefined, 404, 'the tag "none"'],
     ['/runs?state=green', undefined, 400, 'query.state'],
     ['/dags/plain/grid?limit=5000', undefined, 400, 'query.limit'],
     [`${SHOPS}?rerun=`, undefined, 400, 'query.rerun'],

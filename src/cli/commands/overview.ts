@@ -20,7 +20,13 @@ export function addOverviews(program: Command): void {
     .summary('list DAGs, with their last and next run')
     .description('Lists the deployed DAGs, with their last and next run.')
     .addHelpText('after', examples("dags 'ingest.*'", 'dags --owner finance'))
-    .action(oneOrMany((client, flags, dagId) => dags(client.family(dagId), flags), (family, _, flags) => dags(family, flags), { all: dags }));
+    .action(
+      oneOrMany(
+        (client, flags, dagId) => dags(client.family(dagId), flags),
+        (family, _, flags) => dags(family, flags),
+        { all: dags },
+      ),
+    );
 
   withDags(program.command('runs'), { optional: true })
     .summary('list runs')

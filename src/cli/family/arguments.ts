@@ -46,7 +46,10 @@ export function withDags(command: Command, { optional, dated }: Shape = {}): Com
 export function oneOrMany<Flags>(
   one: (client: TempodagClient, flags: Flags & Globals, dagId: string, date?: string) => Promise<void>,
   many: (family: Family, client: TempodagClient, flags: Flags & Globals, date?: string) => Promise<void>,
-  { dated, all }: Pick<Shape, 'dated'> & { all?: (client: TempodagClient, flags: Flags & Globals) => Promise<void> } = {},
+  {
+    dated,
+    all,
+  }: Pick<Shape, 'dated'> & { all?: (client: TempodagClient, flags: Flags & Globals) => Promise<void> } = {},
 ) {
   return local<Flags & Choice, [string[]]>((flags, words) => {
     const { ids, date } = dated ? splitDate(words, flags) : { ids: words, date: undefined };

@@ -47,7 +47,10 @@ async function dateShower(family: Family, { json }: Globals) {
 }
 
 /** Waits for one DAG after another, while they all go on. */
-async function awaitEach<Result, Ended>(results: MemberResult<Result>[], end: (result: Result, dagId: string) => Promise<Ended>) {
+async function awaitEach<Result, Ended>(
+  results: MemberResult<Result>[],
+  end: (result: Result, dagId: string) => Promise<Ended>,
+) {
   const ended: MemberResult<Ended>[] = [];
   note(`Waiting for ${count(results.filter(({ result }) => result).length, 'DAG')}. They go on if you press Ctrl-C.`);
   for (const member of results) {
@@ -58,16 +61,28 @@ async function awaitEach<Result, Ended>(results: MemberResult<Result>[], end: (r
 }
 
 /** Several DAGs of a family often repair the same run. */
-async function downstreamOf(client: TempodagClient, results: MemberResult<Pick<BackfillReport, 'downstream' | 'flagged'>>[]) {
+async function downstreamOf(
+  client: TempodagClient,
+  results: MemberResult<Pick<BackfillReport, 'downstream' | 'flagged'>>[],
+) {
   const once = <Run extends { dagId: string; logicalDate: string }>(runs: Run[]) =>
-    [...new Map(runs.map((run) => [`${run.dagId}/${run.logicalDate}`, run]))].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, run]) => run);
+    [...new Map(runs.map((run) => [`${run.dagId}/${run.logicalDate}`, run]))]
+      .sort(([a], [b]) => (a < b ? -1 : 1))
+      .map(([, run]) => run);
   const downstream = once(results.flatMap(({ result }) => result?.downstream ?? []));
   const flagged = once(results.flatMap(({ result }) => result?.flagged ?? []));
   return formatDownstream({ downstream, flagged }, await client.dags());
 }
 
-export async function gapsOfMany(family: Family, _: TempodagClient, flags: Globals & Partial<DateRange>): Promise<void> {
-  const [results, show] = await Promise.all([family.gaps({ from: flags.from, to: flags.to }), dateShower(family, flags)]);
+export async function gapsOfMany(
+  family: Family,
+  _: TempodagClient,
+  flags: Globals & Partial<DateRange>,
+): Promise<void> {
+  const [results, show] = await Promise.all([
+    family.gaps({ from: flags.from, to: flags.to }),
+    dateShower(family, flags),
+  ]);
   reportEach(flags, results, ['GAPS', 'FIRST', 'LAST'], (gaps, dagId) => [
     gaps.length,
     show(dagId, gaps[0]?.start),
@@ -75,12 +90,18 @@ export async function gapsOfMany(family: Family, _: TempodagClient, flags: Globa
   ]);
 }
 
-export async function backfillMany(family: Family, client: TempodagClient, flags: Waits & BackfillOptions): Promise<void> {
+export async function backfillMany(
+  family: Family,
+  client: TempodagClient,
+  flags: Waits & BackfillOptions,
+): Promise<void> {
   let results = await family.backfill(flags);
   const isGoing = () => results.some(({ result }) => result?.state === 'running');
   if (isGoing()) await warnIfNoWorker(client);
   if (isGoing() && flags.wait) {
-    results = await awaitEach(results, async (one) => (one.state === 'running' ? client.waitForBackfill(one.dagId, one.id) : one));
+    results = await awaitEach(results, async (one) =>
+      one.state === 'running' ? client.waitForBackfill(one.dagId, one.id) : one,
+    );
     if (results.some(({ result }) => result && result.state !== 'success')) process.exitCode = EXIT.failed;
   }
   const show = await dateShower(family, flags);
@@ -92,11 +113,23 @@ export async function backfillMany(family: Family, client: TempodagClient, flags
     one.kept || undefined,
     ...(flags.dryRun ? [] : [stateCell(one.state), counts(one)]),
   ];
-  const head = ['ID', 'FROM', 'TO', flags.dryRun ? 'WOULD RUN' : 'INTERVALS', 'LEFT ALONE', ...(flags.dryRun ? [] : ['STATE', 'RUNS'])];
+  const head = [
+    'ID',
+    'FROM',
+    'TO',
+    flags.dryRun ? 'WOULD RUN' : 'INTERVALS',
+    'LEFT ALONE',
+    ...(flags.dryRun ? [] : ['STATE', 'RUNS']),
+  ];
   reportEach(flags, results, head, cellsOf, isGoing() ? '\nFollow them with: tempodag backfills' : footer);
 }
 
-export async function rerunMany(family: Family, client: TempodagClient, flags: Waits & Picks & RerunOptions, date?: string) {
+export async function rerunMany(
+  family: Family,
+  client: TempodagClient,
+  flags: Waits & Picks & RerunOptions,
+  date?: string,
+) {
   const { task: tasks, from, to, stale, dryRun } = flags;
   const dates = stale && (date ?? from ?? to) === undefined ? undefined : dateOrRange(date, flags);
   const results = await family.rerun(dates, { ...flags, tasks });
@@ -109,14 +142,22 @@ export async function rerunMany(family: Family, client: TempodagClient, flags: W
     });
     const unsuccessful = (runs: RunReport[] = []) => runs.filter(({ state }) => state !== 'success').length;
     if (ended.some(({ result }) => unsuccessful(result) > 0)) process.exitCode = EXIT.failed;
-    return reportEach(flags, ended, ['RAN AGAIN', 'DID NOT SUCCEED'], (runs) => [runs.length, unsuccessful(runs) || undefined]);
+    return reportEach(flags, ended, ['RAN AGAIN', 'DID NOT SUCCEED'], (runs) => [
+      runs.length,
+      unsuccessful(runs) || undefined,
+    ]);
   }
   const show = await dateShower(family, flags);
   reportEach(
     flags,
     results,
     [dryRun ? 'WOULD RUN AGAIN' : 'WILL RUN AGAIN', 'FIRST', 'LAST', 'ID'],
-    ({ runs, id }, dagId) => [runs.length, show(dagId, runs[0]?.logicalDate), show(dagId, runs.at(-1)?.logicalDate), id],
+    ({ runs, id }, dagId) => [
+      runs.length,
+      show(dagId, runs[0]?.logicalDate),
+      show(dagId, runs.at(-1)?.logicalDate),
+      id,
+    ],
     dryRun && !flags.json ? await downstreamOf(client, results) : '',
   );
 }

@@ -1,9 +1,9 @@
 // Checks a change for every DAG of a family, and only then makes it for any.
 import { TempodagError } from '../../base/errors.js';
-import { ALL_DATES, bounds, intersect, isRetired, type Ledger, runsIn } from '../../core/keeper/index.js';
+import { isRetired } from '../../core/keeper/index.js';
 import { mapCalls } from '../../temporal/map-calls.js';
-import { datesOf, isRange, resolveRange } from '../read/dates.js';
-import type { DateInput, DateRange, MemberResult } from '../types.js';
+import type { MemberResult } from '../types.js';
+import type { Excuse } from './excuses.js';
 import type { Member } from './members.js';
 
 const REFUSALS_SHOWN = 5;
@@ -14,7 +14,7 @@ export interface Change<Result> {
   /** Without it, the check's results are the answer. */
   perform?: (dagId: string) => Promise<Result>;
   /** For a DAG whose check has failed: why that is no fault, if it only has nothing to do. */
-  excuse?: (ledger: Ledger) => string | undefined;
+  excuse?: Excuse;
 }
 
 /** A glob or tag reaches across the namespace, where another team's DAGs may have like names. */
@@ -24,31 +24,12 @@ export function outsiders(members: Member[], project: string): Map<string, strin
     if (isRetired(ledger)) return 'It is retired.';
     return hasOwn && ledger.project !== project ? `It belongs to the project "${ledger.project}".` : undefined;
   };
-  return new Map(members.flatMap((member) => {
-    const reason = member.isNamed ? undefined : reasonFor(member);
-    return reason === undefined ? [] : [[member.dagId, reason] as const];
-  }));
-}
-
-/** The DAGs of a family begin on different dates, so some may have no part in a range. */
-export function lacks(what: 'runs' | 'intervals', dates: DateInput | DateRange | undefined) {
-  return (ledger: Ledger): string | undefined => {
-    const hasRuns = runsIn(ledger, ALL_DATES).length > 0;
-    if (what === 'runs' && !hasRuns) return 'It has no runs yet.';
-    if (what === 'intervals' && !ledger.dag.schedule && !hasRuns) return 'It has no time schedule.';
-    if (dates === undefined) return undefined;
-    try {
-      const meaning = what === 'runs' ? 'existing' : 'new';
-      const ranges = isRange(dates) ? [resolveRange(ledger, dates, meaning)] : datesOf(ledger, dates, meaning);
-      if (what === 'runs') return ranges.some((one) => runsIn(ledger, one).length > 0) ? undefined : 'It has no run there.';
-      const isOutside = ranges.map((one) => intersect(one, bounds(ledger))).every(({ from, to }) => from >= to);
-      return isOutside ? 'That lies outside its start and end.' : undefined;
-    } catch (error) {
-      // The dates themselves are at fault.
-      if (error instanceof TempodagError) return undefined;
-      throw error;
-    }
-  };
+  return new Map(
+    members.flatMap((member) => {
+      const reason = member.isNamed ? undefined : reasonFor(member);
+      return reason === undefined ? [] : [[member.dagId, reason] as const];
+    }),
+  );
 }
 
 const attempt = <Result>(call: Promise<Result>): Promise<{ result: Result } | { fault: TempodagError }> =>
@@ -81,7 +62,8 @@ export async function changeEach<Result>(
     members.filter(({ dagId }) => !leftOut.has(dagId)),
     async (member) => ({ ...member, ...(await attempt(check(member.dagId))) }),
   );
-  if (tried.length === 0) throw new TempodagError('not_found', 'Every DAG that matches is retired. Deploy one to bring it back.');
+  if (tried.length === 0)
+    throw new TempodagError('not_found', 'Every DAG that matches is retired. Deploy one to bring it back.');
 
   const faulty = tried.filter((one) => 'fault' in one);
   for (const { dagId, ledger, fault } of faulty) {
@@ -89,7 +71,8 @@ export async function changeEach<Result>(
     if (passedOver !== undefined) results.set(dagId, { dagId, passedOver });
   }
   const refusals = faulty.filter(({ dagId }) => !results.has(dagId));
-  if (refusals.length > 0 || faulty.length === tried.length) throw refusalOf(refusals.length > 0 ? refusals : faulty, tried.length);
+  if (refusals.length > 0 || faulty.length === tried.length)
+    throw refusalOf(refusals.length > 0 ? refusals : faulty, tried.length);
 
   await mapCalls(
     tried.filter((one) => 'result' in one),

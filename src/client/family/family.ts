@@ -10,7 +10,8 @@ import { summarizeAll } from '../read/dags.js';
 import { openUnlessRetired } from '../read/open-dag.js';
 import { streamRuns } from '../read/runs.js';
 import type { Family, FamilySelector, RunFilter, TempodagClient } from '../types.js';
-import { type Change, changeEach, lacks, outsiders } from './each.js';
+import { type Change, changeEach, outsiders } from './each.js';
+import { type Excuse, lacksIntervals, lacksRuns } from './excuses.js';
 import { findMembers } from './members.js';
 
 export function familyOf(
@@ -19,7 +20,8 @@ export function familyOf(
   author: Author,
   given: string | readonly string[] | FamilySelector,
 ): Family {
-  const selector = typeof given === 'string' || Array.isArray(given) ? { ids: [given].flat() } : (given as FamilySelector);
+  const selector =
+    typeof given === 'string' || Array.isArray(given) ? { ids: [given].flat() } : (given as FamilySelector);
   const fail = (error: unknown): never => {
     throw translateFailure(error, ctx);
   };
@@ -36,7 +38,7 @@ export function familyOf(
   function tryFirst<Options extends Author & { dryRun?: boolean }, Result>(
     options: Options,
     act: (dagId: string, options: Options) => Promise<Result>,
-    excuse: Change<Result>['excuse'],
+    excuse: Excuse,
   ) {
     const check = (dagId: string) => act(dagId, { ...options, dryRun: true });
     return change(options, { check, excuse, perform: options.dryRun ? undefined : (dagId) => act(dagId, options) });
@@ -70,11 +72,19 @@ export function familyOf(
     runs: (filter) => collect(runs(filter)),
     streamRuns: runs,
     gaps: async (range) =>
-      changeEach(await members(), new Map(), { check: (dagId) => client.gaps(dagId, range), excuse: lacks('intervals', undefined) }),
-    backfill: (options) => tryFirst(options, (dagId, own) => client.backfill(dagId, own), lacks('intervals', options)),
-    rerun: (dates, options = {}) => tryFirst(options, (dagId, own) => client.rerun(dagId, dates, own), lacks('runs', dates)),
+      changeEach(await members(), new Map(), {
+        check: (dagId) => client.gaps(dagId, range),
+        excuse: lacksIntervals(range),
+      }),
+    backfill: (options) => tryFirst(options, (dagId, own) => client.backfill(dagId, own), lacksIntervals(options)),
+    rerun: (dates, options = {}) =>
+      tryFirst(options, (dagId, own) => client.rerun(dagId, dates, own), lacksRuns(dates)),
     mark: (dates, options) =>
-      tryFirst(options, (dagId, own) => client.mark(dagId, dates, own), lacks(options.tasks?.length ? 'runs' : 'intervals', dates)),
+      tryFirst(
+        options,
+        (dagId, own) => client.mark(dagId, dates, own),
+        (options.tasks?.length ? lacksRuns : lacksIntervals)(dates),
+      ),
     pause: (options) => setPaused('paused', options),
     resume: (options) => setPaused('resumed', options),
   };

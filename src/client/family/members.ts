@@ -61,7 +61,11 @@ function narrow(members: Member[], what: string, wanted: string, valuesOf: (memb
   if (kept.length > 0) return kept;
   const known = [...new Set(members.flatMap(valuesOf))].sort();
   const nearest = suggest(wanted, known);
-  const hint = nearest ? `Did you mean "${nearest}"?` : known.length > 0 ? `They have ${nameSome(known)}.` : 'They have none.';
+  const hint = nearest
+    ? `Did you mean "${nearest}"?`
+    : known.length > 0
+      ? `They have ${nameSome(known)}.`
+      : 'They have none.';
   const among = nameSome(members.map(({ dagId }) => dagId));
   throw new TempodagError('not_found', `No DAG among ${among} has the ${what} "${wanted}". ${hint}`);
 }
@@ -70,7 +74,12 @@ function narrow(members: Member[], what: string, wanted: string, valuesOf: (memb
 export async function findMembers(ctx: ClientContext, selector: FamilySelector): Promise<Member[]> {
   check(selector);
   const { ids = ['*'], tags = [], owner } = selector;
-  let members = await matchIds(ctx, ids.map((id) => id.trim()));
+  let members = await matchIds(
+    ctx,
+    ids.map((id) => id.trim()),
+  );
   for (const tag of tags) members = narrow(members, 'tag', tag, ({ ledger }) => ledger.dag.tags);
-  return owner === undefined ? members : narrow(members, 'owner', owner, ({ ledger }) => [ledger.dag.owner ?? []].flat());
+  return owner === undefined
+    ? members
+    : narrow(members, 'owner', owner, ({ ledger }) => [ledger.dag.owner ?? []].flat());
 }

@@ -3,8 +3,11 @@ import { TempodagError } from '../../base/errors.js';
 
 const NAMED = 10;
 
-/** An id may begin with a dot. */
-export const matcherOf = (glob: string): ((dagId: string) => boolean) => picomatch(glob, { dot: true });
+export function matcherOf(glob: string): (dagId: string) => boolean {
+  const matches = picomatch(glob, { dot: true });
+  // Given a second argument, as by `filter`, it would answer with an object.
+  return (dagId) => matches(dagId);
+}
 
 export const nameSome = (ids: string[]): string =>
   `${ids.slice(0, NAMED).join(', ')}${ids.length > NAMED ? ` and ${ids.length - NAMED} more` : ''}`;
@@ -18,5 +21,8 @@ export function matchesNothing(glob: string, known: string[], address: string): 
 export function refuseGlob(glob: string, known: string[], address: string): TempodagError {
   const matched = known.filter(matcherOf(glob));
   if (matched.length === 0) return matchesNothing(glob, known, address);
-  return new TempodagError('bad_input', `This takes one DAG's id, and "${glob}" is a glob. Name one of ${nameSome(matched)}.`);
+  return new TempodagError(
+    'bad_input',
+    `This takes one DAG's id, and "${glob}" is a glob. Name one of ${nameSome(matched)}.`,
+  );
 }

@@ -54,7 +54,11 @@ export const listRuns = (ctx: ClientContext, filter: RunFilter): Promise<RunSumm
   collect(streamRuns(ctx, filter));
 
 /** Oldest first. It holds one page at a time. */
-export async function* streamRuns(ctx: ClientContext, filter: RunFilter, among?: ListedDag[]): AsyncGenerator<RunSummary> {
+export async function* streamRuns(
+  ctx: ClientContext,
+  filter: RunFilter,
+  among?: ListedDag[],
+): AsyncGenerator<RunSummary> {
   const { dagId, state, limit } = filter;
   if (state !== undefined && !RUN_STATES.includes(state))
     refuse(`"${state}" is not a state. Use ${RUN_STATES.join(', ')}.`);

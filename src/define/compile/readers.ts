@@ -6,12 +6,13 @@ import { isAsset, isSecret, isWebhook, type Secret } from '../spec/resources.js'
 import type { DurationInput } from '../spec/schedules.js';
 import { parseDuration } from '../../timetable/duration.js';
 import { didYouMean } from './fault.js';
+import { isKeyed } from '../../base/json.js';
 
 /** Checks one value and gives its form in the Plan, or throws a `TempodagError` of two sentences: cause and fix. */
 export type Reader<Value> = (value: unknown) => Value;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) && brandOf(value) === undefined;
+  return isKeyed(value) && brandOf(value) === undefined;
 }
 
 /** A value as a message names it. What is inside an object stays out, as it could be secret. */

@@ -3,11 +3,9 @@ import { isDeepStrictEqual } from 'node:util';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { formatPath } from './issues.js';
 import { suggest } from '../../base/suggest.js';
+import { isKeyed } from '../../base/json.js';
 
 type Path = (string | number)[];
-
-const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Each suspect may cost another validation. */
 const MOST_SUSPECTS = 20;
@@ -21,7 +19,7 @@ async function observe(schemas: StandardSchemaV1[], input: unknown, omitted?: Pa
   const objects = new Map<string, { path: Path; given: Set<string>; sought: Set<string>; listed?: true }>();
   function watched(value: unknown, path: Path): unknown {
     if (Array.isArray(value)) return value.map((element, index) => watched(element, [...path, index]));
-    if (!isRecord(value)) return value;
+    if (!isKeyed(value)) return value;
     const given = Object.keys(value).filter((name) => !omitted || !isDeepStrictEqual([...path, name], omitted));
     const id = JSON.stringify(path);
     if (!objects.has(id)) objects.set(id, { path, given: new Set(given), sought: new Set() });
@@ -47,7 +45,7 @@ async function observe(schemas: StandardSchemaV1[], input: unknown, omitted?: Pa
   const made = (path: Path) =>
     values
       .map((value) => path.reduce((inner, step) => Object(inner)[step], value))
-      .flatMap((value) => (isRecord(value) ? Object.keys(value) : []));
+      .flatMap((value) => (isKeyed(value) ? Object.keys(value) : []));
   return { objects, values, made };
 }
 
