@@ -1,11 +1,11 @@
 import { dag, task, waitFor } from 'tempodag';
 import { boundsOf } from '../shared/generate.js';
-import { hourlyOrders } from './hourly-orders.js';
+import { hourlyOrders, loadOrders } from './hourly-orders.js';
 import { attributionTable, inWarehouse, warehouse } from './warehouse.js';
 
 // Waits for every hour of the day in New York: 24 of them, or 23 or 25 when the clocks change.
 // After a first deploy, `tempodag why` names the hours that are missing, and `tempodag backfill` fills them.
-const allHours = waitFor({ id: 'all_hours', dag: hourlyOrders, timeout: '12h' });
+const allHours = waitFor({ id: 'all_hours', dag: hourlyOrders, task: loadOrders, timeout: '12h' });
 
 const attribute = task({
   id: 'attribute',
@@ -22,7 +22,7 @@ const attribute = task({
     }),
 });
 
-export default dag({
+export const dailyAttribution = dag({
   id: 'daily_attribution',
   description: "Credits each day's orders to the channels that brought them",
   schedule: '@daily',

@@ -18,6 +18,8 @@ export interface SimulateOptions {
   secrets?: Readonly<Record<string, string>>;
   /** What tasks get as `assetEvents`. Under `onAssets` they also give the run its interval, and its default `date`. */
   assetEvents?: AssetEvent[];
+  /** What `previous()` gives, by the id of the task that it names. Default: nothing, as on a first date. */
+  previous?: Readonly<Record<string, Json>>;
   /** What tasks get as `reason`. Default `manual`, or `asset` for a run that `assetEvents` started. */
   reason?: RunReason;
   /** Told of each call of a callback. Functions are then called, but a `webhook` is never posted to. */

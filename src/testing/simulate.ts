@@ -19,13 +19,20 @@ import { runOfEvents } from '../core/keeper/index.js';
 export async function simulate(dag: Dag, options: SimulateOptions = {}): Promise<RunReport> {
   checkOptions(
     options,
-    ['date', 'params', 'mocks', 'secrets', 'assetEvents', 'reason', 'onAlert', 'onLog'],
+    ['date', 'params', 'mocks', 'secrets', 'assetEvents', 'previous', 'reason', 'onAlert', 'onLog'],
     'simulate()',
   );
   const { date = 'latest', params, assetEvents, reason } = options;
   if (reason !== undefined && !RUN_REASONS.includes(reason))
     throw new TempodagError('bad_input', `options.reason is "${reason}". Give one of ${RUN_REASONS.join(', ')}.`);
   const plan = await planOf(dag);
+  const named = plan.tasks.flatMap(({ previous = [] }) => previous.map(({ task }) => task));
+  const stray = Object.keys(options.previous ?? {}).find((task) => !named.includes(task));
+  if (stray !== undefined)
+    throw new TempodagError(
+      'not_found',
+      `No previous() of DAG "${plan.id}" names the task "${stray}". Give options.previous by the ids of such tasks.`,
+    );
   const picked = pickRun(plan, date, Date.now());
   const ofEvents = plan.onAssets && assetEvents?.length ? runOfEvents(assetEvents) : undefined;
   const interval = ofEvents?.interval ?? picked;

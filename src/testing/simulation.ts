@@ -7,7 +7,7 @@ import type { Dag } from '../define/spec/dag.js';
 import { LONGEST_TIMER } from '../timetable/units.js';
 import type { SimulateOptions } from './options.js';
 import { Performer } from './performer.js';
-import type { Command, LiveRun, RunEvent, Node } from '../core/run/index.js';
+import type { Command, LiveRun, Node, RunEvent } from '../core/run/index.js';
 
 const MOST_AT_ONCE = 100;
 
@@ -30,7 +30,7 @@ export class Simulation {
     dag: Dag,
     start: RunStart,
     private now: number,
-    options: SimulateOptions,
+    private readonly options: SimulateOptions,
   ) {
     this.performer = new Performer(dag, options, () => ({ now: this.now, elapsed: this.now - now }));
     this.run = engine.startRun(start, undefined, now);
@@ -129,6 +129,12 @@ export class Simulation {
       this.callbackFailures.push({ callback: callback.name, ...task, attempts, error, retrying: true });
     }
     if (command.type !== 'watch') return;
+    const { token, awaits } = command.watch;
+    if (awaits.kind === 'previous') {
+      const output = { json: new Map(Object.entries(this.options.previous ?? {})).get(awaits.task) };
+      const found = { logicalDate: awaits.before, runId: '', rerun: 0 };
+      return void this.events.push({ type: 'previous_read', token, stamp: 0, found, task: awaits.task, output });
+    }
     const released = { type: 'released', releases: [{ token: command.watch.token }] } satisfies RunEvent;
     const node = this.run.watches.get(command.watch.token)?.node;
     if (!node || command.watch.awaits.kind === 'past' || !this.performer.isMocked(node.spec.id))

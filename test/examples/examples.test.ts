@@ -1,11 +1,11 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { expect, test, vi } from 'vitest';
-import { inDatabase, select } from '../../examples/shared/database.js';
+import { dataPath, inDatabase, select } from '../../examples/shared/database.js';
 import { checkSystem } from '../../src/define/compile/system.js';
 import { loadDags } from '../../src/define/load/load.js';
 import { isDag } from '../../src/define/spec/dag.js';
 import { packagePath } from '../../src/base/package-path.js';
-import { graphOf, simulate } from '../../src/testing/index.js';
+import { graphOf, simulate, simulateSystem } from '../../src/testing/index.js';
 import { scratchFolder } from '../support/folder.js';
 
 vi.stubEnv('EXAMPLE_DATA', scratchFolder());
@@ -90,6 +90,27 @@ test('tenants loads each hour once through the refusals of its API, and sums up 
     ['2024-10-15', 'acme', 40],
     ['2024-10-15', 'dunes', 4],
   ]);
+});
+
+test('attribution carries a late order to its day, the windows over it and the close', async () => {
+  const ids = ['hourly_orders', 'daily_attribution', 'weekly_trend', 'monthly_close'];
+  const system = await simulateSystem(ids.map(example), { from: '2024-10-30', to: '2024-10-31' });
+  await system.approve('monthly_close', '2024-10-01', 'sign_off');
+  const figures = () =>
+    rows('warehouse', 'SELECT cents FROM trend UNION ALL SELECT cents FROM closes').map(({ cents }) => cents);
+  const before = figures();
+
+  writeFileSync(dataPath('late-orders.json'), JSON.stringify([{ at: '2024-10-31T15:30Z', cents: 1000 }]));
+  await system.advance('25h');
+  const { sign_off: signOff } = system.status('monthly_close', '2024-10-01').tasks;
+  expect(signOff).toMatchObject({
+    state: 'waiting',
+    attempts: 2,
+    message: expect.stringContaining(((before[2] + 1000) / 100).toFixed(2)),
+  });
+  await system.approve('monthly_close', '2024-10-01', 'sign_off');
+  const after = figures();
+  expect([after[0], after[1], after.at(-1)]).toEqual([before[0], before[1] + 1000, before[2] + 1000]);
 });
 
 test('payments_reconciliation has 60 tasks behind its sensor, and accounts for every order', async () => {

@@ -32,6 +32,18 @@ test.concurrent('new workers finish all that release 1 left half done', async ({
   expect(dags.flatMap(({ runsDue }) => runsDue || [])).toEqual([]);
   const { action } = await stage.temporal.schedule.getHandle('ended').describe();
   expect(action.args).toMatchObject([{ release: FORMAT }]);
+
+  // Release 1 did not record which tasks used their keys, so its runs are left for a person.
+  await client.trigger('running', { date: day(1) });
+  await expect.poll(() => client.stale('waiting')).toMatchObject([{ rerun: 0, flagged: 'format_1' }]);
+  await client.rerun('waiting', undefined, { stale: true });
+  const repaired = await client.wait('waiting', day(1));
+  expect([repaired.state, repaired.stale, repaired.tasks.first.attempts, repaired.tasks.last.attempts]).toEqual([
+    'success',
+    undefined,
+    1,
+    2,
+  ]);
 });
 
 test.concurrent('so they do after serving side by side with old ones', async ({ expect }) => {
