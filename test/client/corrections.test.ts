@@ -59,7 +59,7 @@ test.concurrent(
     });
     expect(await client.why('close', day(1))).toMatchObject({
       cause: 'repair',
-      message: /read "window" from 2024-01-02/,
+      message: expect.stringMatching(/read "window" from 2024-01-02/),
     });
     expect((await project.cli('stale', 'window')).stdout).toMatch(
       /window +2024-01-03 +success +model .* repairs itself/,
@@ -94,7 +94,7 @@ test.concurrent(
 describe('on one worker', async () => {
   const { project, client, ran, states, days } = await stage(
     server,
-    `import { z } from 'zod';
+    `
     const given = t.params(z.object({ rate: z.number().default(1) }));
     const fetch = step('fetch', { inputs: { one: t.each(step('list', {}, ({ logicalDate }) => (logicalDate.day === 2 ? ['acme', 'b'] : ['b'])), { key: (id) => id }) } });
     const hours = { schedule: '@hourly', start: '2022-01-01', end: '2023-12-31' };
@@ -115,6 +115,7 @@ describe('on one worker', async () => {
     ];`,
   );
   const deployed = await client.deploy(project.dags);
+  if (deployed.faults.length > 0) throw new Error(JSON.stringify(deployed.faults));
   await project.worker();
   const backfill = async (dagId, to, options = {}) =>
     client.waitForBackfill(dagId, (await client.backfill(dagId, { from: day(1), to: day(to), ...options })).id);

@@ -97,7 +97,7 @@ test('attribution carries a late order to its day, the windows over it and the c
   const system = await simulateSystem(ids.map(example), { from: '2024-10-30', to: '2024-10-31' });
   await system.approve('monthly_close', '2024-10-01', 'sign_off');
   const figures = () =>
-    rows('warehouse', 'SELECT cents FROM trend UNION ALL SELECT cents FROM closes').map(({ cents }) => cents);
+    rows('warehouse', 'SELECT day, cents FROM trend UNION ALL SELECT signed_by, cents FROM closes ORDER BY 1').map(({ cents }) => cents);
   const before = figures();
 
   writeFileSync(dataPath('late-orders.json'), JSON.stringify([{ at: '2024-10-31T15:30Z', cents: 1000 }]));
