@@ -17,6 +17,7 @@ const { project, client, ran, deploy } = await stage(
   export default [
     dag({ id: 'old', ...january, tasks: [size] }),
     dag({ id: 'ended', ...january, tasks: [step('b', { after: [step('a', {}, () => 1)] }, ({ rerun }) => rerun || gate('never'))] }),
+    dag({ id: 'cursor', ...january, tasks: [step('add', { inputs: { last: t.previous(z.number()) } }, ({ inputs }) => (inputs.last ?? 0) + 1)] }),
     dag({ id: 'away', ...january, tasks: [step('a', {}, () => 1)] }),
   ];`,
 );
@@ -87,6 +88,17 @@ describe("past Temporal's retention", () => {
       await expect(client.rerun('ended', day(1), { tasks: ['b'] })).rejects.toThrow(`tempodag rerun ended "${day(1)}"`);
     },
   );
+
+  test.concurrent('previous() reads a kept record, and fails where there is none', async ({ expect }) => {
+    await client.trigger('cursor', { date: day(1) });
+    await expire(expect, 'cursor', day(1));
+    await client.trigger('cursor', { date: day(3) });
+    expect((await client.wait('cursor', day(3))).tasks.add.output).toBe(2);
+
+    rmSync(folderOf(`cursor/${day(1)}T00:00:00.000Z`, 'records'), { recursive: true });
+    await client.trigger('cursor', { date: day(2) });
+    expect((await client.wait('cursor', day(2))).tasks.add.error).toMatch(/output of "add" at 2024-01-01, and neither/);
+  });
 
   test.concurrent('a run closes while the store refuses its record, which is kept later', async ({ expect }) => {
     const records = folderOf(`away/${day(1)}T00:00:00.000Z`, 'records');

@@ -1,12 +1,18 @@
-import { boolean, count, flag, listOf, number, object, optional, text, where } from '../../base/shape.js';
+import { boolean, flag, listOf, number, object, optional, text, where } from '../../base/shape.js';
 import type { Interval } from '../../timetable/types.js';
 import type { CorrectionsMessage, Notice, Span, Unsettled } from '../corrections.js';
-import { bound } from './time.js';
+import { bound, duration } from './time.js';
 
 const times = { start: bound, end: bound };
 
 const spans = listOf(
-  object<Span>({ ...times, moments: object<Interval>(times), of: listOf(text), lag: optional(count), flagged: flag }),
+  object<Span>({
+    ...times,
+    moments: object<Interval>(times),
+    of: listOf(text),
+    lag: optional(duration),
+    flagged: flag,
+  }),
 );
 
 export const corrections = object<CorrectionsMessage>({

@@ -24,7 +24,7 @@ import type {
   Watch,
 } from '../run.js';
 import { plan } from './plan.js';
-import { interval, isoInterval, isoTime, time } from './time.js';
+import { duration, interval, isoInterval, isoTime, time } from './time.js';
 
 export const decision = object<Decision>({
   action: oneOf('marked', 'approved', 'rejected'),
@@ -63,7 +63,7 @@ const order = variants<RunOrder, 'type'>('type', {
     rerun: count,
     selection,
     reason: optional(oneOf('repair', 'restate')),
-    lag: optional(count),
+    lag: optional(duration),
     backfillId: optional(text),
   },
   resume: { seq: count },
@@ -105,7 +105,7 @@ export const progress = object<RunProgress>({
 });
 
 export const awaits = variants<Watch['awaits'], 'kind'>('kind', {
-  cover: { interval, task: optional(text), lookback: optional(count), bounded: flag },
+  cover: { interval, task: optional(text), lookback: optional(duration), bounded: flag },
   previous: { logicalDate: time, task: text, before: time, strict: flag },
   past: { logicalDate: time, task: text },
 });
