@@ -2,10 +2,7 @@ import { expect, test } from 'vitest';
 import { tidy } from '../../../src/core/keeper/corrections/spans.js';
 import { daily, HOUR, World } from './world.js';
 
-const passes = (world) =>
-  world
-    .commands('start')
-    .flatMap(({ passes }) => passes.map(({ run }) => `${new Date(run.logicalDate).getUTCDate()} ${run.reason}`));
+const passes = (world) => world.passes.map(({ run }) => `${new Date(run.logicalDate).getUTCDate()} ${run.reason}`);
 
 test('a restate counts only the times after the deploy that added it', () => {
   const world = new World('2024-01-05T12:00', { ...daily, catchup: true });

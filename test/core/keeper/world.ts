@@ -36,10 +36,10 @@ const base = await planOf(
 
 /** Compiling is asynchronous, so only the timing, which is all that a keeper reads, is compiled each time. */
 export function deploymentOf(
-  { maxActiveRuns = 16, catchup = false, delay = '0s', dependsOnPast, deadline, ...timing },
+  { maxActiveRuns = 16, catchup = false, delay = '0s', dependsOnPast, deadline, restate, onWarning, ...timing },
   deployedAt,
 ) {
-  const version = JSON.stringify([maxActiveRuns, catchup, delay, dependsOnPast, deadline, timing]);
+  const version = JSON.stringify([maxActiveRuns, catchup, delay, dependsOnPast, deadline, restate, timing]);
   const compiled = readTiming(new Options(timing, (cause) => expect.fail(cause)));
   const tasks = [{ id: 't', dependsOnPast }];
   const plan = {
@@ -53,6 +53,8 @@ export function deploymentOf(
     delay: parseDuration(delay),
     tasks,
     deadline: deadline && parseDuration(deadline),
+    restate: restate && [parseDuration(restate)],
+    callbacks: onWarning ? [...base.callbacks, 'onWarning'] : base.callbacks,
   };
   return { format: FORMAT, project: 'p', plan, deployedAt };
 }
