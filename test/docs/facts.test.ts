@@ -18,6 +18,7 @@ test('limits.md gives each limit its value', () => {
     jsonDepth: 'levels of nesting',
     progressBytes: 'what `saveProgress` keeps',
     retryAfters: 'calls of `retryAfter`',
+    restates: 'offsets in `restate`',
     metricsPerTask: "a task's metrics",
     warningsPerTask: "a task's warnings",
     warningLength: "a warning's text",
