@@ -41,10 +41,14 @@ const attempt = <Result>(call: Promise<Result>): Promise<{ result: Result } | { 
     },
   );
 
-function refusalOf(refusals: { dagId: string; fault: TempodagError }[], total: number): TempodagError {
+function refusalOf(
+  refusals: { dagId: string; fault: TempodagError }[],
+  total: number,
+  isUnanimous: boolean,
+): TempodagError {
   const [{ fault: first }] = refusals as [(typeof refusals)[number]];
   // Then the request is at fault, and no one DAG.
-  if (refusals.length === total && refusals.every(({ fault }) => fault.message === first.message)) return first;
+  if (isUnanimous && refusals.every(({ fault }) => fault.message === first.message)) return first;
   const lines = refusals.slice(0, REFUSALS_SHOWN).map(({ dagId, fault }) => `\n  ${dagId}: ${fault.message}`);
   const more = refusals.length > lines.length ? `\n  and ${refusals.length - lines.length} more` : '';
   const title = `Nothing was changed, since ${refusals.length} of ${total} DAGs cannot take that. Mend it, or leave one out as in '!${refusals[0]!.dagId}'.`;
@@ -71,8 +75,9 @@ export async function changeEach<Result>(
     if (passedOver !== undefined) results.set(dagId, { dagId, passedOver });
   }
   const refusals = faulty.filter(({ dagId }) => !results.has(dagId));
-  if (refusals.length > 0 || faulty.length === tried.length)
-    throw refusalOf(refusals.length > 0 ? refusals : faulty, tried.length);
+  const isUnanimous = faulty.length === tried.length;
+  if (refusals.length > 0 || isUnanimous)
+    throw refusalOf(refusals.length > 0 ? refusals : faulty, tried.length, isUnanimous);
 
   await mapCalls(
     tried.filter((one) => 'result' in one),
