@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { Context } from '@temporalio/activity';
+import { CompleteAsyncError, Context } from '@temporalio/activity';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { packagePath } from '../../src/base/package-path.js';
@@ -16,6 +16,8 @@ export async function otherApplication({ address }: { address: string }, options
   const activities = {
     note: (event) => Promise.resolve(void events.push(event)),
     measure: (text: string) => Promise.resolve(text.length),
+    /** Sends no heartbeat, and never ends. */
+    doze: () => Promise.reject(new CompleteAsyncError()),
     async beat() {
       const { info, heartbeat, sleep } = Context.current();
       const id = info.workflowExecution.workflowId;

@@ -47,3 +47,6 @@ export function callDag(dagId: string, heartbeatTimeout: number) {
   });
   return runDag(dagId);
 }
+
+/** Takes no notice of a cancel. */
+export const ignore = () => CancellationScope.nonCancellable(hold);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { defaultPayloadConverter, type PayloadCodec } from '@temporalio/common';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../src/base/limits.js';
+import { forAnotherApplication } from '../../src/protocol/external-payload.js';
 import { bounded } from '../../src/protocol/memo.js';
 import { describeKey } from '../../src/store/keys.js';
 import { memoryStore } from '../../src/store/memory-store.js';
@@ -78,4 +79,19 @@ test('what was stored before the store filled can be encoded again, as in a repl
 test("what the user's codec wrote names the setting where it is not set", async () => {
   const encoded = await encode(new Codec(memoryStore(), hex), { rows: 3 });
   await expect(decode(new Codec(memoryStore()), encoded)).rejects.toThrow(/Set TEMPODAG_CODEC/);
+});
+
+test.each([
+  ['no codec', undefined, undefined, 'json/plain'],
+  ["the user's codec", hex, undefined, 'hex'],
+  ['`codec: false`', hex, true, 'json/plain'],
+] as const)("another application's argument stays whole, with %s", async (_, user, plain, encoding) => {
+  const value = noise(400_000);
+  const sent = await encode(
+    new Codec(memoryStore(), user),
+    forAnotherApplication(value, { type: 'send', taskQueue: 'billing', plain }),
+  );
+  expect(Buffer.from(sent.metadata.encoding).toString()).toBe(encoding);
+  const [read] = encoding === 'hex' ? await hex.decode([sent]) : [sent];
+  expect(defaultPayloadConverter.fromPayload(read)).toBe(value);
 });

@@ -37,6 +37,10 @@ const SOURCE = `const taskQueue = '${taskQueue}';
     one('unserved_late', flow('echo', { taskQueue: 'biling', timeout: '2s' })),
     one('killed', step('last', { inputs: { held: flow('hold', { output: z.string() }) } })),
     one('many', act('measure', { inputs: { n: t.each([...Array(520).keys()]) }, args: () => ['x'.repeat(15_000)] })),
+    one('stubborn', flow('ignore', { timeout: '10s' })),
+    one('silent', act('doze', { heartbeatTimeout: '1s' })),
+    one('stopped', flow('hold', { retries: 1, retryDelay: '0s' })),
+    one('overdue', flow('hold'), { timeout: '30s' }),
     one('renewed', [step('enough', { after: [flow('hold')] }), poll]),
   ];`;
 

@@ -72,6 +72,28 @@ describe.concurrent("another application's workflows and activities", () => {
     },
   );
 
+  test('one that ignores its cancel is waited for only so long', async ({ expect }) => {
+    expect((await finish('stubborn')).tasks.call.error).toContain('timed out after 10s');
+    expect((await temporal.describe(other.ids('stubborn')[0])).status.name).toBe('RUNNING');
+  });
+
+  test("the run's own timeout reaches it", async ({ expect }) => {
+    expect(await finish('overdue')).toMatchObject({ state: 'failed', tasks: { call: { state: 'cancelled' } } });
+    expect(other.seen('overdue')).toEqual(['began', 'cancelled']);
+  });
+
+  test('an activity that sends no heartbeat fails', async ({ expect }) => {
+    expect((await finish('silent')).tasks.call.error).toBe('The activity "doze" sent no heartbeat for 1s.');
+  });
+
+  test('one that somebody terminates is not retried', async ({ expect }) => {
+    await begin('stopped');
+    await expect.poll(() => other.seen('stopped')).toEqual(['began']);
+    await temporal.terminate(other.ids('stopped')[0]);
+    const { call } = (await client.wait('stopped', date)).tasks;
+    expect(call).toMatchObject({ attempts: 1, error: 'The workflow "hold" was terminated in Temporal.' });
+  });
+
   test('`tempodag run` says that it cannot reach one', async ({ expect }) => {
     const { code, all } = await project.cli('run', 'dags/all.ts', '--dag', 'large');
     expect({ code, all }).toEqual({ code: 1, all: expect.stringContaining('has a Temporal of its own') });

@@ -11,6 +11,7 @@ import { settleJob } from './settle.js';
 import { attemptsOf, WHOLE, type Job } from './state.js';
 import { move } from './transitions.js';
 import { noteUptake } from './unserved.js';
+import { noteAttempt } from './writes.js';
 
 const STANDS_ALONE: Returned = {
   error: {
@@ -36,6 +37,7 @@ export function settleOrCall(run: LiveRun, job: Job, settlement: Settlement): vo
   noteUptake(run, job, true);
   noteFit(node);
   takeFindings(run, node, item, outcome.findings);
+  noteAttempt(run, node, outcome);
   Object.assign(instance, { startedAt: outcome.startedAt, handBacks: undefined, restarted: undefined });
   const kind = node.spec.kind === 'activity' ? 'activity' : 'workflow';
   const place = { task: node.spec.id, index: item === WHOLE ? undefined : item, rerun: run.pass.run.rerun };
