@@ -26,6 +26,7 @@ const VIEWS = [
   [`${sizes.runs} runs: grid`, '/dags/long', '.grid-row a'],
   [`${sizes.runs} runs: grid, half way back`, `/dags/long?to=${day(Math.floor(sizes.runs / 2))}`, '.grid-row a'],
   [`${sizes.runs} runs: calendar`, '/dags/long/calendar', '.days .glyph'],
+  [`${sizes.runs} runs: trends`, '/dags/long/trends', '.point'],
   ['60 tasks: graph', long, '.node[data-state=success]'],
   ['60 tasks: timeline', `${long}?view=timeline`, '.timeline .span'],
   [`${sizes.items} items: graph`, wide, '.node[data-state=success] [aria-label="Items of double"]'],

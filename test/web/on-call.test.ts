@@ -100,6 +100,19 @@ test.concurrent('failures behind later successes are one item, and one rerun fre
   await needs(page).waitFor({ state: 'detached' });
   for (const date of [1, 2]) expect((await site.client.wait('reader', day(date))).state).toBe('success');
   expect(await itemsInJson('reader')).toEqual([]);
+
+  await link('Trends').click();
+  await link('rows of load, 2024-10-01: 10').waitFor();
+  const stats = await site.project.json('stats', 'source');
+  expect(await attributes(page.getByRole('region', { name: 'rows of load' }).getByRole('link'), 'aria-label')).toEqual(
+    stats.map(({ logicalDate, tasks }) => `rows of load, ${logicalDate.slice(0, 10)}: ${tasks.load.metrics.rows}`),
+  );
+  await link('rows of load, 2024-10-02: 20').click();
+  await shows(page.locator('h1'), day(2));
+  await page.goBack();
+  await link(/^The whole run, 2024-10-04/).press('ArrowLeft');
+  await page.keyboard.press('Enter');
+  await shows(page.locator('h1'), day(3));
 });
 
 test.concurrent('a wait for an old date of another DAG leads to that date, and to its backfill', async (context) => {

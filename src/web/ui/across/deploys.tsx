@@ -53,7 +53,7 @@ const Row = ({ deploy: { at, by, build, dags, openRuns, current, note } }: { dep
     <td>{by}</td>
     <td>{build && <code>{build}</code>}</td>
     <td title={dags.join(', ')}>{plural(dags.length, 'DAG')}</td>
-    <td>{openRuns}</td>
+    <td data-label="Open runs">{openRuns}</td>
     <td>{current ? 'current' : build && (openRuns > 0 ? 'still needed' : 'can go')}</td>
     <td className="grows written">{note}</td>
   </tr>

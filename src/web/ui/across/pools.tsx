@@ -58,7 +58,7 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
           <td>
             <LogicalDate time={runOfId(runId).logicalDate} zone={zones.get(dagId) ?? 'UTC'} />
           </td>
-          <td>{priority}</td>
+          <td data-label="Priority">{priority}</td>
           <td>
             <Elapsed of={{ startedAt: since }} />
           </td>

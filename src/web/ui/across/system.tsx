@@ -43,13 +43,13 @@ const Assets = ({ assets }: { assets: AssetReport[] }) => (
         {assets.map(({ name, producers, consumers, lastUpdate }) => (
           <tr key={name}>
             <td className="name">{name}</td>
-            <td>
+            <td data-label="Produced by">
               <DagLinks ids={producers.map(({ dagId }) => dagId)} />
             </td>
-            <td>
+            <td data-label="Starts">
               <DagLinks ids={consumers} />
             </td>
-            <td>
+            <td data-label="Last update">
               {lastUpdate ? (
                 <a href={lastUpdate.producer && runPath(runOfId(lastUpdate.producer.runId))}>
                   <Relative time={lastUpdate.at} zone="UTC" />

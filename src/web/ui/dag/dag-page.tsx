@@ -15,10 +15,18 @@ import { NextRun } from '../overview/dag-table.js';
 import { Facts, Tabs } from '../parts/controls.js';
 import { Loaded, Notice } from '../parts/status.js';
 import { LogicalDate } from '../parts/time.js';
+import { Trends, useTrends } from '../trends/trends.js';
 import { Calendar } from './calendar.js';
 import { Grid, useGrid } from './grid.js';
 
-const VIEWS = { grid: 'Grid', calendar: 'Calendar', graph: 'Graph', backfills: 'Backfills', history: 'History' };
+const VIEWS = {
+  grid: 'Grid',
+  calendar: 'Calendar',
+  trends: 'Trends',
+  graph: 'Graph',
+  backfills: 'Backfills',
+  history: 'History',
+};
 
 export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) {
   const answer = useApi<DagDetail>(dagPath(dagId), { pace: (dag) => (dag.activeRuns ? 2 * PACE.live : PACE.idle) });
@@ -26,6 +34,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
   // Asked here, so that they need not wait for the DAG.
   const grid = useGrid(current === 'grid' ? dagId : undefined);
   const calendar = useApi<CalendarDay[]>(current === 'calendar' ? `${dagPath(dagId)}/calendar` : undefined);
+  const trends = useTrends(current === 'trends' ? dagId : undefined);
   const attention = useAttention({ dagId });
   useTaskGraph(current === 'graph');
   useTitle(dagId);
@@ -45,6 +54,7 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
             <Tabs label="Views of the DAG" current={current} tabs={tabs} />
             {current === 'grid' && <Grid dag={dag} answer={grid} />}
             {current === 'calendar' && <Calendar dag={dag} answer={calendar} />}
+            {current === 'trends' && <Trends dag={dag} {...trends} />}
             {current === 'graph' && <TaskGraph tasks={dag.tasks} />}
             {current === 'backfills' && <Backfills dags={[dag]} only={dagId} />}
             {current === 'history' && <History dagId={dagId} zone={dag} />}

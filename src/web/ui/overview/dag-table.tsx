@@ -36,7 +36,7 @@ const Dag = ({ dag }: { dag: DagSummary }) => (
       )}
       {dag.queuedRuns > 0 && <div className="muted">{formatCount(dag.queuedRuns)} queued</div>}
     </td>
-    <td>
+    <td data-label="Next">
       <NextRun dag={dag} />
     </td>
   </>
@@ -52,7 +52,7 @@ function Family({ family, dags }: { family: string; dags: DagSummary[] }) {
       <FamilyCells family={family} dags={dags} />
       <td>{describeCounts(counts) ? <CountsBar counts={counts} /> : <span className="muted">No runs</span>}</td>
       <td>{describeCounts(counts)}</td>
-      <td>{next ? <NextRun dag={next} /> : <span className="muted">None</span>}</td>
+      <td data-label="Next">{next ? <NextRun dag={next} /> : <span className="muted">None</span>}</td>
     </>
   );
 }

@@ -41,7 +41,8 @@ export const DayTable = ({ rows, day }: { rows: Row<DagSummary>[]; day: Day }) =
         const runs = dags.flatMap(({ dagId }) => day.runsOf(dagId));
         const missing = dags.reduce((sum, { dagId }) => sum + day.missingOf(dagId), 0);
         const counts: Counts = { ...countStates(runs.map(shownState)), missing };
-        const isStrip = !family && runs.length > 0 && runs.length <= MOST_IN_A_STRIP;
+        // A strip has no place for the dates that never ran, and would look whole.
+        const isStrip = !family && missing === 0 && runs.length > 0 && runs.length <= MOST_IN_A_STRIP;
         return (
           <tr key={dag.dagId}>
             {family ? <FamilyCells family={family} dags={dags} /> : <DagCells dag={dag} />}

@@ -103,15 +103,17 @@ export function Overview() {
             <span className="clipped">Family {family}</span> <X />
           </button>
         )}
-        <label className="inline push">
-          One day
-          <input type="date" value={day} onChange={(event) => change({ day: event.target.value })} />
-        </label>
-        {day && (
-          <button className="quiet" aria-label="Show recent runs" onClick={() => change({ day: undefined })}>
-            <X />
-          </button>
-        )}
+        <div className="row push">
+          <label className="inline">
+            One day
+            <input type="date" value={day} onChange={(event) => change({ day: event.target.value })} />
+          </label>
+          {day && (
+            <button className="quiet" aria-label="Show recent runs" onClick={() => change({ day: undefined })}>
+              <X />
+            </button>
+          )}
+        </div>
       </div>
       <div className="card scrolls">
         <Loaded answer={answer} what="DAGs">
