@@ -80,7 +80,7 @@ function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone 
   ];
   return (
     <tr>
-      <td>
+      <td className="wraps">
         <a className="name" href={withQuery(dagPath(dagId), { to: backfill.to })}>
           {dagId}
         </a>

@@ -54,7 +54,7 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
               {task}
             </a>
           </td>
-          <td>{dagId}</td>
+          <td className="wraps">{dagId}</td>
           <td>
             <LogicalDate time={runOfId(runId).logicalDate} zone={zones.get(dagId) ?? 'UTC'} />
           </td>

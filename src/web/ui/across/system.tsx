@@ -25,15 +25,16 @@ export function SystemPage() {
   );
 }
 
-const DagLinks = ({ ids }: { ids: string[] }) => (
-  <div className="row">
-    {[...new Set(ids)].map((id) => (
-      <a key={id} href={dagPath(id)}>
-        {id}
-      </a>
-    ))}
-  </div>
-);
+const DagLinks = ({ ids }: { ids: string[] }) =>
+  ids.length > 0 && (
+    <div className="row">
+      {[...new Set(ids)].map((id) => (
+        <a key={id} href={dagPath(id)}>
+          {id}
+        </a>
+      ))}
+    </div>
+  );
 
 const Assets = ({ assets }: { assets: AssetReport[] }) => (
   <div className="card scrolls assets">

@@ -3,7 +3,7 @@ import { useApi } from '../data/api.js';
 import { withQuery } from '../data/paths.js';
 import { formatCount } from '../data/states.js';
 import type { AttentionItem } from '../data/types.js';
-import { Notice } from '../parts/status.js';
+import { isOutage, Notice } from '../parts/status.js';
 import { Item } from './item.js';
 
 const SHOWN_AT_FIRST = 5;
@@ -26,7 +26,8 @@ export function Attention({ answer: { data: items, error }, folded }: AttentionP
   const [shown, setShown] = useState(SHOWN_AT_FIRST);
   if (!items?.length) {
     if (folded) return null;
-    if (error) return <Notice tone="warning">What needs attention is not known now. {error.message}</Notice>;
+    if (error)
+      return <Notice tone="warning">What needs attention is not known now. {!isOutage(error) && error.message}</Notice>;
     return (
       <section className="card calm" aria-label="Needs attention">
         {items && <span className="glyph" data-state="success" />}

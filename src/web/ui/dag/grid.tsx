@@ -111,7 +111,7 @@ export function Grid({ dag, answer }: { dag: DagDetail; answer: ReturnType<typeo
         }
       </Loaded>
       {chosen && <Range dag={dag} dates={chosen} columns={columns} onClear={() => setChosen(undefined)} />}
-      <Legend states={statesIn(states)} />
+      {answer.data && <Legend states={statesIn(states)} />}
     </>
   );
 }

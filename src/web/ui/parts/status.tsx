@@ -38,6 +38,9 @@ export const Failure = ({ error }: { error: ApiError }) => (
   <Empty title={TITLES[error.code] ?? 'This cannot be shown'}>{error.message}</Empty>
 );
 
+/** The banner says these once for the whole page. */
+export const isOutage = ({ code }: ApiError): boolean => code === 'offline' || code === 'unreachable';
+
 interface LoadedProps<Data> {
   answer: Answer<Data>;
   what: string;
@@ -48,7 +51,7 @@ interface LoadedProps<Data> {
 export function Loaded<Data>({ answer: { data, error }, what, children }: LoadedProps<Data>) {
   if (data === undefined) return error ? <Failure error={error} /> : <Loading what={what} />;
   if (error?.code === 'not_found') return <Failure error={error} />;
-  const unexplained = error && error.code !== 'offline' && error.code !== 'unreachable';
+  const unexplained = error && !isOutage(error);
   return (
     <>
       {unexplained && <Notice tone="warning">This may be out of date. {error.message}</Notice>}

@@ -93,7 +93,8 @@ function Charts({
   const lineOf = ({ task, metric, values }: Series): ChartLine => ({
     name: metric === undefined ? task : `${metric} of ${task}`,
     values,
-    hasFailed: (position) => stats[position]!.tasks[task]?.state === 'failed',
+    // A failure that its run got past is not drawn as one.
+    hasFailed: (position) => whole.hasFailed(position) && stats[position]!.tasks[task]?.state === 'failed',
     linkAt: (position) => taskPath(runAt(position), task),
   });
   function pageOf(name: 'tasks' | 'metrics', all: Series[]) {
