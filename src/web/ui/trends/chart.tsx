@@ -1,5 +1,16 @@
 import type { MouseEvent } from 'react';
-import { CartesianGrid, Line, LineChart, Tooltip, XAxis, YAxis } from 'recharts';
+import {
+  CartesianGrid,
+  DefaultZIndexes,
+  Line,
+  LineChart,
+  Tooltip,
+  useXAxisScale,
+  useYAxisScale,
+  XAxis,
+  YAxis,
+  ZIndexLayer,
+} from 'recharts';
 import { navigate } from '../data/location.js';
 import { moveByArrows } from '../parts/arrow-keys.js';
 
@@ -37,36 +48,42 @@ function follow(event: MouseEvent, href: string): void {
   navigate(href);
 }
 
-export default function Chart({ dates, lines, height, format, formatTick = format }: ChartProps) {
-  const rows = dates.map((date, position) => ({ date, position }));
+/** A line's own dots are made anew whenever it is drawn again, which would drop the keyboard's focus. */
+function Points({ dates, lines, format }: Pick<ChartProps, 'dates' | 'lines' | 'format'>) {
+  const [xOf, yOf] = [useXAxisScale(), useYAxisScale()];
   const radius = dates.length > 200 ? 1.5 : 3;
   const lastPoint = lines[0]?.values.findLastIndex((value) => value !== undefined);
 
-  function point(row: number, { cx, cy, index }: { cx?: number; cy?: number; index: number }) {
-    const line = lines[row]!;
-    const value = line.values[index];
-    if (value === undefined || cx === undefined || cy === undefined) return null;
-    const [href, failed] = [line.linkAt(index), line.hasFailed(index)];
-    return (
-      <a
-        key={index}
-        className="point"
-        href={href}
-        aria-label={`${line.name}, ${dates[index]}: ${format(value)}${failed ? ', failed' : ''}`}
-        data-cell={`${row},${index}`}
-        tabIndex={row === 0 && index === lastPoint ? 0 : -1}
-        onClick={(event) => follow(event, href)}
-      >
-        {failed ? (
-          <path d={`M${cx - 4} ${cy - 4}l8 8m0-8l-8 8`} className="failed" />
-        ) : (
-          <circle cx={cx} cy={cy} r={radius} fill={LOOKS[row]!.colour} />
-        )}
-        <circle className="target" cx={cx} cy={cy} r={2 * radius + 1} />
-      </a>
-    );
-  }
+  const points = lines.flatMap((line, row) =>
+    line.values.map((value, position) => {
+      if (value === undefined) return null;
+      const [cx = 0, cy = 0] = [xOf?.(position), yOf?.(value)];
+      const [href, failed] = [line.linkAt(position), line.hasFailed(position)];
+      return (
+        <a
+          key={`${line.name} ${href}`}
+          className="point"
+          href={href}
+          aria-label={`${line.name}, ${dates[position]}: ${format(value)}${failed ? ', failed' : ''}`}
+          data-cell={`${row},${position}`}
+          tabIndex={row === 0 && position === lastPoint ? 0 : -1}
+          onClick={(event) => follow(event, href)}
+        >
+          {failed ? (
+            <path d={`M${cx - 4} ${cy - 4}l8 8m0-8l-8 8`} className="failed" />
+          ) : (
+            <circle cx={cx} cy={cy} r={radius} fill={LOOKS[row]!.colour} />
+          )}
+          <circle className="target" cx={cx} cy={cy} r={2 * radius + 1} />
+        </a>
+      );
+    }),
+  );
+  return <ZIndexLayer zIndex={DefaultZIndexes.scatter}>{points}</ZIndexLayer>;
+}
 
+export default function Chart({ dates, lines, height, format, formatTick = format }: ChartProps) {
+  const rows = dates.map((_, position) => ({ position }));
   return (
     <div onKeyDown={moveByArrows}>
       <ul className="legend" aria-label="Legend">
@@ -89,7 +106,8 @@ export default function Chart({ dates, lines, height, format, formatTick = forma
       >
         <CartesianGrid vertical={false} stroke="var(--line)" />
         <XAxis
-          dataKey="date"
+          dataKey="position"
+          tickFormatter={(position: number) => dates[position] ?? ''}
           stroke="var(--edge)"
           tick={{ fill: 'var(--muted)' }}
           minTickGap={40}
@@ -106,7 +124,7 @@ export default function Chart({ dates, lines, height, format, formatTick = forma
           isAnimationActive={false}
           cursor={{ stroke: 'var(--edge)', pointerEvents: 'none' }}
           content={({ label }) => (
-            <Values lines={lines} date={String(label)} position={dates.indexOf(String(label))} format={format} />
+            <Values lines={lines} date={dates[Number(label)]} position={Number(label)} format={format} />
           )}
         />
         {lines.map(({ values }, row) => (
@@ -116,11 +134,12 @@ export default function Chart({ dates, lines, height, format, formatTick = forma
             stroke={LOOKS[row]!.colour}
             strokeDasharray={LOOKS[row]!.dash}
             strokeWidth={1.5}
-            dot={(props) => point(row, props)}
+            dot={false}
             activeDot={false}
             isAnimationActive={false}
           />
         ))}
+        <Points dates={dates} lines={lines} format={format} />
       </LineChart>
     </div>
   );
@@ -131,7 +150,7 @@ function Values({
   date,
   position,
   format,
-}: Pick<ChartProps, 'lines' | 'format'> & { date: string; position: number }) {
+}: Pick<ChartProps, 'lines' | 'format'> & { date?: string; position: number }) {
   return (
     <div className="card values">
       <strong>{date}</strong>
