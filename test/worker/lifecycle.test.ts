@@ -61,7 +61,9 @@ describe.concurrent('a worker', () => {
     project.open('go');
     await project.worker();
     expect(await run.report()).toMatchObject({ state: 'success', tasks: { spin: { attempts: 1 } } });
-    expect(await run.log('spin')).toBe('trying\ntrying\n');
+    expect(await run.log('spin')).toBe(
+      'trying\n\n[The attempt starts again here, because its worker stopped or was lost.]\ntrying\n',
+    );
     // The item that lost its process travels alone, side by side with the rest.
     expect(
       project
