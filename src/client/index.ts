@@ -90,7 +90,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     why: (dagId, date, name) => why(ctx, dagId, date, name).catch(fail),
     async *logs(dagId, date, name, more = {}) {
       try {
-        yield* readLogs(ctx, await begunRun(ctx, dagId, date), name, more);
+        yield* readLogs(ctx, await begunRun(ctx, dagId, date, more.rerun), name, more);
       } catch (error) {
         fail(error);
       }

@@ -12,6 +12,8 @@ export interface Span extends Interval {
   lag?: number;
   /** Readers are left for a person. */
   flagged?: true;
+  /** With `flagged`: the DAG was deleted, so one of its id cannot know what it does again. */
+  deleted?: true;
 }
 
 /** The dates of a DAG that have been read before, and are not final now. */

@@ -63,7 +63,17 @@ export interface StaleInput extends IsoInterval {
 }
 
 export type Flag =
-  'cancelled' | 'marked' | 'params' | 'format_1' | 'expired' | 'paused' | 'on_change' | 'only' | 'key' | 'upstream';
+  | 'cancelled'
+  | 'marked'
+  | 'params'
+  | 'format_1'
+  | 'expired'
+  | 'paused'
+  | 'on_change'
+  | 'only'
+  | 'key'
+  | 'deleted'
+  | 'upstream';
 
 export interface RunReport extends RunSummary {
   /** Empty for a run that is queued, was marked without running, or whose record is gone. */

@@ -48,8 +48,8 @@ export interface RunStart {
     string,
     { state: TaskState; rerun?: number; queuedAt?: number; startedAt?: number; endedAt?: number }[]
   >;
-  /** For each task that a `previous()` names, a fingerprint of the output that later dates may have read. */
-  outputs?: Record<Subject, string>;
+  /** Fingerprints that show a change from the pass before: of outputs that `previous()` reads, and of skips and maps. */
+  outputs?: Record<string, string>;
   /** It gives its place under `maxActiveRuns` back while it waits for other DAGs, or with `all`, for people too. */
   lends?: 'waits' | 'all';
   /** Tasks whose outcomes the keeper wants as soon as they are known. */

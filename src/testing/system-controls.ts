@@ -5,12 +5,14 @@ import {
   apply,
   dateEntriesOf,
   type Entry,
+  isSplit,
   lastDateEntry,
   type Ledger,
   oneDatePerRun,
   onlyDate,
   refuse,
   runsIn,
+  spanOf,
   staleEntries,
   summaryOf,
 } from '../core/keeper/index.js';
@@ -138,10 +140,12 @@ export function controlsOf(driver: SystemDriver): SimulatedSystem {
         );
         if (entries.length === 0 && !stale) throw new TempodagError('not_found', `"${dagId}" has no run there.`);
         const chosen = entries.filter(({ run }) => !failed || tasks.length > 0 || run?.outcome !== 'success');
+        // What is left of a wide run has no results to go on from.
+        const isLeft = tasks.length === 0 && chosen.some((entry) => isSplit(ledger, spanOf(ledger, entry)));
         return {
           type: 'rerun',
           dates: chosen.map((entry) => ({ from: entry.from, to: lastDateEntry(ledger, entry).from + 1 })),
-          selection,
+          selection: isLeft ? { ...selection, failed: false } : selection,
         };
       }),
     mark: (dagId, dates, { as }) =>

@@ -51,7 +51,7 @@ test.concurrent(
     await client.rerun('ingest', hour);
     await expect.poll(() => ran('model', 'sum').length).toBe(5);
     await expect
-      .poll(async () => (await client.stale()).map(({ dagId }) => dagId))
+      .poll(async () => (await client.stale()).flatMap(({ dagId }) => (/^(close|window)$/.test(dagId) ? dagId : [])))
       .toEqual(['close', 'window', 'window']);
     expect(await client.status('window', day(3))).toMatchObject({
       state: 'success',
@@ -86,7 +86,7 @@ test.concurrent(
       'window.roll 2',
       'window.roll 3',
     ]);
-    await expect.poll(() => client.stale()).toEqual([]);
+    for (const dagId of ['model', 'window', 'close']) await expect.poll(() => client.stale(dagId)).toEqual([]);
     expect(await states('ingest')).toEqual(['success', 'success', 'success']);
   },
 );
@@ -140,6 +140,7 @@ describe('on one worker', async () => {
     expect(ran('years').slice(24)).toMatchObject([
       { date: '2022-03-04T05:00:00.000Z', end: '2022-03-04T06:00:00.000Z' },
     ]);
+    expect((await client.status('years', '2022-03-04 05:00', { rerun: 0 })).runId).toBe(runs[2].runId);
     await expect(
       client.backfill('years', { from: '2022-01-01', to: '2022-01-02', intervalsPerRun: 745 }),
     ).rejects.toThrow(/can only lower/);
@@ -211,4 +212,31 @@ describe('on one worker', async () => {
     await client.trigger('early', { date: '2023-12-31' });
     await expect.poll(async () => (await client.why('early', '2023-12-31')).message).toMatch(/can never be met/);
   });
+});
+
+test.concurrent('a correction is not lost to a renamed task, a removed wait or a deleted DAG', async ({ expect }) => {
+  const source = (task, waits) =>
+    `const sum = (options) => step('sum', { after: options ? [t.waitFor(options)] : [] });
+    export default [
+      ...['renamed', 'unawaited', 'deleted'].map((id) => dag({ id, ...january, tasks: [step('${task}')] })),
+      dag({ id: 'of_renamed', ...january, tasks: [sum({ dag: 'renamed', task: '${task}' })] }),
+      dag({ id: 'of_unawaited', ...january, tasks: [sum(${waits} && { dag: 'unawaited' })] }),
+      dag({ id: 'of_deleted', ...january, tasks: [sum({ dag: 'deleted' })] }),
+    ];`;
+  const { project, client, ran, deploy, edit } = await stage(server, source('load', true));
+  const ids = (await deploy()).map(({ dagId }) => dagId);
+  const worker = await project.worker();
+  for (const dagId of ids) await client.trigger(dagId, { date: day(1) });
+  for (const dagId of ids) await client.wait(dagId, day(1));
+
+  await worker.kill('SIGTERM');
+  edit(source('load2', false));
+  await deploy();
+  await project.worker();
+  await client.rerun('renamed', day(1));
+  await client.rerun('unawaited', day(1));
+  await client.delete('deleted');
+  await expect.poll(() => ran('of_renamed').length).toBe(2);
+  await expect.poll(() => client.stale('of_unawaited')).toMatchObject([{ flagged: 'on_change' }]);
+  await expect.poll(() => client.stale('of_deleted')).toMatchObject([{ flagged: 'deleted' }]);
 });

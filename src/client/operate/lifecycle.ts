@@ -15,9 +15,10 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { openDag, openUnlessRetired, unknownDag } from '../read/open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import type { DateInput } from '../types.js';
-import { idOfSpan, refuse, unsentReleases } from '../../core/keeper/index.js';
+import { ALL_DATES, idOfSpan, refuse, unsentReleases } from '../../core/keeper/index.js';
 import type { CorrectionsMessage } from '../../protocol/corrections.js';
 import { serverNow } from '../../base/clock.js';
+import { subjectOf, WHOLE_RUN } from '../../protocol/reads.js';
 
 const LISTING_MS = 3_000;
 const TEARDOWN_MS = 10_000;
@@ -76,15 +77,22 @@ export async function deleteDag(ctx: ClientContext, dagId: string): Promise<void
   if (schedule?.deployment) await temporal.schedule.getHandle(dagId).delete();
   await ifFound(temporal.workflow.getHandle(keeperId(dagId)).terminate('The DAG was deleted'));
 
-  const { active, watches = [], outbox, stamp = 0 } = (await readKeeper(temporal, dagId))?.state ?? {};
+  const { active, watches = [], outbox, tracked = [], stamp = 0 } = (await readKeeper(temporal, dagId))?.state ?? {};
   const open = active?.map(({ slot }) => idOfSpan({ dag: { id: dagId } }, slot)) ?? (await listOpenRuns(ctx, dagId));
   await mapCalls([...watches, ...(outbox ? unsentReleases(outbox) : [])], ({ runId: waiter, token }) =>
     ifFound(temporal.workflow.getHandle(waiter).signal(RUN_SIGNALS.upstreamDeleted, token)),
   );
-  // Its readers would otherwise go on waiting for the dates that it was running again.
+  // A DAG that is deployed under its id may build its data anew, and could not tell its readers of that.
+  const always = { start: ALL_DATES.from, end: ALL_DATES.to };
+  const of = [WHOLE_RUN, ...tracked.map(subjectOf)];
   const payload: CorrectionsMessage = {
     from: dagId,
-    notices: [{ stamp: Math.max(stamp + 1, serverNow()), changed: [] }],
+    notices: [
+      {
+        stamp: Math.max(stamp + 1, serverNow()),
+        changed: [{ ...always, moments: always, of, flagged: true, deleted: true }],
+      },
+    ],
   };
   await mapCalls(outbox?.subscribers ?? [], ({ to }) =>
     ifFound(temporal.workflow.getHandle(to).signal(KEEPER_SIGNALS.corrections, payload)),

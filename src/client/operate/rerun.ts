@@ -177,7 +177,10 @@ async function prepare(ctx: ClientContext, dagId: string, dates: Dates, options:
     const pickOne = (one: DateEntry) =>
       (selection.stale ? pickStale : pick)(ctx, dag, one, selection, overRange ? search : undefined, onBlocked(one));
     const seen: Redone[] = [];
-    const runs = isWhole || selection.stale ? runsToMake(ledger, judged) : runsToReopen(ledger, judged, selection);
+    const runs =
+      isWhole || selection.stale
+        ? runsToMake(ledger, judged, selection.stale !== undefined)
+        : runsToReopen(ledger, judged, selection);
     for (const page of pagesOf(runs, RUNS_IN_A_PAGE)) {
       const found = isWhole ? [] : await mapCalls(page, pickOne);
       for (const [position, dateEntry] of page.entries()) {

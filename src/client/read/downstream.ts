@@ -1,5 +1,5 @@
 // What running some dates again would mean for the DAGs that wait for them.
-import { dateEntriesOf, foreseeRepairs, type Ledger, type Redone } from '../../core/keeper/index.js';
+import { dagsRead, dateEntriesOf, foreseeRepairs, type Ledger, type Redone } from '../../core/keeper/index.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { readSchedule } from '../../temporal/schedule.js';
@@ -9,7 +9,7 @@ import { listDags, type ListedDag } from './open-dag.js';
 function readersOf(dagId: string, all: ListedDag[]): ListedDag[] {
   const direct = new Map<string, ListedDag[]>();
   for (const listed of all) {
-    for (const { dag } of listed.ledger.dag.waitsFor) if (!direct.get(dag)?.push(listed)) direct.set(dag, [listed]);
+    for (const dag of dagsRead(listed.ledger)) if (!direct.get(dag)?.push(listed)) direct.set(dag, [listed]);
   }
   const readers = new Set(direct.get(dagId));
   for (const { ledger } of readers) for (const next of direct.get(ledger.dag.id) ?? []) readers.add(next);

@@ -10,7 +10,7 @@ import { resolveRun } from './dates.js';
 import { unanswered } from '../../temporal/needing-worker.js';
 import { openDag, readLedger } from './open-dag.js';
 import { reportRun, reportTask } from './run-detail.js';
-import { readKeptSummary } from '../../temporal/kept-records.js';
+import { findKeptRecord, readKeptSummary } from '../../temporal/kept-records.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import { viewRun } from './runs.js';
 import type { DateInput, StatusOptions, WaitOptions } from '../types.js';
@@ -20,10 +20,12 @@ import {
   type Ledger,
   locate,
   refuse,
+  runIdsOf,
   showDate,
   stateOf,
   summaryOf,
 } from '../../core/keeper/index.js';
+import { findPass } from '../../temporal/run-source.js';
 
 const POLL_MS = 250;
 /** Progress takes a query, which Temporal Cloud bills, so a long wait asks for it less and less often. */
@@ -58,7 +60,7 @@ async function reportPass(
   const { rerun = summary.rerun } = options;
   if (rerun > summary.rerun) refuse(`${summary.runId} has no rerun ${rerun}. Its latest is ${summary.rerun}.`);
   if (rerun < summary.rerun) {
-    const earlier = await reportRun(ctx, summary.runId, options);
+    const earlier = await reportRun(ctx, await runOfPass(ctx, ledger, dateEntry, rerun), options);
     if (earlier) return earlier;
     throw new TempodagError(
       'not_found',
@@ -74,14 +76,28 @@ async function reportPass(
   return known ? { ...own, ...summary } : { ...summary, ...own };
 }
 
+/** A date that has joined or left a wide run has its earlier passes under other ids. */
+async function runOfPass(
+  { temporal }: ClientContext,
+  ledger: Ledger,
+  dateEntry: DateEntry,
+  rerun?: number,
+): Promise<string> {
+  const ids = runIdsOf(ledger, dateEntry);
+  for (const id of rerun === undefined || ids.length === 1 ? [] : ids) {
+    if ((await findPass(temporal, id, rerun)) ?? (await findKeptRecord(temporal, id, rerun))) return id;
+  }
+  return ids[0]!;
+}
+
 /** The workflow id of a run that has begun and whose record Temporal or the store has. */
-export async function begunRun(ctx: ClientContext, dagId: string, date: DateInput): Promise<string> {
+export async function begunRun(ctx: ClientContext, dagId: string, date: DateInput, pass?: number): Promise<string> {
   const { ledger } = await openDag(ctx, dagId);
   const dateEntry = resolveRun(ledger, date);
-  const id = locate(ledger, dateEntry.from).runId;
+  const id = await runOfPass(ctx, ledger, dateEntry, pass);
   const execution = await describeRun(ctx.temporal, id);
   if (execution && execution.startedAt >= (ledger.bornAt ?? 0)) return id;
-  const { rerun = -1 } = dateEntry.run ?? {};
+  const rerun = id === locate(ledger, dateEntry.from).runId ? (dateEntry.run?.rerun ?? -1) : pass!;
   if (await readKeptSummary(ctx.temporal, { runId: id, rerun, bornAt: ledger.bornAt })) return id;
   const run = `The run of "${dagId}" at ${showDate(ledger, dateEntry.from)}`;
   const state =
@@ -101,7 +117,7 @@ export async function task(
   name: string,
   { rerun }: Pick<StatusOptions, 'rerun'> = {},
 ): Promise<TaskReport> {
-  const id = await begunRun(ctx, dagId, date);
+  const id = await begunRun(ctx, dagId, date, rerun);
   const found = await reportTask(ctx, id, name, rerun);
   if (found) return found;
   throw new TempodagError(

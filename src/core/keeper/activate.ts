@@ -1,14 +1,14 @@
 // Makes an active run of dates that have been admitted.
 import { tidyCauses } from './corrections/causes.js';
 import { carryCauses, noteRerun } from './corrections/progress.js';
-import { isWhole, newActiveRun } from './demand.js';
-import { onlyDate } from './entry.js';
+import { backfillsOf, isWhole, newActiveRun, share } from './demand.js';
+import { countDates, onlyDate } from './entry.js';
 import { apart, locate } from './locate.js';
 import { record } from './record.js';
 import { same } from './same.js';
-import type { DateEntry, DateStatus, Ledger, RunEntry } from './state.js';
+import type { ActiveRun, DateEntry, DateStatus, Ledger, RunEntry } from './state.js';
 import { runsIn } from './timeline.js';
-import { isSameRun, keepsParams, needsResults, widthOf } from './widths.js';
+import { isSameRun, keepsParams, widthOf } from './widths.js';
 
 /** A run from before the DAG had a schedule covered no time. An interval with its date becomes its next pass. */
 function takeOverInstant(ledger: Ledger, dateEntry: DateEntry): number | undefined {
@@ -36,15 +36,19 @@ export function activate(ledger: Ledger, dates: RunEntry & { run: DateStatus }, 
     outcome: all.find(({ outcome }) => outcome)?.outcome,
     stale: tidyCauses(all.flatMap(({ stale = [] }) => stale)),
   };
-  const slot = { ...dates, run: { ...(isSame ? before : apart(before)), wide } };
-  const active = { ...newActiveRun(slot, pass, now), regrouped };
+  const slot = {
+    ...dates,
+    run: { ...(isSame ? before : { ...apart(before), wasWide: before.wide ?? before.wasWide }), wide },
+  };
+  const active: ActiveRun = { ...newActiveRun(slot, pass, now), backfills: [], regrouped };
   if (keepsParams(dates.run) && (regrouped ?? isWhole(demand))) active.paramsFrom = { runId, rerun };
   for (const part of parts) {
-    // Whoever asked for more than a rerun of some tasks gets the pass that follows.
-    const behind =
-      needsResults(demand) && !same(part.run?.demand, demand) && !needsResults(part.run?.demand)
-        ? part.run?.demand
-        : undefined;
+    // Whoever asked something else of some of its dates gets the pass that follows.
+    const own = part.run?.demand;
+    const isMet =
+      same(own, demand) || (own && isWhole(demand) && !own.orders && !own.triggered && own.params === undefined);
+    const behind = isMet ? undefined : own;
+    for (const id of behind ? [] : backfillsOf(part.run?.demand)) share(active, id, countDates(ledger, part));
     record(ledger, part, { kind, backfillId, running: true, wide, demand: behind });
   }
   carryCauses(ledger, active);

@@ -267,6 +267,7 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
     marked: mark?.decision,
     reset,
     wide: active.slot.run?.wide,
+    wasWide: active.slot.run?.wasWide,
     ...rested,
   };
   if (progress.warned) run.warned = true;

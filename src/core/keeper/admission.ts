@@ -13,7 +13,7 @@ import { credit } from './backfill.js';
 import { heldBy, isSplit, spanOf } from './locate.js';
 import { describeSplit } from './refusals.js';
 import { warn } from './warnings.js';
-import { firstRunOf, needsResults } from './widths.js';
+import { firstRunOf, needsResults, takesItsRun } from './widths.js';
 
 /** Ticks from Temporal's CLI arrive in any order, so their backfill gathers them this long before it starts. */
 const GATHER_MS = 1_000;
@@ -106,7 +106,7 @@ function datesToRun(ledger: Ledger, { dateEntry, repair, backfill }: Ready, now:
   const { intervalsPerRun = 1, delay } = ledger.dag;
   const demand = repair ? { orders: [{ ...repair, seq: ++ledger.seq }] } : dateEntry.run?.demand;
   const asked = (entry: Entry): Entry => (repair ? { ...entry, run: { ...entry.run!, demand } } : entry);
-  if (needsResults(demand)) return spanOf(ledger, dateEntry);
+  if (needsResults(demand) || takesItsRun(ledger, asked(dateEntry))) return spanOf(ledger, asked(dateEntry));
   const limits = ledger.backfills.filter(({ id }) => demand?.backfills?.includes(id));
   const most = Math.min(intervalsPerRun, ...limits.map((one) => one.intervalsPerRun ?? Infinity));
   if (most === 1 || dateEntry.interval) return asked(dateEntry);

@@ -48,7 +48,7 @@ function shortfallOfPast(ledger: Ledger, logicalDate: number, task: string): Sho
     const earlier = whole?.run && slice(ledger, whole, { from: whole.from, to: logicalDate });
     if (!earlier) continue;
     for (const entry of singly(ledger, earlier).sort((a, b) => b.from - a.from)) {
-      const outcome = outcomeForWait(ledger, entry, task);
+      const outcome = outcomeOf(ledger, entry, task);
       if (outcome === 'skipped') continue;
       if (outcome === 'success' || outcome === 'absent') return { missing: [], unknown: [] };
       const { from: start, to: end } = lastDateEntry(ledger, entry);
@@ -65,7 +65,7 @@ function shortfallOfPrevious(ledger: Ledger, { logicalDate, before, task, strict
   const to = around?.run?.wide && around.to > logicalDate ? around.from : before;
   const earlier = runsIn(ledger, { ...ALL_DATES, to }).flatMap((entry) => singly(ledger, entry));
   for (const entry of earlier.sort((a, b) => b.from - a.from)) {
-    const outcome = outcomeForWait(ledger, entry, task);
+    const outcome = outcomeOf(ledger, entry, task);
     const last = lastDateEntry(ledger, entry);
     if (outcome === 'absent') break;
     if (outcome === 'open' || outcome === 'unknown' || (outcome === 'failed' && strict)) {

@@ -83,3 +83,5 @@ export type { KnownTrigger } from './state.js';
 export { currentWarnings } from './warnings.js';
 export type { LookedUp } from './watches.js';
 export { isSameRun, oneDatePerRun, runsToMake } from './widths.js';
+export { dagsRead } from './corrections/hear.js';
+export { runIdsOf } from './locate.js';

@@ -4,7 +4,7 @@ import { stepFrom, stepsBetween } from '../../timetable/steps.js';
 import { mod } from '../../timetable/units.js';
 import { countAll, firstDateEntry, ticksIn } from './entry.js';
 import { same } from './same.js';
-import type { DateStatus, Entry, Ledger, RunEntry } from './state.js';
+import type { DateStatus, Entry, Ledger, RunEntry, Width } from './state.js';
 import { dateEntryOn, runsIn } from './timeline.js';
 
 export interface Location {
@@ -54,4 +54,11 @@ export const isSplit = (ledger: Ledger, span: RunEntry): boolean =>
 /** The status of dates that leave the run that they had. Its results are no longer theirs, but its count goes on. */
 export function apart({ wide, rerun, reset, lastPass, ...run }: DateStatus): DateStatus {
   return { ...run, lastPass: rerun ?? lastPass };
+}
+
+/** The ids under which a date's passes may be, the latest first. */
+export function runIdsOf(ledger: Ledger, dateEntry: Entry): string[] {
+  const { kind = 'manual', wide, wasWide } = dateEntry.run ?? {};
+  const idUnder = (width?: Width) => idOfSpan(ledger, spanOf(ledger, { ...dateEntry, run: { kind, wide: width } }));
+  return [...new Set([wide, wasWide, undefined].map(idUnder))];
 }

@@ -107,7 +107,7 @@ export interface Cause {
   /** What it read is itself stale, and may yet turn out unchanged. */
   inherited?: true;
   lag?: number;
-  flag?: LeftBehind | 'upstream';
+  flag?: LeftBehind | 'upstream' | 'deleted';
   /** For `OWN_TASKS`: the tracked tasks that it does not concern. */
   spared?: string[];
 }
@@ -160,6 +160,8 @@ export interface DateStatus {
   rerun?: number;
   /** Present if that pass was a wide run's. */
   wide?: Width;
+  /** The last other wide run that it was in, where its earlier passes are. */
+  wasWide?: Width;
   /** In place of `rerun`, where the date has left the run that it had. Its next pass counts on from this. */
   lastPass?: number;
   outcome?: RunOutcome;
@@ -170,7 +172,7 @@ export interface DateStatus {
   guards?: Guard[];
   keyed?: string[];
   stale?: Cause[];
-  /** It is flagged, and that has been said. */
+  /** It is flagged, or its repair is held back by a failure, and that has been said. */
   alerted?: true;
   /** A task of its latest pass called `warn`. */
   warned?: true;

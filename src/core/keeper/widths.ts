@@ -8,10 +8,12 @@ import { isSplit, spanOf } from './locate.js';
 import { same } from './same.js';
 import type { DateStatus, Demand, Entry, Ledger, RunEntry, Width } from './state.js';
 import { runsIn } from './timeline.js';
+import { stalenessOf } from './corrections/causes.js';
+
+const isStaleRerun = (order: RunOrder) => order.type === 'rerun' && order.selection.stale !== undefined;
 
 /** A repair of other dates than a whole earlier run's starts from nothing too. */
-const redoesAll = (order: RunOrder) =>
-  isWholeRerun(order) || (order.type === 'rerun' && order.selection.stale !== undefined);
+const redoesAll = (order: RunOrder) => isWholeRerun(order) || isStaleRerun(order);
 
 /** Whether what is asked goes on from the results of one run, and so covers all its dates. */
 export const needsResults = ({ orders = [], ...demand }: Demand = {}): boolean =>
@@ -20,20 +22,36 @@ export const needsResults = ({ orders = [], ...demand }: Demand = {}): boolean =
 export const keepsParams = ({ guards, demand = {} }: DateStatus): boolean =>
   Boolean(guards?.includes('params')) && demand.params === undefined && !demand.triggered && !demand.scheduled;
 
-/** A mark is for one run, and a wide run would give a task that has used its key another. */
-function goesAlone({ demand = {}, keyed }: DateStatus): boolean {
-  const { triggered, orders = [] } = demand;
-  return (
-    triggered ??
-    (!orders.every(redoesAll) || (keyed !== undefined && orders.some((order) => 'reason' in order && order.reason)))
-  );
+/** Other dates in its run would lose it its params, or give its tasks other idempotency keys. */
+const staysInItsRun = (run: DateStatus): boolean => keepsParams(run) || run.keyed !== undefined;
+
+/** A mark is for one run, and a repair from nothing would also run what was left for a person. */
+function goesAlone(ledger: Ledger, entry: Entry): boolean {
+  const { triggered, orders = [] } = entry.run?.demand ?? {};
+  const isAutomatic = orders.some((order) => 'reason' in order && order.reason);
+  const isFlagged = isAutomatic && stalenessOf(ledger, entry).some(({ cause, flag }) => flag && !cause.inherited);
+  return triggered ?? (isFlagged || !orders.every(redoesAll));
+}
+
+/**
+ * Whether a date takes all of its wide run with it. No `previous()` has an output for the middle of one, and
+ * `rerun --stale` gives tasks the keys that they had.
+ */
+export function takesItsRun(
+  ledger: Ledger,
+  entry: Entry,
+  isRepair = entry.run?.demand?.orders?.some(isStaleRerun),
+): boolean {
+  const { wide, keyed, demand, running } = entry.run ?? {};
+  const needsAll = (ledger.dag.previous && demand?.params === undefined) || (keyed && isRepair);
+  return Boolean(wide && needsAll && !running) && !isSplit(ledger, spanOf(ledger, entry));
 }
 
 function mayShare(ledger: Ledger, a: Entry, b: Entry): boolean {
-  if (!a.run || !b.run || a.rule !== b.rule || b.run.running || goesAlone(b.run)) return false;
-  const haveOwnParams = keepsParams(a.run) || keepsParams(b.run);
+  if (!a.run || !b.run || a.rule !== b.rule || b.run.running || goesAlone(ledger, b) || takesItsRun(ledger, b))
+    return false;
   const wereOneRun = same(a.run.wide, b.run.wide) && spanOf(ledger, a).from === spanOf(ledger, b).from;
-  return same(a.run.demand, b.run.demand) && (!haveOwnParams || wereOneRun);
+  return same(a.run.demand, b.run.demand) && (wereOneRun || !(staysInItsRun(a.run) || staysInItsRun(b.run)));
 }
 
 /** The dates of the first run that `entries` give, or in `reverse` of the last. They are in order. */
@@ -43,7 +61,7 @@ export function firstRunOf(ledger: Ledger, entries: Entry[], most: number, rever
   const endOf = (entry: Entry) => (reverse ? lastDateEntry : firstDateEntry)(ledger, entry);
   const seed = endOf(edge);
   const isTick = (time: number) => ticks?.after(time - 1) === time;
-  if (most < 2 || !ticks || isAt(ledger, edge) || !edge.run || edge.run.running || goesAlone(edge.run)) return seed;
+  if (most < 2 || !ticks || isAt(ledger, edge) || !edge.run || edge.run.running || goesAlone(ledger, edge)) return seed;
   if (!isTick(seed.from) || !isTick(seed.to)) return seed;
 
   let { from, to } = seed;
@@ -51,8 +69,7 @@ export function firstRunOf(ledger: Ledger, entries: Entry[], most: number, rever
   for (const entry of [edge, ...others]) {
     if (entry !== edge && ((reverse ? entry.to !== from : entry.from !== to) || !mayShare(ledger, seed, endOf(entry))))
       break;
-    // Dates that keep their params stay within the run that had them.
-    const within = keepsParams(edge.run) ? spanOf(ledger, seed) : entry;
+    const within = staysInItsRun(edge.run) ? spanOf(ledger, seed) : entry;
     const room = reverse
       ? ticks.count(Math.max(entry.from, within.from), from)
       : ticks.count(to + 1, Math.min(entry.to, within.to) + 1);
@@ -65,14 +82,16 @@ export function firstRunOf(ledger: Ledger, entries: Entry[], most: number, rever
 }
 
 /** The runs that these dates would make, if all were asked for whole. */
-export function* runsToMake(ledger: Ledger, entries: Entry[]): Generator<RunEntry> {
+export function* runsToMake(ledger: Ledger, entries: Entry[], isRepair = false): Generator<RunEntry> {
   const most = ledger.dag.intervalsPerRun ?? 1;
   for (let [position, time] = [0, -Infinity]; position < entries.length;) {
     const entry = entries[position]!;
     const rest = { ...entry, from: entry.interval ? entry.from : Math.max(entry.from, time) };
     if (rest.from >= rest.to) position++;
     else {
-      const run = firstRunOf(ledger, [rest, ...entries.slice(position + 1, position + most)], most);
+      const run = takesItsRun(ledger, rest, isRepair)
+        ? spanOf(ledger, rest)
+        : firstRunOf(ledger, [rest, ...entries.slice(position + 1, position + most)], most);
       yield run;
       if (entry.interval) position++;
       else time = run.to;

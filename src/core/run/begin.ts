@@ -81,7 +81,7 @@ export function firstPass(start: RunStart, earlier: RunRecord | undefined, now: 
     params: start.params ?? earlier?.params,
     assetEvents: start.assetEvents ?? earlier?.assetEvents,
     positioned: start.positioned ?? earlier?.positioned,
-    outputs: start.outputs ?? earlier?.outputs,
+    outputs: (start.outputs ?? earlier?.outputs) && { ...(start.outputs ?? earlier?.outputs) },
     lends: start.lends,
     tracked,
     standalone,

@@ -5,6 +5,7 @@ import { attemptsOf, type Call, type Instance, type OpenWatch, type PassState, r
 import type { Node } from './node.js';
 import type { Watch } from '../../protocol/run.js';
 import { noteResult } from './writes.js';
+import { lookbackFrom } from '../../timetable/lookback.js';
 
 export const iso = (time: number): string => new Date(time).toISOString();
 
@@ -103,7 +104,8 @@ export function awaitsOf({ pass }: LiveRun, { spec }: Node, watched: OpenWatch):
   const { kind, task = spec.id, before = logicalDate } = watched;
   if (kind === 'past') return { kind, logicalDate, task };
   if (kind === 'previous') return { kind, logicalDate, task, before, strict: spec.dependsOnPast };
-  const { dag, task: awaited, lookback } = spec.waitFor ?? {};
+  const { dag, task: awaited, lookback: given } = spec.waitFor ?? {};
+  const lookback = given && lookbackFrom(pass.plan, interval.start - given, given);
   return { kind, interval, task: awaited, lookback, bounded: Array.isArray(dag) || undefined };
 }
 

@@ -128,7 +128,9 @@ export function reopenedByRerun(run: LiveRun, { tasks, failed, descendants, ance
     else if (tasks.length === 0 && !stale) seeds.set(node, 'all');
   }
   const above = ancestors ? ancestorsOf(run, seeds) : new Map();
-  const follows: Follows = (_node, part) => (descendants ? part : undefined);
+  // A repair that failed on its way stops where it would have.
+  const stops = ({ record }: Node) => failed && !stale && record.behind?.cause === 'key';
+  const follows: Follows = (node, part) => (descendants && !stops(node) ? part : undefined);
   if (failed) for (const node of refusedProducers(run)) seeds.set(node, 'all');
   for (;;) {
     const reopening = spread(run, seeds, above, follows);

@@ -196,6 +196,8 @@ export type TaskRecord<Item = Instance> = Instance & {
   accepted?: Accepted[];
   /** Some attempt of it or its items, in any pass, read its `idempotencyKey`. */
   usedKey?: true;
+  /** It called `unchanged()` and skipped itself, or was passed over because its parents did. */
+  skippedAsUnchanged?: true;
   /** A parent was reopened without it. It is `sure` once that parent has changed something. */
   behind?: { cause: LeftBehind; sure?: true };
   /** `dependsOnPast` has let it through. */

@@ -30,24 +30,42 @@ export function noteAttempt(run: LiveRun, node: Node, outcome: InstanceOutcome |
   if (node.spec.kind === 'approval' || outcome?.state === 'not_yet') return;
   const isUnchanged = outcome?.findings?.unchanged && (outcome.state === 'success' || outcome.state === 'skipped');
   if (!isUnchanged) noteWrite(run, node);
+  else if (outcome.state === 'skipped') node.record.skippedAsUnchanged = true;
 }
 
 /** For a task that has just ended. A mark counts by itself, and only if it changes an output. */
 export function noteResult(run: LiveRun, node: Node): void {
-  const { spec, record, children } = node;
+  const { spec, record, parents, children } = node;
   const onlyWaits = spec.kind === 'waitFor' || spec.kind === 'approval';
-  if (record.state === 'skipped' || record.items?.length === 0) countForTask(run, node);
-  else if (record.state === 'success' && onlyWaits && record.decision?.action !== 'marked') {
+  if (record.state === 'success' && onlyWaits && record.decision?.action !== 'marked') {
     noteWrite(run, node, children.length === 0);
   }
-  if (run.cursors.has(spec.id)) compareOutput(run, node);
+  const skipped =
+    record.state === 'skipped' && record.passedOver === 'rule'
+      ? parents.filter((one) => one.record.state === 'skipped')
+      : [];
+  if (skipped.length > 0 && skipped.every((one) => one.record.skippedAsUnchanged)) record.skippedAsUnchanged = true;
+  if (record.state === 'skipped' && record.skippedAsUnchanged) return;
+
+  const hasResult = record.state === 'success' || record.state === 'skipped';
+  if (hasResult && differs(run, `#${spec.id}`, shapeOf(node))) noteWrite(run, node);
+  if (!run.cursors.has(spec.id)) return;
+  // With no output, later dates would read an earlier one.
+  const output = record.state === 'success' ? fingerprint(canonical(outputOf(node) as Json)) : undefined;
+  if (differs(run, outputSubject(spec.id), output)) count(run, outputSubject(spec.id));
 }
 
-/** After a failure, later dates read an earlier one. So the next success is a change, whatever it gives. */
-function compareOutput(run: LiveRun, node: Node): void {
-  const subject = outputSubject(node.spec.id);
-  const { [subject]: before, ...others } = run.pass.outputs ?? {};
-  const print = node.record.state === 'success' ? fingerprint(canonical(outputOf(node) as Json)) : undefined;
-  run.pass.outputs = print === undefined ? others : { ...others, [subject]: print };
-  if (print !== before && (print !== undefined || node.record.state === 'skipped')) count(run, subject);
+/** A result can change with no code running: a task is passed over, or a map has other items. */
+function shapeOf({ record: { state, items, keys } }: Node): string | undefined {
+  if (state === 'skipped') return state;
+  return items && fingerprint(JSON.stringify(keys ?? items.length));
+}
+
+/** Also keeps the new fingerprint, for the next rerun. */
+function differs({ pass }: LiveRun, name: string, print: string | undefined): boolean {
+  if (pass.outputs?.[name] === print) return false;
+  const outputs = (pass.outputs ??= {});
+  if (print === undefined) delete outputs[name];
+  else outputs[name] = print;
+  return true;
 }

@@ -12,6 +12,7 @@ const spans = listOf(
     of: listOf(text),
     lag: optional(duration),
     flagged: flag,
+    deleted: flag,
   }),
 );
 

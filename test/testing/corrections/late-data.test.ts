@@ -82,6 +82,14 @@ describe('previous()', () => {
     expect([totals(), system.stale()]).toEqual([[1, 2, 3, 4], []]);
   });
 
+  test('takes a failed rerun for a change, since later dates would read past it', async () => {
+    const { system, broken } = await cursors();
+    await system.advance('2d');
+    broken.add(2);
+    await system.rerun('sums', day(2));
+    expect(system.flags()).toEqual(['sums 10-03 on_change']);
+  });
+
   test('waits for a failure under dependsOnPast', async () => {
     const { system, broken, totals } = await cursors({}, { dependsOnPast: true });
     broken.add(2);

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
-import { approval, asset, dag, onAssets, params, waitFor } from '../../../src/index.js';
+import { approval, asset, dag, each, onAssets, params, skip, waitFor, when } from '../../../src/index.js';
 import { simulateSystem } from '../../../src/testing/index.js';
 import { day, stage } from './stage.js';
 
@@ -275,4 +275,86 @@ test('mocks stand for tasks and approvers, and retries pass by themselves', asyn
     state: 'success',
     tasks: { load: { attempts: 2, output: 7 } },
   });
+});
+
+describe('a change in which no code writes', () => {
+  const key = ({ idempotencyKey }) => idempotencyKey;
+  const same = ({ unchanged }) => void unchanged();
+
+  test.each([[[]], [[10]]])(
+    'a map that shrinks to %j flags the keyed task below, and repairs its readers',
+    async (shrunk) => {
+      const { step, daily, simulate, since } = stage();
+      let list = [10, 20];
+      const source = daily('source', step('load'));
+      const items = step(
+        'items',
+        { inputs: { one: each(step('list', { after: [waitFor({ dag: source })] }, () => list)) } },
+        same,
+      );
+      const model = daily('model', step('pay', { after: [items] }, key));
+      const report = daily('report', step('show', { after: [waitFor({ dag: model, task: items })] }));
+      const system = await simulate([source, model, report], day(1));
+      list = shrunk;
+      await system.rerun('source', day(1));
+      expect([system.flags(), since().at(-1)]).toEqual([['model 10-01 key'], 'report.show 10-01 repair']);
+    },
+  );
+
+  test('a branch that is no longer taken flags the keyed task below', async () => {
+    const { step, daily, simulate } = stage();
+    let isOn = true;
+    const source = daily('source', step('load'));
+    const gate = step('gate', { after: [waitFor({ dag: source })] }, () => isOn);
+    const system = await simulate(
+      [source, daily('model', step('pay', { after: [step('sum', { after: [when(gate, true)] })] }, key))],
+      day(1),
+    );
+    isOn = false;
+    await system.rerun('source', day(1));
+    expect(system.flags()).toEqual(['model 10-01 key']);
+  });
+
+  test.each([false, true])(
+    'an awaited task that is skipped holds the repair and alerts, unless unchanged: %s',
+    async (says) => {
+      const { step, daily, simulate, since, alerts } = stage();
+      const load = step('load', {}, ({ rerun, unchanged }) => void (rerun > 0 && (says && unchanged(), skip())));
+      const source = daily('source', step('clean', { after: [load] }));
+      const system = await simulate(
+        [source, daily('model', step('sum', { after: [waitFor({ dag: source, task: 'clean' })] }))],
+        day(1),
+      );
+      await system.rerun('source', day(1));
+      expect([since(), system.runs('model')[0].state]).toEqual([['source.load 10-01 rerun'], 'success']);
+      expect(system.flags()).toEqual(says ? [] : ['model 10-01 undefined']);
+      expect(alerts.map(({ text }) => /with no success/.test(text))).toEqual(says ? [] : [true]);
+    },
+  );
+});
+
+test("a repair that is held back stops none of its DAG's later dates", async () => {
+  const { step, daily, simulate } = stage();
+  const source = daily(
+    'source',
+    step('load', {}, ({ rerun }) => (rerun > 0 ? Promise.reject(new Error('down')) : undefined)),
+  );
+  const model = daily('model', step('sum', { after: [waitFor({ dag: source })], dependsOnPast: true }));
+  const system = await simulate([source, model], day(1));
+  await system.rerun('source', day(1));
+  await system.advance('1d');
+  expect(system.runs('model').map(({ state, stale }) => [state, stale?.length])).toEqual([
+    ['success', 1],
+    ['success', undefined],
+  ]);
+});
+
+test('a lookback of whole days takes in the hour that the clocks repeat', async () => {
+  const { step, hourly, daily, simulate, since } = stage();
+  const timezone = 'America/New_York';
+  const source = hourly('source', step('load'), { timezone });
+  const window = daily('window', step('roll', { after: [waitFor({ dag: source, lookback: '1d' })] }), { timezone });
+  const system = await simulate([source, window], '2024-11-05', { from: '2024-11-03' });
+  await system.rerun('source', '2024-11-03 00:00');
+  expect(since().slice(1)).toEqual(['window.roll 11-03 04 repair', 'window.roll 11-04 05 repair']);
 });

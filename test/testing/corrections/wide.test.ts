@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { asset, dag, onAssets, params, waitFor } from '../../../src/index.js';
+import { asset, dag, onAssets, params, previous, waitFor } from '../../../src/index.js';
 import { day, stage } from './stage.js';
 
 /** Hourly for the first days of October, none of which has run. */
@@ -125,4 +125,50 @@ test('catchup and repairs make wide runs of just the dates that need one', async
     ['repair', 2, 24],
   ]);
   expect(system.stale()).toEqual([]);
+});
+
+test('dates that used their keys keep them, and a flagged wait keeps its dates out of a wide repair', async () => {
+  const { step, daily, simulate, since } = stage();
+  const keys = [];
+  const [rates, orders] = [daily('rates', step('load')), daily('orders', step('load'))];
+  const pay = step(
+    'pay',
+    { after: [waitFor({ dag: orders })] },
+    ({ idempotencyKey }) => void keys.push(idempotencyKey),
+  );
+  const send = step('send', { after: [waitFor({ dag: rates, onChange: 'flag' })] });
+  const mixed = daily('mixed', [send, step('sum', { after: [waitFor({ dag: orders })] })], { intervalsPerRun: 4 });
+  const system = await simulate([rates, orders, daily('keyed', pay, { intervalsPerRun: 4 }), mixed], day(2));
+  const both = { from: day(1), to: day(2) };
+  await system.rerun('rates', both);
+  await system.rerun('orders', both);
+  expect(
+    since()
+      .filter((line) => line.startsWith('mixed'))
+      .sort(),
+  ).toEqual(['mixed.sum 10-01 repair', 'mixed.sum 10-02 repair']);
+  expect(system.stale('mixed').map(({ flagged }) => flagged)).toEqual(['on_change', 'on_change']);
+  await system.rerun('keyed', undefined, { stale: true });
+  await system.rerun('keyed', both);
+  expect([keys.length, new Set(keys).size]).toEqual([6, 2]);
+});
+
+test('under previous(), a date runs again with all of its wide run', async () => {
+  const { step, daily, simulate } = stage();
+  const add = step(
+    'add',
+    { inputs: { last: previous(z.number()) } },
+    ({ inputs, interval }) => (inputs.last ?? 0) + interval.end.diff(interval.start).as('days'),
+  );
+  const system = await simulate([daily('sums', add, { intervalsPerRun: 4 })], day(1));
+  await system.pause('sums');
+  await system.advance('5d');
+  await system.resume('sums');
+  await system.rerun('sums', day(4));
+  expect(system.runs().map(({ intervals, rerun }) => [intervals, rerun])).toEqual([
+    [undefined, 0],
+    [4, 1],
+    [undefined, 0],
+  ]);
+  expect([system.status('sums', day(6)).tasks.add.output, system.stale()]).toEqual([6, []]);
 });

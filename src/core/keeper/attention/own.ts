@@ -11,7 +11,8 @@ import { bounds, finished, runsIn } from '../timeline.js';
 import { otherWarnings } from '../warnings.js';
 import type { Finding, KnownDag } from './finding.js';
 import { flagOfEntry, staleEntries } from '../corrections/describe.js';
-import { describeHold, holdOf } from '../corrections/explain.js';
+import { describeHold } from '../corrections/explain.js';
+import { holdOf } from '../corrections/repair.js';
 import { FLAG_REASONS } from '../../../protocol/flags.js';
 
 /** Of one kind in one DAG. Past that, the oldest are one finding. */

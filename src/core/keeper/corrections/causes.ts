@@ -24,7 +24,7 @@ export function upstreamOf(ledger: Ledger, read: string): Upstream | undefined {
 
 const choices = new WeakMap<DagHeader, Map<string, OnChange>>();
 
-/** As deployed now. Of several waits that could have made the read, the most careful decides. */
+/** As deployed now. Of several waits that could have made the read, the most careful decides. With none, a person does. */
 export function onChangeOf({ dag: header }: Ledger, key: string): OnChange {
   if (!choices.has(header)) choices.set(header, new Map());
   return cached(choices.get(header)!, key, () => {
@@ -32,7 +32,9 @@ export function onChangeOf({ dag: header }: Ledger, key: string): OnChange {
     const ofDag = dag === undefined ? (header.previous ?? []) : header.waitsFor.filter((wait) => wait.dag === dag);
     const ofTask = ofDag.filter((read) => read.task === task);
     const given = (ofTask.length > 0 || dag === undefined ? ofTask : ofDag).map(({ onChange = 'rerun' }) => onChange);
-    return (['flag', 'rerun'] as const).find((choice) => given.includes(choice)) ?? 'ignore';
+    return (
+      (['flag', 'rerun'] as const).find((choice) => given.includes(choice)) ?? (given.length > 0 ? 'ignore' : 'flag')
+    );
   });
 }
 
@@ -42,8 +44,12 @@ export function tidyCauses(causes: Cause[]): Cause[] | undefined {
   return byName.size > 0 ? [...byName].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, cause]) => cause) : undefined;
 }
 
-export function causeOf(read: string, { lag, flagged }: Pick<Span, 'lag' | 'flagged'>, inherited?: true): Cause {
-  const flag = inherited ? 'upstream' : 'only';
+export function causeOf(
+  read: string,
+  { lag, flagged, deleted }: Pick<Span, 'lag' | 'flagged' | 'deleted'>,
+  inherited?: true,
+): Cause {
+  const flag = inherited ? 'upstream' : deleted ? 'deleted' : 'only';
   return { read, ...(inherited && { inherited }), ...(flagged ? { flag } : lag && { lag }) };
 }
 
@@ -92,7 +98,12 @@ function flagOf(ledger: Ledger, run: Partial<DateStatus>, cause: Cause): Flag | 
 export function stalenessOf(ledger: Ledger, entry: Entry): Staleness[] {
   const { run } = entry;
   const [active] = activeIn(ledger, entry);
-  if (!run || !active) return run?.stale?.map((cause) => ({ cause, flag: flagOf(ledger, run, cause) })) ?? [];
+  if (!run || !active) {
+    const found = run?.stale?.map((cause) => ({ cause, flag: flagOf(ledger, run, cause) })) ?? [];
+    // A part of a wide run is repaired from nothing, which would also run what was left for a person.
+    const held = run?.wide && found.find(({ cause, flag }) => flag && !cause.inherited)?.flag;
+    return held ? found.map(({ cause, flag }) => ({ cause, flag: cause.inherited ? flag : (flag ?? held) })) : found;
+  }
   if (!active.reading) return [];
   const guards = active.format1 ? ['format_1' as const] : active.reading.guards;
   return causesOfActive(ledger, active).map((cause) => ({ cause, flag: flagOf(ledger, { guards }, cause) }));

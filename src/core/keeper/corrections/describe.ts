@@ -10,6 +10,7 @@ import { runsIn } from '../timeline.js';
 import { stalenessOf, upstreamOf } from './causes.js';
 import { datesReading, tidy } from './spans.js';
 import type { Dates } from '../../../protocol/requests.js';
+import { lookbackFrom } from '../../../timetable/lookback.js';
 
 const SHOWN_FOR_A_DAG = 10;
 
@@ -34,7 +35,10 @@ function timesOf(ledger: Ledger, run: DateEntry, { read: key, inherited }: Cause
     const last = spans.findLast(({ start }) => start < run.from);
     return [last ? { start: last.start, end: Math.min(last.end, run.from) } : own];
   }
-  const window = { start: own.start - (read.lookback ?? 0), end: own.end };
+  const window = {
+    start: own.start - lookbackFrom(ledger.dag, own.start - read.lookback!, read.lookback),
+    end: own.end,
+  };
   const found = spans.filter((span) => datesReading(ledger, run, read, span));
   const clipped = ({ start, end }: Interval) =>
     own.end > own.start ? { start: Math.max(start, window.start), end: Math.min(end, window.end) } : { start, end };

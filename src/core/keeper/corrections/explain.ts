@@ -6,22 +6,17 @@ import { formatDate } from '../../../timetable/date.js';
 import { formatDuration } from '../../../timetable/duration.js';
 import { showDate } from '../refusals.js';
 import type { DateEntry, Entry, Ledger } from '../state.js';
-import { describeStaleness } from './describe.js';
-import { type Hold, holdsOn, repairable } from './repair.js';
-import { datesReading } from './spans.js';
+import { describeStaleness, flagOfEntry } from './describe.js';
+import { type Hold, holdOf, repairable } from './repair.js';
 import { FLAG_REASONS } from '../../../protocol/flags.js';
 import { heldBy, spanOf } from '../locate.js';
 import { stalenessOf } from './causes.js';
 
-/** The first thing that keeps a repair of the entry's dates from starting. */
-export function holdOf(ledger: Ledger, entry: Entry): Hold | undefined {
-  const causes = repairable(ledger, entry);
-  const holds = [...new Set(causes.map(({ lag }) => lag))].map((lag) =>
-    [...holdsOn(ledger, entry, causes, lag)].find(({ read, span }) =>
-      datesReading(ledger, entry, readOfKey(read), span),
-    ),
-  );
-  return holds.includes(undefined) ? undefined : holds[0];
+/** Why only a person can end the entry's staleness, if that is so. It completes "It stays stale because". */
+export function needsPerson(ledger: Ledger, entry: Entry): string | undefined {
+  const flag = flagOfEntry(ledger, entry);
+  const hold = flag ? undefined : holdOf(ledger, entry);
+  return flag ? FLAG_REASONS[flag] : hold?.why === 'unmet' ? describeHold(ledger, hold) : undefined;
 }
 
 export function describeHold(ledger: Ledger, { why, read, span }: Hold): string {

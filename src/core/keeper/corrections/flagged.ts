@@ -7,8 +7,7 @@ import { showDate } from '../refusals.js';
 import type { Ledger } from '../state.js';
 import { summaryOf } from '../summary.js';
 import { runsIn } from '../timeline.js';
-import { flagOfEntry } from './describe.js';
-import { FLAG_REASONS } from '../../../protocol/flags.js';
+import { needsPerson } from './explain.js';
 
 /** A long correction flags runs one by one. They share an alert until it is over, or this long has passed. */
 const GATHER_MS = 600_000;
@@ -18,9 +17,9 @@ export function alertOfFlagged(ledger: Ledger, turn: Turn): void {
     return void delete ledger.flaggedSince;
   }
   const ended = runsIn(ledger, ALL_DATES).filter(({ run }) => (run?.stale ?? run?.alerted) && !run?.demand);
-  const fresh = ended.filter((entry) => !entry.run?.alerted && flagOfEntry(ledger, entry));
+  const fresh = ended.filter((entry) => !entry.run?.alerted && needsPerson(ledger, entry));
   for (const entry of ended) {
-    if (entry.run?.alerted && !flagOfEntry(ledger, entry)) record(ledger, entry, { ...entry.run, alerted: undefined });
+    if (entry.run?.alerted && !needsPerson(ledger, entry)) record(ledger, entry, { ...entry.run, alerted: undefined });
   }
   const [first] = fresh;
   if (!first) return void delete ledger.flaggedSince;
@@ -32,7 +31,7 @@ export function alertOfFlagged(ledger: Ledger, turn: Turn): void {
   const others = countAll(ledger, fresh) - 1;
   const text =
     `${id} ${showDate(ledger, first.from)}${others > 0 ? ` (and ${others} more)` : ''} is stale, and stays so ` +
-    `because ${FLAG_REASONS[run.flagged!]}. See \`tempodag stale ${id}\`.`;
+    `because ${needsPerson(ledger, first)}. See \`tempodag stale ${id}\`.`;
   raiseAlert(ledger, 'onWarning', { ...run, text }, turn.now);
   for (const entry of fresh) record(ledger, entry, { ...entry.run!, alerted: true });
   delete ledger.flaggedSince;

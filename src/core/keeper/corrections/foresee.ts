@@ -12,6 +12,7 @@ import { stalenessOf } from './causes.js';
 import { flagOfEntry } from './describe.js';
 import { markReaders } from './inherit.js';
 import { spanOfEntry, tidy } from './spans.js';
+import { dagsRead } from './hear.js';
 
 /** Dates that would run these tasks again, or with no `tasks`, all of them. */
 export interface Redone {
@@ -82,7 +83,7 @@ export function foreseeRepairs(source: Ledger, redone: Redone[], only: boolean, 
     news.set(dagId, own);
     const { ledger, plan } = reader;
     settle(reader);
-    for (const dag of new Set(ledger.dag.waitsFor.map((wait) => wait.dag))) {
+    for (const dag of dagsRead(ledger)) {
       const { changed = [], flagged = [] } = visit(dag) ?? {};
       markReaders(ledger, dag, changed);
       markReaders(ledger, dag, flagged, true);

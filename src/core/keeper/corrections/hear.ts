@@ -24,7 +24,10 @@ export function upstreamNamed(ledger: Ledger, dag: string): Upstream {
 }
 
 export function keepForPeople(upstream: Upstream, changed: Span[]): void {
-  upstream.changed = tidy([...upstream.changed, ...changed.map(({ lag, flagged, ...span }) => span)], SPANS_SHOWN);
+  upstream.changed = tidy(
+    [...upstream.changed, ...changed.map(({ lag, flagged, deleted, ...span }) => span)],
+    SPANS_SHOWN,
+  );
 }
 
 export function takeNotice(ledger: Ledger, dag: string, { stamp, changed }: Notice): void {
@@ -43,14 +46,25 @@ export function takeNotice(ledger: Ledger, dag: string, { stamp, changed }: Noti
   }
 }
 
+/** Those that it waits for, and those that its runs waited for under earlier deploys. */
+export function dagsRead({ dag, intervals, instants, active }: Ledger): Set<string> {
+  const lists = new Set([...intervals, ...instants, ...active.map(({ slot }) => slot)].map(({ run }) => run?.reads));
+  const keys = new Set([
+    ...[...lists].flatMap((reads = []) => reads),
+    ...active.flatMap(({ reading }) => Object.keys(reading?.stamps ?? {})),
+  ]);
+  return new Set([...dag.waitsFor, ...[...keys].map(readOfKey)].flatMap((read) => read.dag ?? []));
+}
+
 function hearUpstream(ledger: Ledger, { from, notices = [], unsettled }: CorrectionsMessage): void {
-  if (!ledger.dag.waitsFor.some(({ dag }) => dag === from)) {
-    return post(ledger.outbox, keeperId(from), { type: 'answer', reads: false });
-  }
+  if (!dagsRead(ledger).has(from)) return post(ledger.outbox, keeperId(from), { type: 'answer', reads: false });
+  const isAwaited = ledger.dag.waitsFor.some(({ dag }) => dag === from);
   const upstream = upstreamNamed(ledger, from);
   const fresh = notices.filter(({ stamp }) => stamp > (upstream.stamp ?? 0));
   if (fresh.length === 0) return;
-  for (const notice of fresh) takeNotice(ledger, from, notice);
+  for (const { stamp, changed } of fresh) {
+    takeNotice(ledger, from, { stamp, changed: changed.filter(({ deleted }) => isAwaited || !deleted) });
+  }
   const asked = fresh.findLast(({ asks }) => asks);
   if (asked) upstream.owed = [...(upstream.owed ?? []).slice(0, 1), { stamp: asked.stamp }];
   const wasStale = upstream.unsettled?.stale ?? [];
@@ -79,8 +93,8 @@ export function forgetKeeper(ledger: Ledger, dag: string): void {
 
 /** Makes this DAG known to those that it waits for, and forgets what no stale run needs any more. */
 export function tendUpstream(ledger: Ledger, turn: Turn): void {
-  const awaited = new Set(ledger.dag.waitsFor.map(({ dag }) => dag));
-  if (awaited.size === 0 && !ledger.upstream) return;
+  if (ledger.dag.waitsFor.length === 0 && !ledger.upstream) return;
+  const awaited = dagsRead(ledger);
   const known = new Set(ledger.upstream?.map(({ dag }) => dag));
   for (const dag of awaited) if (!known.has(dag)) upstreamNamed(ledger, dag);
   const causes = [

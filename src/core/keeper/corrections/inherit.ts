@@ -8,6 +8,7 @@ import { runsIn } from '../timeline.js';
 import { causeOf, onChangeOf, tidyCauses } from './causes.js';
 import { datesReading } from './spans.js';
 import { same } from '../same.js';
+import { DAY } from '../../../timetable/units.js';
 
 export function addCause(ledger: Ledger, entry: Entry, cause: Cause): void {
   const { run } = entry;
@@ -34,7 +35,7 @@ export function markReaders(ledger: Ledger, dag: string, spans: Span[], inherite
     const read = readOfKey(key);
     for (const span of spans) {
       const near = ledger.intervals.filter(
-        ({ from, to }) => to > span.start && from < Math.max(span.end + read.lookback!, span.moments.end),
+        ({ from, to }) => to > span.start && from < Math.max(span.end + read.lookback! + DAY, span.moments.end),
       );
       for (const entry of [...near, ...ledger.instants]) {
         if (!entry.run?.reads?.includes(key) || (inherited && entry.run.marked)) continue;

@@ -51,7 +51,9 @@ function leftUnmet(
   { outcome, tasks }: LastReport,
 ): Subject[] {
   if (!outcome || stop?.mark?.as === 'success' || !(passesOn ?? isWhole(slot.run?.demand ?? {}))) return [];
-  const unmet = tracked.filter((task) => Object.hasOwn(tasks, task) && tasks[task] === 'failed');
+  // A task that has been renamed wrote its data under the new name.
+  const had = (task: string) => slot.run?.tasks?.[task] !== undefined || slot.run?.marked !== undefined;
+  const unmet = tracked.filter((task) => (Object.hasOwn(tasks, task) ? tasks[task] === 'failed' : had(task)));
   return [...(outcome === 'success' ? [] : [WHOLE_RUN]), ...unmet.map(subjectOf)];
 }
 

@@ -4,7 +4,7 @@ import { readOfKey } from '../../../protocol/reads.js';
 import { changesResults, type RerunOrder } from '../../../protocol/run.js';
 import type { Turn } from '../commands.js';
 import { activeIn } from '../demand.js';
-import { ALL_DATES } from '../entry.js';
+import { ALL_DATES, firstDateEntry } from '../entry.js';
 import { pauseState, schedulePauseCheck } from '../pause.js';
 import type { Cause, Entry, Ledger } from '../state.js';
 import { runsIn } from '../timeline.js';
@@ -63,11 +63,30 @@ function repairOf(ledger: Ledger, entry: Entry): Repair | undefined {
   return repairs.sort((a, b) => a.entry.from - b.entry.from || (a.order.lag ?? 0) - (b.order.lag ?? 0))[0];
 }
 
+/** The first thing that keeps a repair of the entry's dates from starting. */
+export function holdOf(ledger: Ledger, entry: Entry): Hold | undefined {
+  const causes = repairable(ledger, entry);
+  const holds = [...new Set(causes.map(({ lag }) => lag))].map((lag) =>
+    [...holdsOn(ledger, entry, causes, lag)].find(({ read, span }) =>
+      datesReading(ledger, entry, readOfKey(read), span),
+    ),
+  );
+  return holds.includes(undefined) ? undefined : holds[0];
+}
+
 /** Oldest first. A date that is queued has a pass coming, and is judged again after that. */
 export function* repairsDue(ledger: Ledger): Generator<Repair> {
   if (!ledger.upstream) return;
   for (const entry of runsIn(ledger, ALL_DATES)) {
     const repair = entry.run?.stale && !entry.run.demand ? repairOf(ledger, entry) : undefined;
+    const isOrdered = ledger.dag.previous !== undefined || ledger.dag.pastTasks.length > 0;
+    // Dates that build on each other keep their order, but none waits for a failure or a restate elsewhere.
+    const hold =
+      isOrdered &&
+      repair?.entry.from !== entry.from &&
+      entry.run?.stale &&
+      holdOf(ledger, firstDateEntry(ledger, entry));
+    if (hold && (hold.why === 'busy' || (hold.why === 'stale' && !hold.span.lag))) return;
     if (repair) yield repair;
   }
 }

@@ -6,6 +6,7 @@ import { ALL_DATES, dateEntryAt, firstDateEntry, intervalOf, isAt, slice } from 
 import { same } from '../same.js';
 import type { Entry, Ledger } from '../state.js';
 import { dateEntryFrom } from '../timeline.js';
+import { lookbackFrom } from '../../../timetable/lookback.js';
 
 export const allSubjects = ({ tracked }: Ledger): Subject[] => [WHOLE_RUN, ...tracked.map(subjectOf)];
 
@@ -27,7 +28,7 @@ export function spanOfEntry(ledger: Ledger, entry: Entry, of: Subject[]): Span {
 /** The part of an entry whose runs would take in some of the span by this read. */
 export function datesReading(ledger: Ledger, entry: Entry, read: Read, span: Span): Entry | undefined {
   if (!span.of.includes(subjectOf(read.task))) return undefined;
-  const end = span.end + (read.lookback ?? 0);
+  const end = span.end + lookbackFrom(ledger.dag, span.end - 1, read.lookback);
   const moments = { from: span.moments.start, to: Math.max(span.moments.end, end) };
   if (entry.interval) {
     const { interval } = entry;

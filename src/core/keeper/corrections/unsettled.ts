@@ -13,6 +13,8 @@ import { allSubjects, datesReading, spanOfEntry, tidy } from './spans.js';
 
 /** Widening these could hold a repair for good, so the oldest are left out. That repair then waits as a run does. */
 const MOST_UNMET = 50;
+/** A task that the pass lacks was renamed or removed, and so was the wait for it. */
+const MET = ['success', 'absent', 'unknown'];
 
 /** A first pass has no readers to tell, so a DAG that nobody corrects sends nothing. */
 function isRedone(ledger: Ledger, entry: Entry): boolean {
@@ -20,7 +22,8 @@ function isRedone(ledger: Ledger, entry: Entry): boolean {
   const [active] = activeIn(ledger, entry);
   if (active) return active.rerun > 0 || active.slot.run?.outcome !== undefined;
   if (run?.outcome === undefined) return false;
-  return run.demand !== undefined || (run.outcome !== 'success' && Boolean(run.rerun ?? run.marked));
+  const isUnmet = run.outcome !== 'success' || Object.values(run.tasks ?? {}).some((outcome) => outcome !== 'success');
+  return run.demand !== undefined || (isUnmet && Boolean(run.rerun || run.marked));
 }
 
 function restating(ledger: Ledger): Span[] {
@@ -49,7 +52,9 @@ export function unsettledOf(ledger: Ledger): Unsettled {
 
   for (const entry of runsIn(ledger, ALL_DATES).flatMap((whole) => singly(ledger, whole))) {
     const [active] = activeIn(ledger, entry);
-    const lacking = isRedone(ledger, entry) ? tasks.filter((task) => outcomeOf(ledger, entry, task) !== 'success') : [];
+    const lacking = isRedone(ledger, entry)
+      ? tasks.filter((task) => !MET.includes(outcomeOf(ledger, entry, task)))
+      : [];
     const open = lacking.map(subjectOf);
     add((active ?? entry.run?.demand) ? busy : unmet, entry, open);
     // A reader further down waits for all of a long rerun, and not only for the part that has ended.
