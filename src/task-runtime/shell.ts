@@ -7,6 +7,7 @@ import type { Context } from '../define/spec/context.js';
 import type { Task } from '../define/spec/handles.js';
 import { skip } from '../define/spec/outcomes.js';
 import type { Execution } from './execution.js';
+import { namesKey } from './key-use.js';
 import { tooLarge } from './output.js';
 import { withProgramFiles } from './program-files.js';
 import { describeExit, type Exit, runProgram } from './program.js';
@@ -101,8 +102,7 @@ function outputOf(
 export async function runShell(task: Task, context: Context, execution: Execution): Promise<unknown> {
   const cwd = resolve(execution.host.initial?.folder ?? '', task.options.cwd ?? '');
   const command = await commandOf(task, context);
-  // Nothing shows what a program takes from its context file, but a command that names the key means to use it.
-  if (String(command).includes('idempotencyKey')) void context.idempotencyKey;
+  if (await namesKey(command, cwd)) void context.idempotencyKey;
   const name = typeof command === 'string' ? 'The command' : `"${command[0]}"`;
   const variables = await variablesOf(task, context, execution);
   if (!existsSync(cwd)) throw refuse(`${name} cannot start, because its cwd ${cwd} does not exist.`);

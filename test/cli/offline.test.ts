@@ -47,7 +47,7 @@ describe.concurrent('without a server', () => {
     const { code, stdout } = await project.cli('--help');
     const commands = [...stdout.matchAll(/^ {2}(?!tempodag|help)([a-z]+) {2,}/gm)].map(([, name]) => name);
     const reference = readFileSync(packagePath('docs/cli.md'), 'utf8');
-    expect([code, commands.length]).toEqual([0, 32]);
+    expect([code, commands.length]).toEqual([0, 33]);
     expect(commands.filter((name) => !new RegExp(`\`${name}[ \`]`).test(reference))).toEqual([]);
   });
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { describe, test, vi } from 'vitest';
 import { z } from 'zod';
 import { secret, shell, task } from '../../src/index.js';
+import { scratchFolder } from '../support/folder.js';
 import { perform } from './perform.js';
 
 const ran = (command, options = {}, request = {}) => perform(shell({ id: 'work', command, ...options }), request);
@@ -49,6 +50,19 @@ describe.concurrent('a program', () => {
     [['echo', ids.join()], /too large.*TEMPODAG_CONTEXT/],
   ])('fails, and names the cause (%#)', async ([command, message], { expect }) => {
     expect((await ran(command)).error.message).toMatch(message);
+  });
+
+  test.for([
+    ['grep -c idempotencyKey "$TEMPODAG_CONTEXT"', true],
+    ['true && bash pay.sh', true],
+    ['bash "pay all.sh"', true],
+    [['bash', 'pay all.sh'], true],
+    ['bash load.sh .', undefined],
+  ])('%j has used its key: %s', async ([command, usedKey], { expect }) => {
+    const pay = 'grep -c idempotencyKey "$TEMPODAG_CONTEXT"';
+    const cwd = scratchFolder({ 'pay.sh': pay, 'pay all.sh': pay, 'load.sh': 'grep -c inputs "$TEMPODAG_CONTEXT"' });
+    const { state, findings } = await ran(command, { cwd });
+    expect([state, findings?.usedKey]).toEqual(['success', usedKey]);
   });
 
   test.for([
