@@ -16,6 +16,7 @@ export default defineConfig({
   test: {
     globalSetup: 'test/support/programs.ts',
     include: ['test/**/*.test.ts'],
+    tags: [{ name: 'long' }],
     // Tests on a real server mostly wait, so more files than cores can run at once.
     maxWorkers: 4,
     // Many tests start a worker of their own, and more of those at once starve one another past Temporal's timeouts.

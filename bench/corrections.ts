@@ -18,7 +18,7 @@ export default [
   dag({ id: 'source', ...hours, intervalsPerRun: 744, tasks: step() }),
   // Half read the hours, and half read one of those.
   ...Array.from({ length: ${READERS} }, (_, n) =>
-    dag({ id: 'reader' + n, ...days, tasks: step([waitFor({ dag: n % 2 ? 'reader' + (n - 1) : 'source', lookback: n % 4 ? '6d' : undefined })]) })),
+    dag({ id: 'reader' + n, ...days, tasks: step([waitFor({ dag: n % 2 ? 'reader' + (n - 1) : 'source', lookback: n % 4 === 2 ? '6d' : undefined })]) })),
 ];`;
 
 async function seconds(work: () => Promise<unknown>): Promise<number> {
@@ -46,7 +46,8 @@ await onStage({ 'dags/all.ts': SOURCE }, async ({ client, clientOptions, deploy,
   console.log(`17,520 hours as 24 runs: ${wide.toFixed(2)} s, ${(wide / single).toFixed(2)} times 50 single runs`);
 
   const readers = Array.from({ length: READERS }, (_, n) => `reader${n}`);
-  await load('source', YEAR);
+  // The first windows reach back into the year before.
+  await load('source', { ...YEAR, from: '2022-12-01' });
   await Promise.all(readers.map((dagId) => load(dagId, YEAR)));
   const previews = [];
   let rows = 0;
@@ -68,7 +69,8 @@ await onStage({ 'dags/all.ts': SOURCE }, async ({ client, clientOptions, deploy,
       const dags = await client.dags();
       isOver = dags.every(
         (dag) =>
-          dag.activeRuns + dag.queuedRuns + dag.staleRuns === 0 && (dag.dagId === 'single' || dag.lastRun!.rerun > 0),
+          dag.activeRuns + dag.queuedRuns + dag.staleRuns === 0 &&
+          (!readers.includes(dag.dagId) || dag.lastRun!.rerun > 0),
       );
     }
   });

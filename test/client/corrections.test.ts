@@ -1,6 +1,7 @@
 import { describe, test } from 'vitest';
 import { testServer } from '../support/server.js';
 import { day, stage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 const iso = (number: number) => `${day(number)}T00:00:00.000Z`;
@@ -214,29 +215,33 @@ describe('on one worker', async () => {
   });
 });
 
-test.concurrent('a correction is not lost to a renamed task, a removed wait or a deleted DAG', async ({ expect }) => {
-  const source = (task, waits) =>
-    `const sum = (options) => step('sum', { after: options ? [t.waitFor(options)] : [] });
+test.concurrent(
+  'a correction is not lost to a renamed task, a removed wait or a deleted DAG',
+  LONG,
+  async ({ expect }) => {
+    const source = (task, waits) =>
+      `const sum = (options) => step('sum', { after: options ? [t.waitFor(options)] : [] });
     export default [
       ...['renamed', 'unawaited', 'deleted'].map((id) => dag({ id, ...january, tasks: [step('${task}')] })),
       dag({ id: 'of_renamed', ...january, tasks: [sum({ dag: 'renamed', task: '${task}' })] }),
       dag({ id: 'of_unawaited', ...january, tasks: [sum(${waits} && { dag: 'unawaited' })] }),
       dag({ id: 'of_deleted', ...january, tasks: [sum({ dag: 'deleted' })] }),
     ];`;
-  const { project, client, ran, deploy, edit } = await stage(server, source('load', true));
-  const ids = (await deploy()).map(({ dagId }) => dagId);
-  const worker = await project.worker();
-  for (const dagId of ids) await client.trigger(dagId, { date: day(1) });
-  for (const dagId of ids) await client.wait(dagId, day(1));
+    const { project, client, ran, deploy, edit } = await stage(server, source('load', true));
+    const ids = (await deploy()).map(({ dagId }) => dagId);
+    const worker = await project.worker();
+    for (const dagId of ids) await client.trigger(dagId, { date: day(1) });
+    for (const dagId of ids) await client.wait(dagId, day(1));
 
-  await worker.kill('SIGTERM');
-  edit(source('load2', false));
-  await deploy();
-  await project.worker();
-  await client.rerun('renamed', day(1));
-  await client.rerun('unawaited', day(1));
-  await client.delete('deleted');
-  await expect.poll(() => ran('of_renamed').length).toBe(2);
-  await expect.poll(() => client.stale('of_unawaited')).toMatchObject([{ flagged: 'on_change' }]);
-  await expect.poll(() => client.stale('of_deleted')).toMatchObject([{ flagged: 'deleted' }]);
-});
+    await worker.kill('SIGTERM');
+    edit(source('load2', false));
+    await deploy();
+    await project.worker();
+    await client.rerun('renamed', day(1));
+    await client.rerun('unawaited', day(1));
+    await client.delete('deleted');
+    await expect.poll(() => ran('of_renamed').length).toBe(2);
+    await expect.poll(() => client.stale('of_unawaited')).toMatchObject([{ flagged: 'on_change' }]);
+    await expect.poll(() => client.stale('of_deleted')).toMatchObject([{ flagged: 'deleted' }]);
+  },
+);

@@ -8,6 +8,7 @@ import { workflowFolder } from '../../src/store/keys.js';
 import { testServer } from '../support/server.js';
 import { storeOf, temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 const range = (from, to) => ({ from: day(from), to: day(to) });
@@ -82,7 +83,7 @@ describe.concurrent('a DAG outlives', () => {
     expect(await client.status('kept', day(2))).toMatchObject({ state: 'success', rerun: 1, kind: 'scheduled' });
   });
 
-  test('a ledger that has moved to the store, and the pruning of its earlier copies', async ({ expect }) => {
+  test('a ledger that has moved to the store, and the pruning of its earlier copies', LONG, async ({ expect }) => {
     const { project, client, states, deploy } = await stage(
       server,
       `const inputs = { given: t.params(z.object({ noise: z.string() })) };
@@ -133,7 +134,7 @@ describe.concurrent('a DAG outlives', () => {
     expect(await client.runs({ dagId: 'edited' })).toHaveLength(1);
   });
 
-  test('the DAG that it waits for, if that is deleted and deployed again', async ({ expect }) => {
+  test('the DAG that it waits for, if that is deleted and deployed again', LONG, async ({ expect }) => {
     const { project, client, deploy } = await stage(
       server,
       `export default [
@@ -150,7 +151,7 @@ describe.concurrent('a DAG outlives', () => {
     expect((await client.wait('patient', day(1))).state).toBe('success');
   });
 
-  test('a delete that is cut short, which a second one finishes', async ({ expect }) => {
+  test('a delete that is cut short, which a second one finishes', LONG, async ({ expect }) => {
     const { project, client, deploy } = await stage(
       server,
       `export default dag({ id: 'doomed', ...january, tasks: [t.approval({ id: 'gate' })] });`,

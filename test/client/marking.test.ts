@@ -6,6 +6,7 @@ import { runId, taskQueue } from '../../src/protocol/names.js';
 import { testServer } from '../support/server.js';
 import { temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 const SECRET = 'Quiet-Harbor-4821-xyz';
@@ -175,7 +176,7 @@ test('nothing starts after a cancel or mark that was accepted with no worker', a
   expect([await outcomes(client, all), project.records().slice(5)]).toEqual([[...OUTCOMES, ...OUTCOMES], []]);
 });
 
-test('nor does a run that was about to be started', async ({ expect }) => {
+test('nor does a run that was about to be started', LONG, async ({ expect }) => {
   const { project, client, deploy } = await stage(
     server,
     `${PAYING} export default dags(${JSON.stringify(ids('starting'))});`,

@@ -12,6 +12,7 @@ import { scratchFolder } from '../support/folder.js';
 import { testServer } from '../support/server.js';
 import { storeOf, temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 const noise = (characters: number) => randomBytes((characters * 3) / 4).toString('base64');
 const server = await testServer();
@@ -132,7 +133,7 @@ describe.concurrent('with a worker', () => {
     expect(days('lagging')).toEqual([1, 2, 3, 2, 9].map(day));
   });
 
-  test('a run that the store holds up alerts, is explained, and goes on when it can', async ({ expect }) => {
+  test('a run that the store holds up alerts, is explained, and goes on when it can', LONG, async ({ expect }) => {
     const blocked = join(ownLocation, workflowFolder(runId('full', Date.parse(day(1))), 'payloads'));
     mkdirSync(dirname(blocked), { recursive: true });
     writeFileSync(blocked, '');
@@ -159,39 +160,43 @@ describe.concurrent('with a worker', () => {
   });
 });
 
-test('a ledger in a store that is lost affects only its DAG, which can be restored or deleted', async ({ expect }) => {
-  const ids = ['mended', 'removed', 'sound'];
-  const own = await stage(
-    server,
-    PARAMS +
-      ids
-        .map(
-          (id) =>
-            `export const ${id} = dag({ id: '${id}', ...january, maxActiveRuns: 1, tasks: [step('a', { inputs: { given } }, () => gate('go'))] });`,
-        )
-        .join(''),
-  );
-  await own.deploy();
-  const worker = await own.project.worker();
-  for (const id of ids) await own.client.trigger(id, { date: day(1) });
-  for (const id of ['mended', 'removed'])
-    await own.client.trigger(id, { date: day(2), params: { text: noise(97_000) } });
-  await expect.poll(() => ids.map((id) => own.ran(id).length)).toEqual([1, 1, 1]);
-  await worker.kill();
-  rmSync(own.project.store, { recursive: true });
+test(
+  'a ledger in a store that is lost affects only its DAG, which can be restored or deleted',
+  LONG,
+  async ({ expect }) => {
+    const ids = ['mended', 'removed', 'sound'];
+    const own = await stage(
+      server,
+      PARAMS +
+        ids
+          .map(
+            (id) =>
+              `export const ${id} = dag({ id: '${id}', ...january, maxActiveRuns: 1, tasks: [step('a', { inputs: { given } }, () => gate('go'))] });`,
+          )
+          .join(''),
+    );
+    await own.deploy();
+    const worker = await own.project.worker();
+    for (const id of ids) await own.client.trigger(id, { date: day(1) });
+    for (const id of ['mended', 'removed'])
+      await own.client.trigger(id, { date: day(2), params: { text: noise(97_000) } });
+    await expect.poll(() => ids.map((id) => own.ran(id).length)).toEqual([1, 1, 1]);
+    await worker.kill();
+    rmSync(own.project.store, { recursive: true });
 
-  const warned = (await own.client.dags()).filter(
-    ({ project, warnings }) => project === own.project.name && warnings.length > 0,
-  );
-  expect(warned.map(({ dagId }) => dagId)).toEqual(['mended', 'removed']);
-  expect(warned[0].warnings[0]).toMatch(/cannot be read.*TEMPODAG_STORE.*tempodag delete mended/);
-  expect((await own.client.runs()).map(({ dagId }) => dagId)).toContain('sound');
-  expect((await own.deploy()).map(({ action }) => action)).toEqual(Array(3).fill('unchanged'));
-  await expect(own.client.gaps('mended')).rejects.toThrow(/cannot be read/);
+    const warned = (await own.client.dags()).filter(
+      ({ project, warnings }) => project === own.project.name && warnings.length > 0,
+    );
+    expect(warned.map(({ dagId }) => dagId)).toEqual(['mended', 'removed']);
+    expect(warned[0].warnings[0]).toMatch(/cannot be read.*TEMPODAG_STORE.*tempodag delete mended/);
+    expect((await own.client.runs()).map(({ dagId }) => dagId)).toContain('sound');
+    expect((await own.deploy()).map(({ action }) => action)).toEqual(Array(3).fill('unchanged'));
+    await expect(own.client.gaps('mended')).rejects.toThrow(/cannot be read/);
 
-  await own.client.delete('removed');
-  expect((await temporal.describe(runId('removed', Date.parse(day(1))))).status.name).not.toBe('RUNNING');
-  own.project.open('go');
-  await own.project.worker();
-  await expect.poll(() => own.states('mended')).toEqual(['success', 'success']);
-});
+    await own.client.delete('removed');
+    expect((await temporal.describe(runId('removed', Date.parse(day(1))))).status.name).not.toBe('RUNNING');
+    own.project.open('go');
+    await own.project.worker();
+    await expect.poll(() => own.states('mended')).toEqual(['success', 'success']);
+  },
+);

@@ -7,6 +7,7 @@ import { cleanUpLater } from '../support/cleanup.js';
 import { testProject } from '../support/project.js';
 import { testServer } from '../support/server.js';
 import { day, stage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 const context = await openContext(testProject({ server }).clientOptions);
@@ -82,7 +83,7 @@ describe.concurrent('a call that needs a worker', () => {
     await expect(client.trigger('stuck')).rejects.toThrow(/keep failing.*request is kept/);
   });
 
-  test('goes from a killed one to an idle one, and fails clearly when that is killed too', async ({ expect }) => {
+  test('goes from a killed one to an idle one, and fails clearly when that is killed too', LONG, async ({ expect }) => {
     const { project, client, deploy } = await stage(
       server,
       `export default dag({ id: 'open', ...january, tasks: [t.approval({ id: 'gate' })] });`,

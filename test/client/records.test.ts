@@ -5,6 +5,7 @@ import { workflowFolder } from '../../src/store/keys.js';
 import { testServer } from '../support/server.js';
 import { storeOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 const { project, client, ran, deploy } = await stage(
@@ -72,6 +73,7 @@ describe("past Temporal's retention", () => {
 
   test.concurrent(
     'a terminated run is kept too, and no earlier pass stands in for a lost record',
+    LONG,
     async ({ expect }) => {
       await client.trigger('ended', { date: day(1) });
       await expect.poll(() => ran('ended', 'b')).toHaveLength(1);

@@ -7,6 +7,7 @@ import { isDag } from '../../src/define/spec/dag.js';
 import { packagePath } from '../../src/base/package-path.js';
 import { graphOf, simulate, simulateSystem } from '../../src/testing/index.js';
 import { scratchFolder } from '../support/folder.js';
+import { LONG } from '../support/long.js';
 
 vi.stubEnv('EXAMPLE_DATA', scratchFolder());
 const { dags, faults } = await loadDags(packagePath('examples'));
@@ -51,7 +52,7 @@ test('daily_demo leaves one row for each day however often it runs, and rejects 
   expect(negative.tasks.check_quality).toMatchObject({ state: 'failed', attempts: 3 });
 });
 
-test('shopflow_daily builds its models for the interval, and again with the same result', async () => {
+test('shopflow_daily builds its models for the interval, and again with the same result', LONG, async () => {
   // The seed is built by then, and each call of dbt takes seconds.
   for (const mocks of [{}, { 'dbt.merchants': undefined }]) {
     const { tasks } = await succeed('shopflow_daily', { date: '2024-10-01', mocks });
@@ -97,7 +98,9 @@ test('attribution carries a late order to its day, the windows over it and the c
   const system = await simulateSystem(ids.map(example), { from: '2024-10-30', to: '2024-10-31' });
   await system.approve('monthly_close', '2024-10-01', 'sign_off');
   const figures = () =>
-    rows('warehouse', 'SELECT day, cents FROM trend UNION ALL SELECT signed_by, cents FROM closes ORDER BY 1').map(({ cents }) => cents);
+    rows('warehouse', 'SELECT day, cents FROM trend UNION ALL SELECT signed_by, cents FROM closes ORDER BY 1').map(
+      ({ cents }) => cents,
+    );
   const before = figures();
 
   writeFileSync(dataPath('late-orders.json'), JSON.stringify([{ at: '2024-10-31T15:30Z', cents: 1000 }]));

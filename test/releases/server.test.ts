@@ -5,6 +5,7 @@ import { openContext } from '../../src/temporal/connect.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { testServer } from '../support/server.js';
 import { DATE, releaseStage, SCENARIOS, sourceOf, UNTIL } from './stage.js';
+import { LONG } from '../support/long.js';
 
 let server;
 beforeAll(async () => {
@@ -89,7 +90,7 @@ describe('with no flag', () => {
   });
 });
 
-test("a dry run's command moves a run that has yet to reach the task that changed", async () => {
+test("a dry run's command moves a run that has yet to reach the task that changed", LONG, async () => {
   const ids = ['renamed_input', 'reshaped'];
   const source = (which) => sourceOf(ids, which).replace(/dag\(\{ id: '/g, '$&early_');
   const { project, client, deploy, edit, begin, ran } = await releaseStage(server, source('old'));

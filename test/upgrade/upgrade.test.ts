@@ -5,6 +5,7 @@ import { FORMAT } from '../../src/protocol/release.js';
 import { day } from '../client/stage.js';
 import { releasedBuild } from './builds.js';
 import { runOf, upgradeStage } from './stage.js';
+import { LONG } from '../support/long.js';
 
 let first;
 beforeAll(async () => void (first = await releasedBuild(1)), 600_000);
@@ -66,6 +67,7 @@ test.concurrent('so they do after serving side by side with old ones', async ({ 
 
 test.concurrent(
   'so they do when the first of them is killed in the middle of a handover',
+  LONG,
   async ({ expect, onTestFinished }) => {
     const stage = await halfDone(expect);
     const { temporal, project } = stage;
@@ -93,7 +95,7 @@ test.concurrent(
   },
 );
 
-test.concurrent('a request waits for a new worker to get its turn beside an old one', async ({ expect }) => {
+test.concurrent('a request waits for a new worker to get its turn beside an old one', LONG, async ({ expect }) => {
   const { old, current, project, temporal } = await upgradeStage(expect, first, packagePath());
   const worker = await old.worker();
   await current.client.deploy(project.dags);

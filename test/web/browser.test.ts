@@ -8,6 +8,7 @@ const DAGS = `
 import { approval, asset, dag, each, onAssets, params, pool, task } from 'tempodag';
 import { gate } from 'records';
 import { z } from 'zod';
+import { LONG } from '../support/long.js';
 const past = { schedule: '@daily', start: '2024-10-01', end: '2024-10-31' };
 
 const extract = task({ id: 'extract', run: () => 3 });
@@ -102,7 +103,7 @@ test.concurrent(
   },
 );
 
-test.concurrent('a backfill is previewed, started, seen in its pool and cancelled', async (context) => {
+test.concurrent('a backfill is previewed, started, seen in its pool and cancelled', LONG, async (context) => {
   const { page, press, link, dialog } = await open(`${url}/dags/archive/calendar`, context);
   await press('2024-10-01: 1 missing');
   await press('Backfill the day');
@@ -154,7 +155,7 @@ test.concurrent('a run is triggered with params, and its task approved', async (
   });
 });
 
-test.concurrent('a mark with an output and an approval with a note end up in the history', async (context) => {
+test.concurrent('a mark with an output and an approval with a note end up in the history', LONG, async (context) => {
   await site.run('payout', '2024-10-01');
   const { page, press, link, dialog } = await open(`${url}/dags/payout/runs/2024-10-01/tasks/count`, context);
   await press('Mark task');
@@ -192,7 +193,7 @@ test.concurrent('a mark with an output and an approval with a note end up in the
   await shows(history, 'deploy');
 });
 
-test.concurrent('params that are confirmed as the dialog opens are transformed once', async (context) => {
+test.concurrent('params that are confirmed as the dialog opens are transformed once', LONG, async (context) => {
   const { press, link, dialog } = await open(`${url}/dags/charge`, context);
   await press('Trigger');
   await press('Edit as JSON');
@@ -219,7 +220,7 @@ test.concurrent.for([
   await site.client.cancel(id, '2024-10-02');
 });
 
-test.concurrent('no dialog acts on a later pass than the one that it opened on', async (context) => {
+test.concurrent('no dialog acts on a later pass than the one that it opened on', LONG, async (context) => {
   await site.client.trigger('again', { date: '2024-10-01' });
   const { page, press, dialog } = await open(`${url}/dags/again/runs/latest`, context);
   const dialogs = { Approve: 'Approve', Cancel: 'Cancel the run', Mark: 'Mark as success', Rerun: 'Rerun' };

@@ -7,6 +7,7 @@ import { testProject, type TestProject } from '../support/project.js';
 import { deadAddress, testServer } from '../support/server.js';
 import { isRunning } from './processes.js';
 import { dagFile, projectOf } from './runs.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 
@@ -96,7 +97,7 @@ describe.concurrent('a worker', () => {
     expect(project.records().map(({ pid }) => isRunning(pid))).toEqual([false]);
   });
 
-  test('hands back, uncharged, what has not ended within the grace', async ({ expect }) => {
+  test('hands back, uncharged, what has not ended within the grace', LONG, async ({ expect }) => {
     const project = await projectOf(server, gated('done'));
     const run = await project.begin();
     // More often than a task may lose its process.
@@ -160,7 +161,7 @@ describe.concurrent('a worker', () => {
     expect((await run.report()).state).toBe('cancelled');
   });
 
-  test('serves only its queues, and with `all` keeps to one concurrency across them', async ({ expect }) => {
+  test('serves only its queues, and with `all` keeps to one concurrency across them', LONG, async ({ expect }) => {
     const project = await projectOf(
       server,
       `const on = (queue) => task({ id: queue, queue, inputs: { n: each([0, 1, 2]) }, async run() {

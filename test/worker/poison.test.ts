@@ -3,6 +3,7 @@ import { HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import { testServer } from '../support/server.js';
 import { isRunning } from './processes.js';
 import { projectOf } from './runs.js';
+import { LONG } from '../support/long.js';
 
 const server = await testServer();
 
@@ -59,23 +60,25 @@ describe.concurrent('beside tasks that share its process', () => {
     await expectInnocentsWell();
   });
 
-  test('a computation that outlasts heartbeats runs once, times nobody out and holds up no new task', async ({
-    expect,
-  }) => {
-    const { project, poison, expectInnocentsWell } = await runBesideInnocents(
-      `async run() {
+  test(
+    'a computation that outlasts heartbeats runs once, times nobody out and holds up no new task',
+    LONG,
+    async ({ expect }) => {
+      const { project, poison, expectInnocentsWell } = await runBesideInnocents(
+        `async run() {
         await company();
         for (const end = Date.now() + ${HEARTBEAT_TIMEOUT_MS + 5000}; Date.now() < end; );
         record({ task: 'computed' });
       }`,
-      { innocentOptions: `timeout: '14s',` },
-    );
-    await project.begin('later');
-    await expectInnocentsWell();
-    expect(await poison()).toMatchObject({ state: 'success', attempts: 1 });
-    const order = project.records().map(({ task }) => task);
-    expect(order).toEqual(['waiting', ...new Array(INNOCENTS).fill('innocent'), 'poison', 'later', 'computed']);
-  });
+        { innocentOptions: `timeout: '14s',` },
+      );
+      await project.begin('later');
+      await expectInnocentsWell();
+      expect(await poison()).toMatchObject({ state: 'success', attempts: 1 });
+      const order = project.records().map(({ task }) => task);
+      expect(order).toEqual(['waiting', ...new Array(INNOCENTS).fill('innocent'), 'poison', 'later', 'computed']);
+    },
+  );
 
   test('a task that runs out of memory fails with that cause', async ({ expect }) => {
     const { poison, expectInnocentsWell } = await runBesideInnocents(

@@ -3,6 +3,7 @@ import { poolId } from '../../../src/protocol/names.js';
 import { day, IMPORTS, stage } from '../../client/stage.js';
 import { testServer } from '../../support/server.js';
 import { temporalOf } from '../../support/temporal.js';
+import { LONG } from '../../support/long.js';
 
 /** A run of a `holder` keeps its slot until the gate `<dag>-<day of the month>` opens. */
 const HOLDER = `const holder = (id, pool, options) =>
@@ -162,7 +163,7 @@ describe.concurrent('a pool', () => {
     await expect.poll(() => served().map((record) => record.day)).toEqual([1, 9, 8, 3, 2].map(day));
   });
 
-  test('grows and shrinks at deploy, and is listed until nothing uses it', async ({ expect }) => {
+  test('grows and shrinks at deploy, and is listed until nothing uses it', LONG, async ({ expect }) => {
     const resize = (slots) => (project.write({ 'dags/resized.ts': IMPORTS + resizable(slots) }), main.deploy());
     for (const number of [1, 2, 3]) {
       await trigger('resized', number);
