@@ -2,7 +2,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
-import { runId } from '../../protocol/names.js';
 import type { RunReport, TaskReport } from '../../protocol/report.js';
 import { isAnswered } from '../operate/send-request.js';
 import type { ClientContext } from '../../temporal/context.js';

@@ -1,5 +1,4 @@
 // Runs that wait on this DAG: for `waitFor`, or for their own past.
-import { runId } from '../../protocol/names.js';
 import { post } from '../../protocol/outbox.js';
 import type { Release, Watch, WatchesMessage } from '../../protocol/run.js';
 import { cached } from '../../timetable/units.js';

@@ -6,7 +6,6 @@ import { requestSignal } from './requests.js';
 import { type Server, throughJson } from './server.js';
 import { Workflow } from './workflow.js';
 import {
-  decide,
   DRAIN_MS,
   forgetInFlight,
   type Keeper,

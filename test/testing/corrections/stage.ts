@@ -6,7 +6,7 @@ export const day = (number: number) => `2024-10-${String(number).padStart(2, '0'
 /** Tasks that record each attempt as `dag.task date reason`, with the date in UTC and as short as it can be. */
 export function stage() {
   const [ran, alerts] = [[], []];
-  const step = (id, options = {}, more = (_context) => undefined) =>
+  const step = (id, options = {}, more = () => undefined) =>
     task({
       id,
       ...options,
