@@ -53,8 +53,12 @@ describe('with no flag', () => {
     ['reshaped', 'the output of "extract" breaks its schema', ['extract', 'check', 'load'], 2],
   ])('%s is handed back, and one command moves it on', async (id, cause, redone, extracts) => {
     const { client, ran } = stage;
-    await expect.poll(() => client.why(id, DATE), UNTIL).toMatchObject({ cause: 'unknown_task', task: 'load' });
-    const { message } = await client.why(id, DATE);
+    // The task is offered again and again, and is running each time that a worker looks at it, so one answer is kept.
+    let why;
+    await expect
+      .poll(async () => (why = await client.why(id, DATE)), UNTIL)
+      .toMatchObject({ cause: 'unknown_task', task: 'load' });
+    const { message } = why;
     expect(message).toContain(cause);
     expect(message).toContain(`tempodag rerun ${id} ${DATE} --failed`);
     expect(ran(id, 'load')).toEqual([]);

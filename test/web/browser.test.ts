@@ -1,4 +1,5 @@
 import { beforeAll, expect, test } from 'vitest';
+import { LONG } from '../support/long.js';
 import { open, shows, startBrowser } from './pages.js';
 import { testSite } from './site.js';
 
@@ -8,7 +9,6 @@ const DAGS = `
 import { approval, asset, dag, each, onAssets, params, pool, task } from 'tempodag';
 import { gate } from 'records';
 import { z } from 'zod';
-import { LONG } from '../support/long.js';
 const past = { schedule: '@daily', start: '2024-10-01', end: '2024-10-31' };
 
 const extract = task({ id: 'extract', run: () => 3 });
