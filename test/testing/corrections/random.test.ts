@@ -1,17 +1,11 @@
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import * as inherit from '../../../src/core/keeper/corrections/inherit.js';
 import * as writes from '../../../src/core/run/writes.js';
+import { firstFailure } from '../first-failure.js';
 import { playCorrections } from './world.js';
 
-async function firstFailure(seeds: number, cause = /./) {
-  for (let seed = 1; seed <= seeds; seed++) {
-    const { failure } = await playCorrections(seed);
-    if (failure && cause.test(failure.split('\n')[0])) return failure;
-  }
-}
-
 test('after corrections and faults, every green run is right or is shown as stale', async () => {
-  expect(await firstFailure(70)).toBeUndefined();
+  expect(await firstFailure(playCorrections, 70)).toBeUndefined();
 });
 
 describe('it catches a planted fault', () => {
@@ -19,11 +13,11 @@ describe('it catches a planted fault', () => {
 
   test('readers that are not made stale', async () => {
     vi.spyOn(inherit, 'markReaders').mockImplementation(() => {});
-    expect(await firstFailure(70, /is green and fresh, and its \w+ is wrong/)).toBeDefined();
+    expect(await firstFailure(playCorrections, 70, /is green and fresh, and its \w+ is wrong/)).toBeDefined();
   });
 
   test('an unchanged() that is not heeded', async () => {
     vi.spyOn(writes, 'noteAttempt').mockImplementation((run, node) => writes.noteWrite(run, node));
-    expect(await firstFailure(70, /though nothing that it read had changed/)).toBeDefined();
+    expect(await firstFailure(playCorrections, 70, /though nothing that it read had changed/)).toBeDefined();
   });
 });

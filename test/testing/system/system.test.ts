@@ -5,18 +5,12 @@ import * as rejoin from '../../../src/core/run/rejoin.js';
 import * as keeper from '../../../src/core/keeper/keeper.js';
 import * as pool from '../../../src/core/pool/pool.js';
 import * as audit from '../../../src/core/pool/audit.js';
+import { firstFailure } from '../first-failure.js';
 import { play } from './play.js';
 import { traceOf } from './trace.js';
 
-async function firstFailure(seeds: number, cause = /./) {
-  for (let seed = 1; seed <= seeds; seed++) {
-    const { failure } = await play(seed);
-    if (failure && cause.test(failure.split('\n')[0])) return failure;
-  }
-}
-
 test('every promise holds, and everything comes to rest', async () => {
-  expect(await firstFailure(500)).toBeUndefined();
+  expect(await firstFailure(play, 500)).toBeUndefined();
 });
 
 test('a seed gives the same world again, whatever ran before it', async () => {
@@ -37,7 +31,7 @@ describe('it catches a planted fault', () => {
 
   /** One fault can break several promises, so this looks for the one that it is aimed at. */
   const expectCaught = async (cause: RegExp) => {
-    const [first, ...trace] = (await firstFailure(1000, cause))?.split('\n') ?? [];
+    const [first, ...trace] = (await firstFailure(play, 1000, cause))?.split('\n') ?? [];
     expect(first).toMatch(/^Seed \d+: /);
     expect(trace.length).toBeGreaterThan(1);
   };

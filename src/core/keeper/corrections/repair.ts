@@ -74,11 +74,15 @@ export function holdOf(ledger: Ledger, entry: Entry): Hold | undefined {
   return holds.includes(undefined) ? undefined : holds[0];
 }
 
-/** Oldest first. A date that is queued has a pass coming, and is judged again after that. */
+/** A date that is queued has a pass coming, and is judged again after that. */
+const dueRepairOf = (ledger: Ledger, entry: Entry): Repair | undefined =>
+  entry.run?.stale && !entry.run.demand ? repairOf(ledger, entry) : undefined;
+
+/** Oldest first. */
 export function* repairsDue(ledger: Ledger): Generator<Repair> {
   if (!ledger.upstream) return;
   for (const entry of runsIn(ledger, ALL_DATES)) {
-    const repair = entry.run?.stale && !entry.run.demand ? repairOf(ledger, entry) : undefined;
+    const repair = dueRepairOf(ledger, entry);
     const isOrdered = ledger.dag.previous !== undefined || ledger.dag.pastTasks.length > 0;
     // Dates that build on each other keep their order, but none waits for a failure or a restate elsewhere.
     const hold =
@@ -95,7 +99,7 @@ export function* repairsDue(ledger: Ledger): Generator<Repair> {
 export function neighboursToRepair(ledger: Ledger, first: Entry, order: RerunOrder): Entry[] {
   const due: Entry[] = [];
   for (const entry of runsIn(ledger, { ...ALL_DATES, from: first.from }).filter(({ interval }) => !interval)) {
-    const repair = entry.run?.stale && !entry.run.demand ? repairOf(ledger, entry) : undefined;
+    const repair = dueRepairOf(ledger, entry);
     if (repair?.entry.from !== (due.at(-1)?.to ?? first.from) || repair.order.lag !== order.lag) break;
     due.push(repair.entry);
   }
