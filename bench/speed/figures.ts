@@ -33,6 +33,10 @@ export class Figures {
     return median(this.samples.get(name)!.map(({ seconds }) => seconds));
   }
 
+  worst(name: string): number {
+    return Math.max(...this.samples.get(name)!.map(({ seconds }) => seconds));
+  }
+
   megabytes(name: string): number {
     return Math.round(Math.max(...this.samples.get(name)!.map(({ megabytes = NaN }) => megabytes)));
   }

@@ -5,10 +5,12 @@ import { parseArgs } from 'node:util';
 import { build } from './build.js';
 import { Figures } from './figures.js';
 import { command, compile, failover, idle } from './overheads.js';
+import { pools } from './pools.js';
 import { manifest, python } from './programs.js';
 import { backfill, small, sync, wide } from './throughput.js';
+import { waits } from './waits.js';
 
-const PARTS = { small, wide, backfill, sync, build, compile, command, idle, failover, manifest, python };
+const PARTS = { small, wide, backfill, pools, waits, sync, build, compile, command, idle, failover, manifest, python };
 
 const { values, positionals } = parseArgs({ allowPositionals: true, options: { rounds: { type: 'string' } } });
 const mostRounds = Number(values.rounds ?? Infinity);

@@ -8,6 +8,7 @@ import {
   Mismatch,
   number,
   object,
+  oneOf,
   optional,
   type Shape,
   text,
@@ -15,7 +16,7 @@ import {
   where,
   wholeFrom,
 } from '../base/shape.js';
-import type { ClaimsMessage, Grant, PoolSize, StartedMessage } from './pool.js';
+import type { ClaimsMessage, Grant, PoolSize, Rank, StartedMessage, Terms } from './pool.js';
 import type { Kept } from './rejoin.js';
 import type { Envelope, Request } from './requests.js';
 import type { Unwatch, Watch, WatchesMessage } from './run.js';
@@ -26,6 +27,12 @@ import { REQUESTS } from './shapes/requests.js';
 import { assetEvent, awaits, orders, progress, release } from './shapes/run.js';
 import { time } from './shapes/time.js';
 import { corrections } from './shapes/corrections.js';
+
+const rank = object<Rank>({ priority: number, since: time });
+const terms = object<Terms>({
+  serial: number,
+  handOn: (value: unknown) => (typeof value === 'object' ? rank(value) : oneOf('any', 'none')(value)),
+});
 
 /** Its request is checked by `parseRequest`, so that a bad one can be refused by its id. */
 export type SealedEnvelope = Omit<Envelope, 'request'> & { request: unknown };
@@ -54,7 +61,7 @@ const SIGNALS = {
     releases: listOf(release),
     forsaken: text,
     buildMissing: where(text, 'a build', (build) => build.length <= 100),
-    granted: object<Grant>({ pool: text, ...poolSize, chain: text, tokens: listOf(count) }),
+    granted: object<Grant>({ pool: text, ...poolSize, chain: text, tokens: listOf(count), terms: optional(terms) }),
     kept: object<Kept>({ job: count, worker: where(text, "a worker's id", (id) => /^[\w-]{1,36}$/.test(id)) }),
   },
   pool: {

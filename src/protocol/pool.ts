@@ -15,7 +15,7 @@ export const resizeMessage = ({ slots, rate }: PoolSize): PoolSize | number => (
 
 /** A wish for one slot, or the lease of one. */
 export interface Claim {
-  /** Unique within a pass of a run. */
+  /** Unique within a pass of a run. When the run hands a slot on, the token stays with the slot. */
   token: number;
   task: string;
   priority: number;
@@ -25,6 +25,12 @@ export interface Claim {
   attempts?: number;
   held?: true;
 }
+
+/** What decides a claim's place in line. */
+export type Rank = Pick<Claim, 'priority' | 'since'>;
+
+/** Below 0 if `a` goes first: higher priority, and then the one that has been ready longest. */
+export const compareRanks = (a: Rank, b: Rank): number => b.priority - a.priority || a.since - b.since;
 
 /** The signal `started`, from a worker to a pool with a rate: the last attempt of this claim has begun. */
 export interface StartedMessage extends Pick<Claim, 'token' | 'since'> {
@@ -46,11 +52,21 @@ export interface ClaimsMessage {
   reminder?: true;
 }
 
-/** The signal `granted`, from a pool to a run. */
+/** Which of a run's own claims may take over a slot that it has done with, with no word from the pool. */
+export interface Terms {
+  /** A higher one replaces a lower. */
+  serial: number;
+  /** Those that do not go after this claim, which is the best of any other run's. */
+  handOn: 'any' | 'none' | Rank;
+}
+
+/** The signal `granted`, from a pool to a run. One with no tokens only changes the terms. */
 export interface Grant extends PoolSize {
   pool: string;
   chain: string;
   tokens: number[];
+  /** A pool of release 1 gives none. */
+  terms?: Terms;
 }
 
 /** A pool's size, and how many tasks hold a slot or wait for one. */

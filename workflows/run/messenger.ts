@@ -83,7 +83,7 @@ export class Messenger {
       case 'announce':
         return this.system().announceAsset({ project: this.project, event: message.event });
       case 'claim':
-        this.claims.put(message);
+        this.claims.put(message, Date.now());
         return this.sendClaims(message.pool);
     }
   }

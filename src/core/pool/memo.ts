@@ -1,5 +1,5 @@
 // What a pool publishes in its memo, so that it can be read with no worker and restored if it is terminated.
-import { holdersOf, lineOf, type Borrower, type Pool } from './pool.js';
+import { type Borrower, holdersOf, lineOf, type Pool } from './pool.js';
 
 const SHOWN_WAITERS = 40;
 
@@ -14,8 +14,10 @@ export function memoOf(pool: Pool): PoolMemo {
   const borrowers: Record<string, Borrower> = {};
   for (const { borrower, claim } of [...holdersOf(pool), ...line.slice(0, SHOWN_WAITERS)]) {
     // Without the fields that change on every message, a memo that says nothing new need not be written.
-    (borrowers[borrower.chain] ??= { ...borrower, serial: 0, seenAt: 0, claims: [] }).claims.push(claim);
+    (borrowers[borrower.chain] ??= { ...borrower, serial: 0, seenAt: 0, handOn: undefined, claims: [] }).claims.push(
+      claim,
+    );
   }
   const waiting = Object.values(pool.borrowers).reduce((sum, { more }) => sum + more, line.length);
-  return { pool: { ...pool, borrowers }, waiting };
+  return { pool: { ...pool, serial: undefined, borrowers }, waiting };
 }

@@ -1,9 +1,18 @@
 // One pool's decisions, as pure functions that update it in place. Times are epoch milliseconds.
 import type { Message } from '../../protocol/messages.js';
-import type { Claim, ClaimsMessage, Grant, PoolSize, StartedMessage } from '../../protocol/pool.js';
+import {
+  type Claim,
+  type ClaimsMessage,
+  compareRanks,
+  type Grant,
+  type PoolSize,
+  type StartedMessage,
+  type Terms,
+} from '../../protocol/pool.js';
 import { FORMAT } from '../../protocol/release.js';
 import type { Revival } from '../../protocol/service.js';
 import { addStarts, roomAt, type Starts } from './starts.js';
+import { handOnOf, isStricter } from './terms.js';
 
 export interface Pool extends PoolSize {
   format: number;
@@ -13,6 +22,8 @@ export interface Pool extends PoolSize {
   starts?: Starts[];
   /** The runs that hold a slot or wait for one, by `chain`. */
   borrowers: Record<string, Borrower>;
+  /** That of the latest terms. */
+  serial?: number;
 }
 
 export interface PoolStart extends Revival {
@@ -23,6 +34,8 @@ export interface Borrower extends Omit<ClaimsMessage, 'claims' | 'reminder'> {
   claims: PoolClaim[];
   /** When it was last known to be open. */
   seenAt: number;
+  /** What it was last told. A pool that is revived does not know, and assumes `any`. */
+  handOn?: Terms['handOn'];
 }
 
 export interface PoolClaim extends Omit<Claim, 'held'> {
@@ -54,11 +67,10 @@ const ownedClaims = (pool: Pool): OwnedClaim[] =>
 
 export const holdersOf = (pool: Pool): OwnedClaim[] => ownedClaims(pool).filter(({ claim }) => isHeld(claim));
 
-/** Higher priority first, then the one that has been ready longest. */
 export const lineOf = (pool: Pool): OwnedClaim[] =>
   ownedClaims(pool)
     .filter(({ claim }) => !isHeld(claim))
-    .sort((a, b) => b.claim.priority - a.claim.priority || a.claim.since - b.claim.since);
+    .sort((a, b) => compareRanks(a.claim, b.claim));
 
 function noticeOf({ name, slots, rate }: Pool, { runId, chain }: Borrower, claims: PoolClaim[]): Notice {
   return { runId, chain, pool: name, slots, rate, tokens: claims.map(({ token }) => token) };
@@ -107,12 +119,13 @@ export function takeClaims(pool: Pool, message: ClaimsMessage, now: number): Not
   if (before && before.serial >= sender.serial) return [];
   const earlier = new Map(before?.claims.map((claim) => [claim.token, claim]));
   const claims = listed.map(({ held, ...claim }): PoolClaim => {
-    const { heldSince = held && now, started } = earlier.get(claim.token) ?? {};
-    return { ...claim, heldSince, started };
+    const { heldSince = held && now, started, task } = earlier.get(claim.token) ?? {};
+    const wasHandedOn = held && task !== claim.task;
+    return { ...claim, heldSince: wasHandedOn ? now : heldSince, started };
   });
   for (const { token } of listed) earlier.delete(token);
   countStarts(pool, [...earlier.values()], now);
-  const borrower = { ...sender, claims, seenAt: now };
+  const borrower = { ...sender, claims, seenAt: now, handOn: before?.handOn };
   if (claims.length > 0) pool.borrowers[sender.chain] = borrower;
   else delete pool.borrowers[sender.chain];
   const unheard = claims.filter((claim, position) => reminder && isHeld(claim) && !listed[position]!.held);
@@ -144,7 +157,7 @@ function servable(pool: Pool): (OwnedClaim & { at: number })[] {
 /** When the rate next admits a claim that has a free slot. Infinity if time alone changes nothing. */
 export const nextGrant = (pool: Pool): number => (pool.rate && servable(pool)[0]?.at) ?? Infinity;
 
-/** Fills the free slots as far as the rate allows, with one notice for each run. */
+/** Fills the free slots as far as the rate allows. It has one notice for each run that gains a slot, or may now hand on less. */
 export function grant(pool: Pool, now: number): Notice[] {
   const served = new Map<Borrower, PoolClaim[]>();
   for (const { borrower, claim, at } of servable(pool)) {
@@ -152,7 +165,17 @@ export function grant(pool: Pool, now: number): Notice[] {
     claim.heldSince = now;
     served.set(borrower, [...(served.get(borrower) ?? []), claim]);
   }
-  return [...served].map(([borrower, claims]) => noticeOf(pool, borrower, claims));
+  const [line, holders] = [lineOf(pool), holdersOf(pool)];
+  const notices: Notice[] = [];
+  for (const borrower of new Set([...served.keys(), ...holders.map((owned) => owned.borrower)])) {
+    const handOn = handOnOf(pool, holders.length, line.find((owned) => owned.borrower !== borrower)?.claim);
+    if (!served.has(borrower) && !isStricter(handOn, borrower.handOn ?? 'any')) continue;
+    borrower.handOn = handOn;
+    // Taken from the clock, it goes on rising when the pool is revived.
+    const serial = (pool.serial = Math.max((pool.serial ?? 0) + 1, now * 1000));
+    notices.push({ ...noticeOf(pool, borrower, served.get(borrower) ?? []), terms: { serial, handOn } });
+  }
+  return notices;
 }
 
 /** The run has closed, so it needs no more slots. Those that it held before may still be in use for a moment. */

@@ -1,22 +1,19 @@
 // Hands out ready work, within `maxParallel` and the slots that pools have granted.
-import type { Claim } from '../../protocol/pool.js';
-import type { Command, LaneKind, Work } from './driver.js';
+import type { LaneKind, Work } from './driver.js';
 import { isAtMostCalls } from './external.js';
 import { heartbeatShare } from './heartbeat-budget.js';
-import { withdraw } from './jobs.js';
 import { advance, asksForKeys, firstIn, frontOf, isAtMaxParallel } from './lanes.js';
 import { keyedSource } from './mapping.js';
 import { summaryOf, workOf } from './requests.js';
-import { instanceAt, type LiveRun } from './live-run.js';
+import { handSlotOn } from './slots.js';
+import { freeCapacity, instanceAt, type LiveRun } from './live-run.js';
 import type { Job } from './state.js';
 import { beginAttempt, move } from './transitions.js';
 import { isUnserved, takeWithin } from './unserved.js';
-import type { Node, Lane } from './node.js';
+import type { Lane, Node } from './node.js';
 
 /** A run shows a pool only the head of its line: enough to fill every slot, within these bounds. */
 const CLAIMS = { least: 16, most: 200 };
-
-const freeCapacity = (run: LiveRun): number => (run.pass.plan.maxParallel ?? Infinity) - run.active;
 
 function mayClaim(run: LiveRun, pool: string, priority: number): boolean {
   const wanted = Math.min(CLAIMS.most, Math.max(CLAIMS.least, run.poolSizes.get(pool)?.slots ?? 0), freeCapacity(run));
@@ -116,35 +113,6 @@ export function nextJob(run: LiveRun, accepts: (kind: LaneKind) => boolean): Wor
     }
     claimSlot(run, next.node, job, next.lane.pool);
   }
-  return undefined;
-}
-
-/** A slot that cannot be used at once goes back, and its task keeps its place in the pool's order. */
-export function takeSlots(run: LiveRun, pool: string, tokens: number[]): void {
-  for (const token of tokens) {
-    const job = run.pass.jobs[token];
-    if (job?.claim?.pool !== pool) run.changedPools.add(pool);
-    else if (job.stage !== 'claiming') continue;
-    else if (freeCapacity(run) <= 0) withdraw(run, job);
-    else {
-      run.claiming.delete(job);
-      job.stage = 'granted';
-      run.active++;
-      run.granted.push(job);
-    }
-  }
-}
-
-export function claimsOn(run: LiveRun, pool: string): Extract<Command, { type: 'claim' }> {
-  const claims = Object.values(run.pass.jobs).flatMap(({ id, claim, stage, members }): Claim[] => {
-    if (claim?.pool !== pool) return [];
-    const { task, priority, since } = claim;
-    const attempts = members.length > 1 ? members.length : undefined;
-    return [{ token: id, task, priority, since, attempts, held: stage === 'claiming' ? undefined : true }];
-  });
-  let more = 0;
-  for (const lane of run.lanes.values())
-    if (lane.pool === pool && !isUnserved(run, lane.queue) && frontOf(lane)) more += lane.size;
-  const size = run.pass.plan.pools.find(({ name }) => name === pool) ?? run.poolSizes.get(pool) ?? { slots: 1 };
-  return { type: 'claim', pool, size, claims, more };
+  const successor = handSlotOn(run);
+  return successor && send(run, successor);
 }

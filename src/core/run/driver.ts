@@ -1,6 +1,6 @@
 // What passes between the engine and whatever drives it.
 import type { Observation } from '../../protocol/observation.js';
-import type { Claim, PoolSize } from '../../protocol/pool.js';
+import type { Claim, Grant, PoolSize } from '../../protocol/pool.js';
 import type { AssetEvent, Decision, TaskError } from '../../protocol/report.js';
 import type { EarlierPass, OrdersMessage, Release, RunProgress, Watch } from '../../protocol/run.js';
 import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
@@ -68,7 +68,7 @@ export type RunEvent =
   | { type: 'reset' }
   /** A worker has answered a `probe`. */
   | { type: 'served'; route: Route }
-  | ({ type: 'granted'; pool: string; tokens: number[] } & PoolSize)
+  | ({ type: 'granted' } & Omit<Grant, 'chain'>)
   | ({ type: 'orders' } & OrdersMessage);
 
 /** A standalone run gives only `abort` and `observe`. */
@@ -87,8 +87,8 @@ export type Command =
   /** An alert that was not delivered is retried outside the run. */
   | { type: 'redeliver'; request: CallbackRequest; tried: Redelivery }
   | { type: 'announce'; event: AssetEvent }
-  /** All that the run now holds and asks of a pool. */
-  | { type: 'claim'; pool: string; size: PoolSize; claims: Claim[]; more: number };
+  /** All that the run now holds and asks of a pool. With `handedOn`, it has only passed its slots from task to task. */
+  | { type: 'claim'; pool: string; size: PoolSize; claims: Claim[]; more: number; handedOn?: true };
 
 /** Ready work of one sort, which a driver may hold back. */
 export interface LaneKind {

@@ -2,6 +2,8 @@ import { lineUp, stepBackIn } from './lanes.js';
 import { instanceAt, type LiveRun } from './live-run.js';
 import type { Instance, Job } from './state.js';
 
+export const tokenOf = ({ id, claim }: Job): number => claim?.token ?? id;
+
 export function dropJob(run: LiveRun, job: Job): void {
   delete run.pass.jobs[job.id];
   run.claiming.delete(job);
@@ -10,7 +12,9 @@ export function dropJob(run: LiveRun, job: Job): void {
   if (node) node.jobs--;
   stepBackIn(node);
   if (job.stage !== 'claiming') run.active--;
-  if (job.claim) run.changedPools.add(job.claim.pool);
+  if (!job.claim) return;
+  run.changedPools.add(job.claim.pool);
+  if (job.stage !== 'claiming') run.poolUses.get(job.claim.pool)?.freed.push(tokenOf(job));
 }
 
 /** Gives up a job that has not been sent. Its members go back in line. */

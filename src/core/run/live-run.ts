@@ -1,6 +1,6 @@
 // A pass with the indexes that let one event touch only what it can affect. All but `pass` can be rebuilt from it.
 import { policyOf } from '../../protocol/policy.js';
-import type { PoolSize } from '../../protocol/pool.js';
+import type { PoolSize, Terms } from '../../protocol/pool.js';
 import type { TaskState } from '../../protocol/report.js';
 import type { Command } from './driver.js';
 import { Heap } from './heap.js';
@@ -11,6 +11,15 @@ import type { InstanceRef, Lane, Node } from './node.js';
 import { idOfRun } from '../../protocol/run.js';
 export type Alarm = { at: number } & (InstanceRef | { call: Call });
 
+/** A pool's latest terms, and what has become of the run's slots since it last made a message for that pool. */
+export interface PoolUse {
+  terms?: Terms;
+  /** The tokens of the slots that it has done with. That message gives them back. */
+  freed: number[];
+  handedOn?: true;
+  wasGranted?: true;
+}
+
 export interface LiveRun extends Indexes {
   pass: PassState;
   now: number;
@@ -20,6 +29,7 @@ export interface LiveRun extends Indexes {
   changedPools: Set<string>;
   /** Sizes that pools have reported, which a deploy may have changed. */
   poolSizes: Map<string, PoolSize>;
+  poolUses: Map<string, PoolUse>;
   /** The queues on which no worker took up a job that held a slot. */
   unserved: Map<string, { misses: number; probing: boolean }>;
   /** The ids of the callbacks that are under way. */
@@ -59,6 +69,7 @@ export const keyAt = (node: Node, item: number): string => node.record.keys?.[it
 export const nameAt = (node: Node, item: number): string =>
   item === WHOLE ? node.spec.id : `${node.spec.id}[${keyAt(node, item)}]`;
 export const idOf = ({ run }: PassState): string => idOfRun(run);
+export const freeCapacity = (run: LiveRun): number => (run.pass.plan.maxParallel ?? Infinity) - run.active;
 export const isBusy = (state: TaskState): boolean => state !== 'pending' && !hasEnded(state);
 
 /** The task itself, then each of its items. */
@@ -150,6 +161,7 @@ export function runOf(pass: PassState, now = pass.endedAt ?? pass.startedAt): Li
     progressed: false,
     changedPools: new Set(),
     poolSizes: new Map(pass.plan.pools.map(({ name, ...size }) => [name, size])),
+    poolUses: new Map(),
     unserved: new Map(),
     calling: new Set(),
     leastPause: 0,

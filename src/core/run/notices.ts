@@ -127,6 +127,8 @@ export function openWatch(run: LiveRun, node: Node, item: number, watched: Omit<
 /** Tells keepers and pools again where the run stands. */
 export function repeatNotices(run: LiveRun): void {
   run.progressed = true;
+  // A pool may have changed its terms since.
+  run.poolUses.clear();
   for (const { node, item } of run.watches.values()) sendWatch(run, node, item);
   for (const { claim } of Object.values(run.pass.jobs)) if (claim) run.changedPools.add(claim.pool);
 }

@@ -12,7 +12,7 @@ import type { RunStart } from '../../protocol/run.js';
 import { workThroughAgenda } from './agenda.js';
 import { firstPass } from './begin.js';
 import { nextCall, settleCall } from './callbacks.js';
-import { claimsOn, nextJob, takeSlots } from './dispatch.js';
+import { nextJob } from './dispatch.js';
 import type { Command, LaneKind, RunEvent, Work } from './driver.js';
 import { settleOrCall, takeReturn } from './external.js';
 import { halt } from './halt.js';
@@ -25,6 +25,7 @@ import { type Continued, pack, type RunRecord, unpack } from './packing.js';
 import { progressOf } from './record.js';
 import { restore } from './restore.js';
 import { type LiveRun, runOf } from './live-run.js';
+import { takeClaims, takeSlots } from './slots.js';
 import { noteServed } from './unserved.js';
 import { applyApproval, release, wake, watchAgain } from './waits.js';
 import { reviewIdleness } from './lending.js';
@@ -99,8 +100,7 @@ function take(run: LiveRun, event: RunEvent): void {
     case 'served':
       return noteServed(run, event.route);
     case 'granted':
-      run.poolSizes.set(event.pool, { slots: event.slots, rate: event.rate });
-      return takeSlots(run, event.pool, event.tokens);
+      return takeSlots(run, event);
     case 'orders':
       return applyOrders(run, event);
   }
@@ -135,7 +135,7 @@ export function readyLanes(run: LiveRun): LaneKind[] {
 export function takeCommands(run: LiveRun): Command[] {
   const { pass } = run;
   const commands = run.commands.splice(0);
-  for (const pool of run.changedPools) commands.push(claimsOn(run, pool));
+  for (const pool of run.changedPools) commands.push(takeClaims(run, pool));
   run.changedPools.clear();
   if (run.progressed && !pass.standalone) {
     pass.serial++;

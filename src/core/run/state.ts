@@ -230,9 +230,10 @@ export interface Job {
   members: (number | null)[];
   /** It evaluates the `key` of this `each` source, instead of running the task. */
   keysOf?: number;
-  /** A job in a pool first claims a slot. Its `id` is the claim's token. */
+  /** A job in a pool first claims a slot. Its `id` is the claim's first token. */
   stage: 'claiming' | 'granted' | 'sent';
-  claim?: { pool: string; task: string; priority: number; since: number };
+  /** It has a `token` of its own only once the run has handed a slot on while it stood in line. */
+  claim?: { pool: string; task: string; priority: number; since: number; token?: number };
   /** The build whose workers it was sent to. */
   build?: string;
   aborted?: true;

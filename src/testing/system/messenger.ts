@@ -49,7 +49,7 @@ export class Messenger {
         return sendSignal(run, keeperId(this.dagId), signal, () => new AlertWorkflow(server, id, request, tried));
       }
       case 'claim':
-        this.claims.put(message);
+        this.claims.put(message, server.now);
         return this.sendClaims(message.pool);
     }
   }

@@ -1,0 +1,54 @@
+// 1,000 waits for one DAG, from the end of its run to the end of the last wait: all in one run, and each in a run of its own.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { mapCalls } from '../../src/temporal/map-calls.js';
+import { readKeeper } from '../../src/temporal/keeper.js';
+import { onStage } from '../stage.js';
+import { startBaseline, startTempodag, temporalOf } from './contenders.js';
+import type { Figures } from './figures.js';
+import { FIRST_DAY, LAST_DAY } from './shapes.js';
+
+const WAITS = 1000;
+const HOUR_MS = 3_600_000;
+const SHAPES = {
+  'in one run': { id: 'together', runs: 1, rounds: 3 },
+  'in 1,000 runs': { id: 'apart', runs: WAITS, rounds: 1 },
+};
+
+const SOURCE = `import { dag, task, waitFor } from 'tempodag';
+const span = { start: '${FIRST_DAY}', end: '${LAST_DAY}' };
+const waiting = (id, length) =>
+  dag({ id, schedule: '@hourly', ...span, maxActiveRuns: ${WAITS}, tasks: Array.from({ length }, (_, n) => waitFor({ id: 'w' + n, dag: 'source' })) });
+export default [
+  dag({ id: 'source', schedule: '@yearly', ...span, tasks: [task({ id: 'only', run() {} })] }),
+  waiting('together', ${WAITS}),
+  waiting('apart', 1),
+];`;
+
+export function waits(figures: Figures): Promise<void> {
+  return onStage({ 'dags/all.ts': SOURCE }, async (stage) => {
+    const { client } = stage;
+    const [temporal, theirs] = await Promise.all([temporalOf(stage), startBaseline(stage), startTempodag(stage)]);
+    let year = new Date(FIRST_DAY).getUTCFullYear();
+
+    async function once(dagId: string, runs: number) {
+      const first = Date.UTC(year++);
+      const dates = Array.from({ length: runs }, (_, hour) => new Date(first + hour * HOUR_MS).toISOString());
+      const { id } = await client.backfill(dagId, { from: dates[0]!, to: dates.at(-1)!, maxActive: runs });
+      while ((await readKeeper(temporal, 'source'))?.state.watches.length !== WAITS) await sleep(1000);
+      await client.trigger('source', { date: dates[0]! });
+      const { endedAt } = await client.wait('source', dates[0]!);
+      const { succeeded } = await client.waitForBackfill(dagId, id);
+      if (succeeded !== runs) throw new Error(`Only ${succeeded} of the runs that waited succeeded.`);
+      const reports = await mapCalls(dates, (date) => client.status(dagId, date));
+      const ends = reports.flatMap(({ tasks }) => Object.values(tasks).map((task) => Date.parse(task.endedAt!)));
+      return { seconds: (Math.max(...ends) - Date.parse(endedAt!)) / 1000 };
+    }
+
+    const baseline = 'baseline fan1000, beside waits';
+    await figures.interleave(3, { [baseline]: () => theirs.run('fan1000') });
+    for (const [shape, { id, runs, rounds }] of Object.entries(SHAPES)) {
+      await figures.interleave(rounds, { [`1,000 waits ${shape}`]: () => once(id, runs) });
+      figures.ratio(`1,000 waits ${shape}`, baseline, 1);
+    }
+  });
+}
