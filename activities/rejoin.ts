@@ -5,8 +5,8 @@ import { ApplicationFailure } from '@temporalio/common';
 import {
   AWAITS_JOB_QUERY,
   jobRejoinedBy,
-  KEPT_SIGNAL,
   type Kept,
+  KEPT_SIGNAL,
   type RejoinRequest,
   workerQueue,
 } from '../src/protocol/rejoin.js';
@@ -58,12 +58,12 @@ export class Rejoiner {
   }
 
   /** Gives nothing once the run no longer waits for the job, or the worker has closed. */
-  async rejoin(ref: JobRef): Promise<Rejoined | undefined> {
+  async rejoin(ref: JobRef, isExpected: boolean): Promise<Rejoined | undefined> {
     if (this.closed.aborted) return undefined;
     const over = new AbortController();
     const rejoined = await new Promise<Rejoined | undefined>((resolve) => {
       this.waiting.set(keyOf(ref), resolve);
-      void this.remind(ref, over.signal).then(() => resolve(undefined));
+      void this.remind(ref, isExpected, over.signal).then(() => resolve(undefined));
     });
     this.waiting.delete(keyOf(ref));
     over.abort();
@@ -71,13 +71,17 @@ export class Rejoiner {
   }
 
   /** It signals again only after an answer, so that signals cannot pile up in a run that no worker handles. */
-  private async remind({ workflowId, runId, job }: JobRef, over: AbortSignal): Promise<void> {
+  private async remind({ workflowId, runId, job }: JobRef, isExpected: boolean, over: AbortSignal): Promise<void> {
+    if (isExpected) {
+      this.pollEnough();
+      await sleep(REPEAT_MS, undefined, { signal: over }).catch(() => {});
+    }
     const run = this.openRuns.getHandle(workflowId, runId);
     for (let told = false; !over.aborted;) {
       try {
         if (!told) await run.signal(KEPT_SIGNAL, { job, worker: this.worker } satisfies Kept);
         told = true;
-        if (this.polls < Math.min(this.waiting.size, MOST_POLLS)) void this.poll();
+        this.pollEnough();
         const ask = () => run.query<boolean, [number]>(AWAITS_JOB_QUERY, job);
         if (!(await this.within(QUERY_MS, ask))) return;
         told = false;
@@ -99,6 +103,10 @@ export class Rejoiner {
     } finally {
       this.calls.delete(call);
     }
+  }
+
+  private pollEnough(): void {
+    if (this.polls < Math.min(this.waiting.size, MOST_POLLS)) void this.poll();
   }
 
   private async poll(): Promise<void> {

@@ -8,8 +8,10 @@ import {
 } from '@temporalio/client';
 import { CancelledFailure } from '@temporalio/common';
 import { type Rejoined, RETRY_MS } from './rejoin.js';
+import type { AttemptResult } from '../src/protocol/work.js';
 
-const HEARTBEAT_EVERY_MS = 1000;
+/** Temporal Cloud bills each heartbeat, so a long task sends fewer. A cancel then takes as long to reach it. */
+const HEARTBEAT_MS = { first: 1000, later: 4000, laterAfter: 60_000 };
 /** A server that takes heartbeats, and refuses a result this often, will never take it. */
 const MOST_REFUSALS = 3;
 
@@ -20,10 +22,15 @@ export interface Reported {
   /** Settles when the work has ended. */
   ending: Promise<unknown>;
   heartbeat(): unknown;
+  /** Its heartbeats carry the results of its items. */
+  isBatch: boolean;
   /** Once it has ended, gives its result or throws its failure. */
   result(stoppedBy?: StoppedBy): Promise<unknown>;
   stop(): void;
-  rejoin(): Promise<Rejoined | undefined>;
+  /** `isExpected`: its run already knows that this worker has kept it. */
+  rejoin(isExpected: boolean): Promise<Rejoined | undefined>;
+  /** As in `Line`. `kept` ends the line's activity while its last task goes on. */
+  line?: { closed: Promise<boolean>; close(): void; kept(): AttemptResult };
 }
 
 /**
@@ -37,19 +44,24 @@ export class Reporter {
   private rejoining?: Promise<boolean>;
   private hasEnded = false;
   private isDone = false;
+  private readonly firstToken: Uint8Array;
+  private readonly beganAt = performance.now();
 
   constructor(
     private readonly temporal: Client,
     private taskToken: Uint8Array,
     private readonly work: Reported,
     private readonly closed: AbortSignal,
-  ) {}
+  ) {
+    this.firstToken = taskToken;
+  }
 
   /** Resolves once the work has ended, and Temporal has its result or has no use for it. */
   async report(): Promise<void> {
-    this.timer = setTimeout(this.keepAlive, HEARTBEAT_EVERY_MS);
-    await Promise.allSettled([this.work.ending]);
-    this.hasEnded = true;
+    this.timer = setTimeout(this.keepAlive, HEARTBEAT_MS.first);
+    const ended = Promise.allSettled([this.work.ending]).then(() => (this.hasEnded = true));
+    if (await this.work.line?.closed) await this.leaveLine(this.work.line!.kept());
+    await ended;
     await this.deliver();
     this.isDone = true;
     clearTimeout(this.timer);
@@ -62,17 +74,39 @@ export class Reporter {
       await this.temporal.activity.heartbeat(taskToken, this.work.heartbeat());
     } catch (error) {
       if (taskToken !== this.taskToken) throw error;
-      if (error instanceof ActivityCancelledError) this.stoppedBy = 'temporal';
-      if (isToldToStop(error)) this.work.stop();
+      const line = taskToken === this.firstToken ? this.work.line : undefined;
+      // Whether the task must also stop, its run then says with the `rejoin`.
+      if (error instanceof ActivityCancelledError && line) line.close();
+      else if (isToldToStop(error)) this.stop(error);
       // Once it has ended, the cause may be that its result has just arrived.
       if (error instanceof ActivityNotFoundError && !this.hasEnded) this.rejoining ??= this.rejoin();
       throw error;
     }
   }
 
+  private stop(error: unknown): void {
+    if (error instanceof ActivityCancelledError) this.stoppedBy = 'temporal';
+    this.work.stop();
+  }
+
+  /** Trades a line's activity for one of its last task alone. Failing that, the result goes to the line's. */
+  private async leaveLine(kept: AttemptResult): Promise<void> {
+    const isInLine = () => this.taskToken === this.firstToken && !this.rejoining;
+    while (isInLine() && !this.closed.aborted) {
+      const answer = await this.temporal.activity.complete(this.firstToken, kept).then(
+        () => 'taken',
+        (error: unknown) => (error instanceof ActivityNotFoundError ? 'gone' : undefined),
+      );
+      if (answer && isInLine()) this.rejoining = this.rejoin(answer === 'taken');
+      if (answer ?? this.hasEnded) return;
+      await sleep(RETRY_MS);
+    }
+  }
+
   private readonly keepAlive = async (): Promise<void> => {
     if (this.closed.aborted || (await this.rejoining) === false) return;
-    const pause = (await this.isInTouch()) ? HEARTBEAT_EVERY_MS : RETRY_MS;
+    const isLong = !this.work.isBatch && performance.now() - this.beganAt > HEARTBEAT_MS.laterAfter;
+    const pause = (await this.isInTouch()) ? HEARTBEAT_MS[isLong ? 'later' : 'first'] : RETRY_MS;
     if (!this.isDone) this.timer = setTimeout(this.keepAlive, pause);
   };
 
@@ -80,8 +114,9 @@ export class Reporter {
     return this.heartbeat().then(() => true, isToldToStop);
   }
 
-  private async rejoin(): Promise<boolean> {
-    const rejoined = await this.work.rejoin();
+  private async rejoin(isExpected = false): Promise<boolean> {
+    this.work.line?.close();
+    const rejoined = await this.work.rejoin(isExpected);
     if (!rejoined || rejoined.stop) this.work.stop();
     if (!rejoined) return false;
     this.taskToken = rejoined.taskToken;

@@ -3,42 +3,15 @@ import { ApplicationFailure, ApplicationFailureCategory, CancelledFailure } from
 import { serverNow } from '../src/base/clock.js';
 import { FORMAT, fromInput } from '../src/protocol/release.js';
 import type { Json } from '../src/base/json.js';
-import type { Misfit } from '../src/protocol/fit.js';
 import type { TaskError } from '../src/protocol/report.js';
-import { WORK_FAILURES, type AttemptResult, type WorkRequest } from '../src/protocol/work.js';
+import { type AttemptResult, WORK_FAILURES, type WorkRequest } from '../src/protocol/work.js';
 import type { Heartbeat, ProbeRequest, ProbeResult } from '../src/protocol/rejoin.js';
 import type { ClientContext } from '../src/temporal/context.js';
 import { keyOf, Rejoiner } from './rejoin.js';
 import { reportStart } from './report-start.js';
 import { type Reported, Reporter, type StoppedBy } from './reporter.js';
-
-/** How Temporal gave a request to this worker. `signal` aborts when the work must stop. */
-export interface Assignment {
-  signal: AbortSignal;
-  taskQueue: string;
-  /** By Temporal's clock. */
-  scheduledAt: number;
-  /** Rejects unless Temporal takes a heartbeat, and so shows that the work is still this worker's. */
-  confirm(): Promise<void>;
-  /** Called when the code of the request's last instance begins. */
-  onLastStarted?: () => void;
-}
-
-/** How a request ends once the worker has done all that it can. `stopped` is by its signal. */
-export type WorkEnding =
-  | { type: 'done'; result?: unknown }
-  | { type: 'failed' | 'threw'; error: TaskError }
-  | { type: 'unknown'; message: string; misfit?: Misfit }
-  | { type: 'lost'; message: string }
-  | { type: 'stopped' };
-
-/** A request that the worker has taken on. Only an attempt has `progress`. */
-export interface StartedWork {
-  ending: Promise<WorkEnding>;
-  progress?: { heartbeat(): AttemptResult; result(): AttemptResult };
-}
-
-export type StartWork = (request: WorkRequest, assignment: Assignment) => StartedWork;
+import type { StartWork, WorkEnding } from './assignment.js';
+import { Line } from './line.js';
 
 /** None of these is trouble in the worker, and the SDK logs no warning for a benign failure. */
 function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, ...details: [AttemptResult, Json?]) {
@@ -85,6 +58,7 @@ export class WorkActivity {
   private readonly inFlight = new Set<{ key: string; controller: AbortController; ending: Promise<unknown> }>();
   private readonly rejoiner: Rejoiner;
   private handingBack = false;
+  private isDraining = false;
 
   /** `closed` aborts when the worker gives up on what it has not reported. */
   constructor(
@@ -110,19 +84,22 @@ export class WorkActivity {
       const { pool, since } = request.rated;
       void reportStart(this.context, pool, { runId: execution.workflowId, token: request.job, since }, ending);
     };
-    const { ending, progress } = this.start(request, {
-      signal: controller.signal,
-      taskQueue,
-      scheduledAt,
-      confirm,
-      onLastStarted,
-    });
+    const assignment = { signal: controller.signal, taskQueue, scheduledAt, confirm, onLastStarted };
+    const hasLine = request.type === 'attempt' && request.line;
+    const line = hasLine ? new Line(request, assignment, this.start, () => this.isDraining) : undefined;
+    const { ending, progress } = line ?? this.start(request, assignment);
     const work: Reported = {
       ending,
       heartbeat: () => progress && ({ ...progress.heartbeat(), at: serverNow() } satisfies Heartbeat),
       result: async (stoppedBy) => resultOf(await ending, progress?.result() ?? { outcomes: [] }, stoppedBy),
+      isBatch: request.type === 'attempt' && request.instances.length > 1,
       stop: () => controller.abort(),
-      rejoin: async () => progress && this.rejoiner.rejoin(ref),
+      rejoin: async (isExpected) => progress && this.rejoiner.rejoin(ref, isExpected),
+      line: line && {
+        closed: line.closed,
+        close: () => line.close(),
+        kept: () => ({ passed: line.progress.result().passed, outcomes: [], keptBy: this.rejoiner.worker }),
+      },
     };
     const reporter = new Reporter(this.context.temporal, taskToken, work, this.closed);
     const entry = { key: keyOf(ref), controller, ending };
@@ -131,6 +108,11 @@ export class WorkActivity {
     this.inFlight.delete(entry);
     throw new CompleteAsyncError();
   };
+
+  /** The worker is shutting down, so no further task of a line begins. */
+  drain(): void {
+    this.isDraining = true;
+  }
 
   /** Stops all work, now and to come, for another worker to do. Resolves once none of it runs any more. */
   async handBack(): Promise<void> {

@@ -3,7 +3,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { appendFileSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { asset, dag, each, onAssets, pool, sensor, task, waitFor, type Context } from 'tempodag';
+import { asset, type Context, dag, each, onAssets, pool, sensor, task, waitFor } from 'tempodag';
 
 const file = (name: string) => new URL(`../${name}`, import.meta.url);
 const { seed, start, end } = JSON.parse(readFileSync(file('settings.json'), 'utf8'));
@@ -17,11 +17,16 @@ function begin({ runId, taskId, index, attempt, assetEvents }: Context<unknown>)
   return { id, end: () => write({ endedAt: Date.now() }) };
 }
 
-/** Takes from 50 to 560 ms. It ignores its signal, as much real code does. */
-async function work(context: Context<unknown>): Promise<string> {
+/** Takes from 50 to 560 ms. */
+const work = (context: Context<unknown>) => workFor(context, (chance) => 50 + 2 * chance);
+/** Most are quick enough to share an activity, and one in eight outlasts it. */
+const quickWork = (context: Context<unknown>) => workFor(context, (chance) => (chance < 32 ? 300 : chance / 8));
+
+/** It ignores its signal, as much real code does. */
+async function workFor(context: Context<unknown>, duration: (chance: number) => number): Promise<string> {
   const execution = begin(context);
   const [chance] = createHash('sha256').update(`${seed}/${context.idempotencyKey}`).digest();
-  await sleep(50 + 2 * chance!);
+  await sleep(duration(chance!));
   execution.end();
   return execution.id;
 }
@@ -60,7 +65,9 @@ export const orders = dag({ id: 'orders', ...daily, catchup: true, tasks: [total
 
 const parse = task({ id: 'parse', inputs: { event: each(listOf(10)) }, batch: 5, run: work });
 const load = task({ id: 'load', inputs: { parsed: parse }, pool: warehouse, ...retry });
-export const events = dag({ id: 'events', ...daily, tasks: [load] });
+let step = task({ id: 'step0', after: [landed], run: quickWork });
+for (let index = 1; index < 12; index++) step = task({ id: `step${index}`, inputs: { step }, run: quickWork });
+export const events = dag({ id: 'events', ...daily, tasks: [load, step] });
 
 const sources = [
   waitFor({ dag: 'orders', timeout: '1 day' }),

@@ -44,6 +44,8 @@ export interface Activity {
   /** The instance that was running when its process or worker was lost. */
   lost?: { index?: number };
   rejoined?: true;
+  /** It shared an activity with other tasks. */
+  inLine?: true;
 }
 
 /** One workflow execution of a run. */

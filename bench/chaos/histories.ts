@@ -4,11 +4,19 @@ import { tsToMs } from '@temporalio/common';
 import { WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import { jobRejoinedBy, type RejoinRequest } from '../../src/protocol/rejoin.js';
 import { fromInput } from '../../src/protocol/release.js';
-import { WORK_FAILURES, type AttemptRequest, type AttemptResult } from '../../src/protocol/work.js';
+import { type AttemptRequest, type AttemptResult, WORK_FAILURES } from '../../src/protocol/work.js';
 import { decode } from '../../src/temporal/decode.js';
 import type { Activity, History } from './evidence.js';
 
 type Event = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
+
+/** A job, with what the latest of its activities reported. */
+interface Attempt {
+  request: AttemptRequest;
+  activity: Activity;
+  detail?: AttemptResult;
+  lost?: boolean;
+}
 
 /** Oldest first. The list lags behind the workflows by a moment. */
 export async function listRunWorkflows(temporal: Client): Promise<WorkflowExecutionInfo[]> {
@@ -32,7 +40,7 @@ function endingIn(event: Event) {
   return { of: String(stopped.scheduledEventId), detail: thrown?.details ?? timeout?.lastHeartbeatDetails, lost };
 }
 
-function resultsOf({ instances }: AttemptRequest, { outcomes }: AttemptResult): Activity['results'] {
+function resultsOf(instances: AttemptRequest['instances'], outcomes: AttemptResult['outcomes']): Activity['results'] {
   return outcomes.flatMap((outcome, position): Activity['results'] => {
     const { item, attempt } = instances[position]!;
     const instance = { index: item?.index, attempt };
@@ -44,9 +52,25 @@ function resultsOf({ instances }: AttemptRequest, { outcomes }: AttemptResult): 
   });
 }
 
+/** A line counts as one activity for each task that it reached. A heartbeat recorded each result, just after its end. */
+function activitiesOf({ request, activity, detail, lost }: Attempt): Activity[] {
+  if (!detail) return [activity];
+  const tasks = [request, ...(request.line ?? []).map(({ taskId, attempt }) => ({ taskId, instances: [{ attempt }] }))];
+  const passed = (detail.passed ?? []).map(({ outcome }, position): Activity => {
+    const { taskId: task, instances } = tasks[position]!;
+    const results = resultsOf(instances, [outcome]);
+    return { task, scheduledAt: activity.scheduledAt, closedAt: outcome.endedAt, results, inLine: true };
+  });
+  const { taskId: task, instances }: Pick<AttemptRequest, 'taskId' | 'instances'> = tasks[passed.length]!;
+  const running = lost ? instances[detail.outcomes.length] : undefined;
+  const results = resultsOf(instances, detail.outcomes);
+  const inLine = passed.length > 0 || undefined;
+  return [...passed, { ...activity, task, results, lost: running && { index: running.item?.index }, inLine }];
+}
+
 export async function readHistory(temporal: Client, info: WorkflowExecutionInfo): Promise<History> {
   const { events } = await temporal.workflow.getHandle(info.workflowId, info.runId).fetchHistory();
-  const attempts = new Map<string, { request: AttemptRequest; activity: Activity }>();
+  const attempts = new Map<string, Attempt>();
   const firstEventOf = new Map<string | null | undefined, string>();
   for (const event of events ?? []) {
     const at = tsToMs(event.eventTime);
@@ -56,7 +80,7 @@ export async function readHistory(temporal: Client, info: WorkflowExecutionInfo)
     if (request?.type === 'rejoin') {
       const attempt = attempts.get(firstEventOf.get(String(jobRejoinedBy(scheduled!.activityId!)))!)!;
       attempts.set(String(event.eventId), attempt);
-      attempt.activity.rejoined = true;
+      if (!attempt.detail?.keptBy) attempt.activity.rejoined = true;
     }
     if (request?.type === 'attempt') {
       firstEventOf.set(scheduled!.activityId, String(event.eventId));
@@ -71,10 +95,8 @@ export async function readHistory(temporal: Client, info: WorkflowExecutionInfo)
     const [detail] = (await decode(temporal, ending.detail?.payloads)) as [AttemptResult?];
     attempt.activity.closedAt = at;
     if (!detail) continue;
-    const running = attempt.request.instances[detail.outcomes.length];
-    attempt.activity.results = resultsOf(attempt.request, detail);
-    attempt.activity.lost = ending.lost && running ? { index: running.item?.index } : undefined;
+    Object.assign(attempt, { detail, lost: ending.lost || detail.keptBy !== undefined });
   }
-  const activities = [...new Set(attempts.values())].map(({ activity }) => activity);
+  const activities = [...new Set(attempts.values())].flatMap(activitiesOf);
   return { runId: info.workflowId, status: info.status.name, startedAt: info.startTime.getTime(), activities };
 }

@@ -23,6 +23,8 @@ export function summarize(seed: number, { faults, evidence, violations }: Outcom
     ['repeated attempts', executions.length - attempts.size],
     ['lost processes', activities.filter(({ lost }) => lost).length],
     ['rejoined', activities.filter(({ rejoined }) => rejoined).length],
+    ['tasks in lines', activities.filter(({ inLine }) => inLine).length],
+    ['  of those, lost', activities.filter(({ inLine, lost }) => inLine && lost).length],
     ['failed and rerun', failed.length],
     ['violations', violations.length],
   ];

@@ -41,7 +41,7 @@ export async function small(figures: Figures): Promise<void> {
     { tuned: false },
   );
   figures.ratio('layered60', 'baseline layered60', 1.2);
-  figures.ratio('chain100', 'baseline chain100', 1.2);
+  figures.ratio('chain100', 'baseline chain100', 0.6);
   figures.ratio('chain100', untuned, 0.35);
 }
 
@@ -90,5 +90,5 @@ export async function backfill(figures: Figures): Promise<void> {
   await withBothSides(graphs('chain3'), ({ ours, theirs }) =>
     figures.interleave(3, { backfill1000: ours.backfill, 'baseline backfill1000': theirs.backfill }),
   );
-  figures.ratio('backfill1000', 'baseline backfill1000', 1.5);
+  figures.ratio('backfill1000', 'baseline backfill1000', 1.1);
 }

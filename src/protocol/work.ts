@@ -38,6 +38,20 @@ export interface AttemptRequest {
   rated?: { pool: string; since: number };
   /** In a process of its own: the task has `isolate`, or has lost a process before. */
   isolate?: true;
+  /** The tasks that may follow it in the same activity, each once the one before has succeeded. */
+  line?: Follower[];
+}
+
+/** What a task in a line does not share with the first. Its parent's output is still missing from `inputs`. */
+export interface Follower extends Pick<AttemptRequest, 'taskId' | 'inputs' | 'timeout' | 'inlineLimit'> {
+  wiring: string;
+  attempt: number;
+}
+
+/** A task of a line that succeeded, and let the next one begin. */
+export interface Passed {
+  outcome: InstanceOutcome;
+  version?: string;
 }
 
 export interface InstanceRequest {
@@ -95,6 +109,10 @@ export interface AttemptResult {
   version?: string;
   /** Why the worker hands the job back, if it has the DAG. */
   misfit?: Misfit;
+  /** The first tasks of a line. The other fields are then about the task after those. */
+  passed?: Passed[];
+  /** The line is closed while a task of it goes on. This worker has kept that task, and waits for a `rejoin`. */
+  keptBy?: string;
 }
 
 /** The types of `ApplicationFailure` that the activity throws, each with an `AttemptResult` as its first detail. */
@@ -110,7 +128,7 @@ export const WORK_FAILURES = {
 } as const;
 
 /**
- * The worker heartbeats every second for each request. For 10 s after a worker has died, Temporal still holds its
+ * The worker heartbeats every few seconds at most for each request. For 10 s after a worker has died, Temporal still holds its
  * workflows' tasks for it, so a shorter timeout would reach the run later.
  */
 export const HEARTBEAT_TIMEOUT_MS = 11_500;

@@ -5,7 +5,7 @@ import type { Store } from '../store/store.js';
 import { formatDuration } from '../timetable/duration.js';
 import type { JobListener } from './job.js';
 import { LogWriter } from './log-writer.js';
-import type { WorkEnding } from '../../activities/work-activity.js';
+import type { WorkEnding } from '../../activities/assignment.js';
 
 /** The outcomes and logs of an attempt request, which may pass through several processes. */
 export class AttemptProgress {

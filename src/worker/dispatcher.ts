@@ -1,10 +1,10 @@
 import type { AttemptRequest, WorkRequest } from '../protocol/work.js';
 import type { AttemptProgress } from './attempt-progress.js';
-import { Job, type Ending, type JobListener, type Placement } from './job.js';
+import { type Ending, Job, type JobListener, type Placement } from './job.js';
 import type { StartPermit } from './start-permit.js';
-import { dagIdOf, type Catalog, type ChildConfig } from '../task-runtime/child/messages.js';
+import { type Catalog, type ChildConfig, dagIdOf } from '../task-runtime/child/messages.js';
 import { RunnerPool } from './runner-pool.js';
-import type { WorkEnding } from '../../activities/work-activity.js';
+import type { WorkEnding } from '../../activities/assignment.js';
 
 /** What every job of one request shares. `signal` stops them. */
 export interface WorkScope {

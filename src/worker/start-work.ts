@@ -7,7 +7,7 @@ import type { DeployOrder } from './deploy-order.js';
 import { dagIdOf } from '../task-runtime/child/messages.js';
 import type { Dispatcher, WorkScope } from './dispatcher.js';
 import { StartPermit } from './start-permit.js';
-import type { StartWork, WorkEnding } from '../../activities/work-activity.js';
+import type { StartWork, WorkEnding } from '../../activities/assignment.js';
 
 interface Options {
   dispatcher: Dispatcher;
@@ -68,11 +68,11 @@ export function workStarter({ dispatcher, deployOrder, store, concurrency, notif
       : ending;
   }
 
-  return (request, { signal, taskQueue, scheduledAt, confirm, onLastStarted }) => {
+  return (request, { signal, taskQueue, scheduledAt, confirm, onLastStarted, follows }) => {
     const scope: WorkScope = { signal, permit: new StartPermit(scheduledAt, confirm), namespaceId: store.namespaceId };
     if (request.type !== 'attempt') return { ending: call(request, scope) };
     const progress = new AttemptProgress(request, store, notify, onLastStarted);
-    const onTurn = () => onQueueDelay(request, taskQueue, serverNow() - scheduledAt);
+    const onTurn = () => follows ?? onQueueDelay(request, taskQueue, serverNow() - scheduledAt);
     return { progress, ending: attempt(request, progress, scope, onTurn) };
   };
 }

@@ -1,46 +1,74 @@
 import { ActivityCancellationType, CancellationScope, condition, scheduleActivity, sleep } from '@temporalio/workflow';
-import { afterRejoin, type Settlement, waitForKept, type Work } from '../../src/core/run/index.js';
+import { afterRejoin, type RunEvent, type Settlement, waitForKept, type Work } from '../../src/core/run/index.js';
 import { DEFAULT_QUEUE } from '../../src/protocol/names.js';
 import {
   type Kept,
   type ProbeRequest,
   type ProbeResult,
-  type RejoinRequest,
   rejoinId,
+  type RejoinRequest,
   workerQueue,
 } from '../../src/protocol/rejoin.js';
 import { toInput } from '../../src/protocol/release.js';
-import { HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
+import { type AttemptResult, HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import { type ActivityEnd, optionsOf, runActivity } from './work.js';
 
 /** Offers in a row that a worker asks for and does not take up, before it counts as lost. */
 const MOST_MISSED = 3;
+
+const lineOf = ({ request }: Work) => (request.type === 'attempt' ? request.line : undefined);
 
 /** Sees each piece of work through. A job keeps its slot and capacity while its worker may still have it. */
 export class Rejoining {
   /** For each attempt in flight, the worker that last said that it has kept it, and when. */
   private readonly kept = new Map<number, { worker?: string; at?: number }>();
 
-  constructor(private readonly project: string) {}
+  /** Of the activities whose lines are open. */
+  private readonly lines = new Map<number, CancellationScope>();
+
+  constructor(
+    private readonly project: string,
+    private readonly feed: (event: RunEvent) => void,
+  ) {}
+
+  /** A cancel is all that can reach a running activity. While a line is open, its worker takes one to mean this. */
+  closeLine(job: number): void {
+    this.lines.get(job)?.cancel();
+  }
 
   take({ job, worker }: Kept): void {
     if (this.kept.has(job)) this.kept.set(job, { worker, at: Date.now() });
   }
 
   /** Never rejects. Cancel the scope around it to stop the work. */
-  async perform(work: Work): Promise<Settlement> {
-    if (work.request.type === 'attempt') this.kept.set(work.id, {});
-    let end = await runActivity(work.label, work.request, optionsOf(this.project, work));
-    let { settlement } = end;
-    for (let missed = 0; end.timedOut && this.kept.has(work.id) && missed < MOST_MISSED;) {
-      const worker = await this.findWorker(work, waitForKept(end.heardAt, Date.now()));
+  async perform(sent: Work): Promise<Settlement> {
+    if (sent.request.type === 'attempt') this.kept.set(sent.id, {});
+    let end = await this.runFirst(sent);
+    const { result } = end.settlement;
+    const { passed, ...first }: Partial<AttemptResult> = result && 'outcomes' in result ? result : {};
+    let { keptBy } = first;
+    // Unless its worker takes up the offer, it has been lost.
+    let settlement: Settlement = keptBy === undefined ? end.settlement : { stopped: 'lost', result };
+    const work = { ...sent, label: lineOf(sent)?.[(passed?.length ?? 0) - 1]?.taskId ?? sent.label };
+    if (lineOf(sent) && (keptBy !== undefined || end.timedOut)) this.feed({ type: 'line_closed', id: work.id, passed });
+    for (let missed = 0; keptBy !== undefined || (end.timedOut && this.kept.has(work.id) && missed < MOST_MISSED);) {
+      const worker = keptBy ?? (await this.findWorker(work, waitForKept(end.heardAt, Date.now())));
       if (worker === undefined) break;
+      keptBy = undefined;
       end = await this.offer(work, worker);
       settlement = afterRejoin(settlement, end.settlement);
       missed = end.heardAt === undefined ? missed + 1 : 0;
     }
     this.kept.delete(work.id);
     return settlement;
+  }
+
+  private async runFirst(work: Work): Promise<ActivityEnd> {
+    const start = () => runActivity(work.label, work.request, optionsOf(this.project, work));
+    if (!lineOf(work)) return start();
+    const scope = new CancellationScope();
+    this.lines.set(work.id, scope);
+    return scope.run(start).finally(() => this.lines.delete(work.id));
   }
 
   private async findWorker(work: Work, wait: number): Promise<string | undefined> {

@@ -66,7 +66,8 @@ class Shell {
   ) {
     this.renewal = new Renewal(run);
     this.externalCalls = new ExternalCalls(run.pass.project, this.window);
-    this.rejoining = new Rejoining(run.pass.project);
+    this.rejoining = new Rejoining(run.pass.project, this.feed);
+    run.formsLines = true;
     this.messenger = new Messenger(this.loop, run.pass.project, run.pass.run.dagId);
   }
 
@@ -184,6 +185,7 @@ class Shell {
   private carryOut(): void {
     for (const command of engine.takeCommands(this.run)) {
       if (command.type === 'abort') (this.scopes.get(command.id) ?? this.callScopes.get(command.id))?.cancel();
+      else if (command.type === 'close_line') this.rejoining.closeLine(command.id);
       else if (command.type === 'external') this.call(command.id, command.call);
       else if (command.type === 'observe') observer.observe(command.observation);
       else if (command.type === 'probe') this.probe(command.route);

@@ -11,6 +11,7 @@ import type { Job } from './state.js';
 import { beginAttempt, move } from './transitions.js';
 import { isUnserved, takeWithin } from './unserved.js';
 import type { Lane, Node } from './node.js';
+import { openLine } from './lines.js';
 
 /** A run shows a pool only the head of its line: enough to fill every slot, within these bounds. */
 const CLAIMS = { least: 16, most: 200 };
@@ -97,7 +98,9 @@ function send(run: LiveRun, job: Job): Work {
     if (job.keysOf === undefined) beginAttempt(run, node, item, 'running');
     else move(run, node, item, 'running');
   }
-  return { ...workOf(run, node, job), takeWithin: takeWithin(run, job) };
+  const work = workOf(run, node, job);
+  if (work.request.type === 'attempt') work.request.line = openLine(run, job, node);
+  return { ...work, takeWithin: takeWithin(run, job) };
 }
 
 /** The next job that may start. Work that holds a pool's slot is never held back. */

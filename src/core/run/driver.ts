@@ -3,7 +3,7 @@ import type { Observation } from '../../protocol/observation.js';
 import type { Claim, Grant, PoolSize } from '../../protocol/pool.js';
 import type { AssetEvent, Decision, TaskError } from '../../protocol/report.js';
 import type { EarlierPass, OrdersMessage, Release, RunProgress, Watch } from '../../protocol/run.js';
-import type { AttemptResult, CallbackRequest, KeysResult, WorkRequest } from '../../protocol/work.js';
+import type { AttemptResult, CallbackRequest, KeysResult, Passed, WorkRequest } from '../../protocol/work.js';
 import type { Redelivery } from '../../protocol/call.js';
 import type { Input } from '../../protocol/value.js';
 import type { ExternalCall, Returned } from '../../protocol/external.js';
@@ -54,6 +54,8 @@ export interface PreviousRead extends PreviousQuestion {
 export type RunEvent =
   | ({ type: 'previous_read' } & PreviousRead)
   | ({ type: 'settled'; id: number } & Settlement)
+  /** The job goes on, and no further task joins its line. */
+  | { type: 'line_closed'; id: number; passed?: Passed[] }
   /** With no `returned`, the call was aborted. */
   | { type: 'returned'; id: number; returned?: Returned }
   /** The time that `nextWake` gave has come. */
@@ -74,6 +76,8 @@ export type RunEvent =
 /** A standalone run gives only `abort` and `observe`. */
 export type Command =
   | { type: 'abort'; id: number }
+  /** Answer with `line_closed` or `settled`. The task that is running goes on. */
+  | { type: 'close_line'; id: number }
   | { type: 'observe'; observation: Observation }
   /** Answer with one `returned`, also after an `abort`. Until then the run must not continue as new. */
   | { type: 'external'; id: number; call: ExternalCall }

@@ -1,9 +1,9 @@
 // Ends a run before its tasks have: when it is cancelled, times out or is marked as failed.
 import { formatDuration } from '../../timetable/duration.js';
 import { abort } from './jobs.js';
-import { instanceAt, positionsOf, type LiveRun } from './live-run.js';
-import { hasEnded, WHOLE, type PassState } from './state.js';
-import { clearPast, finish, type Ending } from './transitions.js';
+import { instanceAt, type LiveRun, positionsOf } from './live-run.js';
+import { hasEnded, type PassState, WHOLE } from './state.js';
+import { clearPast, type Ending, finish } from './transitions.js';
 import type { Node } from './node.js';
 
 export function haltCause({ halt, plan, marked }: PassState): string {
@@ -21,7 +21,10 @@ export function halt(run: LiveRun, cause: NonNullable<PassState['halt']>): void 
   if (run.pass.halt || run.pass.outcome) return;
   run.pass.halt = cause;
   const ending = haltEnding(run);
+  // Only its worker knows which of these have run.
+  const inLines = new Set(Object.values(run.pass.jobs).flatMap(({ line = [] }) => line));
   for (const node of run.nodes) {
+    if (inLines.has(node.spec.id)) continue;
     if (outlasts(node)) {
       if (node.record.watch) clearPast(run, node);
       continue;

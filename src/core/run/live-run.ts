@@ -8,7 +8,7 @@ import { linkHolds } from './holds.js';
 import { emptyTally, type ParentResult, parentResultOf } from './rules.js';
 import { type Call, hasEnded, type Instance, type Job, type PassState, WHOLE } from './state.js';
 import type { InstanceRef, Lane, Node } from './node.js';
-import { idOfRun } from '../../protocol/run.js';
+import { idOfRun, type OrdersMessage } from '../../protocol/run.js';
 export type Alarm = { at: number } & (InstanceRef | { call: Call });
 
 /** A pool's latest terms, and what has become of the run's slots since it last made a message for that pool. */
@@ -36,6 +36,10 @@ export interface LiveRun extends Indexes {
   calling: Set<number>;
   /** The least pause between a sensor's checks. A driver raises it to spare its history. */
   leastPause: number;
+  /** Its driver can run a line of tasks as one job. */
+  formsLines?: true;
+  /** These wait for its lines to close, which takes at most the timeout of a heartbeat. */
+  heldOrders: OrdersMessage[];
 }
 
 interface Indexes {
@@ -165,5 +169,6 @@ export function runOf(pass: PassState, now = pass.endedAt ?? pass.startedAt): Li
     unserved: new Map(),
     calling: new Set(),
     leastPause: 0,
+    heldOrders: [],
   };
 }

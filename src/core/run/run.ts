@@ -30,6 +30,7 @@ import { noteServed } from './unserved.js';
 import { applyApproval, release, wake, watchAgain } from './waits.js';
 import { reviewIdleness } from './lending.js';
 import { takePrevious } from './reads.js';
+import { closeLine, mayReleaseOrders, settlementInLine, takeOrders } from './lines.js';
 
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
 export { reportOf } from './report.js';
@@ -75,10 +76,13 @@ function take(run: LiveRun, event: RunEvent): void {
   switch (event.type) {
     case 'settled': {
       const { jobs, calls } = run.pass;
-      if (jobs[event.id]?.stage === 'sent') settleOrCall(run, jobs[event.id]!, event);
+      const job = jobs[event.id];
+      if (job?.stage === 'sent') settleOrCall(run, job, settlementInLine(run, job, event));
       else if (run.calling.has(event.id)) settleCall(run, calls[event.id]!, event);
       return;
     }
+    case 'line_closed':
+      return run.pass.jobs[event.id] && closeLine(run, run.pass.jobs[event.id]!, event.passed);
     case 'returned':
       return takeReturn(run, event.id, event.returned);
     case 'woke':
@@ -102,7 +106,7 @@ function take(run: LiveRun, event: RunEvent): void {
     case 'granted':
       return takeSlots(run, event);
     case 'orders':
-      return applyOrders(run, event);
+      return takeOrders(run, event);
   }
 }
 
@@ -110,6 +114,10 @@ function take(run: LiveRun, event: RunEvent): void {
 export function apply(run: LiveRun, event: RunEvent, now: number): void {
   run.now = now;
   take(run, event);
+  if (mayReleaseOrders(run)) {
+    workThroughAgenda(run);
+    for (const message of run.heldOrders.splice(0)) applyOrders(run, message);
+  }
   catchUp(run);
 }
 
@@ -122,7 +130,7 @@ export function nextWork(
   run.now = now;
   const calls = run.dueCalls.length > 0 && accepts({ queue: DEFAULT_QUEUE, checks: false });
   if (calls) return nextCall(run);
-  return run.pass.lent ? undefined : nextJob(run, accepts);
+  return run.pass.lent || run.heldOrders.length > 0 ? undefined : nextJob(run, accepts);
 }
 
 /** The sorts of work that are ready, and so were held back if `nextWork` has just given none. */

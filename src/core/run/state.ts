@@ -239,6 +239,10 @@ export interface Job {
   aborted?: true;
   /** Its share of what the run's heartbeats may carry. */
   heartbeatBytes?: number;
+  /** While its line is open, the tasks that its worker may have gone on to. */
+  line?: string[];
+  /** How many tasks of its line came before `taskId`. */
+  passed?: number;
   /** The call to another application that it now waits for, in place of an activity of ours. */
   external?: ExternalRef;
 }

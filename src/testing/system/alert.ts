@@ -5,7 +5,7 @@ import { tellKeeper } from './requests.js';
 import type { Server } from './server.js';
 import { Workflow } from './workflow.js';
 import type { Redelivery } from '../../protocol/call.js';
-import { type Settlement, afterTry, newsOf } from '../../core/run/index.js';
+import { afterTry, newsOf, type Settlement } from '../../core/run/index.js';
 
 /** Stands where the `tempodagCall` that delivers an alert does. */
 export class AlertWorkflow extends Workflow {
@@ -42,6 +42,7 @@ export class AlertWorkflow extends Workflow {
       if (!state && !settlement.stopped) return this.close('closed');
       this.report(settlement.stopped && afterTry(state, settlement.stopped, server.now));
     };
-    new Job(this, work, this.track(settle));
+    const end = this.track(settle);
+    new Job(this, work, (event) => event.type === 'settled' && end(event));
   }
 }

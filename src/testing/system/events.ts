@@ -31,7 +31,7 @@ export type SystemEvent =
   | { type: 'decided'; runId: string; task: string; decision: Decision }
   | ({ type: 'observed'; observation: Observation } & OfPass)
   /** The run asks for work, user code begins and stops, and the run takes in how it ended. */
-  | ({ type: 'work_sent' | 'work_began' | 'work_stopped'; work: Work } & OfPass)
+  | ({ type: 'work_sent' | 'work_began' | 'work_stopped'; work: Work; follows?: true } & OfPass)
   | ({ type: 'work_settled'; work: Work; settlement: Settlement } & OfPass)
   | ({ type: 'call_began' | 'call_ended'; call: ExternalCall; returned?: Returned } & OfPass)
   | { type: 'signalled' | 'signal_dropped' | 'signal_unreadable'; id: string; signal: Signal }

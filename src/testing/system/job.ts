@@ -1,9 +1,10 @@
 import { POOL_SIGNALS } from '../../protocol/pool.js';
-import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
+import { HEARTBEAT_TIMEOUT_MS, type Passed } from '../../protocol/work.js';
 import { findPool } from './pool.js';
 import type { WorkerEnd } from './workers.js';
 import type { Workflow } from './workflow.js';
-import { type Settlement, waitForKept, type Work } from '../../core/run/index.js';
+import { type RunEvent, type Settlement, waitForKept, type Work } from '../../core/run/index.js';
+import { LINE, nextInLine } from '../../protocol/line.js';
 
 const HEARTBEAT_MS = 1_000;
 
@@ -14,11 +15,18 @@ export class Job {
   /** While its worker is cut off: since when, how its code has ended meanwhile, and whether it was aborted. */
   private silence?: { since: number; kept?: Settlement; aborted?: true };
 
+  /** While its line is open: until when a task may join. */
+  private line?: { endsAt: number };
+  private passed?: Passed[];
+  private readonly sentAt: number;
+
   constructor(
     private readonly run: Workflow & { chain: string },
-    readonly work: Work,
-    private readonly settle: (settlement: Settlement) => void,
+    /** In a line, that of the latest task. */
+    public work: Work,
+    private readonly report: (event: Extract<RunEvent, { type: 'settled' | 'line_closed' }>) => void,
   ) {
+    this.sentAt = run.server.now;
     this.emit('work_sent');
     if (work.takeWithin !== undefined) {
       run.server.clock.after(work.takeWithin, () => this.stage === 'queued' && this.end({ stopped: 'untaken' }));
@@ -30,6 +38,13 @@ export class Job {
   abort(): void {
     if (this.stage === 'queued') this.end({ stopped: 'aborted' });
     else this.run.server.clock.after(HEARTBEAT_MS, () => this.interrupt('aborted'));
+    if (this.line) this.line.endsAt = -Infinity;
+  }
+
+  closeLine(): void {
+    if (this.stage === 'queued') return this.end({ stopped: 'aborted' });
+    if (this.line) this.line.endsAt = -Infinity;
+    this.run.server.clock.after(HEARTBEAT_MS, () => this.leaveLine());
   }
 
   /** A client ends it in place of a worker, if none has taken it up. */
@@ -72,7 +87,7 @@ export class Job {
   }
 
   private wasHeardBy(time: number): boolean {
-    return time - this.course!.beganAt >= HEARTBEAT_MS;
+    return this.passed !== undefined || time - this.course!.beganAt >= HEARTBEAT_MS;
   }
 
   /** How long its run now waits for a worker that has been silent since then. */
@@ -96,11 +111,59 @@ export class Job {
     if (this.stage !== 'queued' || !isOpen) return;
     this.stage = 'running';
     server.workers.running.add(this);
+    if (this.work.request.type === 'attempt' && this.work.request.line) {
+      this.line = { endsAt: server.now - this.sentAt > LINE.beginsWithinMs ? -Infinity : server.now + LINE.lastsMs };
+      server.clock.after(LINE.lastsMs, () => this.passed && this.leaveLine());
+    }
+    this.beginTask();
+  }
+
+  private beginTask(): void {
+    const { server } = this.run;
     this.emit('work_began');
     const { duration, settlement } = server.conditions.perform(this.work.request, server.now);
     this.course = { beganAt: server.now, duration, settlement };
-    server.clock.after(duration, () => this.stage === 'running' && this.finish(settlement));
+    server.clock.after(
+      duration,
+      () => this.stage === 'running' && (this.follow(settlement) || this.finish(settlement)),
+    );
     this.reportStart(duration);
+  }
+
+  /** Begins the next task in line, if it may. */
+  private follow(settlement: Settlement): boolean {
+    const { server, id: runId, chain } = this.run;
+    const [{ work }, { result }] = [this, settlement];
+    if (!this.line || server.now >= this.line.endsAt || this.silence) return false;
+    const next = work.request.type === 'attempt' && result && 'outcomes' in result && nextInLine(work.request, result);
+    if (!next) return false;
+    this.emit('work_stopped');
+    server.emit({ type: 'work_settled', runId, chain, work, settlement });
+    this.passed = [...(this.passed ?? []), next.passed];
+    this.work = { ...work, label: next.request.taskId, request: next.request };
+    server.emit({ type: 'work_sent', runId, chain, work: this.work, follows: true });
+    this.beginTask();
+    return true;
+  }
+
+  /** A worker that is cut off cannot say so, and the run then finds out when the activity times out. */
+  private leaveLine(): void {
+    if (!this.line || this.stage !== 'running') return;
+    const { server } = this.run;
+    const wait = this.silence ? this.silence.since + HEARTBEAT_TIMEOUT_MS - server.now : 0;
+    if (wait > 0) return server.clock.after(Math.min(wait, HEARTBEAT_MS), () => this.leaveLine());
+    this.line = undefined;
+    this.report({ type: 'line_closed', id: this.work.id, passed: this.passed });
+  }
+
+  private settle({ stopped, result }: Settlement): void {
+    const { passed, work } = this;
+    this.report({
+      type: 'settled',
+      id: work.id,
+      stopped,
+      result: passed ? { outcomes: [], ...result, passed } : result,
+    });
   }
 
   /** As a worker tells a pool with a rate. If it cannot, the pool hears when the slot comes back. */

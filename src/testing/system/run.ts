@@ -50,6 +50,7 @@ export class RunWorkflow extends Workflow {
   ) {
     super(server, id);
     this.run = engine.runFromInput(start, earlier, server.now);
+    this.run.formsLines = true;
     this.renewal = new Renewal(this.run);
     this.messenger = new Messenger(this, this.run.pass.run.dagId);
   }
@@ -122,11 +123,14 @@ export class RunWorkflow extends Workflow {
 
   private start(work: Work): void {
     const { server, id: runId, chain } = this;
-    const job = new Job(this, work, (settlement) =>
+    const job: Job = new Job(this, work, (event) =>
       this.resume(() => {
-        this.jobs.delete(work.id);
-        server.emit({ type: 'work_settled', runId, chain, work, settlement });
-        this.feed({ type: 'settled', id: work.id, ...settlement });
+        if (event.type === 'settled') {
+          const { result, stopped } = event;
+          this.jobs.delete(work.id);
+          server.emit({ type: 'work_settled', runId, chain, work: job.work, settlement: { result, stopped } });
+        }
+        this.feed(event);
       }),
     );
     this.jobs.set(work.id, job);
@@ -163,6 +167,7 @@ export class RunWorkflow extends Workflow {
     const { server, id: runId, chain } = this;
     for (const command of engine.takeCommands(this.run)) {
       if (command.type === 'abort') this.abort(command.id);
+      else if (command.type === 'close_line') this.jobs.get(command.id)?.closeLine();
       else if (command.type === 'external') this.call(command.id, command.call);
       else if (command.type === 'probe') this.probe(command.route);
       else if (command.type === 'read_previous') this.readPrevious(command);

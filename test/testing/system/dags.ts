@@ -70,6 +70,13 @@ function compileGraph(role: Role, number: number): Promise<Plan> {
   const random = new Random(number * 31 + role.length);
   const tasks = [];
   for (let count = random.pick([1, 2, 2, 3, 4]); count > 0; count--) tasks.push(randomTask(random, role, tasks));
+  // Every fourth graph ends in a line.
+  for (let count = number % 4 === 0 ? 3 : 0; count > 0; count--) {
+    const parent = tasks.at(-1);
+    tasks.push(
+      task({ id: `t${tasks.length}`, inputs: { [parent.id]: parent }, retries: count % 2, retryDelay: '0s', run }),
+    );
+  }
   const assets = random.pick([[ASSETS.produced], Object.values(ASSETS)]).map((name) => asset(name));
   const schedules = { consumer: onAssets(assets, { when: random.pick(['all', 'any'] as const) }), adhoc: undefined };
   const timing = role in schedules ? { schedule: schedules[role] } : { schedule: '@daily', start: '2024-01-01' };

@@ -38,7 +38,11 @@ export class RandomConditions implements Conditions {
 
   perform(request, now: number) {
     const { random } = this;
-    const duration = random.between(50, this.calm ? 500 : random.pick([1, 3, 12]) * SECOND);
+    // The tasks of a line are often quick enough to share a job.
+    const isQuick = request.line && random.chance(0.6);
+    const duration = isQuick
+      ? random.between(5, 80)
+      : random.between(50, this.calm ? 500 : random.pick([1, 3, 12]) * SECOND);
     const error = { name: 'Broken', message: 'The task threw.' };
     if (request.type !== 'attempt') return { duration, settlement: this.happens('failure') ? { stopped: error } : {} };
     const times = { startedAt: now, endedAt: now + duration };

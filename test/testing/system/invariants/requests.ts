@@ -109,7 +109,8 @@ export const nothingStartsAfterAStop: Invariant = ({ history }) => {
       const pass = history.runs.get(runId(dagId, request.date))?.passes.at(-1);
       if (history.open.has(pass)) stopped.add(pass);
     },
-    work_sent: expectNoStart(told),
+    // A line's followers were sent with its first task. Like that one, they can begin until the run has handled the stop.
+    work_sent: (event) => event.follows ?? expectNoStart(told)(event),
     work_began: expectNoStart(stopped),
   };
 };
