@@ -20,10 +20,11 @@ function instancesOn(day: number): Expected['instances'] {
     parents.map((parent, index) => add(dagId, task, [parent], index));
   const list = (landed: Instance, dagId: string, length: number) =>
     Array<Instance>(length).fill(add(dagId, 'list', [landed]));
-  const [orders, events] = [add('orders', 'landed', []), add('events', 'landed', [])];
-  for (let index = 0, step = events; index < 12; index++) step = add('events', `step${index}`, [step]);
 
+  const orders = add('orders', 'landed', []);
   const total = add('orders', 'total', map('orders', 'store', map('orders', 'price', list(orders, 'orders', 3))));
+  const events = add('events', 'landed', []);
+  for (let index = 0, step = events; index < 12; index++) step = add('events', `step${index}`, [step]);
   const load = add('events', 'load', map('events', 'parse', list(events, 'events', 10)));
   const past = day > 0 ? [{ runId: runOn('report', day - 1), task: 'publish' }] : [];
   add('report', 'publish', [add('report', 'draw', [total, load]), ...past]);
