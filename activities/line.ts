@@ -1,5 +1,5 @@
 import { serverNow } from '../src/base/clock.js';
-import { LINE, nextInLine } from '../src/protocol/line.js';
+import { LINE, requestAfter } from '../src/protocol/line.js';
 import type { AttemptRequest, AttemptResult, Passed } from '../src/protocol/work.js';
 import type { Assignment, StartedWork, StartWork, WorkEnding } from './assignment.js';
 
@@ -47,7 +47,7 @@ export class Line implements StartedWork {
     for (let request = first, bytes = 0; ;) {
       const ending = await this.awaitTask(endsAt);
       if (ending === 'running') return true;
-      const next = ending?.type === 'done' ? nextInLine(request, this.task.progress!.result()) : undefined;
+      const next = ending?.type === 'done' ? requestAfter(request, this.task.progress!.result()) : undefined;
       // So that Temporal's UI shows the failure under the name of its task.
       if (!next) return ending?.type === 'failed' && this.passed.length > 0 && !this.isDraining();
       bytes += Buffer.byteLength(JSON.stringify(next.passed));

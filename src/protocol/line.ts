@@ -17,7 +17,7 @@ const fill = (input: Input, output: Value): Input =>
   'list' in input ? { list: input.list.map(() => output) } : output;
 
 /** The request for the next task in line, if there is one and `result` lets it start. */
-export function nextInLine(
+export function requestAfter(
   { line = [], ...request }: AttemptRequest,
   { outcomes: [outcome], version }: AttemptResult,
 ): { passed: Passed; request: AttemptRequest } | undefined {

@@ -4,7 +4,7 @@ import { findPool } from './pool.js';
 import type { WorkerEnd } from './workers.js';
 import type { Workflow } from './workflow.js';
 import { type RunEvent, type Settlement, waitForKept, type Work } from '../../core/run/index.js';
-import { LINE, nextInLine } from '../../protocol/line.js';
+import { LINE, requestAfter } from '../../protocol/line.js';
 
 const HEARTBEAT_MS = 1_000;
 
@@ -135,7 +135,8 @@ export class Job {
     const { server, id: runId, chain } = this.run;
     const [{ work }, { result }] = [this, settlement];
     if (!this.line || server.now >= this.line.endsAt || this.silence) return false;
-    const next = work.request.type === 'attempt' && result && 'outcomes' in result && nextInLine(work.request, result);
+    const next =
+      work.request.type === 'attempt' && result && 'outcomes' in result && requestAfter(work.request, result);
     if (!next) return false;
     this.emit('work_stopped');
     server.emit({ type: 'work_settled', runId, chain, work, settlement });

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { asset, each, pool } from '../../../src/index.js';
-import { LINE, nextInLine } from '../../../src/protocol/line.js';
+import { LINE, requestAfter } from '../../../src/protocol/line.js';
 import { drive, fails, mark, ok, step } from './driver.js';
 
 /** A run of `first` and then these tasks, whose driver forms lines from when `first` has ended. */
@@ -62,7 +62,7 @@ describe('a line', () => {
     const driver = await abc({ b: { timeout: '1m' } });
     const result = { outcomes: [driver.timed(ok(7))], ...code(driver.run.pass.plan.version) };
     const work = driver.work('a');
-    const { request } = nextInLine(work.request, result);
+    const { request } = requestAfter(work.request, result);
     driver.settle(work, { result });
     expect({ ...request, job: 0 }).toEqual({ ...driver.work('b').request, job: 0 });
   });
