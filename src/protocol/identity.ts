@@ -34,7 +34,13 @@ function positionsIn(lists: Json[][]): Map<string, number[]> {
 /** For each item that is equal to earlier ones, how many those are. */
 function repeatsIn(lists: Json[][]): Map<number, number> {
   const repeats = new Map<number, number>();
-  for (const equal of positionsIn(lists).values()) equal.forEach((index, count) => count && repeats.set(index, count));
+  const counts = new Map<string, number>();
+  for (let index = 0; index < (lists[0]?.length ?? 0); index++) {
+    const text = textAt(lists, index);
+    const count = counts.get(text) ?? 0;
+    if (count > 0) repeats.set(index, count);
+    counts.set(text, count + 1);
+  }
   return repeats;
 }
 

@@ -82,7 +82,7 @@ export async function performAttempt(
     const attempt = async (): Promise<Product> => {
       if (instance.returned) return outputOfCall(instance.returned, (result) => outputOf(task, result, secrets));
       const own = { inputs: await inputsFor(instance), progress: await progress.read(), saveProgress: progress.save };
-      return produce(task, contextFor(instance, { ...own, ...findings.methods }, execution, useKey), execution);
+      return produce(task, contextFor(instance, Object.assign(own, findings.methods), execution, useKey), execution);
     };
     try {
       const output = await execution.run(attempt, request.timeout).finally(() => progress.settled());

@@ -25,7 +25,6 @@ export function contextMaker({ run, taskId, parents, assetEvents }: AttemptReque
     execution: Execution,
     useKey: () => string,
   ): Context => ({
-    ...own,
     interval: { start, end },
     logicalDate,
     dagId: run.dagId,
@@ -42,5 +41,7 @@ export function contextMaker({ run, taskId, parents, assetEvents }: AttemptReque
     get idempotencyKey() {
       return useKey();
     },
+    // Last, since V8 makes a new hidden class for each object that adds fields after a spread.
+    ...own,
   });
 }

@@ -32,7 +32,7 @@ export class Outcomes {
   async addSuccess(position: number, common: Common, output: Output | undefined): Promise<void> {
     if (!output || output.bytes <= this.request.inlineLimit) {
       const value = output ? { json: JSON.parse(output.text) as Json } : {};
-      return this.add(position, { ...common, state: 'success', output: value, conversion: output?.conversion });
+      return this.add(position, { state: 'success', output: value, conversion: output?.conversion, ...common });
     }
     this.unsaved.push({ position, common, output });
     this.unsavedBytes += output.bytes;

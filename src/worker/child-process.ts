@@ -1,5 +1,6 @@
 import { fork, type ChildProcess as NodeProcess } from 'node:child_process';
 import type { Readable } from 'node:stream';
+import { smallHeapArguments } from '../base/heap.js';
 import { packagePath } from '../base/package-path.js';
 import { guardTree, HAS_SESSIONS, signalTree } from '../base/process-tree.js';
 import { REPORT_FD, type ChildConfig, type Command, type Report } from '../task-runtime/child/messages.js';
@@ -55,7 +56,7 @@ export class ChildProcess {
   ) {
     const child = fork(packagePath('dist/src/task-runtime/child/main.js'), [JSON.stringify(config)], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
-      execArgv: [],
+      execArgv: smallHeapArguments(),
       detached: HAS_SESSIONS,
     });
     this.process = child;

@@ -11,8 +11,8 @@ const PROCESSES = {
   warm: 3,
   /** Kept ready while no job has come for a while. */
   quiet: 2,
-  /** Grown to while tasks have to share. */
-  busy: Math.min(Math.max(CORES, 4), 8),
+  /** Grown to while tasks have to share. Those that yield gain nothing from more processes than cores. */
+  busy: Math.min(Math.max(CORES, 3), 8),
   /** Reached only if code holds up all the others. Processes for `isolate` come on top. */
   most: Math.max(2 * CORES, 12),
   loading: CORES + 1,
@@ -153,11 +153,11 @@ export class RunnerPool implements RunnerOwner {
     const { fresh, alone, shared } = this.queues;
     const loading = runners.filter(({ state }) => state === 'loading').length;
     const reusable = runners.filter((runner) => runner.reusable).length;
-    const allBlocked = !runners.some((runner) => runner.shareable && !runner.blocked);
+    const allStuck = !runners.some((runner) => runner.shareable && !runner.stuck);
     // Jobs that must be alone may not take the last processes from those that can share.
     const room = PROCESSES.most - reusable + loading;
     const needed =
-      fresh.length + Math.max(0, Math.min(alone.length, room - 2), allBlocked ? Math.min(shared.length, room) : 0);
+      fresh.length + Math.max(0, Math.min(alone.length, room - 2), allStuck ? Math.min(shared.length, room) : 0);
 
     const crowded =
       runners.some(({ jobs }) => jobs.size > 1) || steadyNow() - (shared[0]?.queuedAt ?? Infinity) > LONG_WAIT_MS;

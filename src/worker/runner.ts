@@ -55,6 +55,9 @@ export class Runner {
   /** When the process last showed that it had yielded, if that was after its newest job began. */
   private yieldedAt?: number;
   private startedSincePing = false;
+  /** When a call of user code last ended in it, and by when all that it had written was last known to be read. */
+  private callEndedAt = -Infinity;
+  private readAt = -Infinity;
 
   constructor(
     config: ChildConfig,
@@ -95,8 +98,13 @@ export class Runner {
     return this.yieldedAt !== undefined && steadyNow() - this.yieldedAt < BLOCKED_AFTER_MS;
   }
 
-  get blocked(): boolean {
+  private get blocked(): boolean {
     return this.silence > BLOCKED_AFTER_MS;
+  }
+
+  /** It is blocked, and not just slow to answer behind the items of its batches, or unheard by a busy worker. */
+  get stuck(): boolean {
+    return this.readAt - Math.max(this.pingedAt ?? Infinity, this.callEndedAt) > BLOCKED_AFTER_MS;
   }
 
   private get silence(): number {
@@ -128,6 +136,7 @@ export class Runner {
 
   /** Call it every so often. All that the child wrote before `readAt` must have been received. */
   supervise(passed: number, readAt: number): void {
+    this.readAt = readAt;
     if (this.state !== 'ready' || this.jobs.size === 0) return;
     const heldByLeftover = this.blocked && this.leftoverRuns;
     if (heldByLeftover && this.silence > LEFTOVER_LIMIT_MS) return this.kill('leftover');
@@ -213,6 +222,7 @@ export class Runner {
         if (!job) return;
         if (report.type === 'started' || report.type === 'resumed') [this.running, this.leftoverRuns] = [job, false];
         if (report.type === 'outcome' && this.codes.size > 1 && ranOutOfFiles(report.outcome)) return this.evict(job);
+        if (report.type === 'ended') this.callEndedAt = steadyNow();
         if (report.type === 'ended' && this.jobs.size === 1) this.rawOutput.flush();
         job.receive(report);
         if (job.ended) this.remove(job);

@@ -8,6 +8,11 @@ const REVIEW_MS = { least: 1000, most: 10_000 };
 const BYTES = { perTask: 1024 * 1024, perPayload: 400 * 1024 };
 /** A workflow task that starts many more than this can time out on a busy server, again and again. */
 const STARTS_PER_TASK = 128;
+/** A large batch counts as several activities, since a worker holds all its items. */
+const ITEMS_PER_ACTIVITY = 125;
+
+const itemsOf = ({ request }: Work): number => (request.type === 'attempt' ? request.instances.length : 1);
+const weightOf = (work: Work): number => Math.ceil(itemsOf(work) / ITEMS_PER_ACTIVITY);
 
 /** Limits how much work is in flight. It starts narrow, and widens while the tasks themselves are slow. */
 export class Window {
@@ -62,22 +67,25 @@ export class Window {
     this.spent.starts++;
   }
 
-  enter({ id, queue, request }: Work): void {
+  enter(work: Work): void {
+    const { id, queue, request } = work;
     this.spend(JSON.stringify(request).length);
     this.enteredAt.set(id, Date.now());
-    this.queues.set(queue, (this.queues.get(queue) ?? 0) + 1);
+    this.queues.set(queue, (this.queues.get(queue) ?? 0) + weightOf(work));
     this.inFlight++;
   }
 
-  leave({ id, queue }: Work, { result }: Settlement): void {
+  leave(work: Work, { result }: Settlement): void {
+    const { id, queue } = work;
     const outcomes = result && 'outcomes' in result ? result.outcomes : [];
     if (outcomes.length > 0) {
       const ran = outcomes.at(-1)!.endedAt - outcomes[0]!.startedAt;
       this.overhead = Date.now() - this.enteredAt.get(id)! - ran;
     }
     this.enteredAt.delete(id);
-    this.queues.set(queue, this.queues.get(queue)! - 1);
+    this.queues.set(queue, this.queues.get(queue)! - weightOf(work));
     this.inFlight--;
-    if (this.review) this.review.settled++;
+    // A large batch is slow only if its items are.
+    if (this.review) this.review.settled += weightOf(work) > 1 ? itemsOf(work) : 1;
   }
 }

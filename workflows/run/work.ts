@@ -79,11 +79,18 @@ export const optionsOf = (
 });
 
 /** The engine does the retrying, so this never rejects. */
-export const runActivity = (label: string, request: unknown, options: ActivityOptions): Promise<ActivityEnd> =>
-  scheduleActivity<Settlement['result']>(label, toInput(request), options).then(
-    (result) => ({ settlement: { result } }),
-    endOf,
+export function runActivity(label: string, request: unknown, options: ActivityOptions): Promise<ActivityEnd> {
+  const input: unknown[] = toInput(request);
+  const ended = (end: ActivityEnd) => {
+    // The SDK's cancellation scopes keep an activity's arguments for as long as the workflow lives.
+    input.length = 0;
+    return end;
+  };
+  return scheduleActivity<Settlement['result']>(label, input, options).then(
+    (result) => ended({ settlement: { result } }),
+    (error: unknown) => ended(endOf(error)),
   );
+}
 
 /** Runs the work as one activity. */
 export const perform = async (project: string, work: Work): Promise<Settlement> =>

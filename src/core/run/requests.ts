@@ -54,7 +54,7 @@ function attemptRequest(run: LiveRun, node: Node, job: Job, members: number[]): 
     if (index === WHOLE) return counts;
     const parents = paired.length > 0 ? statesOf(paired, (source) => instanceAt(source, index).state) : undefined;
     const item = { index, key: keyAt(node, index), inputs: elementsOf(run, node, index), parents };
-    return { ...counts, item: { ...item, identity: identify?.(item) } };
+    return { item: { identity: identify?.(item), ...item }, ...counts };
   });
   // Reading what a call returned is no new start.
   const claim = instances[0]?.returned ? undefined : job.claim;

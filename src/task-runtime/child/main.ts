@@ -1,6 +1,7 @@
 // The entry point of a worker's child process, where all user code runs.
 import { Secrets } from '../secrets.js';
 import { TempodagError } from '../../base/errors.js';
+import { keepHeapsSmall } from '../../base/heap.js';
 import { importDags, withoutCode } from '../../define/load/import.js';
 import { openStore } from '../../store/open.js';
 import type { ChildConfig } from './messages.js';
@@ -11,6 +12,8 @@ import { exit, report } from './report.js';
 const { path, root, store, watched, startedAt } = JSON.parse(process.argv[2]!) as ChildConfig;
 const secrets = () => new Secrets(root);
 
+// What V8 itself does on a small machine, so a task that builds a large heap is hardly slowed.
+keepHeapsSmall(100);
 process.title = 'tempodag tasks';
 process.on('disconnect', () => exit(1));
 // A service manager may signal every process of a worker. The worker drains, and ends this one when it is done.
