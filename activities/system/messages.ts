@@ -1,12 +1,20 @@
-// Messages to services that a plain signal cannot carry, because the receiver may have to be started.
+// Messages to services that a plain signal cannot carry, because the receiver may have to be started, and
+// those that go to many runs at once.
 import { ApplicationFailure, type Client } from '@temporalio/client';
 import { type Envelope, REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import type { AssetEvent } from '../../src/protocol/report.js';
-import { KEEPER_SIGNALS, type RunProgress, type WatchesMessage } from '../../src/protocol/run.js';
+import { KEEPER_SIGNALS, RUN_SIGNALS, type RunProgress, type WatchesMessage } from '../../src/protocol/run.js';
+import { mapCalls } from '../../src/temporal/map-calls.js';
+import { ifFound } from '../../src/temporal/service.js';
 import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
-import { type DeploymentMark, isMarked, type ScheduleStatus } from '../../src/core/keeper/index.js';
+import {
+  type DeploymentMark,
+  isMarked,
+  type ReleaseDelivery,
+  type ScheduleStatus,
+} from '../../src/core/keeper/index.js';
 import type { CorrectionsMessage } from '../../src/protocol/corrections.js';
 
 export function messageActivities(temporal: Client) {
@@ -26,6 +34,13 @@ export function messageActivities(temporal: Client) {
       if (await signalKeeper(temporal, dagId, { name: KEEPER_SIGNALS.watches, payload: message })) return;
       if (message.changes.every(({ awaits }) => !awaits)) return;
       throw ApplicationFailure.create({ message: `The DAG "${dagId}" is not deployed yet.`, category: 'BENIGN' });
+    },
+
+    /** A run that has closed needs none. */
+    async sendReleases(deliveries: ReleaseDelivery[]): Promise<void> {
+      await mapCalls(deliveries, ({ receipt, releases }) =>
+        ifFound(temporal.workflow.getHandle(receipt.to).signal(RUN_SIGNALS.releases, releases)),
+      );
     },
 
     announceAsset: ({ project, event }: { project: string; event: AssetEvent }): Promise<void> =>

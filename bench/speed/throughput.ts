@@ -56,7 +56,7 @@ export async function wide(figures: Figures): Promise<void> {
   figures.ratio('fan1000', 'baseline fan1000', 0.8);
   figures.ratio('map100k', 'baseline fan1000', 3);
   figures.ratio('map100k', 'map10k', 12);
-  figures.target('map100k, peak MB', figures.megabytes('map100k'), 1024);
+  figures.target('map100k, peak MB', figures.megabytes('map100k'), 700);
   figures.ratio('fan10000', 'fan1000', 12);
 }
 

@@ -26,7 +26,7 @@ export interface Delivery<Item> {
 }
 
 /** Temporal hangs a workflow that has 2,000 signals on their way. The rest follow as these are acknowledged. */
-const RECEIVERS_AT_ONCE = 200;
+export const RECEIVERS_AT_ONCE = 200;
 
 export const emptyOutbox = <Item>(): Outbox<Item> => ({ seq: 0, letters: [], subscribers: [] });
 
@@ -48,13 +48,17 @@ export function subscribe(outbox: Outbox<unknown>, to: string): void {
 }
 
 /** The deliveries to make now, of up to `most` letters each. Answer each with `acknowledge` or `forgetReceiver`. */
-export function takeDeliveries<Item>(outbox: Outbox<Item>, most: number): Delivery<Item>[] {
+export function takeDeliveries<Item>(
+  outbox: Outbox<Item>,
+  most: number,
+  mostReceivers: (item: Item) => number = () => RECEIVERS_AT_ONCE,
+): Delivery<Item>[] {
   const sending = new Set(outbox.sending);
   const idle = outbox.subscribers.filter(({ to }) => !sending.has(to));
   const due = new Map<string, Letter<Item>[]>();
   const add = (to: string, letter: Letter<Item>) => {
     const letters = due.get(to);
-    if (!letters && sending.size + due.size < RECEIVERS_AT_ONCE) due.set(to, [letter]);
+    if (!letters && sending.size + due.size < mostReceivers(letter.item)) due.set(to, [letter]);
     else if (letters && letters.length < most) letters.push(letter);
   };
   for (const letter of outbox.letters) {

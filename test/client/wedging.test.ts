@@ -29,6 +29,8 @@ const { project, client, ran, states, deploy } = await stage(
     dag({ id: 'revived', ...january, tasks: [step('a')] }),
     dag({ id: 'source', ...january, tasks: [step('a')] }),
     dag({ id: 'waiter', ...january, tasks: waits('source', ${WAITS}) }),
+    dag({ id: 'popular', ...january, tasks: [step('a')] }),
+    dag({ id: 'crowd', schedule: '@hourly', start: '2024-01-01', end: '2024-01-02', maxActiveRuns: 12, tasks: waits('popular', 1) }),
     dag({ id: 'heavy', ...alerting, tasks: [step('a', { inputs: { given } })] }),
     dag({ id: 'ended', ...alerting, tasks: [approved] }),
     dag({ id: 'reset', ...january, tasks: [step('a', {}, async () => {
@@ -94,6 +96,18 @@ describe.concurrent('with a worker', () => {
         .filter((event) => event.workflowExecutionSignaledEventAttributes?.signalName === name);
     expect(await signals(keeperId('source'), 'watches')).toHaveLength(1);
     expect(await signals(idOf('waiter'), 'releases')).toHaveLength(1);
+  });
+
+  test('the releases of many runs go in one activity', async ({ expect }) => {
+    const { id } = await client.backfill('crowd', { from: '2024-01-01T00:00Z', to: '2024-01-01T11:00Z' });
+    await expect.poll(async () => (await temporal.ledger('popular')).watches).toHaveLength(12);
+    await client.trigger('popular', first);
+    expect(await client.waitForBackfill('crowd', id)).toMatchObject({ succeeded: 12 });
+    const events = (await temporal.histories(keeperId('popular'))).flat();
+    const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
+    const signals = events.flatMap((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes ?? []);
+    expect(activities.filter((name) => name.startsWith('sendReleases'))).toHaveLength(1);
+    expect(signals.map(({ signalName }) => signalName)).not.toContain('releases');
   });
 
   test('a pass that Temporal refuses to start fails with the cause, and alerts', async ({ expect }) => {

@@ -10,6 +10,7 @@ import {
   locate,
   type News,
   ordersMessage,
+  type ReleaseDelivery,
 } from '../../src/core/keeper/index.js';
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
@@ -60,10 +61,15 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
     case 'cancel':
       await unlessGone(run(command.date).cancel());
       return { type: 'told', date: command.date };
-    case 'release': {
-      const { receipt, releases } = command;
-      await unlessGone(getExternalWorkflowHandle(receipt.to).signal(RUN_SIGNALS.releases, releases));
-      return { type: 'delivered', receipt };
+    case 'release':
+      await release(command);
+      return { type: 'delivered', receipt: command.receipt };
+    case 'release_many': {
+      const { deliveries } = command;
+      // A retry would let one run that takes no signal hold up all the others' later releases.
+      const once = system(project, { startToCloseTimeout: '30s', retry: { maximumAttempts: 1 } });
+      await once.sendReleases(deliveries).catch(() => Promise.all(deliveries.map(release)));
+      return { type: 'delivered_many', receipts: deliveries.map(({ receipt }) => receipt) };
     }
     case 'tell_keeper': {
       const { receipt, message } = command;
@@ -83,6 +89,9 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
     }
   }
 }
+
+const release = ({ receipt, releases }: ReleaseDelivery): Promise<void> =>
+  unlessGone(getExternalWorkflowHandle(receipt.to).signal(RUN_SIGNALS.releases, releases));
 
 /** A run that has closed needs no message: the keeper learns of its end all the same. */
 async function unlessGone(sending: Promise<unknown>): Promise<void> {

@@ -24,10 +24,18 @@ export type Command =
   | { type: 'inspect'; runs: { date: number; pass: number }[] }
   | { type: 'look_up'; task: string; dates: number[] }
   /** Deliveries from the outbox. The result of each is `delivered`. */
-  | { type: 'release'; receipt: Receipt; releases: Release[] }
+  | ({ type: 'release' } & ReleaseDelivery)
+  /** Or `delivered_many`. */
+  | { type: 'release_many'; deliveries: ReleaseDelivery[] }
   /** Or `undeliverable`, if that DAG is not deployed. */
   | { type: 'tell_keeper'; receipt: Receipt; message: CorrectionsMessage }
   | { type: 'alert'; receipt: Receipt; request: CallbackRequest };
+
+/** The waits of one run that have ended. */
+export interface ReleaseDelivery {
+  receipt: Receipt;
+  releases: Release[];
+}
 
 export interface PassRequest {
   run: RunIdentity;

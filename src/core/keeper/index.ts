@@ -5,7 +5,7 @@ export { attentionItems } from './attention/items.js';
 export { countTroubles } from './attention/own.js';
 export { describeSpan, endedCount, findBackfill } from './backfill.js';
 export { owed, upcoming } from './catchup.js';
-export { type Command, ordersMessage, type PassRequest } from './commands.js';
+export { type Command, ordersMessage, type PassRequest, type ReleaseDelivery } from './commands.js';
 export { copied, type CopyResult, takeFound } from './copy.js';
 export { staleEntries } from './corrections/describe.js';
 export { stalenessOf } from './corrections/causes.js';

@@ -34,6 +34,7 @@ export type News =
   | ({ type: 'watches' } & WatchesMessage)
   | { type: 'corrections'; message: CorrectionsMessage }
   | { type: 'delivered'; receipt: Receipt }
+  | { type: 'delivered_many'; receipts: Receipt[] }
   | { type: 'undeliverable'; receipt: Receipt }
   | { type: 'schedule_checked'; status: ScheduleStatus }
   | { type: 'requests_read'; reading?: RequestReading }
@@ -90,6 +91,8 @@ function absorb(ledger: Ledger, event: Exclude<Request | News, { type: 'trigger'
       return forgetKeeper(ledger, event.receipt.to.split('/')[0]!);
     case 'delivered':
       return acknowledge(ledger.outbox, event.receipt);
+    case 'delivered_many':
+      return event.receipts.forEach((receipt) => acknowledge(ledger.outbox, receipt));
     case 'schedule_checked':
       return scheduleChecked(ledger, event.status, now);
     case 'requests_read':

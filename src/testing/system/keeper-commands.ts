@@ -86,6 +86,14 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       const signal = { name: RUN_SIGNALS.releases, payload: releases };
       return sendSignal(from, receipt.to, signal, () => hear({ type: 'delivered', receipt }));
     }
+    case 'release_many': {
+      const deliveries = throughJson(command.deliveries);
+      return call(() => {
+        for (const { receipt, releases } of deliveries)
+          server.ifOpen(receipt.to)?.accept({ name: RUN_SIGNALS.releases, payload: releases });
+        return { type: 'delivered_many', receipts: deliveries.map(({ receipt }) => receipt) };
+      });
+    }
     case 'tell_keeper': {
       const { receipt, message } = command;
       const signal = { name: KEEPER_SIGNALS.corrections, payload: throughJson(message) };

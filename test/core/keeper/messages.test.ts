@@ -21,6 +21,18 @@ test.each([
   expect([world.ledger.watches, world.ledger.outbox.letters]).toEqual([[], []]);
 });
 
+test('the releases of many runs go in one command, and again if the keeper ended meanwhile', () => {
+  const world = new World('2024-01-10', daily, { ...hold, delivers: false });
+  const awaits = { kind: 'cover', interval: { start: at('2024-01-09'), end: at('2024-01-10') } };
+  for (let n = 0; n < 250; n++) world.watch({ runId: `other/${n}`, token: '0.1', awaits });
+  world.report('2024-01-09', { outcome: 'success' });
+  expect([world.commands('release_many').length, world.releases.length]).toEqual([1, 250]);
+
+  Object.assign(world, { ledger: unpackLedger(memoOf(world.ledger)), delivers: true }).settle();
+  expect([world.commands('release_many').length, world.releases.length]).toEqual([2, 500]);
+  expect(world.ledger.outbox.letters).toEqual([]);
+});
+
 test.each([
   { command: 'cancel', request: { type: 'cancel', date: at('2024-01-09') } },
   { command: 'send_orders', request: { type: 'rerun', dates: [days('2024-01-09')], selection: WHOLE } },

@@ -126,6 +126,8 @@ export class World {
       if (!this.delivers) return;
       if (command.date !== undefined) hear({ type: 'told', date: command.date });
       if (command.receipt) hear({ type: 'delivered', receipt: command.receipt });
+      if (command.deliveries)
+        hear({ type: 'delivered_many', receipts: command.deliveries.map(({ receipt }) => receipt) });
       if (command.type === 'cancel') hear(this.progress(command.date, { outcome: 'cancelled' }));
     }
   }
@@ -215,7 +217,8 @@ export class World {
   }
 
   get releases() {
-    return this.commands('release').flatMap(({ releases }) => releases);
+    const many = this.commands('release_many').flatMap(({ deliveries }) => deliveries);
+    return [...this.commands('release'), ...many].flatMap(({ releases }) => releases);
   }
 
   get alerts() {
