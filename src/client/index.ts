@@ -17,6 +17,9 @@ import { familyOf } from './family/family.js';
 import { changeMethods } from './changes.js';
 import type { Author } from '../protocol/history.js';
 import { readLogs } from './read/logs.js';
+import { sharingListings } from './read/listing.js';
+import { overview } from './read/overview.js';
+import type { ClientContext } from '../temporal/context.js';
 import { listPools } from './read/pools.js';
 import { gaps, listRuns, streamRuns } from './read/runs.js';
 import { begunRun, status, task, wait } from './read/status.js';
@@ -40,6 +43,10 @@ export type * from './types.js';
 /** Connects to Temporal. Call `close` when done, or the connection keeps the process alive. */
 export async function connect(options: ClientOptions = {}): Promise<TempodagClient> {
   const ctx = await openContext(options);
+  return clientOf(ctx, () => ctx.close());
+}
+
+function clientOf(ctx: ClientContext, close: () => Promise<void>): TempodagClient {
   const { address, namespace, project } = ctx;
   const fail = (error: unknown): never => {
     throw translateFailure(error, ctx);
@@ -58,15 +65,17 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     namespace,
     project,
     withAuthor: (more) => withAuthor({ by: more.by ?? author.by, note: more.note ?? author.note }),
+    withSharedListing: (share) => clientOf(sharingListings(ctx, share), close),
     ...changeMethods(ctx, author),
     family: (selector) => familyOf(ctx, withAuthor(author), author, selector),
     dags: () => dags(ctx).catch(fail),
+    overview: () => overview(ctx).catch(fail),
     dag: (dagId) => dag(ctx, dagId).catch(fail),
     attention: (filter = {}) => attention(ctx, filter).catch(fail),
     stats: (dagId, filter = {}) => stats(ctx, dagId, filter).catch(fail),
     faults: () => readFaults(ctx).catch(fail),
     history: (filter = {}) => history(ctx, filter).catch(fail),
-    deploys: () => deploys(ctx).catch(fail),
+    deploys: (more) => deploys(ctx, more).catch(fail),
     runs: (filter = {}) => listRuns(ctx, filter).catch(fail),
     stale: (dagId) => listRuns(ctx, { dagId, stale: true }).catch(fail),
     streamRuns: (filter = {}) => translating(streamRuns(ctx, filter)),
@@ -101,7 +110,7 @@ export async function connect(options: ClientOptions = {}): Promise<TempodagClie
     pools: () => listPools(ctx).catch(fail),
     assets: () => assets(ctx).catch(fail),
     health: () => liveWorkers(ctx.temporal, project).then(({ length }) => ({ workers: length }), fail),
-    close: () => ctx.close(),
+    close,
   });
   return withAuthor({});
 }

@@ -36,6 +36,9 @@ export interface TempodagClient {
   /** A client on the same connection, whose changes have this `by` and `note` unless a call gives its own. */
   withAuthor(author: Author): TempodagClient;
 
+  /** A client on the same connection for a server's reads, which all list the DAGs through `share`. Make no changes with it. */
+  withSharedListing(share: ShareRead): TempodagClient;
+
   /** Several DAGs at once: by a glob, a list of ids and globs, or those with tags and an owner. */
   family(dags: string | readonly string[] | FamilySelector): Family;
 
@@ -48,6 +51,8 @@ export interface TempodagClient {
 
   /** Every DAG in the namespace, by id. */
   dags(): Promise<DagSummary[]>;
+  /** The same, with only the date and state of each recent run. */
+  overview(): Promise<DagOverview[]>;
   dag(dagId: string): Promise<DagDetail>;
   /** What needs a person now, in the whole namespace, the most urgent first. It needs no worker. */
   attention(filter?: AttentionFilter): Promise<AttentionItem[]>;
@@ -58,7 +63,7 @@ export interface TempodagClient {
   /** The changes that people have made to this project, or to one DAG of any project, oldest first. */
   history(filter?: HistoryFilter): Promise<HistoryEntry[]>;
   /** The project's deploys, oldest first, with the open runs that still need each. */
-  deploys(): Promise<DeploySummary[]>;
+  deploys(options?: DeploysOptions): Promise<DeploySummary[]>;
   /** Oldest first. With `limit`, the newest that many. */
   runs(filter?: RunFilter): Promise<RunSummary[]>;
   /** The same, for more runs than memory should hold. */
@@ -70,7 +75,7 @@ export interface TempodagClient {
   /** What `mark` would do. It refuses what `mark` would. */
   previewMark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<MarkReport>;
   /** The runs' task states alone, for many runs at once. */
-  grid(dagId: string, filter?: Omit<RunFilter, 'dagId'>): Promise<GridColumn[]>;
+  grid(dagId: string, filter?: GridFilter): Promise<GridColumn[]>;
   /** For each day in the DAG's zone that has any, how many intervals are in each state. */
   calendar(dagId: string): Promise<CalendarDay[]>;
   /** Each finished interval from `start` to `end`, or within `range`, with no success. */
@@ -156,6 +161,11 @@ export interface BlockedRun {
   unsure?: true;
 }
 
+export interface DeploysOptions {
+  /** Takes the DAGs from Temporal's list, and does not read each. It is much quicker, but can lag by a moment. */
+  listed?: boolean;
+}
+
 export interface DeploySummary {
   /** That of its entries in the history. */
   id: string;
@@ -171,7 +181,7 @@ export interface DeploySummary {
   current: boolean;
 }
 
-export interface DagSummary {
+export interface DagFacts {
   dagId: string;
   project: string;
   version: string;
@@ -197,8 +207,6 @@ export interface DagSummary {
   /** Present if its latest code would not run now. */
   unserved?: Unserved;
   lastRun?: RunSummary;
-  /** The newest few, oldest first, as the ledger knows them. Queued runs take no place from one that has begun. */
-  recentRuns: RunSummary[];
   nextRun?: { logicalDate: string; interval: IsoInterval; eligibleAt: string };
   /** `lookback` is in milliseconds. */
   waitsFor: { dag: string; task?: string; lookback?: number; onChange?: OnChange }[];
@@ -211,6 +219,25 @@ export interface DagSummary {
   /** What an operator should know, each with the command that repairs it. */
   warnings: string[];
 }
+
+export interface DagSummary extends DagFacts {
+  /** The newest few, oldest first, as the ledger knows them. Queued runs take no place from one that has begun. */
+  recentRuns: RunSummary[];
+}
+
+export interface DagOverview extends DagFacts {
+  /** The same runs as a summary's `recentRuns`. */
+  recent: RecentRun[];
+}
+
+export interface RecentRun extends Pick<RunSummary, 'state' | 'cancelling'> {
+  /** The logical date, in epoch milliseconds. */
+  date: number;
+  stale?: true;
+}
+
+/** Calls `read`, or gives the answer of a call that is under way. */
+export type ShareRead = <Result>(read: () => Promise<Result>) => Promise<Result>;
 
 export interface Unserved {
   cause: 'no_worker' | 'not_loaded' | 'old_code';
@@ -270,6 +297,8 @@ export interface RunFilter {
   /** Only those that are stale. */
   stale?: boolean;
   limit?: number;
+  /** With false, only the ledger is read, which is quicker: no run has its times, version or `expired`. */
+  times?: boolean;
 }
 
 export interface HistoryFilter {
@@ -282,10 +311,17 @@ export interface HistoryFilter {
   limit?: number;
 }
 
+export interface GridFilter extends Omit<RunFilter, 'dagId' | 'times'> {
+  /** The longest wait for a worker to report the open runs. Default: until it is clear that none will. */
+  waitMs?: number;
+}
+
 export interface GridColumn extends RunSummary {
   tasks: Record<string, TaskReport['state']>;
   /** The failed tasks that `allowFailure` keeps from failing the run. */
   allowedFailures?: string[];
+  /** No worker reported the run in time, so `tasks` is empty or from an earlier call. */
+  unanswered?: true;
 }
 
 export interface UnrunDates {
@@ -447,13 +483,15 @@ export interface BackfillReport extends Downstream {
   maxActive?: number;
   /** Only in the answer to the request: says what `start` and `end` left out of its range. */
   outOfBounds?: string;
-  /** How many intervals it runs: the sum of the five counts that follow. */
+  /** How many intervals it runs: the sum of the counts that follow, up to `leftToOthers`. */
   total: number;
   queued: number;
   running: number;
   succeeded: number;
   failed: number;
   cancelled: number;
+  /** Those that went on when it was cancelled, since something else had asked for them too. */
+  leftToOthers?: number;
   /** How many more lie in the range, and keep the run they have. */
   kept: number;
   /** In a dry run: how many of those have failed or been cancelled. */

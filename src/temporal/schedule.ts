@@ -14,7 +14,7 @@ import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
 import { FORMAT, fromInput, toInput } from '../protocol/release.js';
 import { firingsOf } from '../timetable/firings.js';
 import type { Deployment } from '../protocol/deployment.js';
-import { migrateDeployment, CATCHUP_WINDOW_MS } from '../core/keeper/index.js';
+import { CATCHUP_WINDOW_MS, migrateDeployment } from '../core/keeper/index.js';
 
 export interface DagSchedule {
   /** Absent if the Schedule is not one of ours. */
@@ -58,12 +58,12 @@ const RETIRED_NOTE = 'Retired by tempodag deploy --prune';
 export type ScheduleListing = Map<string, { paused: boolean; retired: boolean }>;
 
 /** Each of our Schedules, by DAG. Temporal's list can lag a change by a moment. */
-export async function listSchedules(temporal: Client): Promise<ScheduleListing> {
+export async function listSchedules(temporal: Client, query?: string): Promise<ScheduleListing> {
   const listed: ScheduleListing = new Map();
   const { namespace } = temporal.options;
   let nextPageToken: Uint8Array | undefined;
   do {
-    const page = await temporal.workflowService.listSchedules({ namespace, nextPageToken });
+    const page = await temporal.workflowService.listSchedules({ namespace, query, nextPageToken });
     for (const { scheduleId, info } of page.schedules) {
       if (!scheduleId || info?.workflowType?.name !== WORKFLOW_TYPES.tick) continue;
       listed.set(scheduleId, { paused: info.paused === true, retired: info.notes === RETIRED_NOTE });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { serveStatic } from '@hono/node-server/serve-static';
-import { Hono, type Context, type MiddlewareHandler } from 'hono';
+import { type Context, Hono, type MiddlewareHandler } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import { compress } from 'hono/compress';
 import { serverNow } from '../base/clock.js';
@@ -11,6 +11,7 @@ import { loopbackHostOnly, readsOnly, sameOriginOnly, strictHeaders } from './gu
 import { addLogs } from './logs.js';
 import { openApiDocument } from './openapi.js';
 import type { AppOptions } from './options.js';
+import { preloadReads } from './preloads.js';
 import { answerFailure, problem } from './problems.js';
 import { addReads } from './reads.js';
 import { Routes } from './routes.js';
@@ -93,7 +94,7 @@ function pages(): Hono {
     .get('/assets/*', cacheControl('max-age=31536000, immutable'), compress(), serveStatic({ root }), (c) =>
       c.notFound(),
     )
-    .get('*', cacheControl('no-cache'), serveStatic({ path: packagePath('dist/ui/index.html') }));
+    .get('*', cacheControl('no-cache'), preloadReads, serveStatic({ path: packagePath('dist/ui/index.html') }));
 }
 
 /** The pages take the time from this header, since the viewer's clock may be wrong. */

@@ -22,7 +22,13 @@ const runFilter = {
 
 /** `dagId` may be a glob. */
 export const DagsQuery = z.strictObject({ dagId: text.optional(), tag: text.optional(), owner: text.optional() });
-export const RunsQuery = z.strictObject({ ...runFilter, ...DagsQuery.shape, limit: count(1).optional() });
+export const RunsQuery = z.strictObject({
+  ...runFilter,
+  ...DagsQuery.shape,
+  limit: count(1).optional(),
+  times: z.stringbool().optional(),
+});
+export const DeploysQuery = z.strictObject({ listed: z.stringbool().optional() });
 export const GridQuery = z.strictObject({ ...runFilter, limit: count(1, 200).default(25) });
 export const HistoryQuery = z.strictObject({
   dagId: text.optional(),

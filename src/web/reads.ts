@@ -4,16 +4,17 @@ import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
 import { isGlob } from '../base/globs.js';
 import {
+  AttentionQuery,
   DagQuery,
   DagsQuery,
+  DeploysQuery,
   GridQuery,
   HistoryQuery,
   ItemsQuery,
-  RunsQuery,
-  StatusQuery,
-  AttentionQuery,
-  StatsQuery,
   PassQuery,
+  RunsQuery,
+  StatsQuery,
+  StatusQuery,
   UnrunQuery,
 } from './input.js';
 import type { AppOptions } from './options.js';
@@ -26,13 +27,19 @@ import type { Info } from './wire.js';
 /** A namespace allows ten listings a second, whoever asks, and these pages need up to three each. */
 const LISTING_GAP_MS = 1000;
 
+/** A frozen worker takes many seconds to be given up on, and the rest of a grid needs none. */
+const GRID_WAIT_MS = 600;
+
 const RUN = '/dags/:dag/runs/:date';
 export const TASK = `${RUN}/tasks/:task`;
 
 export type Names = Record<'dag' | 'date' | 'task', string>;
 
 export function addReads(routes: Routes, options: AppOptions, reads: SharedReads): void {
-  const { client, faults, readOnly = false, temporalUiUrl, userHeader } = options;
+  const { faults, readOnly = false, temporalUiUrl, userHeader } = options;
+  const client = options.client.withSharedListing((list) => reads.share('listing', list));
+  // The first listing is the slowest, so it is not left to the first viewer.
+  client.overview().catch(() => {});
   const get = <Query extends z.ZodObject>(
     path: string,
     summary: string,
@@ -89,13 +96,14 @@ export function addReads(routes: Routes, options: AppOptions, reads: SharedReads
   );
   get('/unrun', 'The finished intervals that have no run', { query: UnrunQuery }, (_, filter) => client.unrun(filter));
   get('/history', 'Who changed what', { query: HistoryQuery }, (_, filter) => client.history(filter));
-  get('/deploys', 'Deploys, oldest first', { listing }, () => client.deploys());
+  get('/deploys', 'Deploys, oldest first', { query: DeploysQuery, listing }, (_, query) => client.deploys(query));
   get('/backfills', 'Backfills', { query: DagQuery, listing }, (_, { dagId }) => client.backfills(dagId));
 
+  get('/overview', 'Every DAG, with its recent runs in brief', { listing }, () => client.overview());
   get('/dags', 'Every DAG, or those that fit', { query: DagsQuery, listing }, (_, query) => among(query).dags());
   get('/dags/:dag', 'One DAG, with its tasks', {}, ({ dag }) => client.dag(dag));
   get('/dags/:dag/grid', "Runs with their tasks' states", { query: GridQuery, listing }, ({ dag }, filter) =>
-    client.grid(dag, filter),
+    client.grid(dag, { ...filter, waitMs: GRID_WAIT_MS }),
   );
   get('/dags/:dag/stats', "Each run's durations and metrics", { query: StatsQuery, listing }, ({ dag }, filter) =>
     client.stats(dag, filter),

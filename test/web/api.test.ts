@@ -2,6 +2,10 @@ import { get } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Validator } from '@seriousme/openapi-schema-validator';
 import { beforeAll, describe, expect, test, vi } from 'vitest';
+import { sharingListings } from '../../src/client/read/listing.js';
+import { listDags } from '../../src/client/read/open-dag.js';
+import { openContext } from '../../src/temporal/connect.js';
+import { testProject } from '../support/project.js';
 import { startUi } from '../../src/web/server.js';
 import { testSite } from './site.js';
 
@@ -73,6 +77,14 @@ describe('reading', () => {
   test('a glob chooses DAGs, and their runs', async () => {
     expect((await call('/dags?dagId=*s')).body).toMatchObject([{ dagId: 'shops' }]);
     expect((await call('/runs?dagId=sh*&date=2024-10-01')).body).toMatchObject([{ dagId: 'shops' }]);
+  });
+
+  test('the quick reads agree with the full ones', async () => {
+    const [{ recentRuns, ...facts }] = (await call('/dags?dagId=shops')).body;
+    const recent = recentRuns.map(({ logicalDate, state }) => ({ date: Date.parse(logicalDate), state }));
+    expect((await call('/overview')).body).toContainEqual({ ...facts, recent });
+    expect((await call('/runs?dagId=shops&times=false')).body).toEqual(recentRuns);
+    expect(await call('/deploys?listed=true')).toEqual(await call('/deploys'));
   });
 
   test('health counts workers', async () => {
@@ -325,6 +337,26 @@ describe('safety', () => {
     '%s is not a file that it serves',
     async (path) => expect(await statusOf(url, path)).toBe(404),
   );
+});
+
+test('a listing that remembers the Schedules sees a pause, a new DAG and a deleted one', async ({ onTestFinished }) => {
+  const ctx = await openContext(site.project.clientOptions);
+  onTestFinished(() => ctx.close());
+  const sharing = sharingListings(ctx, (list) => list(), 1);
+  const isPausedInList = async (id: string) =>
+    (await listDags(sharing)).find(({ ledger }) => ledger.dag.id === id)?.paused;
+  expect(await isPausedInList('talker')).toBe(false);
+  await site.client.pause('talker');
+  expect(await isPausedInList('talker')).toBe(true);
+  await site.client.resume('talker');
+  expect(await isPausedInList('talker')).toBe(false);
+
+  const text = `import { dag, task } from 'tempodag';
+    export default dag({ id: 'added', tasks: [task({ id: 'one', run: () => {} })] });`;
+  await testProject({ server: site.server, files: { 'dags/all.ts': text } }).json('deploy');
+  await expect.poll(() => isPausedInList('added')).toBe(false);
+  await site.client.delete('added');
+  await expect.poll(() => isPausedInList('added')).toBeUndefined();
 });
 
 test('a project with work and no worker needs attention, and its DAGs say so', async () => {

@@ -48,7 +48,7 @@ const ship = task({ id: 'ship', after: [signOff], inputs: { given: params(z.obje
 export const release = dag({ id: 'release', tasks: [ship] });
 
 const signed = (id) => dag({ id, tasks: [task({ id: 'hold', run: ({ logicalDate, signal }) => logicalDate.day > 1 ? gate('never', signal) : undefined }), approval({ id: 'sign', after: ['hold'] })] });
-export const signing = ['approve', 'cancel', 'again'].map(signed);
+export const signing = ['approve', 'cancel', 'again', 'frozen'].map(signed);
 const count = task({ id: 'count', run: () => { throw new Error('no rows'); } });
 const agree = approval({ id: 'agree', inputs: { count }, message: ({ inputs }) => markup + ' Pay ' + inputs.count + '?' });
 export const payout = dag({ id: 'payout', ...past, tasks: [task({ id: 'send', inputs: { agree }, run: ({ inputs }) => inputs.agree.note })] });
@@ -92,6 +92,8 @@ test.concurrent(
     await link('Timeline').click();
     await shows(link(/extract/), 'kept from an earlier pass');
     expect(await page.getByRole('img', { name: 'on the critical path' }).count()).toBe(2);
+    await page.getByLabel('Order').selectOption('Longest run first');
+    await shows(page.locator('a.timeline-row').last(), 'extract');
     await page.getByLabel('Pass').selectOption('First pass');
     await link(/warehouse.load failed/).waitFor();
     expect(await link('Temporal').getAttribute('href')).toBe(
@@ -138,7 +140,7 @@ test.concurrent('a run is triggered with params, and its task approved', async (
   await shows(dialog.getByRole('alert'), 'too many digits');
   await dialog.getByLabel('Params').fill('{ "to": 5 }');
   await press('Trigger', dialog);
-  await shows(dialog.getByRole('alert'), 'string');
+  await shows(dialog.getByRole('alert'), 'to must be text in quotes');
   await dialog.getByLabel('Params').fill('{ "to": "prod" }');
   await press('Use the form');
   await dialog.getByLabel('to', { exact: true }).press('End');
@@ -300,6 +302,27 @@ test('a link asks for the token and then leads on, and read-only offers no actio
   await link(/shout failed/).waitFor();
   await shows(page, 'Read-only');
   expect(await page.getByRole('button', { name: /Rerun|Mark/ }).count()).toBe(0);
+});
+
+test('with a frozen worker, the grid and an open run show what the ledger knows', async (context) => {
+  await site.client.trigger('frozen', { date: '2024-10-01' });
+  await expect
+    .poll(() => site.client.status('frozen', 'latest'))
+    .toMatchObject({ tasks: { sign: { state: 'waiting' } } });
+  process.kill(site.worker.pid, 'SIGSTOP');
+  const { page, link } = await open(`${url}/dags/frozen`, context);
+  try {
+    await shows(page, 'They need a worker');
+    await link(/^2024-10-01: running/).click();
+    await page.getByRole('button', { name: 'Cancel' }).waitFor();
+    await shows(page.locator('.heading'), /^running$/);
+  } finally {
+    process.kill(site.worker.pid, 'SIGCONT');
+  }
+  await link('sign: waiting').waitFor();
+  await link('frozen').click();
+  await link('sign, 2024-10-01: waiting').waitFor();
+  await page.getByText('They need a worker').waitFor({ state: 'detached' });
 });
 
 test('an outage is named, and what was on the page stays', async (context) => {

@@ -1,11 +1,19 @@
 // From the home page or an alert to a repair. What a page shows is compared with the command line's JSON.
 import type { Locator, Page } from 'playwright-core';
 import { beforeAll, test } from 'vitest';
+import { testProject } from '../support/project.js';
 import { open, shows, startBrowser } from './pages.js';
 import { testSite } from './site.js';
 
+/** Where it is about noon, so that some of today's hours have ended and some have not. */
+const hoursEast = 12 - new Date().getUTCHours();
+const NOON_ZONE = `Etc/GMT${hoursEast > 0 ? '-' : '+'}${Math.abs(hoursEast)}`;
+const TODAY = new Date(Date.now() + hoursEast * 3600_000).toISOString().slice(0, 10);
+
 const DAGS = `
-import { approval, dag, task, waitFor } from 'tempodag';
+import { approval, dag, params, task, waitFor } from 'tempodag';
+import { gate } from 'records';
+import { z } from 'zod';
 const past = (id, ...tasks) => dag({ id, owner: id, schedule: '@daily', start: '2024-10-01', end: '2024-10-09', tasks });
 
 const load = task({
@@ -24,6 +32,11 @@ export default [
   past('payout', task({ id: 'send', after: [approval({ id: 'sign', message: () => 'Pay 42?' })], run: () => {} })),
   past('ledger', task({ id: 'post', run: () => {} })),
   past('close', task({ id: 'sum', after: [waitFor({ dag: 'ledger', onChange: 'flag' })], run: () => {} })),
+  past('audit', task({ id: 'count', inputs: { given: params(z.object({ most: z.number().default(1) })) }, run: ({ inputs, warn }) => warn('over ' + inputs.given.most) })),
+  past('prices', task({ id: 'fetch', run: () => {} })),
+  past('quotes', waitFor({ dag: 'prices' })),
+  dag({ id: 'hourly', schedule: '@hourly', start: '${TODAY}', timezone: '${NOON_ZONE}', tasks: [task({ id: 'tick', run: () => {} })] }),
+  dag({ id: 'slow', owner: 'slow', schedule: '@daily', start: '2024-10-01', deadline: '1s', tasks: [task({ id: 'hold', run: ({ signal }) => gate('never', signal) })] }),
 ];
 `;
 
@@ -123,9 +136,11 @@ test.concurrent('a wait for an old date of another DAG leads to that date, and t
   await site.client.trigger('invoices', { date: day(1) });
   const { page, press, link, dialog } = await open(`${url}/dags/invoices/runs/2024-10-01T00:00:00.000Z`, context);
   await link('See that date of rates').waitFor();
-  await shows(page, (await site.project.json('why', 'invoices', day(1))).message);
+  const [sentence] = (await site.project.json('why', 'invoices', day(1))).message.split('; see `');
+  await shows(page, `${sentence}. See that date`);
   await link('See that date of rates').click();
   await shows(page, 'There is no such run');
+  await shows(page, 'run it with “Backfill”');
 
   await link('DAGs').click();
   await page.getByLabel('Owner').selectOption('invoices');
@@ -206,3 +221,58 @@ test.concurrent(
     expect(await site.client.stale('close')).toEqual([]);
   },
 );
+
+test.concurrent('a backfill takes params, and the warning that it ends with is accepted', async (context) => {
+  const { page, press, dialog } = await open(`${url}/dags/audit`, context);
+  await press('Backfill');
+  for (const end of ['From', 'To']) await dialog.getByLabel(end, { exact: true }).fill(day(1));
+  await dialog.getByLabel('Give every run these params').check();
+  await dialog.getByLabel('most').fill('7');
+  await press('Start 1 run', dialog);
+  await page.getByText('Needs attention').click();
+  await shows(needs(page), 'count warns: over 7');
+  await press('Accept');
+  await press('Mark as success', dialog);
+  await needs(page).waitFor({ state: 'detached' });
+  context.expect(await site.client.attention({ dagId: 'audit' })).toEqual([]);
+});
+
+test.concurrent('a run that a pause keeps stale is repaired by resuming its DAG', async (context) => {
+  await backfill('prices', 1, 1);
+  await backfill('quotes', 1, 1);
+  await site.client.pause('quotes');
+  await site.client.rerun('prices', day(1), {});
+  const { page, press, dialog } = await open(`${url}/?owner=quotes`, context);
+  await press('Resume');
+  await press('Resume', dialog);
+  await shows(needs(page), 'Nothing needs attention');
+  await context.expect.poll(() => site.client.status('quotes', day(1))).toMatchObject({ state: 'success', rerun: 1 });
+});
+
+test.concurrent(
+  'the overview finds a late DAG, and today’s cell backfills the hours that have ended',
+  async (context) => {
+    const { expect } = context;
+    const { page, press, link, dialog } = await open(url, context);
+    await press('Late 1');
+    await expect.poll(() => page.locator('.dags .name').allTextContents()).toEqual(['slow']);
+    await page.getByRole('button', { name: /^All/ }).click();
+    await link('hourly').click();
+    await link('Calendar').click();
+    await page.getByRole('button', { name: TODAY }).click();
+    await press('Backfill the day');
+    const [{ count }] = await site.client.unrun({ dagId: 'hourly', date: TODAY });
+    await shows(dialog, `${count} intervals will run`);
+  },
+);
+
+test('a DAG of another project is named as such, and says that no worker serves it', async (context) => {
+  const dags = `import { dag, task } from 'tempodag';
+    export default dag({ id: 'theirs', tasks: [task({ id: 'one', run: () => {} })] });`;
+  await testProject({ server: site.server, name: 'neighbour', files: { 'dags/all.ts': dags } }).json('deploy');
+  const { page, press, link, dialog } = await open(`${url}/?search=theirs`, context);
+  await shows(page.getByRole('table'), 'of the project neighbour');
+  await link('theirs').click();
+  await press('Trigger');
+  await shows(dialog.getByRole('alert'), 'No worker is running for the project "neighbour"');
+});

@@ -10,8 +10,8 @@ const PREVIEWED = 40;
 
 export const endedIn = ({ succeeded, failed, cancelled }: BackfillReport): number => succeeded + failed + cancelled;
 
-export function counts({ succeeded, failed, cancelled, running, queued }: BackfillReport): string {
-  return Object.entries({ succeeded, failed, cancelled, running, queued })
+export function counts({ succeeded, failed, cancelled, leftToOthers = 0, running, queued }: BackfillReport): string {
+  return Object.entries({ succeeded, failed, cancelled, 'left to other requests': leftToOthers, running, queued })
     .flatMap(([name, amount]) => (amount > 0 ? `${amount} ${name}` : []))
     .join(', ');
 }

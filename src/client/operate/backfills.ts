@@ -118,7 +118,7 @@ export async function cancelBackfill(ctx: ClientContext, dagId: string, backfill
 }
 
 function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
-  const { id, reprocess, reverse, maxActive, total, kept, ended, cancelled, endedAt } = backfill;
+  const { id, reprocess, reverse, maxActive, total, kept, ended, leftToOthers = 0, cancelled, endedAt } = backfill;
   const running = ledger.active.reduce((sum, active) => sum + shareOf(active, id), 0);
   const intervalsPerRun = Math.min(backfill.intervalsPerRun ?? Infinity, ledger.dag.intervalsPerRun ?? 1);
   const verdict = ended.success === total ? 'success' : ended.failed > 0 ? 'failed' : 'cancelled';
@@ -139,7 +139,8 @@ function reportOf(ledger: Ledger, backfill: Backfill): BackfillReport {
     running,
     succeeded: ended.success,
     failed: ended.failed,
-    cancelled: ended.cancelled,
+    cancelled: ended.cancelled - leftToOthers,
+    ...(leftToOthers > 0 && { leftToOthers }),
     kept,
     createdAt: new Date(backfill.createdAt).toISOString(),
     endedAt: endedAt === undefined ? undefined : new Date(endedAt).toISOString(),

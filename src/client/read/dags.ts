@@ -4,7 +4,7 @@ import type { RunSummary } from '../../protocol/report.js';
 import { describeRule, toIso } from '../../timetable/intervals.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { listDags, type ListedDag, openDag } from './open-dag.js';
-import type { DagDetail, DagSummary } from '../types.js';
+import type { DagDetail, DagFacts, DagSummary } from '../types.js';
 import {
   ALL_DATES,
   awaitedAssets,
@@ -13,6 +13,7 @@ import {
   currentWarnings,
   type DagHeader,
   dateEntriesOf,
+  type DateEntry,
   describeUndelivered,
   eligibleAt,
   failuresOfDag,
@@ -41,7 +42,7 @@ export const dags = async (ctx: ClientContext): Promise<DagSummary[]> => summari
 
 export async function summarizeAll(ctx: ClientContext, listed: ListedDag[]): Promise<DagSummary[]> {
   const unservedOf = await findUnserved(ctx, listed);
-  return listed.map((one) => summarizeDag(one, unservedOf(one.ledger)));
+  return listed.map((one) => ({ ...summarizeDag(one, unservedOf(one.ledger)), recentRuns: recentRuns(one.ledger) }));
 }
 
 export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail> {
@@ -49,6 +50,7 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
   const { plan } = opened;
   return {
     ...summarizeDag(opened, (await findUnserved(ctx, [opened]))(opened.ledger)),
+    recentRuns: recentRuns(opened.ledger),
     start: iso(plan.start),
     end: iso(plan.end),
     outOfBounds: leftOutOfGaps(opened.ledger),
@@ -69,7 +71,7 @@ export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail>
   };
 }
 
-function summarizeDag({ ledger, paused }: ListedDag, unserved: DagSummary['unserved']): DagSummary {
+export function summarizeDag({ ledger, paused }: ListedDag, unserved: DagSummary['unserved']): DagFacts {
   const { id, version, description, owner, tags, timezone, waitsFor, onAssets, produces } = ledger.dag;
   const retired = isRetired(ledger);
   const next = retired ? undefined : upcoming(ledger, serverNow());
@@ -90,8 +92,7 @@ function summarizeDag({ ledger, paused }: ListedDag, unserved: DagSummary['unser
     queuedRuns: countAll(ledger, queuedEntries(ledger)),
     ...countTroubles(ledger, serverNow()),
     unserved,
-    lastRun: newest(ledger, 1, 'begun')[0],
-    recentRuns: recentRuns(ledger),
+    lastRun: newest(ledger, 1, 'begun').map((date) => summaryOf(ledger, date))[0],
     nextRun: next && {
       logicalDate: new Date(next.from).toISOString(),
       interval: toIso(intervalOf(ledger, next)),
@@ -106,18 +107,20 @@ function summarizeDag({ ledger, paused }: ListedDag, unserved: DagSummary['unser
   };
 }
 
-function recentRuns(ledger: Ledger): RunSummary[] {
+const recentRuns = (ledger: Ledger): RunSummary[] => recentDates(ledger).map((date) => summaryOf(ledger, date));
+
+export function recentDates(ledger: Ledger): DateEntry[] {
   const begun = newest(ledger, RECENT_RUNS, 'begun');
   const queued = begun.length < RECENT_RUNS ? newest(ledger, RECENT_RUNS - begun.length, 'unbegun') : [];
-  return [...begun, ...queued].sort((a, b) => Date.parse(a.logicalDate) - Date.parse(b.logicalDate));
+  return [...begun, ...queued].sort((a, b) => a.from - b.from);
 }
 
-function newest(ledger: Ledger, count: number, which: 'begun' | 'unbegun'): RunSummary[] {
+function newest(ledger: Ledger, count: number, which: 'begun' | 'unbegun'): DateEntry[] {
   const entries = runsIn(ledger, ALL_DATES).filter(
     ({ run }) => Boolean(run?.running ?? run?.outcome) === (which === 'begun'),
   );
-  const runs: RunSummary[] = [];
+  const runs: DateEntry[] = [];
   for (const dateEntry of dateEntriesOf(ledger, oneDatePerRun(ledger, entries), true))
-    if (runs.unshift(summaryOf(ledger, dateEntry)) === count) break;
+    if (runs.unshift(dateEntry) === count) break;
   return runs;
 }

@@ -6,9 +6,10 @@ import { readChanges } from '../../temporal/history.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import { listSchedules } from '../../temporal/schedule.js';
-import { isRetired, type Ledger, idOfSpan } from '../../core/keeper/index.js';
-import type { DeploySummary } from '../types.js';
-import { openIfDeployed } from './open-dag.js';
+import { idOfSpan, isRetired, type Ledger } from '../../core/keeper/index.js';
+import { cached } from '../../timetable/units.js';
+import type { DeploysOptions, DeploySummary } from '../types.js';
+import { listDags, openIfDeployed } from './open-dag.js';
 
 type Release = Pick<Plan, 'id' | 'version' | 'build'>;
 
@@ -22,22 +23,30 @@ function releasesOfRuns({ temporal }: ClientContext, ledgers: Ledger[]): Promise
   });
 }
 
-const madeBy = ({ dags = [], build }: Change, release: Release): boolean =>
-  dags.some(
-    ({ dagId, action, version }) =>
-      dagId === release.id && action !== 'pruned' && isSameRelease({ version, build }, release),
-  );
+/** Finds the latest deploy that made a release. */
+function makerAmong(changes: Change[]): (release: Release) => Change | undefined {
+  const byDag = new Map<string, (Omit<Release, 'id'> & { change: Change })[]>();
+  for (const change of changes) {
+    for (const { dagId, action, version } of change.dags ?? []) {
+      if (action !== 'pruned') cached(byDag, dagId, () => []).push({ version, build: change.build, change });
+    }
+  }
+  return (release) => byDag.get(release.id)?.findLast((made) => isSameRelease(made, release))?.change;
+}
 
-/** It needs no worker. A listing can lag, and workers are shut down on this answer, so each DAG is read itself. */
-export async function deploys(ctx: ClientContext): Promise<DeploySummary[]> {
+const openEach = async (ctx: ClientContext) =>
+  mapCalls([...(await listSchedules(ctx.temporal)).keys()], (id) => openIfDeployed(ctx, id));
+
+/** It needs no worker. A listing can lag, and workers are shut down on this answer, so by default each DAG is read. */
+export async function deploys(ctx: ClientContext, { listed }: DeploysOptions = {}): Promise<DeploySummary[]> {
   const changes = (await readChanges(ctx, ctx.project)).filter(({ action }) => action === 'deploy');
-  const ids = [...(await listSchedules(ctx.temporal)).keys()];
-  const opened = await mapCalls(ids, (id) => openIfDeployed(ctx, id));
+  const opened = await (listed ? listDags(ctx) : openEach(ctx));
   const ledgers = opened.flatMap((dag) => (dag?.ledger.project === ctx.project ? dag.ledger : []));
 
+  const makerOf = makerAmong(changes);
   /** A build's workers serve every deploy of that build, so each of those counts all that needs them. */
   const counter = (releases: Release[]) => {
-    const owners = releases.map((one) => one.build ?? changes.findLast((change) => madeBy(change, one)));
+    const owners = releases.map((one) => one.build ?? makerOf(one));
     return (change: Change) => owners.filter((owner) => owner === (change.build ?? change)).length;
   };
   const countRuns = counter(await releasesOfRuns(ctx, ledgers));

@@ -4,15 +4,14 @@ import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import { isGlob } from '../../base/globs.js';
 import type { Plan } from '../../protocol/plan.js';
-import { isUnreadable } from '../../protocol/memo.js';
-import { taskQueue, WORKFLOW_TYPES } from '../../protocol/names.js';
-import { MEMO_KEY } from '../../protocol/run.js';
+import { taskQueue } from '../../protocol/names.js';
 import { suggest } from '../../base/suggest.js';
 import { readKeeper, requestSignal, signalKeeper } from '../../temporal/keeper.js';
 import { countPollers } from '../../temporal/pollers.js';
 import { listSchedules, readSchedule } from '../../temporal/schedule.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { refuseGlob } from './globs.js';
+import { readListing } from './listing.js';
 import { takeInWaiting } from './waiting-requests.js';
 import {
   type DagHeader,
@@ -22,10 +21,7 @@ import {
   isRetired,
   isSuperseded,
   type Ledger,
-  migrateLedger,
-  type PackedLedger,
   refuseIfRetired,
-  unpackLedger,
 } from '../../core/keeper/index.js';
 
 export interface ListedDag {
@@ -116,7 +112,7 @@ export async function unknownDag({ temporal, address }: ClientContext, dagId: st
 
 /** Every DAG in the namespace, by id, in two listings however many there are. */
 export async function listDags(ctx: ClientContext): Promise<ListedDag[]> {
-  const [schedules, ledgers] = await Promise.all([listSchedules(ctx.temporal), listLedgers(ctx)]);
+  const { schedules, ledgers } = await readListing(ctx);
   const listed: ListedDag[] = [];
   for (const [dagId, { paused, retired }] of [...schedules].sort(([a], [b]) => (a < b ? -1 : 1))) {
     // With no worker, the keeper has yet to hear that the DAG was retired or brought back.
@@ -142,15 +138,4 @@ export function openIfDeployed(ctx: ClientContext, dagId: string): Promise<OpenD
     if (error instanceof TempodagError && error.code === 'not_found') return undefined;
     throw error;
   });
-}
-
-async function listLedgers({ temporal }: ClientContext): Promise<Map<string, Ledger>> {
-  const ledgers = new Map<string, Ledger>();
-  const query = `WorkflowType = '${WORKFLOW_TYPES.keeper}' AND ExecutionStatus = 'Running'`;
-  for await (const { memo } of temporal.workflow.list({ query })) {
-    const packed = memo?.[MEMO_KEY] as PackedLedger | undefined;
-    const ledger = packed && !isUnreadable(packed) && unpackLedger(migrateLedger(packed));
-    if (ledger) ledgers.set(ledger.dag.id, ledger);
-  }
-  return ledgers;
 }

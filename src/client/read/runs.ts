@@ -59,7 +59,7 @@ export async function* streamRuns(
   filter: RunFilter,
   among?: ListedDag[],
 ): AsyncGenerator<RunSummary> {
-  const { dagId, state, limit } = filter;
+  const { dagId, state, limit, times = true } = filter;
   if (state !== undefined && !RUN_STATES.includes(state))
     refuse(`"${state}" is not a state. Use ${RUN_STATES.join(', ')}.`);
   if (limit !== undefined && !(Number.isInteger(limit) && limit > 0))
@@ -70,7 +70,9 @@ export async function* streamRuns(
   const chosen = dags
     .filter(({ ledger }) => !needsRuns || runsIn(ledger, ALL_DATES).length > 0)
     .map(({ ledger }) => ({ ledger, entries: choose(ledger, filter) }));
-  for (const page of pagesOf(datesInOrder(chosen, limit), RUNS_IN_A_PAGE)) yield* await viewPage(ctx, page);
+  for (const page of pagesOf(datesInOrder(chosen, limit), RUNS_IN_A_PAGE)) {
+    yield* times ? await viewPage(ctx, page) : page.map(({ ledger, dateEntry }) => summaryOf(ledger, dateEntry));
+  }
 }
 
 function choose(ledger: Ledger, { date, state, stale, limit, ...range }: RunFilter): Entry[] {

@@ -17,7 +17,7 @@ import { countAll, countDates, lastDateEntry } from './entry.js';
 import { finishedOrRefuse, refuse, showDate } from './refusals.js';
 import type { BackfillRequest, Reprocess } from '../../protocol/requests.js';
 import type { Backfill, Entry, Ledger } from './state.js';
-import { bounds, dateEntryFrom, latestFinished } from './timeline.js';
+import { bounds, dateEntryFrom, latestFinished, runsIn } from './timeline.js';
 import { clearWarnings } from './warnings.js';
 import type { Json } from '../../base/json.js';
 import type { RunOrder } from '../../protocol/run.js';
@@ -167,6 +167,7 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
   const { id } = backfill;
   const without = (ids: string[] = []) => ids.filter((other) => other !== id);
   const isOthers = (order: RunOrder) => order.type !== 'rerun' || order.backfillId !== id;
+  const leave = (count: number) => (backfill.leftToOthers = (backfill.leftToOthers ?? 0) + count);
   backfill.cancelled = true;
   for (const entry of queuedEntries(ledger)) {
     const demand = entry.run?.demand;
@@ -174,6 +175,7 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
     credit(ledger, [id], 'cancelled', countDates(ledger, entry), now);
     const left = { ...demand, backfills: without(demand?.backfills), orders: demand?.orders?.filter(isOthers) };
     withdraw(ledger, entry, left.triggered || left.backfills.length > 0 ? left : { ...left, params: undefined });
+    if (runsIn(ledger, entry).some(({ run }) => run?.demand)) leave(countDates(ledger, entry));
   }
   for (const active of ledger.active.filter(({ backfills }) => backfills.includes(id))) {
     const demand = active.slot.run?.demand;
@@ -185,6 +187,7 @@ export function cancelBackfill(ledger: Ledger, backfillId: string, now: number):
       active.stop ??= { sent: false };
     } else {
       credit(ledger, [id], 'cancelled', shareOf(active, id), now);
+      if (!active.stop) leave(shareOf(active, id));
       active.backfills = without(active.backfills);
     }
   }

@@ -281,6 +281,8 @@ export interface Backfill {
   total: number;
   kept: number;
   ended: Record<RunOutcome, number>;
+  /** Those of `ended.cancelled` that went on for other requests. */
+  leftToOthers?: number;
   cancelled?: true;
   createdAt: number;
   endedAt?: number;

@@ -1,8 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { shortfall } from '../../../src/core/keeper/coverage.js';
-import { describeMissing } from '../../../src/core/keeper/explain.js';
+import { describeMissing, explainWait } from '../../../src/core/keeper/explain.js';
 import { asset, onAssets } from '../../../src/index.js';
-import { explainWait } from '../../../src/core/keeper/explain.js';
 import { dateEntryOn } from '../../../src/core/keeper/timeline.js';
 import { apply } from '../../../src/core/keeper/keeper.js';
 import { LIMITS } from '../../../src/base/limits.js';
@@ -133,7 +132,7 @@ describe('backfill', () => {
     world.trigger(date(5));
     world.tell({ type: 'cancel_backfill', backfillId: id });
     expect(world.runs.map(({ state }) => state)).toEqual(['running', 'cancelled', 'running']);
-    expect(world.ledger.backfills).toMatchObject([{ ended: { cancelled: 5 }, endedAt: world.now }]);
+    expect(world.ledger.backfills).toMatchObject([{ ended: { cancelled: 5 }, leftToOthers: 2, endedAt: world.now }]);
   });
 
   test.each([

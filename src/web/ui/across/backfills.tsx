@@ -4,7 +4,7 @@ import { PACE, useApi } from '../data/api.js';
 import { useTitle } from '../data/location.js';
 import { dagPath, withQuery } from '../data/paths.js';
 import { formatCount } from '../data/states.js';
-import type { BackfillReport, DagSummary } from '../data/types.js';
+import type { BackfillReport, DagFacts } from '../data/types.js';
 import { Columns, Pager } from '../parts/controls.js';
 import { Badge, CountsBar, CountsList } from '../parts/state.js';
 import { Empty, Loaded } from '../parts/status.js';
@@ -13,8 +13,15 @@ import type { Zone } from '../data/time.js';
 
 const PAGE = 50;
 
+const useBackfills = (dagId?: string) =>
+  useApi<BackfillReport[]>(withQuery('/backfills', { dagId }), {
+    pace: (backfills) => (backfills.some(({ state }) => state === 'running') ? PACE.live : PACE.idle),
+  });
+
 export function BackfillsPage() {
-  const dags = useApi<DagSummary[]>('/dags', { pace: PACE.slow });
+  const dags = useApi<DagFacts[]>('/overview', { pace: PACE.slow });
+  // Asked here, so that both are answered from one listing.
+  useBackfills();
   useTitle('Backfills');
   return (
     <div className="page">
@@ -30,10 +37,8 @@ export function BackfillsPage() {
 const byInterest = (a: BackfillReport, b: BackfillReport) =>
   Number(b.state === 'running') - Number(a.state === 'running') || b.createdAt.localeCompare(a.createdAt);
 
-export function Backfills({ dags, only }: { dags: DagSummary[]; only?: string }) {
-  const answer = useApi<BackfillReport[]>(withQuery('/backfills', { dagId: only }), {
-    pace: (backfills) => (backfills.some(({ state }) => state === 'running') ? PACE.live : PACE.idle),
-  });
+export function Backfills({ dags, only }: { dags: DagFacts[]; only?: string }) {
+  const answer = useBackfills(only);
   const [offset, setOffset] = useState(0);
   const zones = new Map(dags.map((dag) => [dag.dagId, dag]));
 
@@ -95,7 +100,8 @@ function BackfillRow({ backfill, zone }: { backfill: BackfillReport; zone: Zone 
         <CountsBar counts={counts} />
         <div className="muted">
           {formatCount(succeeded + failed)} of {formatCount(total)} finished
-          {cancelled > 0 && `, ${formatCount(cancelled)} stopped or left to other requests`}
+          {cancelled > 0 && `, ${formatCount(cancelled)} cancelled`}
+          {backfill.leftToOthers && `, ${formatCount(backfill.leftToOthers)} left to other requests`}
         </div>
       </td>
       <td>

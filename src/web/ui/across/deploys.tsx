@@ -9,8 +9,13 @@ import { Moment } from '../parts/time.js';
 
 const PAGE = 50;
 
+const isUnused = ({ build, current, openRuns }: DeploySummary) => build !== undefined && !current && openRuns === 0;
+
 export function DeploysPage() {
-  const answer = useApi<DeploySummary[]>('/deploys', { pace: PACE.slow });
+  const listed = useApi<DeploySummary[]>('/deploys?listed=true', { pace: PACE.slow });
+  // A list can lag, so only a reading of each DAG may say that workers can go.
+  const checked = useApi<DeploySummary[]>(listed.data?.some(isUnused) ? '/deploys' : undefined, { pace: PACE.slow });
+  const unused = new Set(checked.error ? [] : checked.data?.filter(isUnused).map(({ id }) => id));
   const [offset, setOffset] = useState(0);
   useTitle('Deploys');
 
@@ -18,7 +23,7 @@ export function DeploysPage() {
     <div className="page">
       <h1>Deploys</h1>
       <div className="card scrolls">
-        <Loaded answer={answer} what="deploys">
+        <Loaded answer={listed} what="deploys">
           {(deploys) =>
             deploys.length === 0 ? (
               <Empty title="No deploys">
@@ -32,7 +37,7 @@ export function DeploysPage() {
                     .toReversed()
                     .slice(offset, offset + PAGE)
                     .map((deploy) => (
-                      <Row key={deploy.id} deploy={deploy} />
+                      <Row key={deploy.id} deploy={deploy} checked={unused.has(deploy.id)} />
                     ))}
                 </tbody>
               </table>
@@ -40,21 +45,27 @@ export function DeploysPage() {
           }
         </Loaded>
       </div>
-      <Pager offset={offset} size={PAGE} total={answer.data?.length ?? 0} onChange={setOffset} />
+      <Pager offset={offset} size={PAGE} total={listed.data?.length ?? 0} onChange={setOffset} />
     </div>
   );
 }
 
-const Row = ({ deploy: { at, by, build, dags, openRuns, current, note } }: { deploy: DeploySummary }) => (
+const Row = ({
+  deploy: { at, by, build, dags, openRuns, current, note },
+  checked,
+}: {
+  deploy: DeploySummary;
+  checked: boolean;
+}) => (
   <tr>
     <td>
-      <Moment time={at} zone="UTC" />
+      <Moment time={at} zone="UTC" /> UTC
     </td>
     <td>{by}</td>
     <td>{build && <code>{build}</code>}</td>
     <td title={dags.join(', ')}>{plural(dags.length, 'DAG')}</td>
     <td data-label="Open runs">{openRuns}</td>
-    <td>{current ? 'current' : build && (openRuns > 0 ? 'still needed' : 'can go')}</td>
+    <td>{current ? 'current' : build && (openRuns > 0 ? 'still needed' : checked ? 'can go' : 'checking…')}</td>
     <td className="grows written">{note}</td>
   </tr>
 );

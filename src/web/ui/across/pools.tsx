@@ -1,10 +1,10 @@
-import { Fragment } from 'react';
+import { Fragment, useState } from 'react';
 import { PACE, useApi } from '../data/api.js';
 import { useQueryString, useTitle } from '../data/location.js';
-import { runOfId, taskPath } from '../data/paths.js';
+import { runOfId, runPath, taskPath } from '../data/paths.js';
 import { formatCount, plural } from '../data/states.js';
-import type { DagSummary, PoolClaim, PoolReport } from '../data/types.js';
-import { Columns } from '../parts/controls.js';
+import type { DagOverview, PoolClaim, PoolReport } from '../data/types.js';
+import { Columns, Pager } from '../parts/controls.js';
 import { Badge, CountsBar } from '../parts/state.js';
 import { Empty, Loaded } from '../parts/status.js';
 import { Elapsed, LogicalDate } from '../parts/time.js';
@@ -14,7 +14,7 @@ const WAITERS_SHOWN = 25;
 
 export function PoolsPage() {
   const answer = useApi<PoolReport[]>('/pools', { pace: 2 * PACE.live });
-  const dags = useApi<DagSummary[]>('/dags', { pace: PACE.slow }).data;
+  const dags = useApi<DagOverview[]>('/overview', { pace: PACE.slow }).data;
   const zones = new Map(dags?.map((dag) => [dag.dagId, dag]));
   const wanted = useQueryString().query.pool;
   useTitle('Pools');
@@ -41,7 +41,9 @@ export function PoolsPage() {
 
 function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
   const { name, slots, holders, waiting } = pool;
-  const waiters = pool.waiters.slice(0, WAITERS_SHOWN);
+  const [turned, setOffset] = useState(0);
+  const offset = turned < pool.waiters.length ? turned : 0;
+  const waiters = pool.waiters.slice(offset, offset + WAITERS_SHOWN);
   const rows = (claims: PoolClaim[], state: 'running' | 'queued') =>
     claims.map(({ dagId, runId, task, priority, since, more }, index) => (
       <Fragment key={`${state} ${index}`}>
@@ -67,13 +69,14 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
           <tr className="continues">
             <td />
             <td className="muted" colSpan={5}>
-              Then {formatCount(more)} more of this run. Each goes before any waiter that became ready later.
+              Then <a href={runPath(runOfId(runId))}>{plural(more, 'more task')} of this run</a>. Each goes before any
+              waiter that became ready later.
             </td>
           </tr>
         )}
       </Fragment>
     ));
-  const listed = waiters.reduce((sum, { more = 0 }) => sum + 1 + more, 0);
+  const unlisted = pool.waiters.reduce((left, { more = 0 }) => left - 1 - more, waiting);
 
   return (
     <section className="card scrolls pool" aria-label={name}>
@@ -96,7 +99,12 @@ function Pool({ pool, zones }: { pool: PoolReport; zones: Map<string, Zone> }) {
           </tbody>
         </table>
       )}
-      {waiting > listed && <footer className="muted">and {formatCount(waiting - listed)} more</footer>}
+      {(pool.waiters.length > WAITERS_SHOWN || unlisted > 0) && (
+        <footer className="muted">
+          <Pager offset={offset} size={WAITERS_SHOWN} total={pool.waiters.length} onChange={setOffset} />
+          {unlisted > 0 && `Only the front of the line is listed. Behind it are ${plural(unlisted, 'more task')}.`}
+        </footer>
+      )}
     </section>
   );
 }

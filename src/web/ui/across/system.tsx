@@ -1,17 +1,18 @@
 import { useApi, useInfo } from '../data/api.js';
 import { useTitle } from '../data/location.js';
 import { dagPath, runOfId, runPath } from '../data/paths.js';
-import type { AssetReport, AttentionItem, DagSummary } from '../data/types.js';
-import { SystemGraph } from '../graph/lazy.js';
+import type { AssetReport, AttentionItem, DagOverview } from '../data/types.js';
+import { SystemGraph, useSystemGraph } from '../graph/lazy.js';
 import { Columns } from '../parts/controls.js';
 import { Loaded } from '../parts/status.js';
 import { Relative } from '../parts/time.js';
 
 export function SystemPage() {
-  const dags = useApi<DagSummary[]>('/dags');
+  const dags = useApi<DagOverview[]>('/overview');
   const assets = useApi<AssetReport[]>('/assets');
   const attention = useApi<AttentionItem[]>('/attention?causes=false').data;
   const project = useInfo()?.project;
+  useSystemGraph();
   useTitle('Dependencies');
 
   return (

@@ -2,7 +2,9 @@ import { createContext, type ReactNode, use, useEffect, useId, useRef, useState 
 import { newKey, post, useAction, useInfo } from '../data/api.js';
 import { usePreference } from '../data/preferences.js';
 import { Notice } from '../parts/status.js';
-import { inFieldWords } from './field-words.js';
+import { inFieldWords } from '../data/page-words.js';
+import { Message } from '../parts/message.js';
+import { inParamWords } from './params-faults.js';
 
 const ShowDialog = createContext<(dialog: ReactNode) => void>(() => {});
 
@@ -94,7 +96,11 @@ export function Dialog({ title, confirm, danger, ready = true, act, onClose, chi
         {children}
         <TextField label="Note, for the history" value={note} onChange={setNote} />
         {asksName && <TextField label="Your name, for the record" value={name} onChange={setName} />}
-        {action.error && <Notice tone="danger">{inFieldWords(action.error.message)}</Notice>}
+        {action.error && (
+          <Notice tone="danger">
+            <Message text={inFieldWords(inParamWords(action.error.message))} />
+          </Notice>
+        )}
         <footer>
           <button type="button" disabled={action.isPending} onClick={close}>
             Close

@@ -1,7 +1,7 @@
 import { FLAG_REASONS } from '../../../protocol/flags.js';
 import { PACE, useApi } from '../data/api.js';
 import { formatCount, plural } from '../data/states.js';
-import type { DagSummary, Downstream } from '../data/types.js';
+import type { DagOverview, Downstream } from '../data/types.js';
 import { DateSpan } from '../parts/time.js';
 
 const LINES_SHOWN = 20;
@@ -24,7 +24,7 @@ function linesOf({ downstream = [], flagged = [] }: Downstream) {
 /** What a previewed action would mean for the runs that read its results. */
 export function Readers({ of }: { of: Downstream | undefined }) {
   const lines = linesOf(of ?? {});
-  const dags = useApi<DagSummary[]>(lines.length > 0 ? '/dags' : undefined, { pace: PACE.slow }).data;
+  const dags = useApi<DagOverview[]>(lines.length > 0 ? '/overview' : undefined, { pace: PACE.slow }).data;
   if (lines.length === 0) return null;
   return (
     <section className="preview readers" aria-label="Runs that read this">

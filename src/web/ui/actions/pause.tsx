@@ -1,9 +1,9 @@
 import { post, useAction, useInfo } from '../data/api.js';
 import { dagPath } from '../data/paths.js';
 import { usePreference } from '../data/preferences.js';
-import type { DagSummary } from '../data/types.js';
+import type { DagFacts } from '../data/types.js';
 
-export function PauseSwitch({ dag }: { dag: DagSummary }) {
+export function PauseSwitch({ dag }: { dag: DagFacts }) {
   const readOnly = useInfo()?.readOnly ?? true;
   const [by] = usePreference('name');
   const toggle = useAction(() => post(`${dagPath(dag.dagId)}/${dag.paused ? 'resume' : 'pause'}`, { by }));

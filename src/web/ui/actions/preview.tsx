@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { formatCount } from '../data/states.js';
 import { Notice } from '../parts/status.js';
-import { inFieldWords } from './field-words.js';
+import { inFieldWords } from '../data/page-words.js';
+import { Message } from '../parts/message.js';
 
 export const SHOWN = 100;
 
@@ -14,7 +15,12 @@ interface PreviewProps<Result> {
 
 /** What an action would do, before it is done. */
 export function Preview<Result>({ answer: { data, error }, idle, children }: PreviewProps<Result>) {
-  if (error) return <Notice tone="warning">{inFieldWords(error.message)}</Notice>;
+  if (error)
+    return (
+      <Notice tone="warning">
+        <Message text={inFieldWords(error.message)} />
+      </Notice>
+    );
   const shown = data && children(data);
   return (
     <section className="preview" aria-label="Preview" aria-live="polite">

@@ -9,8 +9,9 @@ import { Item } from './item.js';
 const SHOWN_AT_FIRST = 5;
 const SHOWN_MORE = 50;
 
-export const useAttention = (filter: { dagId?: string; owner?: string }) =>
-  useApi<AttentionItem[]>(withQuery('/attention', filter));
+/** With no filter it asks nothing. */
+export const useAttention = (filter: { dagId?: string; owner?: string } | undefined) =>
+  useApi<AttentionItem[]>(filter && withQuery('/attention', filter));
 
 const keyOf = ({ kind, dagId, logicalDate, root, message }: AttentionItem) =>
   JSON.stringify([kind, dagId, logicalDate, root?.dagId, root?.logicalDate, kind === 'failed' || message]);

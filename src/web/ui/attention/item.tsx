@@ -4,6 +4,7 @@ import { formatCount, plural, type State } from '../data/states.js';
 import type { AttentionItem, AttentionKind, DateRef } from '../data/types.js';
 import { DateSpan, LogicalDate } from '../parts/time.js';
 import { Remedy } from './remedy.js';
+import { Message } from '../parts/message.js';
 
 /** Each kind borrows the colour and shape of a state. */
 const LOOKS: Record<AttentionKind, State> = {
@@ -45,7 +46,9 @@ export function Item({ item }: { item: AttentionItem }) {
           )}
           {owner && <span className="muted">{owner}</span>}
         </div>
-        <p className="written cause">{item.message}</p>
+        <p className="written cause">
+          {kind === 'failed' || kind === 'approval' ? item.message : <Message text={item.message} />}
+        </p>
         {root && (
           <a href={root.task ? taskPath(root, root.task) : runPath(root)}>
             See <Place of={root} />

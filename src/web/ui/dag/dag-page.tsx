@@ -1,3 +1,4 @@
+import { useState } from 'react';
 import { Backfills } from '../across/backfills.js';
 import { History } from '../across/history.js';
 import { Backfill } from '../actions/backfill.js';
@@ -18,6 +19,7 @@ import { LogicalDate } from '../parts/time.js';
 import { Trends, useTrends } from '../trends/trends.js';
 import { Calendar } from './calendar.js';
 import { Grid, useGrid } from './grid.js';
+import { Message } from '../parts/message.js';
 
 const VIEWS = {
   grid: 'Grid',
@@ -35,7 +37,11 @@ export function DagPage({ dagId, view = '' }: { dagId: string; view?: string }) 
   const grid = useGrid(current === 'grid' ? dagId : undefined);
   const calendar = useApi<CalendarDay[]>(current === 'calendar' ? `${dagPath(dagId)}/calendar` : undefined);
   const trends = useTrends(current === 'trends' ? dagId : undefined);
-  const attention = useAttention({ dagId });
+  const shown = { grid, calendar, trends: trends.answer }[current] ?? answer;
+  // It takes a listing of every DAG, which would hold up the view.
+  const [viewCame, setViewCame] = useState(false);
+  if (!viewCame && (shown.data ?? shown.error)) setViewCame(true);
+  const attention = useAttention(viewCame ? { dagId } : undefined);
   useTaskGraph(current === 'graph');
   useTitle(dagId);
 
@@ -109,10 +115,14 @@ function DagHeader({ dag }: { dag: DagDetail }) {
           again.
         </Notice>
       )}
-      {dag.unserved && <Notice tone="warning">{dag.unserved.message}</Notice>}
+      {dag.unserved && (
+        <Notice tone="warning">
+          <Message text={dag.unserved.message} />
+        </Notice>
+      )}
       {dag.warnings.map((warning) => (
         <Notice key={warning} tone="warning">
-          {warning}
+          <Message text={warning} />
         </Notice>
       ))}
     </>

@@ -7,12 +7,12 @@ import { RerunDatesDialog } from '../actions/rerun-dates.js';
 import { PACE, useApi, useInfo } from '../data/api.js';
 import { useQueryString } from '../data/location.js';
 import { dagPath, withQuery } from '../data/paths.js';
-import { countStates, isOpen, shownState, statesIn } from '../data/states.js';
+import { countStates, isOpen, plural, shownState, statesIn } from '../data/states.js';
 import { inZone, isDay, useZone, zoneName } from '../data/time.js';
 import type { DagDetail, GridColumn, UnrunDates } from '../data/types.js';
 import { Filter, SearchBox } from '../parts/controls.js';
 import { Legend } from '../parts/state.js';
-import { Empty, Loaded } from '../parts/status.js';
+import { Empty, Loaded, Notice } from '../parts/status.js';
 import { DateSpan } from '../parts/time.js';
 import { type Chosen, type Column, columnsOf, isChosen } from './columns.js';
 import { GridTable, stateIn } from './grid-table.js';
@@ -25,7 +25,7 @@ export function useGrid(dagId: string | undefined) {
   const filter = state === 'stale' ? { stale: true } : { state };
   const runs = useApi<GridColumn[]>(dagId && withQuery(`${dagPath(dagId)}/grid`, { to, ...filter, limit: COLUMNS }), {
     keep: true,
-    pace: (columns) => (columns.some((run) => isOpen(run.state)) ? 2 * PACE.live : PACE.idle),
+    pace: (columns) => (columns.some((run) => isOpen(run.state) || run.unanswered) ? 2 * PACE.live : PACE.idle),
   });
   const unrun = useApi<UnrunDates[]>(dagId && !state ? withQuery('/unrun', { dagId }) : undefined, {
     renewOn: runs.data && `${runs.data.length} ${runs.data[0]?.runId} ${runs.data.at(-1)?.runId}`,
@@ -42,6 +42,7 @@ export function Grid({ dag, answer }: { dag: DagDetail; answer: ReturnType<typeo
   const [newer, setNewer] = useState<(string | undefined)[]>([]);
   const [chosen, setChosen] = useState<Chosen>();
   const runs = answer.data ?? [];
+  const unanswered = runs.filter((run) => run.unanswered).length;
   // A bare day is the DAG's own, as on the command line.
   const isPast = (time: string) =>
     to !== undefined && (isDay(to) ? inZone(time, dag).toISODate()! > to : Date.parse(time) > Date.parse(to));
@@ -110,6 +111,12 @@ export function Grid({ dag, answer }: { dag: DagDetail; answer: ReturnType<typeo
           )
         }
       </Loaded>
+      {unanswered > 0 && (
+        <Notice tone="info">
+          The tasks of {plural(unanswered, 'run')} are missing or out of date. They need a worker, and none has answered
+          yet.
+        </Notice>
+      )}
       {chosen && <Range dag={dag} dates={chosen} columns={columns} onClear={() => setChosen(undefined)} />}
       {answer.data && <Legend states={statesIn(states)} />}
     </>

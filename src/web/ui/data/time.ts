@@ -2,6 +2,7 @@ import type { DateTime } from 'luxon';
 import { useEffect, useState } from 'react';
 import { toDateTime } from '../../../timetable/date-time.js';
 import type { Zoned } from '../../../timetable/types.js';
+import { cached } from '../../../timetable/units.js';
 import { serverNow } from '../../../base/clock.js';
 import { usePreference } from './preferences.js';
 
@@ -18,8 +19,18 @@ export function useZone<Given extends Zone>(dagZone: Given): Given | 'UTC' {
 
 export const inZone = (time: string, zone: Zone): DateTime => toDateTime(Date.parse(time), zoned(zone)).setLocale('en');
 
+/** An overview shows the same few dates hundreds of times. */
+const formatted = new Map<string, string>();
+const MOST_FORMATTED = 10_000;
+
 /** As short as it can be: midnight is a bare day, and zero seconds are left out. */
 export function formatDate(time: string, zone: Zone): string {
+  const { timezone, offsets } = zoned(zone);
+  if (formatted.size > MOST_FORMATTED) formatted.clear();
+  return cached(formatted, `${time} ${timezone} ${offsets}`, () => shortestDate(time, zone));
+}
+
+function shortestDate(time: string, zone: Zone): string {
   const date = inZone(time, zone);
   const offset = offsetIfRepeated(date);
   if (date.second || date.millisecond) return date.toFormat('yyyy-MM-dd HH:mm:ss') + offset;

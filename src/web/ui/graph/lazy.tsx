@@ -13,7 +13,9 @@ export function TaskGraph(props: ComponentProps<typeof Tasks>) {
   return Graph ? <Graph {...props} /> : <Loading what="the graph" />;
 }
 
+export const useSystemGraph = () => useCode('system', () => import('./system-graph.js'));
+
 export function SystemGraph(props: ComponentProps<typeof System>) {
-  const Graph = useCode('system', () => import('./system-graph.js'));
+  const Graph = useSystemGraph();
   return Graph ? <Graph {...props} /> : <Loading what="the graph" />;
 }

@@ -3,14 +3,14 @@ import { useMemo } from 'react';
 import { describeTroubles } from '../../../client/troubles.js';
 import { dagPath } from '../data/paths.js';
 import { plural, shownState, type State } from '../data/states.js';
-import type { AssetReport, AttentionItem, DagSummary } from '../data/types.js';
+import type { AssetReport, AttentionItem, DagOverview } from '../data/types.js';
 import { Glyph } from '../parts/state.js';
 import { Empty } from '../parts/status.js';
 import { Relative } from '../parts/time.js';
 import { Canvas } from './canvas.js';
 import { arrange, type Link } from './layout.js';
 
-function linksOf({ dagId, project, waitsFor, consumes, produces }: DagSummary): Link[] {
+function linksOf({ dagId, project, waitsFor, consumes, produces }: DagOverview): Link[] {
   const dag = `dag:${dagId}`;
   // Each project has its own assets.
   const asset = (name: string) => `asset:${JSON.stringify([project, name])}`;
@@ -22,7 +22,7 @@ function linksOf({ dagId, project, waitsFor, consumes, produces }: DagSummary): 
 }
 
 interface SystemGraphProps {
-  dags: DagSummary[];
+  dags: DagOverview[];
   /** Those of `project`. */
   assets?: AssetReport[];
   attention?: AttentionItem[];
@@ -67,14 +67,14 @@ export default function SystemGraph({ dags, assets = [], attention = [], project
 }
 
 /** The last run alone would be green beside an old failure, or a run that is held up. */
-function stateOfDag({ failedRuns, lateRuns, staleRuns, lastRun }: DagSummary, blocked: boolean): State | undefined {
+function stateOfDag({ failedRuns, lateRuns, staleRuns, lastRun }: DagOverview, blocked: boolean): State | undefined {
   if (failedRuns > 0) return 'failed';
   if (blocked) return 'blocked';
   if (staleRuns > 0) return 'stale';
   return lateRuns > 0 ? 'missing' : lastRun && shownState(lastRun);
 }
 
-function DagNode({ id, dag, blocked }: { id: string; dag?: DagSummary; blocked: boolean }) {
+function DagNode({ id, dag, blocked }: { id: string; dag?: DagOverview; blocked: boolean }) {
   const state = dag && stateOfDag(dag, blocked);
   const notes = dag
     ? [blocked && 'blocked', ...describeTroubles(dag), dag.retired ? 'retired' : dag.paused && 'paused']

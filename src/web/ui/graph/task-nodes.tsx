@@ -106,7 +106,7 @@ export function FoldedNode({ part, run, onUnfold }: { part: Part; run?: RunRepor
 export const GroupFrame = ({ part, onFold }: { part: Part; onFold: () => void }) => (
   <div className="group-frame">
     <button className="quiet" aria-label={`Group ${part.name}`} aria-expanded onClick={onFold}>
-      <ChevronDown /> {part.name}
+      <ChevronDown /> <span className="clipped">{part.name}</span>
     </button>
   </div>
 );

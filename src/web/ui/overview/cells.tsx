@@ -6,12 +6,12 @@ import { useInfo } from '../data/api.js';
 import { useQueryString } from '../data/location.js';
 import { dagPath, runPath, withQuery } from '../data/paths.js';
 import { formatCount, plural, shownState } from '../data/states.js';
-import { formatDate, useZone, type Zone } from '../data/time.js';
-import type { DagSummary, RunSummary } from '../data/types.js';
+import { formatDate, useZone } from '../data/time.js';
+import type { DagFacts, RunSummary } from '../data/types.js';
 import { moveByArrows } from '../parts/arrow-keys.js';
 
 const shared = (values: (string | undefined)[]) => (new Set(values).size === 1 ? values[0] : 'Several');
-export const ownerOf = (dags: DagSummary[]) => shared(dags.map((dag) => dag.owner));
+export const ownerOf = (dags: DagFacts[]) => shared(dags.map((dag) => dag.owner));
 
 const NO_TROUBLES = { failedRuns: 0, lateRuns: 0, staleRuns: 0 };
 const COUNTS = [
@@ -21,7 +21,7 @@ const COUNTS = [
 ] as const;
 
 /** However old they are, and whatever has succeeded since. */
-function Troubles({ dags, family }: { dags: DagSummary[]; family?: string }) {
+function Troubles({ dags, family }: { dags: DagFacts[]; family?: string }) {
   const unserved = dags.find((dag) => dag.unserved)?.unserved;
   const warnings = dags.flatMap((dag) => dag.warnings);
   return (
@@ -53,14 +53,14 @@ function Troubles({ dags, family }: { dags: DagSummary[]; family?: string }) {
   );
 }
 
-const ScheduleCell = ({ dags }: { dags: DagSummary[] }) => (
+const ScheduleCell = ({ dags }: { dags: DagFacts[] }) => (
   <td>
     <code className="clipped schedule">{shared(dags.map((dag) => dag.schedule))}</code>
     <div className="muted">{shared(dags.map((dag) => dag.timezone))}</div>
   </td>
 );
 
-export function DagCells({ dag }: { dag: DagSummary }) {
+export function DagCells({ dag }: { dag: DagFacts }) {
   const project = useInfo()?.project ?? dag.project;
   return (
     <>
@@ -87,7 +87,7 @@ export function DagCells({ dag }: { dag: DagSummary }) {
   );
 }
 
-export function FamilyCells({ family, dags }: { family: string; dags: DagSummary[] }) {
+export function FamilyCells({ family, dags }: { family: string; dags: DagFacts[] }) {
   const { linkWith } = useQueryString();
   const paused = dags.filter((dag) => dag.paused && !dag.retired).length;
   return (
@@ -112,16 +112,18 @@ export function FamilyCells({ family, dags }: { family: string; dags: DagSummary
   );
 }
 
-export function RunStrip({ runs, zone }: { runs: RunSummary[]; zone: Zone }) {
-  const shown = useZone(zone);
+type StripRun = Pick<RunSummary, 'logicalDate' | 'state' | 'cancelling'> & { stale?: unknown };
+
+export function RunStrip({ dag, runs }: { dag: DagFacts; runs: StripRun[] }) {
+  const shown = useZone(dag);
   if (runs.length === 0) return <span className="muted">No runs</span>;
   return (
     <div className="strip" onKeyDown={moveByArrows}>
       {runs.map((run, index) => (
         <a
-          key={run.runId}
+          key={run.logicalDate}
           className="glyph"
-          href={runPath(run)}
+          href={runPath({ dagId: dag.dagId, logicalDate: run.logicalDate })}
           data-state={shownState(run)}
           data-cell={`0,${index}`}
           tabIndex={index === runs.length - 1 ? 0 : -1}

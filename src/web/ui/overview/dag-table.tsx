@@ -1,13 +1,13 @@
 import { runPath } from '../data/paths.js';
 import { countStates, describeCounts, formatCount, shownState } from '../data/states.js';
-import type { DagSummary } from '../data/types.js';
+import type { DagFacts, DagOverview } from '../data/types.js';
 import { Columns } from '../parts/controls.js';
 import { Badge, CountsBar } from '../parts/state.js';
 import { LogicalDate, Relative } from '../parts/time.js';
 import { DagCells, FamilyCells, ownerOf, RunStrip } from './cells.js';
 import type { Row } from './families.js';
 
-export const DagTable = ({ rows }: { rows: Row<DagSummary>[] }) => (
+export const DagTable = ({ rows }: { rows: Row<DagOverview>[] }) => (
   <table className="dags">
     <Columns names={['On', 'DAG', 'Schedule', 'Recent runs', 'Last run', 'Next run', 'Owner']} />
     <tbody>
@@ -21,11 +21,11 @@ export const DagTable = ({ rows }: { rows: Row<DagSummary>[] }) => (
   </table>
 );
 
-const Dag = ({ dag }: { dag: DagSummary }) => (
+const Dag = ({ dag }: { dag: DagOverview }) => (
   <>
     <DagCells dag={dag} />
     <td>
-      <RunStrip runs={dag.recentRuns} zone={dag} />
+      <RunStrip dag={dag} runs={dag.recent.map((run) => ({ ...run, logicalDate: new Date(run.date).toISOString() }))} />
     </td>
     <td>
       {dag.lastRun && (
@@ -42,7 +42,7 @@ const Dag = ({ dag }: { dag: DagSummary }) => (
   </>
 );
 
-function Family({ family, dags }: { family: string; dags: DagSummary[] }) {
+function Family({ family, dags }: { family: string; dags: DagOverview[] }) {
   const counts = countStates(dags.flatMap(({ lastRun }) => (lastRun ? shownState(lastRun) : [])));
   const [next] = dags
     .filter((dag) => dag.nextRun && !dag.paused)
@@ -57,7 +57,7 @@ function Family({ family, dags }: { family: string; dags: DagSummary[] }) {
   );
 }
 
-export function NextRun({ dag }: { dag: DagSummary }) {
+export function NextRun({ dag }: { dag: DagFacts }) {
   if (dag.retired) return <span className="muted">Retired</span>;
   if (dag.paused) return <span className="muted">Paused</span>;
   if (dag.nextRun) return <Relative time={dag.nextRun.eligibleAt} zone={dag.timezone} />;

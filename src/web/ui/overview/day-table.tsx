@@ -2,7 +2,7 @@ import { useMemo } from 'react';
 import { type Answer, useApi } from '../data/api.js';
 import { dagPath, withQuery } from '../data/paths.js';
 import { type Counts, countStates, describeCounts, shownState, totalOf } from '../data/states.js';
-import type { DagSummary, RunSummary, UnrunDates } from '../data/types.js';
+import type { DagOverview, RunSummary, UnrunDates } from '../data/types.js';
 import { Columns } from '../parts/controls.js';
 import { CountsBar } from '../parts/state.js';
 import { DagCells, FamilyCells, ownerOf, RunStrip } from './cells.js';
@@ -19,7 +19,7 @@ export interface Day {
 }
 
 export function useDay(name: string): Answer<Day> {
-  const runs = useApi<RunSummary[]>(name ? withQuery('/runs', { date: name }) : undefined);
+  const runs = useApi<RunSummary[]>(name ? withQuery('/runs', { date: name, times: false }) : undefined);
   const unrun = useApi<UnrunDates[]>(name ? withQuery('/unrun', { date: name }) : undefined);
   const data = useMemo((): Day | undefined => {
     if (!runs.data || !unrun.data) return undefined;
@@ -32,7 +32,7 @@ export function useDay(name: string): Answer<Day> {
   return { data, error: runs.error ?? unrun.error };
 }
 
-export const DayTable = ({ rows, day }: { rows: Row<DagSummary>[]; day: Day }) => (
+export const DayTable = ({ rows, day }: { rows: Row<DagOverview>[]; day: Day }) => (
   <table className="dags">
     <Columns names={['On', 'DAG', 'Schedule', `Runs of ${day.name}`, 'Outcome', 'Owner']} />
     <tbody>
@@ -48,7 +48,7 @@ export const DayTable = ({ rows, day }: { rows: Row<DagSummary>[]; day: Day }) =
             {family ? <FamilyCells family={family} dags={dags} /> : <DagCells dag={dag} />}
             <td>
               {isStrip ? (
-                <RunStrip runs={runs} zone={dag} />
+                <RunStrip dag={dag} runs={runs} />
               ) : totalOf(counts) > 0 ? (
                 <CountsBar counts={counts} />
               ) : (

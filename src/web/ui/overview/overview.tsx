@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { Attention, useAttention } from '../attention/attention.js';
 import { PACE, useApi } from '../data/api.js';
 import { useQueryString, useTitle } from '../data/location.js';
-import type { DagSummary } from '../data/types.js';
+import type { DagOverview } from '../data/types.js';
 import { Filter, Pager, SearchBox } from '../parts/controls.js';
 import { Empty, Loaded } from '../parts/status.js';
 import { DagTable } from './dag-table.js';
@@ -14,8 +14,8 @@ const PAGE = 50;
 /** Given one day's runs, they speak of that day. */
 function filtersFor(day: Day | undefined) {
   const onDay = (state: 'failed' | 'running') =>
-    day && (({ dagId }: DagSummary) => day.runsOf(dagId).some((run) => run.state === state));
-  const filters: { id?: string; name: string; test: (dag: DagSummary) => boolean }[] = [
+    day && (({ dagId }: DagOverview) => day.runsOf(dagId).some((run) => run.state === state));
+  const filters: { id?: string; name: string; test: (dag: DagOverview) => boolean }[] = [
     { name: 'All', test: () => true },
     { id: 'failing', name: 'Failing', test: onDay('failed') ?? ((dag) => dag.failedRuns > 0) },
     day
@@ -32,7 +32,7 @@ function filtersFor(day: Day | undefined) {
   return filters;
 }
 
-function matches(dag: DagSummary, search: string): boolean {
+function matches(dag: DagOverview, search: string): boolean {
   const text = [dag.dagId, dag.description, dag.owner, ...dag.tags].join(' ').toLowerCase();
   return search
     .toLowerCase()
@@ -43,7 +43,7 @@ function matches(dag: DagSummary, search: string): boolean {
 export function Overview() {
   const { query, change } = useQueryString();
   const { search = '', tag = '', owner = '', family = '', day = '' } = query;
-  const answer = useApi<DagSummary[]>('/dags', {
+  const answer = useApi<DagOverview[]>('/overview', {
     pace: (dags) => (dags.some((dag) => dag.activeRuns > 0) ? 2 * PACE.live : PACE.idle),
   });
   const attention = useAttention({ owner });
@@ -63,7 +63,8 @@ export function Overview() {
   // A count that could not be read is not 0, and an old one must not pass for today's.
   const counted = answer.data && !answer.error && (!day || ofDay.data);
   const listed = found.filter(chosen.test);
-  const rows = family || search.trim() ? listed.map((dag): Row<DagSummary> => ({ dags: [dag] })) : foldFamilies(listed);
+  const rows =
+    family || search.trim() ? listed.map((dag): Row<DagOverview> => ({ dags: [dag] })) : foldFamilies(listed);
   const offset = Number(query.offset) > 0 && Number(query.offset) < rows.length ? Number(query.offset) : 0;
   const page = rows.slice(offset, offset + PAGE);
   const narrow = (changes: typeof query) => change({ ...changes, offset: undefined });

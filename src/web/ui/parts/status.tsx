@@ -1,6 +1,7 @@
 import { CircleAlert, Info, TriangleAlert } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { Answer, ApiError } from '../data/api.js';
+import { Message } from './message.js';
 
 const ICONS = { info: Info, warning: TriangleAlert, danger: CircleAlert };
 
@@ -35,7 +36,9 @@ const TITLES: Partial<Record<ApiError['code'], string>> = {
 };
 
 export const Failure = ({ error }: { error: ApiError }) => (
-  <Empty title={TITLES[error.code] ?? 'This cannot be shown'}>{error.message}</Empty>
+  <Empty title={TITLES[error.code] ?? 'This cannot be shown'}>
+    <Message text={error.message} />
+  </Empty>
 );
 
 /** The banner says these once for the whole page. */
@@ -54,7 +57,11 @@ export function Loaded<Data>({ answer: { data, error }, what, children }: Loaded
   const unexplained = error && !isOutage(error);
   return (
     <>
-      {unexplained && <Notice tone="warning">This may be out of date. {error.message}</Notice>}
+      {unexplained && (
+        <Notice tone="warning">
+          This may be out of date. <Message text={error.message} />
+        </Notice>
+      )}
       {children(data)}
     </>
   );

@@ -15,7 +15,9 @@ import { RunDetails } from './details.js';
 import { RunHeader } from './header.js';
 import { Timeline } from './timeline.js';
 import { Troubles } from './troubles.js';
+import { UnreadRun } from './unread-run.js';
 import { Why } from './why.js';
+import { Message } from '../parts/message.js';
 
 const VIEWS = { graph: 'Graph', timeline: 'Timeline', details: 'Details', history: 'History' };
 
@@ -39,12 +41,20 @@ export function RunPage({ dagId, date, task }: { dagId: string; date: string; ta
     return (
       <div className="page">
         <Empty title="There is no such run">
-          {answer.error.message} <a href={dagPath(dagId)}>See the runs of {dagId}</a>
+          <Message text={answer.error.message} /> <a href={dagPath(dagId)}>See the runs of {dagId}</a>
         </Empty>
         <Why path={path} zone={dag.data.timezone} live={false} />
         <div className="centred">
           <Backfill dag={dag.data} dates={isInstant(date) ? { from: date, to: date } : undefined} />
         </div>
+      </div>
+    );
+  }
+
+  if (!answer.data) {
+    return (
+      <div className="page">
+        <UnreadRun dagId={dagId} date={date} dag={dag.data} error={answer.error} />
       </div>
     );
   }

@@ -70,14 +70,14 @@ export function Troubles({
       {approvals.slice(0, SHOWN).map(({ id }) => (
         <Notice key={id} tone="warning">
           <div className="row">
-            <span>
+            <div>
               <a href={linkTo(id)}>{id}</a> is waiting for a person’s approval.
-            </span>
+              {run.tasks[id]!.message && <p className="written">{run.tasks[id]!.message}</p>}
+            </div>
             <div className="actions">
               <Approve run={run} task={id} report={run.tasks[id]!} offered />
             </div>
           </div>
-          {run.tasks[id]!.message && <p className="written">{run.tasks[id]!.message}</p>}
         </Notice>
       ))}
       {run.callbackFailures?.slice(-SHOWN).map(({ callback, task, error, retrying }, index) => (

@@ -1,9 +1,11 @@
 import { PACE, useApi } from '../data/api.js';
+import { inFieldWords } from '../data/page-words.js';
 import { dagPath, poolPath, runPath, taskIdOf } from '../data/paths.js';
 import { useZone } from '../data/time.js';
 import type { Explanation } from '../data/types.js';
 import type { ShownTask } from '../graph/task-nodes.js';
 import { Notice } from '../parts/status.js';
+import { Message } from '../parts/message.js';
 
 interface WhyProps {
   path: string;
@@ -31,11 +33,11 @@ export function Why({ path, zone, tasks = [], live }: WhyProps) {
   const shown = useZone(zone);
   if (!why) return null;
   const holder = holderOf(why, tasks);
-  // The sentence holds commands to paste, whose dates must stay in the DAG's zone.
+  // The sentence is the command line's, whose dates are in the DAG's zone.
   const namesZone = shown !== zone && /\d{4}-\d\d-\d\d/.test(why.message);
   return (
     <Notice tone={why.cause === 'no_worker' || why.cause === 'unknown_task' ? 'warning' : 'info'}>
-      {why.message} {namesZone && <span className="muted">(Times in {zone}.) </span>}
+      <Message text={inFieldWords(why.message)} /> {namesZone && <span className="muted">(Times in {zone}.) </span>}
       {holder && <a href={holder.href}>{holder.name}</a>}
     </Notice>
   );

@@ -6,6 +6,7 @@ import { plural } from '../data/states.js';
 import type { Health } from '../data/types.js';
 import logo from '../logo.svg';
 import { Notice } from '../parts/status.js';
+import { Message } from '../parts/message.js';
 
 const SECTIONS = [
   { id: 'dags', name: 'DAGs', href: '/' },
@@ -55,11 +56,11 @@ export function TopBar({ section }: { section: string }) {
 function Banner({ health: { data, error } }: { health: Answer<Health> }) {
   const project = useInfo()?.project;
   if (error) {
-    const cause = error.code === 'offline' ? 'Is “tempodag dev” or “tempodag ui” still running?' : error.message;
+    const cause = error.code === 'offline' ? 'Is `tempodag dev` or `tempodag ui` still running?' : error.message;
     return (
       <Notice tone="danger">
         <strong>{error.code === 'offline' ? 'The UI’s server' : 'Temporal'} does not answer.</strong> What you see may
-        be out of date, and returns by itself. {cause}
+        be out of date, and returns by itself. <Message text={cause} />
       </Notice>
     );
   }

@@ -9,6 +9,7 @@ import { Empty, Notice } from '../parts/status.js';
 import { attemptName } from './attempts.js';
 import { useLog } from './follow-log.js';
 import { plainText } from './log-lines.js';
+import { Message } from '../parts/message.js';
 
 const LINES_AT_FIRST = 500;
 const LINES_MORE = 2000;
@@ -107,7 +108,11 @@ function LogView({ path, search, onSearch, children }: LogViewProps) {
           <FileText /> Raw
         </a>
       </div>
-      {error && <Notice tone="warning">{error.message}</Notice>}
+      {error && (
+        <Notice tone="warning">
+          <Message text={error.message} />
+        </Notice>
+      )}
       <div className="log" role="log" aria-label="Log" aria-live="off" tabIndex={0} ref={scroller} onScroll={onScroll}>
         {start > 0 && (
           <button onClick={() => setRoom(room + LINES_MORE)}>Show earlier lines ({formatCount(start)} more)</button>
