@@ -21,6 +21,8 @@ export interface ServerSettings {
   port?: number;
   /** The port of Temporal's own UI, which is off without one. */
   uiPort?: number;
+  /** The port of its Prometheus metrics. Default: a free one. */
+  metricsPort?: number;
   /** Where the database lives. Without it, everything is in memory and ends with the server. */
   dataDir?: string;
   /** Default true. False gives the server as Temporal ships it. */
@@ -32,12 +34,13 @@ export interface ServerSettings {
 }
 
 export function serverArguments(settings: ServerSettings & { port: number }): string[] {
-  const { port, uiPort, dataDir, tuned = true, synced = true, dynamicConfig } = settings;
+  const { port, uiPort, metricsPort, dataDir, tuned = true, synced = true, dynamicConfig } = settings;
   const config = { ...CLOSED_CONFIG, ...(tuned && TUNED_CONFIG), ...dynamicConfig };
   const pragmas = ['journal_mode=WAL', `synchronous=${synced ? 'FULL' : 'NORMAL'}`];
   return [
     ['server', 'start-dev', '--ip', LOOPBACK, '--port', String(port), '--log-level', 'error'],
     uiPort === undefined ? ['--headless'] : ['--ui-port', String(uiPort)],
+    metricsPort === undefined ? [] : ['--metrics-port', String(metricsPort)],
     dataDir === undefined ? [] : ['--db-filename', join(dataDir, 'temporal.db')],
     ...Object.entries(config).map(([key, value]) => ['--dynamic-config-value', `${key}=${JSON.stringify(value)}`]),
     ...(tuned && dataDir !== undefined ? pragmas : []).map((pragma) => ['--sqlite-pragma', pragma]),
