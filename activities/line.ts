@@ -22,6 +22,7 @@ export class Line implements StartedWork {
     private readonly assignment: Assignment,
     private readonly start: StartWork,
     private readonly isDraining: () => boolean,
+    private readonly onLongFirstTask: () => void,
   ) {
     this.task = start(request, assignment);
     this.closed = this.follow(request);
@@ -63,8 +64,10 @@ export class Line implements StartedWork {
     return new Promise<WorkEnding | 'running' | undefined>((resolve) => {
       this.interrupt = () => resolve('running');
       this.task.ending.then(resolve, () => resolve(undefined));
-      if (this.passed.length > 0)
-        timer = setTimeout(() => this.isDraining() || this.close(), endsAt - performance.now());
+      timer =
+        this.passed.length === 0
+          ? setTimeout(this.onLongFirstTask, LINE.longMs)
+          : setTimeout(() => this.isDraining() || this.close(), endsAt - performance.now());
     }).finally(() => clearTimeout(timer));
   }
 

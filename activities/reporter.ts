@@ -6,7 +6,7 @@ import {
   ActivityResetError,
   type Client,
 } from '@temporalio/client';
-import { CancelledFailure } from '@temporalio/common';
+import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
 import { type Rejoined, RETRY_MS } from './rejoin.js';
 import type { AttemptResult } from '../src/protocol/work.js';
 
@@ -26,6 +26,8 @@ export interface Reported {
   isBatch: boolean;
   /** Once it has ended, gives its result or throws its failure. */
   result(stoppedBy?: StoppedBy): Promise<unknown>;
+  /** For an error of the worker's own. It carries what heartbeats have recorded, which would otherwise be done again. */
+  failure(error: Error): Error;
   stop(): void;
   /** `isExpected`: its run already knows that this worker has kept it. */
   rejoin(isExpected: boolean): Promise<Rejoined | undefined>;
@@ -38,6 +40,8 @@ export interface Reported {
  * an activity of no failure of either, and drops a result after ten seconds with no server.
  */
 export class Reporter {
+  /** Resolves once a task that has outlasted its line has an activity of its own. */
+  leftLine = Promise.resolve();
   private stoppedBy?: StoppedBy;
   private timer?: NodeJS.Timeout;
   /** A search for a new activity, which gives false if there will be none. */
@@ -60,7 +64,11 @@ export class Reporter {
   async report(): Promise<void> {
     this.timer = setTimeout(this.keepAlive, HEARTBEAT_MS.first);
     const ended = Promise.allSettled([this.work.ending]).then(() => (this.hasEnded = true));
-    if (await this.work.line?.closed) await this.leaveLine(this.work.line!.kept());
+    if (await this.work.line?.closed) {
+      const left = this.leaveLine(this.work.line!.kept());
+      this.leftLine = left.then(() => this.rejoining).then(() => {});
+      await left;
+    }
     await ended;
     await this.deliver();
     this.isDone = true;
@@ -130,7 +138,7 @@ export class Reporter {
     let cause: unknown;
     while (!this.closed.aborted && refusals <= MOST_REFUSALS && (await this.rejoining) !== false) {
       try {
-        return await (refusals < MOST_REFUSALS ? this.send() : this.temporal.activity.fail(this.taskToken, cause));
+        return await (refusals < MOST_REFUSALS ? this.send() : this.fail(cause));
       } catch (error) {
         if (error instanceof ActivityNotFoundError) {
           this.rejoining ??= this.rejoin();
@@ -150,8 +158,15 @@ export class Reporter {
       (error: unknown) =>
         error instanceof CancelledFailure
           ? activity.reportCancellation(this.taskToken, error.details[0])
-          : activity.fail(this.taskToken, error),
+          : error instanceof ApplicationFailure
+            ? activity.fail(this.taskToken, error)
+            : this.fail(error),
     );
+  }
+
+  private fail(cause: unknown): Promise<void> {
+    const error = cause instanceof Error ? cause : new Error(String(cause));
+    return this.temporal.activity.fail(this.taskToken, this.work.failure(error));
   }
 }
 

@@ -7,11 +7,15 @@ import type { TaskError } from '../src/protocol/report.js';
 import { type AttemptResult, WORK_FAILURES, type WorkRequest } from '../src/protocol/work.js';
 import type { Heartbeat, ProbeRequest, ProbeResult } from '../src/protocol/rejoin.js';
 import type { ClientContext } from '../src/temporal/context.js';
-import { keyOf, Rejoiner } from './rejoin.js';
+import { type JobRef, keyOf, Rejoiner } from './rejoin.js';
 import { reportStart } from './report-start.js';
 import { type Reported, Reporter, type StoppedBy } from './reporter.js';
 import type { StartWork, WorkEnding } from './assignment.js';
 import { Line } from './line.js';
+import { LINE_CLOSED_SIGNAL } from '../src/protocol/line.js';
+import { within } from '../src/base/within.js';
+
+const LEAVING_MS = 3000;
 
 /** None of these is trouble in the worker, and the SDK logs no warning for a benign failure. */
 function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, ...details: [AttemptResult, Json?]) {
@@ -55,7 +59,12 @@ function resultOf(ending: WorkEnding, detail: AttemptResult, stoppedBy?: Stopped
  * cap on activities also bounds what a worker keeps.
  */
 export class WorkActivity {
-  private readonly inFlight = new Set<{ key: string; controller: AbortController; ending: Promise<unknown> }>();
+  private readonly inFlight = new Set<{
+    key: string;
+    controller: AbortController;
+    ending: Promise<unknown>;
+    reporter: Reporter;
+  }>();
   private readonly rejoiner: Rejoiner;
   private handingBack = false;
   private isDraining = false;
@@ -86,13 +95,23 @@ export class WorkActivity {
     };
     const assignment = { signal: controller.signal, taskQueue, scheduledAt, confirm, onLastStarted };
     const hasLine = request.type === 'attempt' && request.line;
-    const line = hasLine ? new Line(request, assignment, this.start, () => this.isDraining) : undefined;
+    const line = hasLine
+      ? new Line(
+          request,
+          assignment,
+          this.start,
+          () => this.isDraining,
+          () => this.sayLineClosed(ref),
+        )
+      : undefined;
     const { ending, progress } = line ?? this.start(request, assignment);
     const work: Reported = {
       ending,
       heartbeat: () => progress && ({ ...progress.heartbeat(), at: serverNow() } satisfies Heartbeat),
       result: async (stoppedBy) => resultOf(await ending, progress?.result() ?? { outcomes: [] }, stoppedBy),
       isBatch: request.type === 'attempt' && request.instances.length > 1,
+      failure: (error) =>
+        progress ? failure(error.name, { message: error.message, stack: error.stack }, progress.heartbeat()) : error,
       stop: () => controller.abort(),
       rejoin: async (isExpected) => progress && this.rejoiner.rejoin(ref, isExpected),
       line: line && {
@@ -102,16 +121,17 @@ export class WorkActivity {
       },
     };
     const reporter = new Reporter(this.context.temporal, taskToken, work, this.closed);
-    const entry = { key: keyOf(ref), controller, ending };
+    const entry = { key: keyOf(ref), controller, ending, reporter };
     this.inFlight.add(entry);
     await reporter.report();
     this.inFlight.delete(entry);
     throw new CompleteAsyncError();
   };
 
-  /** The worker is shutting down, so no further task of a line begins. */
-  drain(): void {
+  /** No further task of a line begins. One that is leaving its line needs its run, which this worker may be the last to serve. */
+  async drain(): Promise<void> {
     this.isDraining = true;
+    await within(LEAVING_MS, Promise.all([...this.inFlight].map(({ reporter }) => reporter.leftLine)));
   }
 
   /** Stops all work, now and to come, for another worker to do. Resolves once none of it runs any more. */
@@ -119,6 +139,12 @@ export class WorkActivity {
     this.handingBack = true;
     for (const { controller } of this.inFlight) controller.abort();
     await Promise.allSettled([...this.inFlight].map(({ ending }) => ending));
+  }
+
+  /** Should this be lost, the run asks when it needs to know. */
+  private sayLineClosed({ workflowId, runId, job }: JobRef): void {
+    const run = this.context.temporal.workflow.getHandle(workflowId, runId);
+    run.signal(LINE_CLOSED_SIGNAL, job).catch(() => {});
   }
 
   private answerProbe(key: string): ProbeResult {

@@ -8,9 +8,14 @@ export const LINE = {
   lastsMs: 200,
   /** A job that waited longer for its worker runs one task. A cancel or mark may have been accepted meanwhile. */
   beginsWithinMs: 1000,
+  /** A first task that lasts this long has its run told. */
+  longMs: 2000,
   /** Of results, in a heartbeat. */
   bytes: 32 * 1024,
 } as const;
+
+/** From a worker, with a job's id: the line's first task is long, so no other will join it, and no order need wait. */
+export const LINE_CLOSED_SIGNAL = 'lineClosed';
 
 /** Every input of a follower is the output of its one parent, or a list of that. */
 const fill = (input: Input, output: Value): Input =>

@@ -62,6 +62,7 @@ const SIGNALS = {
     forsaken: text,
     buildMissing: where(text, 'a build', (build) => build.length <= 100),
     granted: object<Grant>({ pool: text, ...poolSize, chain: text, tokens: listOf(count), terms: optional(terms) }),
+    lineClosed: count,
     kept: object<Kept>({ job: count, worker: where(text, "a worker's id", (id) => /^[\w-]{1,36}$/.test(id)) }),
   },
   pool: {

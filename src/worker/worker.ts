@@ -126,7 +126,7 @@ export async function startWorker(options: WorkerOptions): Promise<RunningWorker
 
   const done = stopRequested.then(async () => {
     stopping = true;
-    polling.activity.drain();
+    await polling.activity.drain();
     const reported = polling.shutDown();
     await Promise.race([reported, graceOver]);
     await polling.activity.handBack();

@@ -2,6 +2,7 @@ import { describe, test } from 'vitest';
 import { RUN_SIGNALS } from '../../src/protocol/run.js';
 import { testServer } from '../support/server.js';
 import { projectOf } from './runs.js';
+import { reportRun } from '../../src/client/read/run-detail.js';
 
 const server = await testServer();
 
@@ -23,6 +24,7 @@ export default [
   chain('quick', 60),
   chain('slow', 4, stopAt(2, 'slow')),
   chain('marked', 3, stopAt(0, 'marked')),
+  chain('long', 3, stopAt(0, 'long')),
   chain('cancelled', 4, stopAt(2, 'never')),
   chain('failing', 4, (index) => { if (index === 2) throw new Error('No such table.'); }),
   chain('killed', 40, (index) => {
@@ -73,14 +75,25 @@ describe('a line of short tasks', () => {
 
   test('lets its running task go on when a later one is marked', async ({ expect }) => {
     const run = await project.begin('marked');
-    await expect.poll(() => startsIn('marked')).toEqual(['marked 0']);
+    await expect.poll(() => startsIn('marked'), { interval: 20 }).toEqual(['marked 0']);
     const decision = { action: 'marked', by: 'ops', at: new Date().toISOString() };
     const order = { seq: 1, type: 'mark', tasks: ['t1'], as: 'failed', decision };
     await run.handle.signal(RUN_SIGNALS.orders, { orders: [order] });
-    await expect.poll(() => pendingIn(run)).toMatchObject([{ activityId: '1-rejoin' }]);
+    const stateNow = async () => (await reportRun(project.context, run.handle.workflowId, {})).tasks.t1.state;
+    await expect.poll(stateNow).toBe('failed');
     project.open('marked');
     expect((await run.report()).tasks).toMatchObject({ t0: { state: 'success' }, t1: { state: 'failed' } });
     expect(startsIn('marked')).toEqual(['marked 0']);
+  });
+
+  test('is closed once its first task has proved long', async ({ expect }) => {
+    const run = await project.begin('long');
+    const signals = async () =>
+      (await eventsOf(run)).flatMap((event) => event.workflowExecutionSignaledEventAttributes ?? []);
+    await expect.poll(signals).toMatchObject([{ signalName: 'lineClosed' }]);
+    project.open('long');
+    expect((await run.report()).tasks.t2).toMatchObject({ state: 'success', output: 3 });
+    expect(startsIn('long')).toEqual(eachOnce('long', 3));
   });
 
   test('keeps the results from before a cancel, and starts nothing after it', async ({ expect }) => {

@@ -68,7 +68,12 @@ export class Rejoining {
     if (!lineOf(work)) return start();
     const scope = new CancellationScope();
     this.lines.set(work.id, scope);
-    return scope.run(start).finally(() => this.lines.delete(work.id));
+    const end = await scope.run(start);
+    this.lines.delete(work.id);
+    // Temporal cancels by itself an activity that no worker has taken up. Its task has not run, and may yet.
+    return end.settlement.stopped === 'aborted' && !end.settlement.result
+      ? { settlement: { stopped: 'untaken' } }
+      : end;
   }
 
   private async findWorker(work: Work, wait: number): Promise<string | undefined> {

@@ -73,6 +73,9 @@ export type RunEvent =
   | ({ type: 'granted' } & Omit<Grant, 'chain'>)
   | ({ type: 'orders' } & OrdersMessage);
 
+/** A cancel keeps its place among the orders, since a run that is ending takes none. */
+export type HeldRequest = Extract<RunEvent, { type: 'orders' | 'cancelled' }>;
+
 /** A standalone run gives only `abort` and `observe`. */
 export type Command =
   | { type: 'abort'; id: number }

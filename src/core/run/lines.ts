@@ -1,6 +1,5 @@
 // Which tasks may follow a job's own in its activity, and what the run makes of those that did.
 import { LINE } from '../../protocol/line.js';
-import type { OrdersMessage } from '../../protocol/run.js';
 import { wiringsOf } from '../../protocol/wiring.js';
 import type { Follower, Passed } from '../../protocol/work.js';
 import type { Settlement } from './driver.js';
@@ -9,7 +8,6 @@ import { hasRoomForLine } from './heartbeat-budget.js';
 import { queueOf } from './lanes.js';
 import type { LiveRun } from './live-run.js';
 import type { Node } from './node.js';
-import { applyOrders } from './orders.js';
 import { inlineLimitOf } from './outputs.js';
 import { sharedInputs } from './requests.js';
 import { settleJob } from './settle.js';
@@ -99,19 +97,9 @@ export function settlementInLine(run: LiveRun, job: Job, settlement: Settlement)
     return settlement;
   }
   closeLine(run, job, result.passed);
-  return (result.passed?.length ?? 0) < (job.passed ?? 0) ? { stopped: 'aborted' } : settlement;
+  const [reached, { passed = [] }] = [job.passed ?? 0, result];
+  if (passed.length === reached) return settlement;
+  // The worker is ahead only if it was not the one that closed the line. A reset repeats old signals.
+  const own = passed[reached];
+  return own ? { result: { outcomes: [own.outcome], version: own.version } } : { stopped: 'aborted' };
 }
-
-const openLines = (run: LiveRun): Job[] => Object.values(run.pass.jobs).filter(({ line }) => line);
-
-/** A rerun or a mark must know which tasks have run. So it waits until the lines have closed, and nothing starts. */
-export function takeOrders(run: LiveRun, message: OrdersMessage): void {
-  if (run.heldOrders.length > 0) return void run.heldOrders.push(message);
-  const changesTasks = message.ahead ?? message.orders.find(({ type }) => type === 'rerun' || type === 'mark');
-  const lines = changesTasks && run.formsLines ? openLines(run) : [];
-  if (lines.length === 0) return applyOrders(run, message);
-  run.heldOrders.push(message);
-  for (const { id } of lines) run.commands.push({ type: 'close_line', id });
-}
-
-export const mayReleaseOrders = (run: LiveRun): boolean => run.heldOrders.length > 0 && openLines(run).length === 0;

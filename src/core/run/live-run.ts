@@ -2,13 +2,13 @@
 import { policyOf } from '../../protocol/policy.js';
 import type { PoolSize, Terms } from '../../protocol/pool.js';
 import type { TaskState } from '../../protocol/report.js';
-import type { Command } from './driver.js';
+import type { Command, HeldRequest } from './driver.js';
 import { Heap } from './heap.js';
 import { linkHolds } from './holds.js';
 import { emptyTally, type ParentResult, parentResultOf } from './rules.js';
 import { type Call, hasEnded, type Instance, type Job, type PassState, WHOLE } from './state.js';
 import type { InstanceRef, Lane, Node } from './node.js';
-import { idOfRun, type OrdersMessage } from '../../protocol/run.js';
+import { idOfRun } from '../../protocol/run.js';
 export type Alarm = { at: number } & (InstanceRef | { call: Call });
 
 /** A pool's latest terms, and what has become of the run's slots since it last made a message for that pool. */
@@ -39,7 +39,7 @@ export interface LiveRun extends Indexes {
   /** Its driver can run a line of tasks as one job. */
   formsLines?: true;
   /** These wait for its lines to close, which takes at most the timeout of a heartbeat. */
-  heldOrders: OrdersMessage[];
+  heldRequests: HeldRequest[];
 }
 
 interface Indexes {
@@ -169,6 +169,6 @@ export function runOf(pass: PassState, now = pass.endedAt ?? pass.startedAt): Li
     unserved: new Map(),
     calling: new Set(),
     leastPause: 0,
-    heldOrders: [],
+    heldRequests: [],
   };
 }

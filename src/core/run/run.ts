@@ -30,7 +30,8 @@ import { noteServed } from './unserved.js';
 import { applyApproval, release, wake, watchAgain } from './waits.js';
 import { reviewIdleness } from './lending.js';
 import { takePrevious } from './reads.js';
-import { closeLine, mayReleaseOrders, settlementInLine, takeOrders } from './lines.js';
+import { closeLine, settlementInLine } from './lines.js';
+import { releaseRequests, takeRequest } from './held-requests.js';
 
 export type { Command, LaneKind, RunEvent, Settlement, Work } from './driver.js';
 export { reportOf } from './report.js';
@@ -89,8 +90,6 @@ function take(run: LiveRun, event: RunEvent): void {
       return wake(run);
     case 'build_missing':
       return missBuild(run, event.build);
-    case 'cancelled':
-      return halt(run, 'cancelled');
     case 'decided':
       return applyApproval(run, event.task, event.decision);
     case 'released':
@@ -106,7 +105,8 @@ function take(run: LiveRun, event: RunEvent): void {
     case 'granted':
       return takeSlots(run, event);
     case 'orders':
-      return takeOrders(run, event);
+    case 'cancelled':
+      return takeRequest(run, event);
   }
 }
 
@@ -114,10 +114,7 @@ function take(run: LiveRun, event: RunEvent): void {
 export function apply(run: LiveRun, event: RunEvent, now: number): void {
   run.now = now;
   take(run, event);
-  if (mayReleaseOrders(run)) {
-    workThroughAgenda(run);
-    for (const message of run.heldOrders.splice(0)) applyOrders(run, message);
-  }
+  releaseRequests(run);
   catchUp(run);
 }
 
@@ -130,7 +127,7 @@ export function nextWork(
   run.now = now;
   const calls = run.dueCalls.length > 0 && accepts({ queue: DEFAULT_QUEUE, checks: false });
   if (calls) return nextCall(run);
-  return run.pass.lent || run.heldOrders.length > 0 ? undefined : nextJob(run, accepts);
+  return run.pass.lent || run.heldRequests.length > 0 ? undefined : nextJob(run, accepts);
 }
 
 /** The sorts of work that are ready, and so were held back if `nextWork` has just given none. */

@@ -192,6 +192,6 @@ export function settleJob(run: LiveRun, job: Job, { result, stopped }: Settlemen
     else if (result && !('outcomes' in result)) takeKeys(run, node, result);
     else interrupt(run, node, item, stopped, position === outcomes.length);
     const instance = instanceAt(node, item);
-    if (job.keysOf === undefined && !hasEnded(instance.state)) instance.firstJob ??= job.id;
+    if (job.keysOf === undefined && stopped !== 'untaken' && !hasEnded(instance.state)) instance.firstJob ??= job.id;
   });
 }

@@ -14,6 +14,8 @@ export function eventOf({ name, payload }: Message<'run'>, ownChain: string): Ru
       return { type: 'build_missing', build: payload };
     case 'forsaken':
       return { type: 'upstream_deleted', token: payload };
+    case 'lineClosed':
+      return { type: 'line_closed', id: payload };
     // The job goes on, so only the driver has anything to do.
     case 'kept':
       return undefined;

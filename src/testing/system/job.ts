@@ -42,7 +42,7 @@ export class Job {
   }
 
   closeLine(): void {
-    if (this.stage === 'queued') return this.end({ stopped: 'aborted' });
+    if (this.stage === 'queued') return this.end({ stopped: 'untaken' });
     if (this.line) this.line.endsAt = -Infinity;
     this.run.server.clock.after(HEARTBEAT_MS, () => this.leaveLine());
   }
@@ -114,6 +114,7 @@ export class Job {
     if (this.work.request.type === 'attempt' && this.work.request.line) {
       this.line = { endsAt: server.now - this.sentAt > LINE.beginsWithinMs ? -Infinity : server.now + LINE.lastsMs };
       server.clock.after(LINE.lastsMs, () => this.passed && this.leaveLine());
+      server.clock.after(LINE.longMs, () => this.leaveLine());
     }
     this.beginTask();
   }

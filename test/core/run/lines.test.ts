@@ -117,4 +117,24 @@ describe('a line', () => {
     expect(driver.states).toMatchObject({ a: 'success', b: 'failed', c: 'upstream_failed', y: 'failed' });
     expect(driver.sent('abort')).toEqual([{ type: 'abort', id: work.id }]);
   });
+
+  test('does not keep a mark from stopping another task, nor let a cancel overtake it', async () => {
+    const driver = await afterFirst((first) => [...chain(first, 'abc'), step('x'), step('y')]);
+    const [a, x, y] = [...'axy'].map((id) => driver.work(id));
+    driver.order(mark(['x'], 'success'));
+    expect(driver.sent('abort').map(({ id }) => id)).toEqual([x.id]);
+    driver.apply({ type: 'cancelled' });
+    expect(driver.sent('abort').map(({ id }) => id)).toEqual([x.id, y.id, a.id]);
+    for (const work of [x, y, a]) driver.settle(work, { stopped: 'aborted', result: { outcomes: [] } });
+    expect(driver.states).toMatchObject({ x: 'success', y: 'cancelled', a: 'cancelled', c: 'cancelled' });
+    expect(driver.started).toHaveLength(4);
+  });
+
+  test('that a stray signal has closed still gives its first task its own result', async () => {
+    const driver = await abc();
+    const work = driver.work('a');
+    driver.apply({ type: 'line_closed', id: work.id });
+    driver.settle(work, { result: { passed: passed(driver, 1, 2), outcomes: [driver.timed(ok(3))] } });
+    expect(driver.work('b').request.inputs).toEqual({ from: { json: 1 } });
+  });
 });
