@@ -17,6 +17,9 @@ import { within } from '../src/base/within.js';
 
 const LEAVING_MS = 3000;
 
+/** Tells the SDK to report nothing. One serves every activity, since making its stack trace takes a tenth of a millisecond. */
+const REPORTED = new CompleteAsyncError();
+
 /** None of these is trouble in the worker, and the SDK logs no warning for a benign failure. */
 function failure(type: string, { message, stack }: Omit<TaskError, 'name'>, ...details: [AttemptResult, Json?]) {
   const category = ApplicationFailureCategory.BENIGN;
@@ -125,7 +128,7 @@ export class WorkActivity {
     this.inFlight.add(entry);
     await reporter.report();
     this.inFlight.delete(entry);
-    throw new CompleteAsyncError();
+    throw REPORTED;
   };
 
   /** No further task of a line begins. One that is leaving its line needs its run, which this worker may be the last to serve. */

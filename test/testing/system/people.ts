@@ -54,6 +54,19 @@ export function approveAll({ system, history }: Scene, action: 'approved' | 'rej
   }
 }
 
+/** Marks or reruns a task of a line that has just begun, or cancels its run. */
+export function interruptLine({ system, random }: Scene, { run, taskId, line }): void {
+  const dates = [{ from: run.logicalDate, to: run.logicalDate + 1 }];
+  const tasks = [random.pick([taskId, ...line.map((follower) => follower.taskId)])];
+  const mark = { as: random.pick(['success', 'failed']), decision: decision(system, 'marked') };
+  const request = random.pick([
+    { type: 'mark', dates, tasks, mark },
+    { type: 'rerun', dates, selection: { tasks, failed: false, descendants: true, ancestors: false } },
+    { type: 'cancel', date: run.logicalDate },
+  ]);
+  system.request(run.dagId, request);
+}
+
 export const PEOPLE: Record<string, Action> = {
   trigger: asking(({ system, random, intervals }) => ({
     type: 'trigger',

@@ -9,7 +9,7 @@ import { takeOver, unblock } from './caretaker.js';
 import type { Versions } from './dags.js';
 import { FAULTS, RandomConditions } from './faults.js';
 import { History } from './history.js';
-import { type Action, PEOPLE, type Scene } from './people.js';
+import { type Action, interruptLine, PEOPLE, type Scene } from './people.js';
 import { Random } from './random.js';
 import { MINUTE, SECOND, TICK } from './timings.js';
 
@@ -86,6 +86,16 @@ export class World implements Scene {
     const { clock, now } = this.system;
     this.log.push({ at: now, event });
     if (this.phase !== 'troubled') return;
+    // A line is open for too short a time to be met by chance.
+    if (
+      event.type === 'work_began' &&
+      'line' in event.work.request &&
+      event.work.request.line &&
+      this.random.chance(0.2)
+    ) {
+      const { request } = event.work;
+      clock.after(this.random.between(0, 100), () => this.act((scene) => interruptLine(scene, request)));
+    }
     for (const one of this.poised) if (--one.events === 0) clock.after(0, () => this.act(one.action));
   }
 
