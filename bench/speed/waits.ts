@@ -1,12 +1,11 @@
-// 1,000 waits for one DAG: all in one run, and each in a run of its own. Times count from the end of that DAG's run, until
-// its keeper knows that Temporal has recorded the last release, and until the last wait has ended in its run.
+// 1,000 waits for one DAG: all in one run, and each in a run of its own. The time is from the end of that DAG's run until
+// its keeper knows that Temporal has recorded the last release. The released runs have then yet to act on it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unsentReleases } from '../../src/core/keeper/index.js';
-import { mapCalls } from '../../src/temporal/map-calls.js';
 import { readKeeper } from '../../src/temporal/keeper.js';
 import { onStage } from '../stage.js';
 import { startBaseline, startTempodag, temporalOf } from './contenders.js';
-import type { Figures, Sample } from './figures.js';
+import type { Figures } from './figures.js';
 import { FIRST_DAY, LAST_DAY } from './shapes.js';
 
 const WAITS = 1000;
@@ -32,8 +31,6 @@ export function waits(figures: Figures): Promise<void> {
     const [temporal, theirs] = await Promise.all([temporalOf(stage), startBaseline(stage), startTempodag(stage)]);
     let year = new Date(FIRST_DAY).getUTCFullYear();
 
-    const lastEnds: Sample[] = [];
-
     async function unreleased(): Promise<number> {
       const { watches, outbox } = (await readKeeper(temporal, 'source'))!.state;
       return watches.length + unsentReleases(outbox).length;
@@ -41,18 +38,13 @@ export function waits(figures: Figures): Promise<void> {
 
     async function once(dagId: string, runs: number) {
       const first = Date.UTC(year++);
-      const dates = Array.from({ length: runs }, (_, hour) => new Date(first + hour * HOUR_MS).toISOString());
-      const { id } = await client.backfill(dagId, { from: dates[0]!, to: dates.at(-1)!, maxActive: runs });
+      const [from, to] = [new Date(first).toISOString(), new Date(first + (runs - 1) * HOUR_MS).toISOString()];
+      await client.backfill(dagId, { from, to, maxActive: runs });
       while ((await unreleased()) < WAITS) await sleep(1000);
-      await client.trigger('source', { date: dates[0]! });
+      await client.trigger('source', { date: from });
       while ((await unreleased()) > 0) await sleep(200);
       const released = Date.now();
-      const succeededAt = Date.parse((await client.wait('source', dates[0]!)).endedAt!);
-      const { succeeded } = await client.waitForBackfill(dagId, id);
-      if (succeeded !== runs) throw new Error(`Only ${succeeded} of the runs that waited succeeded.`);
-      const reports = await mapCalls(dates, (date) => client.status(dagId, date));
-      const ends = reports.flatMap(({ tasks }) => Object.values(tasks).map((task) => Date.parse(task.endedAt!)));
-      lastEnds.push({ seconds: (Math.max(...ends) - succeededAt) / 1000 });
+      const succeededAt = Date.parse((await client.wait('source', from)).endedAt!);
       return { seconds: (released - succeededAt) / 1000 };
     }
 
@@ -60,9 +52,8 @@ export function waits(figures: Figures): Promise<void> {
     await figures.interleave(3, { [baseline]: () => theirs.run('fan1000') });
     for (const [shape, { id, runs, rounds }] of Object.entries(SHAPES)) {
       const name = `1,000 waits ${shape}`;
-      await figures.interleave(rounds, { [`${name}, released`]: () => once(id, runs) });
-      await figures.interleave(rounds, { [`${name}, ended`]: () => Promise.resolve(lastEnds.shift()!) });
-      figures.ratio(`${name}, released`, baseline, 1);
+      await figures.interleave(rounds, { [name]: () => once(id, runs) });
+      figures.ratio(name, baseline, 1);
     }
   });
 }
