@@ -54,3 +54,13 @@ export function servedActivities(temporal: Client, store: Store): Record<string,
   }
   return served;
 }
+
+const LOCAL = ['checkSchedule', 'copyLedger', 'inspectRuns', 'keepRecord'] as const;
+
+export type LocalActivities = Pick<SystemActivities, (typeof LOCAL)[number]>;
+
+/** What a worker registers beside its workflows, for them to call as local activities. */
+export function localActivities(temporal: Client, store: Store): Record<string, unknown> {
+  const activities = systemActivities(temporal, store);
+  return Object.fromEntries(LOCAL.map((name) => [systemActivity(name, FORMAT), activities[name]]));
+}

@@ -6,26 +6,29 @@ import { codecOf } from '../../src/temporal/codec.js';
 import { readEndedKeeper, readKeeper } from '../../src/temporal/keeper.js';
 import { restoreFromCopy, saveCopy } from '../../src/temporal/ledger-copy.js';
 import { withinTime } from '../../src/store/within-time.js';
-import { type CopyResult, type PackedLedger, packLedger } from '../../src/core/keeper/index.js';
+import { type CopyResult, type PackedLedger, packLedger, unpackLedger } from '../../src/core/keeper/index.js';
 
 /** Well within the time of an activity. */
 const COPY_MS = 5000;
 
-/** Never rejects: no run waits for the copy. */
-export async function copyLedger(temporal: Client, dagId: string): Promise<CopyResult> {
+/** Of `given`, or else of the keeper's memo. Never rejects: no run waits for the copy. */
+async function copyLedger(temporal: Client, dagId: string, given?: PackedLedger): Promise<CopyResult> {
   const { store } = codecOf(temporal);
   const copy = async (): Promise<CopyResult> => {
     const keeper = await readKeeper(temporal, dagId);
-    if (!keeper?.open || keeper.state.restoring || keeper.state.provisional) return {};
-    if (keeper.unreadable) return { failure: keeper.unreadable };
-    await saveCopy(temporal, keeper.state);
+    // A delete ends the keeper, and then erases the copy.
+    if (!keeper?.open) return {};
+    const ledger = given ? unpackLedger(given) : keeper.state;
+    if (ledger.restoring || ledger.provisional) return {};
+    if (!given && keeper.unreadable) return { failure: keeper.unreadable };
+    await saveCopy(temporal, ledger);
     return { store: store.location };
   };
   return withinTime(store, COPY_MS, copy()).catch((error: Error) => ({ failure: error.message }));
 }
 
 export const ledgerActivities = (temporal: Client) => ({
-  copyLedger: (dagId: string) => copyLedger(temporal, dagId),
+  copyLedger: (dagId: string, given?: PackedLedger) => copyLedger(temporal, dagId, given),
 
   /** From the ended `execution` if it can be read here, with the signals that it left, or else from the copy. */
   async findLedger(deployment: Deployment, execution?: string): Promise<{ ledger?: PackedLedger; backlog?: Signal[] }> {

@@ -9,6 +9,7 @@ import { ifFound } from '../../src/temporal/service.js';
 import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
 import { readSchedule } from '../../src/temporal/schedule.js';
+import { isSurelyUnpaused } from '../../src/temporal/scheduler.js';
 import {
   type DeploymentMark,
   isMarked,
@@ -46,7 +47,8 @@ export function messageActivities(temporal: Client) {
     announceAsset: ({ project, event }: { project: string; event: AssetEvent }): Promise<void> =>
       announceAsset(temporal, project, event),
 
-    async checkSchedule(dagId: string, known?: DeploymentMark): Promise<ScheduleStatus> {
+    async checkSchedule(dagId: string, onlyPause: boolean, known?: DeploymentMark): Promise<ScheduleStatus> {
+      if (onlyPause && (await isSurelyUnpaused(temporal, dagId))) return { paused: false };
       const { paused = true, dropped = 0, missed = 0, deployment } = (await readSchedule(temporal, dagId)) ?? {};
       return {
         paused,

@@ -13,15 +13,12 @@ import {
   startOf,
   type StartResult,
 } from '../../src/core/keeper/index.js';
-import { copyLedger } from './ledgers.js';
 import { idOfRun } from '../../src/protocol/run.js';
 
 export function passActivities(temporal: Client) {
   return {
-    /** The ledger is copied meanwhile, so that one restored from the copy knows of every pass that was started. */
-    async startPasses(batch: Batch): Promise<StartResult[]> {
-      const copying = copyLedger(temporal, batch.plan.id);
-      const results = await Promise.all(
+    startPasses(batch: Batch): Promise<StartResult[]> {
+      return Promise.all(
         batch.passes.map(async (pass) => {
           const outcome = await startPass(temporal, batch, pass).then(
             (result) => ({ result }),
@@ -31,8 +28,6 @@ export function passActivities(temporal: Client) {
           return { date: pass.run.logicalDate, pass: pass.run.rerun, ...outcome };
         }),
       );
-      await copying;
-      return results;
     },
 
     async cancelExecution(execution: { workflowId: string; runId: string }): Promise<void> {

@@ -1,8 +1,10 @@
 // What a Temporal user writes by hand: one promise and one activity for each task.
 import { proxyActivities } from '@temporalio/workflow';
-import { GRAPHS, type GraphName } from './shapes.js';
+import { type GraphName, GRAPHS } from './shapes.js';
 
-const { nothing } = proxyActivities<{ nothing(id: string): Promise<void> }>({ startToCloseTimeout: '1 minute' });
+const { nothing, noteStart } = proxyActivities<{ nothing(id: string): Promise<void>; noteStart(): Promise<void> }>({
+  startToCloseTimeout: '1 minute',
+});
 
 export async function baseline(name: GraphName): Promise<void> {
   const done = new Map<string, Promise<void>>();
@@ -14,3 +16,5 @@ export async function baseline(name: GraphName): Promise<void> {
   }
   await Promise.all(done.values());
 }
+
+export const scheduled = (): Promise<void> => noteStart();

@@ -30,11 +30,13 @@ export async function stopwatch(job: () => Promise<unknown>): Promise<number> {
   return (performance.now() - start) / 1000;
 }
 
+export const timed = (job: () => Promise<unknown>) => async () => ({ seconds: await stopwatch(job) });
+
 export async function startTempodag(stage: Stage, ...flags: string[]) {
   const { client } = stage;
   const temporal = await temporalOf(stage);
   const { pid, kill } = await stage.start('worker', ...flags);
-  await stage.deploy();
+  const deploySeconds = await stopwatch(() => stage.deploy());
   let usedDays = 0;
 
   async function run(dagId: string): Promise<number> {
@@ -55,6 +57,7 @@ export async function startTempodag(stage: Stage, ...flags: string[]) {
     run: (dagId: string) => withPeakMemory(pid, () => run(dagId)),
     backfill: () => withPeakMemory(pid, () => stopwatch(backfill)),
     kill,
+    deploySeconds,
   };
 }
 

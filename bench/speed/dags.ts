@@ -1,6 +1,7 @@
 // tempodag's side of the benchmark. The DAG files of its projects export what these functions make.
-import { dag, each, task, type Task } from 'tempodag';
-import { FIRST_DAY, GRAPHS, LAST_DAY, type GraphName } from './shapes.js';
+import { appendFileSync } from 'node:fs';
+import { dag, each, every, task, type Task } from 'tempodag';
+import { DAY_MS, FIRST_DAY, type GraphName, GRAPHS, LAST_DAY, STARTS_FILE } from './shapes.js';
 
 const daily = { schedule: '@daily', start: FIRST_DAY, end: LAST_DAY };
 
@@ -26,6 +27,11 @@ export function mapDag(id: string, length: number) {
   return dag({ id, ...daily, tasks: [sum] });
 }
 
-/** Its next run is months away. */
-export const idleDag = (id: string) =>
-  dag({ id, schedule: '@yearly', start: FIRST_DAY, tasks: [task({ id: 'only', run: () => {} })] });
+/** Its first interval ends at `due`. */
+export const dueDag = (id: string, due: number) =>
+  dag({
+    id,
+    schedule: every('24h'),
+    start: new Date(due - DAY_MS).toISOString(),
+    tasks: [task({ id: 'only', run: () => appendFileSync(STARTS_FILE, `${Date.now()}\n`) })],
+  });

@@ -1,19 +1,15 @@
-// What has no baseline: compiling, starting up, standing idle and failing over.
+// What has no baseline: compiling, starting up and failing over.
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { execaNode } from 'execa';
 import { planOf } from '../../src/define/compile/compile.js';
-import { keeperId } from '../../src/protocol/names.js';
 import { CLI, onStage } from '../stage.js';
-import { stopwatch, temporalOf } from './contenders.js';
+import { stopwatch } from './contenders.js';
 import { graphDag } from './dags.js';
 import type { Figures } from './figures.js';
-import { treeMemory } from './memory.js';
 import { projectOf } from './project.js';
 import type { GraphName } from './shapes.js';
-
-const IDLE = { dags: 200, settleMs: 20_000, watchMs: 60_000 };
 
 export async function compile(figures: Figures): Promise<void> {
   const once = async (name: GraphName) => {
@@ -34,26 +30,6 @@ export function command(figures: Figures): Promise<void> {
     await whole('run')();
     await figures.interleave(5, { 'tempodag run': whole('run'), 'tempodag check': whole('check') });
     figures.target('tempodag run, seconds', figures.seconds('tempodag run'), 3);
-  });
-}
-
-export function idle(figures: Figures): Promise<void> {
-  const ids = Array.from({ length: IDLE.dags }, (_, index) => `idle${index}`);
-  return onStage(projectOf(`${JSON.stringify(ids)}.map((id) => idleDag(id))`), async (stage) => {
-    const temporal = await temporalOf(stage);
-    const { pid } = await stage.start('worker');
-    await stage.deploy();
-    // Each runs its latest interval once, so that the worker has had every keeper in its cache.
-    await stage.untilSucceeded(IDLE.dags);
-    const events = async () => {
-      const keepers = await Promise.all(ids.map((id) => temporal.workflow.getHandle(keeperId(id)).describe()));
-      return keepers.reduce((sum, { historyLength }) => sum + historyLength, 0);
-    };
-    await sleep(IDLE.settleMs);
-    const before = await events();
-    await sleep(IDLE.watchMs);
-    figures.target(`${IDLE.dags} idle DAGs, MB`, await treeMemory(pid), 600);
-    figures.target(`${IDLE.dags} idle DAGs, events in a minute`, (await events()) - before, 0);
   });
 }
 

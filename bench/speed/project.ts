@@ -7,6 +7,6 @@ export function projectOf(expression: string): Record<string, string> {
   return {
     'shapes.ts': source('shapes.ts'),
     'make.ts': source('dags.ts'),
-    'dags/all.ts': `import { graphDag, idleDag, mapDag } from '../make.js';\nexport default ${expression};\n`,
+    'dags/all.ts': `import { dueDag, graphDag, mapDag } from '../make.js';\nexport default ${expression};\n`,
   };
 }

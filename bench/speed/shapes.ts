@@ -34,3 +34,8 @@ export const FIRST_DAY = '2000-01-01';
 /** The DAGs' `end`. It has passed, so nothing runs but what is asked for. */
 export const LAST_DAY = '2020-01-01';
 export const day = (index: number) => new Date(Date.parse(FIRST_DAY) + index * 86_400_000).toISOString().slice(0, 10);
+
+export const DAY_MS = 86_400_000;
+/** In the project's folder. Each task that is due at midnight adds a line, with the time when it started. */
+export const STARTS_FILE = 'starts';
+export const numbered = (prefix: string, count: number) => range(count).map((index) => `${prefix}${index}`);

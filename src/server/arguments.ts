@@ -8,7 +8,14 @@ const TUNED_CONFIG = {
   'history.transferProcessorMaxPollRPS': 2000,
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
+  // The development server otherwise reads them from its database for each write of a memo.
+  'system.forceSearchAttributesCacheRefreshOnRead': false,
+  // The server's own worker runs the Schedules. When many are due at once, it would replay each that had waited 5 s.
+  'worker.perNamespaceWorkerOptions': { StickyScheduleToStartTimeout: '60s', MaxConcurrentWorkflowTaskPollers: 32 },
 };
+
+/** Go collects garbage a quarter as often. */
+export const SERVER_ENV = { GOGC: '400' };
 
 const CLOSED_CONFIG = {
   'frontend.enableServerVersionCheck': false,

@@ -5,7 +5,7 @@ import { TempodagError } from '../base/errors.js';
 import { guardTree, HAS_SESSIONS } from '../base/process-tree.js';
 import { proxyChannelArgs } from '../base/proxy.js';
 import { checkDataVersion } from './data-version.js';
-import { serverArguments, type ServerSettings } from './arguments.js';
+import { SERVER_ENV, serverArguments, type ServerSettings } from './arguments.js';
 import { findTemporal } from './binary.js';
 import { lockDataDir } from './data-lock.js';
 import { freePort, LOOPBACK, requireFreePort } from './ports.js';
@@ -69,7 +69,12 @@ async function startOnce(options: ServerOptions): Promise<Server> {
 
 function launch(binary: string, args: string[], onExit?: () => void) {
   // A group of its own keeps Ctrl-C from it, since runs need the server in order to end.
-  const child = spawn(binary, args, { stdio: ['ignore', 'pipe', 'pipe'], detached: HAS_SESSIONS, windowsHide: true });
+  const child = spawn(binary, args, {
+    env: { ...SERVER_ENV, ...process.env },
+    stdio: ['ignore', 'pipe', 'pipe'],
+    detached: HAS_SESSIONS,
+    windowsHide: true,
+  });
   if (child.pid !== undefined) child.once('exit', guardTree(child.pid));
 
   let output = '';

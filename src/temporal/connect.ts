@@ -1,11 +1,11 @@
 import {
   Client,
   Connection,
+  type ConnectionOptions,
   defaultGrpcRetryOptions,
   isGrpcServiceError,
   isRetryableError,
   makeGrpcRetryInterceptor,
-  type ConnectionOptions,
   type WorkflowClientInterceptor,
 } from '@temporalio/client';
 import type { ClientContext } from './context.js';
@@ -29,9 +29,9 @@ const CALL_TIMEOUT_MS = 15_000;
 const ATTEMPTS = 5;
 /** About two minutes. A deploy of many DAGs then goes at whatever rate the namespace allows. */
 const ATTEMPTS_WHEN_RATE_LIMITED = 25;
-/** Calls that the server may rightly hold open. Keepalive pings notice a dead server during these. */
+/** Calls that the server may rightly hold open, or that wait for a workflow task. Keepalive pings notice a dead server during these. */
 const LONG_POLL =
-  /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow)$/;
+  /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow|DescribeSchedule)$/;
 
 type NextCall = Parameters<ReturnType<typeof makeGrpcRetryInterceptor>>[1];
 

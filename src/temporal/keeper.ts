@@ -3,6 +3,7 @@ import type { Client } from '@temporalio/client';
 import { serverNow } from '../base/clock.js';
 import { type Envelope, type Request, REQUEST_SIGNAL } from '../protocol/requests.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
+import { PRIORITIES } from '../protocol/priorities.js';
 import { FORMAT } from '../protocol/release.js';
 import type { Signal } from '../protocol/service.js';
 import { describeIfAny } from './describe.js';
@@ -20,13 +21,13 @@ import {
 import type { Deployment } from '../protocol/deployment.js';
 import {
   createLedger,
-  replaceLostLedger,
-  packLedger,
-  type PackedLedger,
-  unpackLedger,
   type KeeperStart,
   type Ledger,
   migrateLedger,
+  type PackedLedger,
+  packLedger,
+  replaceLostLedger,
+  unpackLedger,
 } from '../core/keeper/index.js';
 
 const keeperOf = (dagId: string) => ({ workflowId: keeperId(dagId), migrate: migrateLedger });
@@ -101,5 +102,11 @@ export async function startKeeper(temporal: Client, deployment: Deployment): Pro
 
 function launch(deployment: Deployment, ledger: PackedLedger, backlog?: Signal[]): Launch<PackedLedger> {
   const argument: KeeperStart = { deployment, ledger, answers: [], backlog };
-  return { workflowType: WORKFLOW_TYPES.keeper, taskQueue: taskQueue(deployment.project), state: ledger, argument };
+  return {
+    workflowType: WORKFLOW_TYPES.keeper,
+    taskQueue: taskQueue(deployment.project),
+    state: ledger,
+    argument,
+    priority: PRIORITIES.keeper,
+  };
 }

@@ -3,18 +3,18 @@ import { type Client, ScheduleNotFoundError } from '@temporalio/client';
 import { optionalTsToMs } from '@temporalio/common';
 import proto from '@temporalio/proto';
 import { GRPC, unlessCode } from './failures.js';
-import type { Patch, Patches, RequestReading, HistoryPosition } from '../core/keeper/index.js';
+import { describeScheduler, NOT_SHOWN, schedulerId } from './scheduler.js';
+import type { Deployment } from '../protocol/deployment.js';
+import { fromInput } from '../protocol/release.js';
+import type { HistoryPosition, Patch, Patches, RequestReading } from '../core/keeper/index.js';
 
 const { SchedulePatch } = proto.temporal.api.schedule.v1;
 const { ScheduleOverlapPolicy } = proto.temporal.api.enums.v1;
 type HistoryEvent = proto.temporal.api.history.v1.IHistoryEvent;
 
-const SCHEDULER_TYPE = 'temporal-sys-scheduler-workflow';
 const SIGNALS_AT_ONCE = 100;
 /** In batches of events. The first page is enough for what one live tick adds. */
 const [FIRST_PAGE, LATER_PAGES] = [8, 256];
-/** Ways to be told that the history will never be shown. */
-const NOT_SHOWN = [GRPC.notFound, GRPC.invalidArgument, GRPC.permissionDenied, GRPC.unimplemented];
 
 /** Undefined if there is no Schedule. `onPage` is called as a long history is read. */
 export async function readRequests(
@@ -33,7 +33,9 @@ export async function readRequests(
   if (!description) return undefined;
   const { recentActions, numActionsSkippedOverlap, runningActions, lastUpdatedAt } = description.info;
   const recent = recentActions.map(({ scheduledAt, takenAt }) => ({ time: +scheduledAt, startedAt: +takenAt }));
+  const [deployment] = fromInput(description.action.args ?? []).args as [Partial<Deployment>?];
   return {
+    deployedAt: deployment?.deployedAt,
     recent: recent.sort((a, b) => a.startedAt - b.startedAt),
     skipped: numActionsSkippedOverlap,
     open: runningActions.length > 0,
@@ -42,19 +44,16 @@ export async function readRequests(
   };
 }
 
-/** Undefined if no workflow runs this Schedule. A closed one ran an earlier Schedule, and another type holds the id. */
+/** Undefined if no workflow runs this Schedule. */
 async function readPatches(
   temporal: Client,
   dagId: string,
   after: HistoryPosition,
   onPage: () => void,
 ): Promise<Patches | undefined> {
-  const workflowId = `temporal-sys-scheduler:${dagId}`;
-  const { workflowExecutionInfo: info } = await temporal.workflowService.describeWorkflowExecution({
-    namespace: temporal.options.namespace,
-    execution: { workflowId },
-  });
-  if (info?.type?.name !== SCHEDULER_TYPE || info.closeTime) return undefined;
+  const workflowId = schedulerId(dagId);
+  const { info } = (await describeScheduler(temporal, dagId)) ?? {};
+  if (!info) return undefined;
 
   let newest: HistoryPosition | undefined;
   const signals: { position: HistoryPosition; patches: Patch[] }[] = [];

@@ -11,6 +11,7 @@ import {
 import { decode } from './decode.js';
 import { GRPC, unlessCode } from './failures.js';
 import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
+import { PRIORITIES } from '../protocol/priorities.js';
 import { FORMAT, fromInput, toInput } from '../protocol/release.js';
 import { firingsOf } from '../timetable/firings.js';
 import type { Deployment } from '../protocol/deployment.js';
@@ -88,6 +89,7 @@ function optionsOf(deployment: Deployment) {
       workflowId: tickId(plan.id),
       taskQueue: taskQueue(project),
       args: toInput(deployment),
+      priority: PRIORITIES.tick,
     },
     // Ticks only ask; the keeper holds runs to `maxActiveRuns`.
     policies: { overlap: 'ALLOW_ALL' as const, catchupWindow: CATCHUP_WINDOW_MS },

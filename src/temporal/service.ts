@@ -5,7 +5,7 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { optionalTsToMs } from '@temporalio/common';
+import { optionalTsToMs, type Priority } from '@temporalio/common';
 import { TempodagError } from '../base/errors.js';
 import { bounded, isUnreadable, STATE_QUERY } from '../protocol/memo.js';
 import { fromInput, RELEASE_MEMO, toInput } from '../protocol/release.js';
@@ -17,6 +17,9 @@ import { GRPC } from './failures.js';
 import { needingWorker } from './needing-worker.js';
 import { countPollers } from './pollers.js';
 import { namesStore } from './stuck.js';
+
+/** The SDK's name for the marker that `patched()` leaves. */
+const PATCH_MARKER = 'core_patch';
 
 /** Resolves to undefined where Temporal has no such open workflow. */
 export async function ifFound<T>(call: Promise<T>): Promise<T | undefined> {
@@ -83,6 +86,7 @@ export interface Launch<State> {
   taskQueue: string;
   state: State;
   argument: Revival;
+  priority?: Priority;
 }
 
 /** If the workflow is not open, `launch` says how to start it from what is left of it. False if it declines. */
@@ -137,11 +141,12 @@ export async function startService<State>(
   temporal: Client,
   workflowId: string,
   { name, payload }: Signal,
-  { workflowType, taskQueue, state, argument }: Launch<State>,
+  { workflowType, taskQueue, state, argument, priority }: Launch<State>,
 ): Promise<void> {
   await temporal.workflow.signalWithStart(workflowType, {
     workflowId,
     taskQueue,
+    priority,
     args: toInput(argument),
     memo: { [MEMO_KEY]: bounded(state), ...RELEASE_MEMO },
     signal: name,
@@ -152,8 +157,10 @@ export async function startService<State>(
 /** What an execution was given. Its `backlog` came after the last workflow task that read signals. */
 export async function readMessages(temporal: Client, workflowId: string, execution: string): Promise<Messages> {
   const events = (await temporal.workflow.getHandle(workflowId, execution).fetchHistory()).events ?? [];
-  // The only marker is that of a handover, and from that workflow task on signals are kept unread.
-  const handover = events.find((event) => event.markerRecordedEventAttributes)?.markerRecordedEventAttributes;
+  // The only patch is that of a handover, and from that workflow task on signals are kept unread.
+  const handover = events
+    .map((event) => event.markerRecordedEventAttributes)
+    .find((marker) => marker?.markerName === PATCH_MARKER);
   const reading = handover ? events.slice(0, Number(handover.workflowTaskCompletedEventId) - 1) : events;
   const lastTask = reading.findLast((event) => event.workflowTaskCompletedEventAttributes);
   const handledUntil = Number(lastTask?.workflowTaskCompletedEventAttributes?.startedEventId ?? 0);

@@ -1,7 +1,9 @@
 // Compiles a rule to a Temporal Schedule that fires at least at every tick from 1970 to 2100, Temporal's last year.
 // It is in UTC, so that the server's zone data does not matter.
 import {
+  type Calendar,
   calendarsAt,
+  type CalendarSpec,
   daysOf,
   daysOn,
   EVERY_WEEKDAY,
@@ -10,8 +12,6 @@ import {
   sampleDays,
   timesOn,
   toSpec,
-  type Calendar,
-  type CalendarSpec,
 } from './calendars.js';
 import { parseCron } from './cron.js';
 import { LAST_YEAR } from './offsets.js';
@@ -19,7 +19,7 @@ import { isTick, ticksOf } from './ticks.js';
 import type { TickRule, Zoned } from './types.js';
 import { ascending, cached, DAY, mod, SECOND, span } from './units.js';
 import { timesOfDay } from './wall-ticks.js';
-import { zoneOf, type Zone } from './zone.js';
+import { type Zone, zoneOf } from './zone.js';
 
 /** A `ScheduleSpec` of Temporal's client. */
 export interface Firings {
@@ -74,11 +74,13 @@ export function nthFiring(rule: TickRule, time: number, count: number, until: nu
   return until;
 }
 
+const RULES_KEPT = 5000;
 const compiled = new Map<string, Compiled>();
 const seasonsByZone = new WeakMap<Zone, Season[]>();
 
 /** Every tick is a wall time less one of the zone's offsets, so one set of calendars for each offset covers them. */
 function compile(rule: Zoned & { cron: string }): Compiled {
+  if (compiled.size > RULES_KEPT) compiled.clear();
   return cached(compiled, `${rule.cron} ${rule.timezone} ${rule.offsets}`, () => {
     const [cron, zone] = [parseCron(rule.cron), zoneOf(rule)];
     const offsets = offsetsIn(zone, 0, END);

@@ -4,6 +4,7 @@ import type { TickRule, Ticks } from './types.js';
 import { cached } from './units.js';
 import { zoneOf } from './zone.js';
 
+const RULES_KEPT = 5000;
 const byRule = new WeakMap<TickRule, Ticks>();
 const byText = new Map<string, Ticks>();
 
@@ -11,6 +12,7 @@ const byText = new Map<string, Ticks>();
 export function ticksOf(rule: TickRule): Ticks {
   let ticks = byRule.get(rule);
   if (!ticks) {
+    if (byText.size > RULES_KEPT) byText.clear();
     ticks =
       rule.kind === 'every'
         ? evenTicks(rule.every, rule.origin)

@@ -8,10 +8,19 @@ await cp(packagePath('workflows', 'releases'), packagePath('dist', 'workflows', 
   recursive: true,
   filter: (path) => !/\.(ts|patch)$/.test(path),
 });
+/**
+ * Loaded once for all workflows, with what they import. Each workflow would otherwise run and hold a copy of its own.
+ * They may keep nothing between calls but caches of pure functions.
+ */
+const SHARED_MODULES = [
+  ...['asset', 'keeper', 'pool', 'run'].map((core) => `src/core/${core}/index.js`),
+  'workflows/releases/r1.js',
+];
 const { code } = await bundleWorkflowCode({
   workflowsPath: packagePath('dist', 'workflows', 'index.js'),
   payloadConverterPath: packagePath('dist/src/protocol/payload-converter.js'),
   failureConverterPath: packagePath('dist/src/temporal/failure-converter.js'),
+  preloadModules: SHARED_MODULES.map((path) => packagePath('dist', path)),
   logger: new DefaultLogger('WARN'),
   // A worker parses the source map as it starts. One that maps only lines, and holds no source, is far smaller.
   webpackConfigHook: (config) => ({

@@ -1,7 +1,7 @@
 // All of the worker that needs Temporal's SDK, which takes long enough to load that a child process starts first.
 import { readFileSync } from 'node:fs';
-import { NativeConnection, Runtime, Worker, type InjectedSinks, type WorkerOptions } from '@temporalio/worker';
-import { servedActivities } from '../../activities/system/index.js';
+import { type InjectedSinks, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { localActivities, servedActivities } from '../../activities/system/index.js';
 import { Lineage } from './observe/lineage.js';
 import { Metrics } from './observe/metrics.js';
 import { packagePath } from '../base/package-path.js';
@@ -124,6 +124,7 @@ export async function connectPolling(options: PollingOptions) {
       ? [
           {
             ...forTasks(queue),
+            activities: { ...localActivities(context.temporal, store), default: activity.run },
             workflowBundle: workflowBundle(codec.user !== undefined),
             ...NO_SANDBOX_TIMEOUT,
             sinks,

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:net';
-import { DefaultLogger, Runtime, type LogEntry } from '@temporalio/worker';
+import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
 import { TempodagError } from '../base/errors.js';
 import { keepHeapsSmall } from '../base/heap.js';
 import { HISTOGRAM_BUCKETS } from './observe/metrics.js';
@@ -11,7 +11,7 @@ const HEAP_GROWTH_PERCENT = 25;
 const REPEAT_AFTER_MS = 60_000;
 /** Warnings about what is routine here: a failed run, a cancelled task, a call that is retried, a ledger past 2 KB. */
 const ROUTINE =
-  /^(Workflow failed|Activity failed|No workflows registered)|not found|heartbeat|gRPC call \w+ retried|Network error|memo with size that exceeded the warning|shutdown/i;
+  /^(Workflow failed|Activity failed|No workflows registered)|not found|heartbeat|gRPC call \w+ retried|Network error|memo with size that exceeded the warning|untracked local activity|shutdown/i;
 
 const listeners = new Set<(message: string) => void>();
 const forwardedAt = new Map<string, number>();

@@ -1,6 +1,7 @@
 import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow';
 import { KEEPER_SIGNALS, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { keepLater, startCall } from '../call/call.js';
+import { locallyFirst } from '../local.js';
 import { system } from '../system.js';
 import {
   batchOf,
@@ -27,8 +28,11 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
   const run = (date: number) => getExternalWorkflowHandle(idOf(date));
 
   switch (command.type) {
-    case 'check_schedule':
-      return { type: 'schedule_checked', status: await activities.checkSchedule(dagId, deploymentMark(keeper.ledger)) };
+    case 'check_schedule': {
+      const known = deploymentMark(keeper.ledger);
+      const status = await locallyFirst('checkSchedule', [dagId, command.onlyPause, known], activities.checkSchedule);
+      return { type: 'schedule_checked', status };
+    }
     case 'read_requests': {
       const patient = system(project, { startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
       return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };
@@ -39,7 +43,7 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
     }
     case 'inspect': {
       const runs = command.runs.map((asked) => ({ ...asked, runId: idOf(asked.date) }));
-      const ended = await activities.inspectRuns({ project, tracked, runs });
+      const ended = await locallyFirst('inspectRuns', [{ project, tracked, runs }], activities.inspectRuns);
       const ids = new Map(runs.map(({ date, runId }) => [date, runId]));
       const terminated = ended.filter(({ terminated }) => terminated !== undefined);
       await Promise.all(

@@ -75,23 +75,24 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     takeIn();
     if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
     if (keeper.hasAskedProcess) drainUntil = Date.now();
+    let wakeAt = drainUntil;
     if (drainUntil === Infinity) {
-      const { commands, wakeAt } = takeTurn(keeper, Date.now());
-      for (const command of commands) {
+      const turn = takeTurn(keeper, Date.now());
+      for (const command of turn.commands) {
         const call = carryOut(command, keeper).then((result) => result && results.push(result));
         if (isMessage(command)) messages.add(call);
         loop.track(call.then(() => messages.delete(call)));
       }
-      loop.wakeBy(wakeAt);
+      wakeAt = turn.wakeAt;
     } else if (loop.pendingCalls === 0 || Date.now() >= drainUntil) {
       if (loop.pendingCalls > 0) forgetInFlight(ledger);
       return continueAsNew();
-    } else {
-      loop.wakeBy(drainUntil);
     }
     // In the same workflow task as the commands, so that the memo is never behind what was done or answered.
     const changed = memo.publish();
-    if (drainUntil === Infinity) copier.review(changed);
+    if (drainUntil === Infinity) wakeAt = Math.min(wakeAt, copier.review(changed));
+    if (ledger.active.length + loop.pendingCalls === 0) loop.wakeOnlyAt(wakeAt);
+    else loop.wakeBy(wakeAt);
     await loop.next();
   }
   // Activities are not awaited: a keeper that starts with a backlog repeats all that was in flight.

@@ -1,6 +1,7 @@
 import type { RunRecord } from '../../src/core/run/index.js';
 import { bounded } from '../../src/protocol/memo.js';
 import { keepLater } from '../call/call.js';
+import { locallyFirst } from '../local.js';
 import { system } from '../system.js';
 import { idOfRun } from '../../src/protocol/run.js';
 
@@ -9,9 +10,7 @@ export async function keepRecord(record: RunRecord): Promise<void> {
   const once = { activityId: 'record', scheduleToCloseTimeout: '5s', retry: { maximumAttempts: 1 } } as const;
   // The activity is given the value itself.
   const sent = bounded(record) as unknown as RunRecord;
-  await system(record.project, once)
-    .keepRecord(sent)
-    .catch(() =>
-      keepLater(record.project, { dagId: record.run.dagId, runId: idOfRun(record.run), rerun: record.run.rerun }),
-    );
+  await locallyFirst('keepRecord', [sent], system(record.project, once).keepRecord).catch(() =>
+    keepLater(record.project, { dagId: record.run.dagId, runId: idOfRun(record.run), rerun: record.run.rerun }),
+  );
 }

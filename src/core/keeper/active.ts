@@ -3,7 +3,8 @@ import { asUnsent } from '../../protocol/outbox.js';
 import type { RunOutcome } from '../../protocol/report.js';
 import { changesResults, type LastReport, type RunOrder } from '../../protocol/run.js';
 import { credit } from './backfill.js';
-import { type Command, type PassRequest, pollDelay, type Turn } from './commands.js';
+import type { Command, PassRequest, Turn } from './commands.js';
+import { choreTime } from './chores.js';
 import { activeOn, backfillsOf, isWhole, joined, shareOf, withoutAutomatic } from './demand.js';
 import { intervalOf } from './entry.js';
 import { zoneOfRun } from './offsets.js';
@@ -114,6 +115,10 @@ export function told({ busy: { telling = [] } }: Ledger, date: number): void {
   if (telling.includes(date)) telling.splice(telling.indexOf(date), 1);
 }
 
+/** The wait is the run's age, so it doubles. */
+const nextInspection = (ledger: Ledger, { since }: ActiveRun, now: number): number =>
+  Math.max(choreTime(ledger, now), choreTime(ledger, now, Math.min(now - since, SLOWEST_INSPECTION_MS)));
+
 /** A terminated run says nothing, so open runs are looked at now and then. */
 function inspect(ledger: Ledger, turn: Turn): void {
   const open = ledger.active.filter(({ phase }) => phase === 'open');
@@ -121,7 +126,10 @@ function inspect(ledger: Ledger, turn: Turn): void {
   const dueAt = open.reduce((first, { checkAt }) => Math.min(first, checkAt), Infinity);
   if (dueAt > turn.now) return turn.wakeBy(dueAt);
   ledger.busy.inspecting = true;
-  for (const active of open) active.checkAt = turn.now + pollDelay(turn.now - active.since, SLOWEST_INSPECTION_MS);
+  for (const active of open) {
+    active.checkAt = nextInspection(ledger, active, turn.now);
+    delete active.unseen;
+  }
   turn.commands.push({
     type: 'inspect',
     runs: open.map(({ slot: dateEntry, pass }) => ({ date: dateEntry.from, pass })),
@@ -146,7 +154,7 @@ export function started(ledger: Ledger, { date, pass, result, cause }: StartResu
   const failingFor = noteStartError(ledger, active, result === 'busy' ? cause : undefined, now);
   switch (result) {
     case 'started':
-      return void Object.assign(active, { phase: 'open', checkAt: now + pollDelay(0, SLOWEST_INSPECTION_MS) });
+      return void Object.assign(active, { phase: 'open', unseen: true, checkAt: choreTime(ledger, now) });
     case 'busy': {
       const pause = Math.min(Math.max(START_RETRY_MS, Math.round(failingFor / 10)), SLOWEST_INSPECTION_MS);
       return void Object.assign(active, { phase: 'due', checkAt: now + pause });
@@ -238,6 +246,7 @@ export function progressed(ledger: Ledger, progress: LastReport, now: number): v
   const active = activeOn(ledger, progress.logicalDate);
   if (active?.pass !== progress.pass || (progress.serial <= active.serial && !progress.outcome)) return;
   active.serial = progress.serial;
+  delete active.unseen;
   active.orders = active.orders.filter(({ seq }) => seq > progress.applied);
   active.tasks = progress.tasks;
   // A rerun or mark that is on its way will wake it.
@@ -304,7 +313,8 @@ export function forgetInFlight(ledger: Ledger): void {
   ledger.schedule.checkedAt = 0;
   ledger.schedule.readAt = 0;
   for (const active of ledger.active) {
-    if (active.phase === 'starting') active.phase = 'due';
+    if (active.phase === 'starting' || active.unseen) active.phase = 'due';
+    delete active.unseen;
     if (active.stop) active.stop.sent = false;
     active.sent = 0;
     active.checkAt = 0;

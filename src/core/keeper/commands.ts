@@ -16,7 +16,8 @@ import type { CorrectionsMessage } from '../../protocol/corrections.js';
 
 /** What a keeper does to the world. Each command may be carried out twice without harm. */
 export type Command =
-  | { type: 'check_schedule' }
+  /** With `onlyPause`, it is enough to learn that the Schedule is not paused. */
+  | { type: 'check_schedule'; onlyPause: boolean }
   | { type: 'read_requests'; after: HistoryPosition }
   | { type: 'start'; passes: PassRequest[] }
   | { type: 'send_orders'; date: number; orders: RunOrder[] }

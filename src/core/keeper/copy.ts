@@ -1,6 +1,6 @@
 // What a keeper makes of copying its ledger to the store, and of finding it again.
 import { forgetInFlight } from './active.js';
-import { type PackedLedger, unpackLedger } from './memo.js';
+import { memoOf, type PackedLedger, unpackLedger } from './memo.js';
 import { migrateLedger } from './migrate.js';
 import type { Ledger } from './state.js';
 import { warn } from './warnings.js';
@@ -12,6 +12,12 @@ export interface CopyResult {
 }
 
 const NO_COPY = 'The ledger could not be copied to the store, which is tried each minute.';
+
+/** The part of a ledger whose change needs a new copy. A restored keeper learns of its Schedule and store afresh. */
+export function worthCopying(ledger: Ledger): Omit<PackedLedger, 'schedule' | 'store'> {
+  const { schedule, store, ...rest } = memoOf(ledger);
+  return rest;
+}
 
 export function copied(ledger: Ledger, { store, failure }: CopyResult, now: number): void {
   ledger.store = store ?? ledger.store;

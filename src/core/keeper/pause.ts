@@ -28,8 +28,11 @@ export function checkAt(ledger: Ledger, turn: Turn, time: number): void {
   if (time > turn.now) return turn.wakeBy(time);
   if (ledger.busy.checkingSince !== undefined) return;
   ledger.busy.checkingSince = turn.now;
-  if ((ledger.schedule.recheckAt ?? Infinity) <= turn.now) delete ledger.schedule.recheckAt;
-  turn.commands.push({ type: 'check_schedule' });
+  const { schedule, expected, provisional } = ledger;
+  const isDoubted = (schedule.recheckAt ?? Infinity) <= turn.now;
+  if (isDoubted) delete schedule.recheckAt;
+  const onlyPause = !isDoubted && !expected && !provisional && schedule.pausedSince === undefined;
+  turn.commands.push({ type: 'check_schedule', onlyPause });
 }
 
 /** Forgets what is known, along with the answer to a check that is already on its way. */

@@ -4,6 +4,7 @@ import { pollDelay, type Turn } from './commands.js';
 import { type Actions, inferRequests } from './inferred-requests.js';
 import { type Patches, takeEarlierFirings, takePatches } from './patches.js';
 import { type Firings, isRetired, type Ledger, type ScheduleRequests } from './state.js';
+import { doubtSchedule } from './pause.js';
 import { joinRanges, rangeOf } from './tick-ranges.js';
 import { describeRetired, warn } from './warnings.js';
 
@@ -16,6 +17,8 @@ const FIRINGS_KEPT = 200;
 /** What the Schedule shows of people's requests. `history` is absent where the server does not give it. */
 export interface RequestReading extends Actions {
   history?: Patches;
+  /** Of the deployment that it holds. */
+  deployedAt?: number;
 }
 
 const noFirings = (): Firings => ({ ticks: [], triggers: [] });
@@ -69,6 +72,8 @@ export function readRequestsIfDue(ledger: Ledger, turn: Turn): void {
 export function requestsRead(ledger: Ledger, reading: RequestReading | undefined, now: number): void {
   const { requests } = ledger.schedule;
   delete ledger.busy.readingRequests;
+  // The check before a scheduled start does not look for a deploy that nobody has told of.
+  if ((reading?.deployedAt ?? ledger.deployedAt) !== ledger.deployedAt) doubtSchedule(ledger, now);
   if (reading?.history) {
     takePatches(ledger, reading.history, now);
     if (reading.history.more) return readRequestsBy(ledger, now);

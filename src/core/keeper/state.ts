@@ -210,6 +210,8 @@ export interface ActiveRun {
   rerun: number;
   /** `due` waits for `checkAt` to be started, or started again. */
   phase: 'due' | 'starting' | 'open';
+  /** It is `open`, but has yet to report or be looked at. The memo shows it as `due`, which saves writing that. */
+  unseen?: true;
   since: number;
   /** When to start it if it is `due`, and when to see whether it was terminated if it is `open`. */
   checkAt: number;

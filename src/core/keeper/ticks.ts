@@ -1,6 +1,7 @@
 // Firings of the Temporal Schedule. Those that seem to be a person's are held until the keeper has read the requests.
 import { ticksOf } from '../../timetable/ticks.js';
 import { PUNCTUAL_MS } from './firing.js';
+import { choreTime } from './chores.js';
 import { deploy } from './deploy.js';
 import type { Deployment } from '../../protocol/deployment.js';
 import { answerCounts, doubtSchedule, learnPause } from './pause.js';
@@ -12,8 +13,6 @@ import { latestFinished } from './timeline.js';
 /** Temporal drops a live firing that is later than this. The keeper has its own timer, so nothing is lost. */
 export const CATCHUP_WINDOW_MS = 10_000;
 const LIVE_TICKS_KEPT = 30;
-/** A trigger in the second of a live tick may have no firing of its own, so one read follows such ticks. */
-const READ_AFTER_LIVE_MS = 5_000;
 
 export function tick(ledger: Ledger, { cause, time }: TickRequest, now: number): void {
   const { schedule } = ledger;
@@ -26,7 +25,8 @@ export function tick(ledger: Ledger, { cause, time }: TickRequest, now: number):
   ) {
     holdFirings(ledger, { ticks: [time] }, now);
   } else {
-    readRequestsBy(ledger, now + READ_AFTER_LIVE_MS);
+    // A trigger in the second of a live tick may have no firing of its own, so one read follows such ticks.
+    readRequestsBy(ledger, choreTime(ledger, now));
     schedule.liveTicks.push(time);
     for (const forgotten of schedule.liveTicks.splice(0, schedule.liveTicks.length - LIVE_TICKS_KEPT)) {
       schedule.firingSince = Math.max(schedule.firingSince, forgotten);
@@ -51,14 +51,15 @@ function mayBeLive(ledger: Ledger, time: number): boolean {
 export interface ScheduleStatus {
   /** Also true if there is no Schedule. */
   paused: boolean;
-  dropped: number;
-  missed: number;
+  /** The counts are absent if only a pause was asked about. */
+  dropped?: number;
+  missed?: number;
   /** What it holds, if that is not what the keeper had when it asked. */
   deployment?: Deployment;
 }
 
 export function scheduleChecked(ledger: Ledger, status: ScheduleStatus, now: number): void {
-  const { paused, dropped, missed, deployment } = status;
+  const { paused, dropped, missed = ledger.schedule.missed, deployment } = status;
   if (deployment && answerCounts(ledger, now)) deploy(ledger, deployment, now);
   const { dag, schedule } = ledger;
   const wasPaused = schedule.pausedSince !== undefined;
@@ -67,7 +68,7 @@ export function scheduleChecked(ledger: Ledger, status: ScheduleStatus, now: num
   const until = dag.schedule && !paused ? ticksOf(dag.schedule).before(now + 1) : -Infinity;
   if (until > schedule.firingSince) schedule.unbroken = { after: schedule.firingSince, until };
   schedule.missed = missed;
-  if (dropped !== schedule.requests.skipped) readRequestsBy(ledger, now);
+  if (dropped !== undefined && dropped !== schedule.requests.skipped) readRequestsBy(ledger, now);
   const doubtful = schedule.doubtfulTicks.splice(0);
   if (paused && doubtful.length > 0) holdFirings(ledger, { ticks: doubtful }, now);
 }

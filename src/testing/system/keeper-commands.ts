@@ -37,6 +37,7 @@ export function carryOut(from: Workflow, keeper: Keeper, command: Command): void
       const known = deploymentMark(keeper.ledger);
       return call(() => {
         const { paused = true, skipped: dropped = 0, deployment: held } = server.schedules.get(dag.id) ?? {};
+        if (command.onlyPause && !paused) return { type: 'schedule_checked', status: { paused } };
         const deployment = held && !isMarked(held, known) ? held : undefined;
         return { type: 'schedule_checked', status: { paused, dropped, missed: 0, deployment } };
       });

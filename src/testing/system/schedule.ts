@@ -5,10 +5,10 @@ import { tellKeeper } from './requests.js';
 import type { Schedule, Server } from './server.js';
 import { Workflow } from './workflow.js';
 import {
-  classifyFiring,
   type BackfillPatch,
-  type RequestReading,
+  classifyFiring,
   type HistoryPosition,
+  type RequestReading,
   type TickRange,
 } from '../../core/keeper/index.js';
 
@@ -58,10 +58,14 @@ export function backfill(server: Server, schedule: Schedule, range: TickRange, o
   }
 }
 
-export function readRequests({ patches, skipped }: Schedule, { event = 0, time }: HistoryPosition): RequestReading {
+export function readRequests(
+  { patches, skipped, deployment }: Schedule,
+  { event = 0, time }: HistoryPosition,
+): RequestReading {
   const position = { time: patches.at(-1)?.at ?? time, event: patches.length };
   return {
     skipped,
+    deployedAt: deployment.deployedAt,
     recent: [],
     open: false,
     changedAt: 0,

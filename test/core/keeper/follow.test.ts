@@ -18,7 +18,7 @@ test('of two deploys the later stands, in whichever order they are heard', () =>
 
 test('a check that began before a deploy does not undo it', () => {
   const ledger = createLedger(first);
-  expect(decide(ledger, NOW + 10).commands).toContainEqual({ type: 'check_schedule' });
+  expect(decide(ledger, NOW + 10).commands).toContainEqual({ type: 'check_schedule', onlyPause: true });
   apply(ledger, { type: 'deploy', deployment: third }, NOW + 20);
   apply(ledger, checked(second), NOW + 30);
   expect(ledger.dag.maxActiveRuns).toBe(3);
@@ -49,4 +49,16 @@ test("a new keeper starts nothing until it has a Schedule, and keeps nothing of 
   expect(decide(ledger, NOW + 10).commands).toEqual([]);
   apply(ledger, { type: 'deploy', deployment: first }, NOW + 20);
   expect({ ...ledger, schedule: {} }).toEqual({ ...createLedger(first), schedule: {} });
+});
+
+test('a check asks for the deployment too, whenever that is in doubt', () => {
+  const checksAfter = (event) => {
+    const ledger = createLedger(first);
+    apply(ledger, event, NOW + 5);
+    return decide(ledger, NOW + 10).commands.flatMap((command) => command.onlyPause ?? []);
+  };
+  const reading = { recent: [], skipped: 0, open: false, changedAt: 0 };
+  const read = ({ deployedAt }) => ({ type: 'requests_read', reading: { ...reading, deployedAt } });
+  const events = [read(first), read(second), { type: 'nudge' }, { type: 'nudge', expect: second.deployedAt }];
+  expect(events.map(checksAfter)).toEqual([[true], [false], [false], [false]]);
 });

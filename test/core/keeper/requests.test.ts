@@ -397,6 +397,7 @@ test('a rerun that follows the cancel of a pass that has yet to start gets a pas
   world.tell(rerun);
   // As when its start was answered with `busy`.
   world.ledger.active[0].phase = 'due';
+  world.open.clear();
   world.ledger.active[0].checkAt = world.now;
   apply(world.ledger, { type: 'cancel', date: at(date(1)) }, world.now);
   world.tell(rerun);

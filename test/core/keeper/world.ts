@@ -67,6 +67,8 @@ export class World {
   missed = 0;
   /** Every pass started, in order. */
   passes = [];
+  /** By date, the pass that has yet to report an outcome. */
+  open = new Map();
   /** Every other command. */
   sent = [];
   /** The outcome that each run has as soon as it starts; `undefined` leaves it going. */
@@ -116,7 +118,9 @@ export class World {
     } else if (command.type === 'start') {
       for (const pass of command.passes) {
         const { logicalDate: date, rerun } = pass.run;
-        this.passes.push(pass);
+        // As in Temporal, a pass that is open is not started a second time.
+        if (this.open.get(date) !== rerun) this.passes.push(pass);
+        this.open.set(date, rerun);
         hear({ type: 'started', results: [{ date, pass: rerun, result: 'started' }] });
         const outcome = this.auto(pass.run);
         if (outcome) hear(this.progress(date, { outcome }));
@@ -134,6 +138,7 @@ export class World {
 
   progress(date, more) {
     const { pass, serial } = this.ledger.active.find(({ slot }) => slot.from === date);
+    if (more?.outcome) this.open.delete(date);
     const progress = {
       logicalDate: date,
       pass,

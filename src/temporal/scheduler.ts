@@ -1,0 +1,48 @@
+// The workflow that runs a Schedule inside the server. Not every server has one, or shows it.
+import type { Client } from '@temporalio/client';
+import proto from '@temporalio/proto';
+import { GRPC, unlessCode } from './failures.js';
+
+const { PendingWorkflowTaskState } = proto.temporal.api.enums.v1;
+
+const SCHEDULER_TYPE = 'temporal-sys-scheduler-workflow';
+/** In batches of events. It reaches past a timer, and a workflow task that timed out, to the last that completed. */
+const LAST_TASK_PAGE = 6;
+
+/** Ways to be told that the workflow or its history will never be shown. */
+export const NOT_SHOWN = [GRPC.notFound, GRPC.invalidArgument, GRPC.permissionDenied, GRPC.unimplemented];
+
+export const schedulerId = (dagId: string): string => `temporal-sys-scheduler:${dagId}`;
+
+/** Undefined if no workflow runs this Schedule. A closed one ran an earlier Schedule, and another type holds the id. */
+export async function describeScheduler({ workflowService, options }: Client, dagId: string) {
+  const request = { namespace: options.namespace, execution: { workflowId: schedulerId(dagId) } };
+  const described = await unlessCode(NOT_SHOWN, workflowService.describeWorkflowExecution(request));
+  const info = described?.workflowExecutionInfo;
+  return info?.type?.name === SCHEDULER_TYPE && !info.closeTime
+    ? { info, task: described?.pendingWorkflowTask }
+    : undefined;
+}
+
+/**
+ * True if the Schedule is not paused, and false if it is or that takes a description to tell. A description is a query,
+ * which waits its turn behind every Schedule that is due at the same moment. This needs no workflow task.
+ */
+export async function isSurelyUnpaused(temporal: Client, dagId: string): Promise<boolean> {
+  const scheduler = await describeScheduler(temporal, dagId);
+  // A signal that comes during a workflow task is not in the history until that ends.
+  if (!scheduler || scheduler.task?.state === PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_STARTED)
+    return false;
+  const { execution, historyLength, searchAttributes } = scheduler.info;
+  const paused = searchAttributes?.indexedFields?.TemporalSchedulePaused?.data;
+  if (Buffer.from(paused ?? []).toString() !== 'false') return false;
+
+  // A pause is a signal, so there must be none that the search attribute has yet to show.
+  const request = { namespace: temporal.options.namespace, execution, maximumPageSize: LAST_TASK_PAGE };
+  const page = await unlessCode(NOT_SHOWN, temporal.workflowService.getWorkflowExecutionHistoryReverse(request));
+  for (const event of page?.history?.events ?? []) {
+    if (event.workflowExecutionSignaledEventAttributes) return false;
+    if (event.workflowTaskCompletedEventAttributes && Number(event.eventId) <= Number(historyLength)) return true;
+  }
+  return false;
+}
