@@ -14,7 +14,9 @@ export const DagTable = ({ rows }: { rows: Row<DagOverview>[] }) => (
       {rows.map(({ family, dags }) => (
         <tr key={dags[0].dagId}>
           {family ? <Family family={family} dags={dags} /> : <Dag dag={dags[0]} />}
-          <td>{ownerOf(dags)}</td>
+          <td>
+            <span className="clipped schedule">{ownerOf(dags)}</span>
+          </td>
         </tr>
       ))}
     </tbody>

@@ -62,7 +62,9 @@ export const DayTable = ({ rows, day }: { rows: Row<DagOverview>[]; day: Day }) 
                     <a href={withQuery(dagPath(dag.dagId), { to: day.name })}>{describeCounts(counts)}</a>
                   )}
             </td>
-            <td>{ownerOf(dags)}</td>
+            <td>
+              <span className="clipped schedule">{ownerOf(dags)}</span>
+            </td>
           </tr>
         );
       })}
