@@ -4,7 +4,8 @@ import type { HistoryEntry } from './history.js';
 export function describeChange(entry: HistoryEntry, showDate: (iso: string) => string): string {
   const { action, logicalDate, from, to, count, tasks, moreTasks, deployed, version, backfillId, olderThan } = entry;
   const build = entry.build === undefined ? '' : `, build ${entry.build}`;
-  if (action === 'deploy') return deployed ? `${deployed}, version ${version}${build}` : 'no DAG changed';
+  const done = deployed === 'pruned' ? 'retired' : deployed;
+  if (action === 'deploy') return done ? `${done}, version ${version}${build}` : 'no DAG changed';
   const parts = [
     entry.asset,
     olderThan && `older than ${olderThan}`,

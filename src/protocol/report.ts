@@ -55,6 +55,8 @@ export interface RunSummary {
   flagged?: Flag;
   /** Set when a person gave the whole run its state. */
   marked?: Decision;
+  /** How many of a wide run's `intervals` that mark is for, if not all. The others keep their own state. */
+  markedIntervals?: number;
 }
 
 /** The time of a DAG that has changed under a run. The DAG is the run's own for `previous()` and for its own tasks. */

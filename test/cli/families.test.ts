@@ -59,6 +59,7 @@ test.each([
   [['pause'], 'Give an id, a glob, --tag or --owner.'],
   [['backfill', 'ingest.*', '--from', day(9), '--to', day(2)], 'error: The range is reversed'],
   [['backfill', 'ingest.*', '--from', '2023-01-01', '--to', '2023-01-02'], 'No interval of "ingest.acme"'],
+  [['backfill', 'ingest.*', '--from', '2023-01-01', '--to', '2023-01-02'], '. Left out: the dates before the start'],
 ])('%j is refused, and changes nothing', async (args, message) => {
   expect(await refusal(...args)).toContain(message);
   expect((await client.history()).filter(({ action }) => action !== 'deploy')).toEqual([]);

@@ -4,6 +4,7 @@ import { formatGaps } from '../../src/cli/format/overview.js';
 import { failureHint, formatRun } from '../../src/cli/format/run.js';
 import { showDate, showDuration } from '../../src/cli/format/time.js';
 import { showProgress } from '../../src/cli/live.js';
+import { describeChange } from '../../src/protocol/describe-change.js';
 
 const at = (day: number, hour = 0) => new Date(Date.UTC(2024, 9, day, hour)).toISOString();
 const day = (number: number) => ({ start: at(number), end: at(number + 1) });
@@ -40,6 +41,10 @@ test.each([
   [3_601_000, '1h'],
   [273_600_000, '3d 4h'],
 ])('%i ms reads as %s', (ms, text) => expect(showDuration(ms)).toBe(text));
+
+test('the history calls a DAG that was pruned retired, as deploy does', () => {
+  expect(describeChange({ action: 'deploy', deployed: 'pruned', version: 'v' }, String)).toBe('retired, version v');
+});
 
 test('neighbouring gaps read as one stretch', () => {
   const text = formatGaps([day(1), day(2), day(3), day(7)], { dagId: 'a', timezone: 'UTC' });

@@ -145,6 +145,15 @@ describe('on one worker', async () => {
     await expect(
       client.backfill('years', { from: '2022-01-01', to: '2022-01-02', intervalsPerRun: 745 }),
     ).rejects.toThrow(/can only lower/);
+
+    await client.mark('years', { from: '2023-12-30 05:00', to: '2023-12-30 06:00' }, { as: 'failed', by: 'ada' });
+    expect(await client.runs({ dagId: 'years', state: 'failed' })).toMatchObject([
+      { intervals: 408, markedIntervals: 2 },
+    ]);
+    const { stdout } = await project.cli('status', 'years', '2023-12-30 05:00');
+    expect(stdout).toContain('408 intervals, just 2 of them marked by ada');
+    await client.mark('years', { from: runs[23].logicalDate, to: '2023-12-31' }, { as: 'success' });
+    expect(await client.status('years', '2023-12-30 05:00')).not.toHaveProperty('markedIntervals');
   });
 
   test('a backfill gives params, keeps those that a date had, and refuses others for a date in hand', async ({

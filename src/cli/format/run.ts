@@ -30,9 +30,9 @@ export const runArguments = (run: RunSummary): string => `${run.dagId} ${quoted(
 function notesOn(run: RunSummary): string[] {
   return [
     run.backfillId && `backfill ${run.backfillId}`,
-    run.intervals && `${run.intervals} intervals`,
     run.rerun > 0 && `rerun ${run.rerun}`,
-    run.marked && `marked by ${run.marked.by}`,
+    run.intervals && `${run.intervals} intervals`,
+    run.marked && `${run.markedIntervals ? `just ${run.markedIntervals} of them ` : ''}marked by ${run.marked.by}`,
     run.stale && (run.flagged ? 'stale, flagged' : 'stale'),
     run.cancelling && 'cancelling',
     run.expired && 'expired',

@@ -49,7 +49,9 @@ function refusalOf(
   const [{ fault: first }] = refusals as [(typeof refusals)[number]];
   // Then the request is at fault, and no one DAG.
   if (isUnanimous && refusals.every(({ fault }) => fault.message === first.message)) return first;
-  const lines = refusals.slice(0, REFUSALS_SHOWN).map(({ dagId, fault }) => `\n  ${dagId}: ${fault.message}`);
+  const lines = refusals
+    .slice(0, REFUSALS_SHOWN)
+    .map(({ dagId, fault }) => `\n  ${dagId}: ${fault.message.replaceAll('\n', ' ')}`);
   const more = refusals.length > lines.length ? `\n  and ${refusals.length - lines.length} more` : '';
   const title = `Nothing was changed, since ${refusals.length} of ${total} DAGs cannot take that. Mend it, or leave one out as in '!${refusals[0]!.dagId}'.`;
   return new TempodagError(first.code, title + lines.join('') + more, { cause: first });

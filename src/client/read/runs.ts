@@ -27,6 +27,7 @@ import {
   type Ledger,
   locate,
   oneDatePerRun,
+  partlyMarked,
   refuse,
   runsIn,
   spanOf,
@@ -150,7 +151,8 @@ export async function viewRuns(
 }
 
 function merge(ledger: Ledger, dateEntry: DateEntry, execution: Execution | undefined): RunSummary {
-  const summary = summaryOf(ledger, dateEntry);
+  const markedIntervals = partlyMarked(ledger, dateEntry);
+  const summary = { ...summaryOf(ledger, dateEntry), ...(markedIntervals && { markedIntervals }) };
   const pass = activeOn(ledger, dateEntry.from)?.pass;
   if (summary.state === 'queued' || (pass === undefined && dateEntry.run?.rerun === undefined)) return summary;
   if (!execution || execution.startedAt < (ledger.bornAt ?? 0) || execution.memo.pass < (pass ?? 0)) {

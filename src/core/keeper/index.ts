@@ -66,7 +66,7 @@ export {
   type TickRange,
 } from './state.js';
 export { stoppedBy } from './stops.js';
-export { stateOf, summaryOf } from './summary.js';
+export { partlyMarked, stateOf, summaryOf } from './summary.js';
 export { CATCHUP_WINDOW_MS, type ScheduleStatus } from './ticks.js';
 export {
   bounds,

@@ -2,7 +2,8 @@ import { runId } from '../../protocol/names.js';
 import type { RunState, RunSummary } from '../../protocol/report.js';
 import { toIso } from '../../timetable/intervals.js';
 import { activeIn } from './demand.js';
-import { intervalOf } from './entry.js';
+import { countAll, intervalOf } from './entry.js';
+import { same } from './same.js';
 import { zoneOfRun } from './offsets.js';
 import type { DateEntry, DateStatus, Ledger } from './state.js';
 import { describeStaleness } from './corrections/describe.js';
@@ -11,6 +12,15 @@ import { heldBy, spanOf } from './locate.js';
 export function stateOf(run: DateStatus | undefined): RunState {
   if (run?.running) return 'running';
   return run?.outcome && !run.demand ? run.outcome : 'queued';
+}
+
+/** How many dates of a wide run have this date's mark, if only some do. */
+export function partlyMarked(ledger: Ledger, date: DateEntry): number | undefined {
+  const { wide, marked } = date.run ?? {};
+  if (!wide || !marked || stateOf(date.run) === 'queued') return undefined;
+  const alike = heldBy(ledger, spanOf(ledger, date)).filter(({ run }) => same(run?.marked, marked));
+  const count = countAll(ledger, alike);
+  return count < wide.size ? count : undefined;
 }
 
 /** A date's run, which may be a wide one, as far as the ledger knows it. One that is queued shows the `rerun` that it will have. */

@@ -73,6 +73,7 @@ export function RunHeader({ run, dag, taskOpen }: { run: RunReport; dag?: DagDet
           ),
           Tasks: states.length > 0 && <CountsList counts={countStates(states)} />,
           Marked: run.marked && <Decided decision={run.marked} zone={zone} />,
+          'Marked intervals': run.markedIntervals && `${run.markedIntervals} of ${run.intervals}`,
           Owner: dag?.owner,
           Build: run.build && <code>{run.build}</code>,
           Version: run.version && (
