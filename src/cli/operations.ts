@@ -26,7 +26,7 @@ type Picks = { from?: string; to?: string; task?: string[] };
 
 export async function trigger(client: TempodagClient, flags: Waits & TriggerOptions, dagId: string): Promise<void> {
   const run = await client.trigger(dagId, { id: flags.id, date: flags.date, params: flags.params });
-  await warnIfNoWorker(client);
+  await warnIfNoWorker(client, [await client.dag(dagId)]);
   if (flags.wait) return waitForRuns(client, flags, dagId, run.logicalDate);
   report(flags, run, () => `${runName(run)} is ${run.state}. Follow it with: tempodag status ${runArguments(run)}`);
 }
@@ -45,7 +45,7 @@ export async function backfill(client: TempodagClient, flags: Waits & BackfillOp
     dryRun,
   });
   if (result.outOfBounds) note(result.outOfBounds);
-  if (result.state === 'running') await warnIfNoWorker(client);
+  if (result.state === 'running') await warnIfNoWorker(client, [dag]);
   if (result.state === 'running' && flags.wait) {
     note(`Waiting for backfill ${result.id}, of ${count(result.total, 'interval')}. It goes on if you press Ctrl-C.`);
     result = await waitForBackfill(client, flags, result);
@@ -91,7 +91,7 @@ export async function rerun(client: TempodagClient, flags: Waits & Picks & Rerun
   if (result.passedOver) note(await describePassedOver(dagId, result.passedOver, dag));
   const nothing = `There is nothing to run again.${failed ? ' Without --failed, tasks that have not failed run too.' : ''}`;
   if (Array.isArray(result.runs)) {
-    if (result.runs.length > 0) await warnIfNoWorker(client);
+    if (result.runs.length > 0) await warnIfNoWorker(client, [dag]);
     if (flags.wait) {
       const redone = result.runs.map((run) => run.logicalDate);
       if (redone.length === 0) note(nothing);

@@ -10,9 +10,13 @@ import { report, warn } from './output.js';
 /** Without a terminal, the bar is printed as a line at most this often. */
 const LINE_PAUSE_MS = 2000;
 
-export async function warnIfNoWorker(client: TempodagClient): Promise<void> {
-  const { workers } = await client.health();
-  if (workers === 0) warn('No worker is polling, so nothing runs until you start one with `tempodag worker`.');
+/** A command may name a DAG of another project than its folder's, and it is that project's workers that run it. */
+export async function warnIfNoWorker(client: TempodagClient, dags: { project: string }[]): Promise<void> {
+  for (const project of new Set(dags.map((dag) => dag.project))) {
+    if ((await client.health({ project })).workers > 0) continue;
+    const whose = project === client.project ? '' : ` for the project "${project}"`;
+    warn(`No worker is polling${whose}, so nothing runs until you start one with \`tempodag worker\`.`);
+  }
 }
 
 /** Waits for one run, or for a list of them, and reports it in the same shape. */

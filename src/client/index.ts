@@ -109,7 +109,8 @@ function clientOf(ctx: ClientContext, close: () => Promise<void>): TempodagClien
     waitForBackfill: (dagId, id, more = {}) => waitForBackfill(ctx, dagId, id, more).catch(fail),
     pools: () => listPools(ctx).catch(fail),
     assets: () => assets(ctx).catch(fail),
-    health: () => liveWorkers(ctx.temporal, project).then(({ length }) => ({ workers: length }), fail),
+    health: (of = {}) =>
+      liveWorkers(ctx.temporal, of.project ?? project).then(({ length }) => ({ workers: length }), fail),
     close,
   });
   return withAuthor({});

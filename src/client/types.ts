@@ -111,8 +111,8 @@ export interface TempodagClient {
   emitAsset(name: string, options?: EmitOptions): Promise<AssetEvent>;
   /** Removes old logs and outputs from the store, sparing those of workflows that Temporal still has. */
   pruneStore(options: Author & { olderThan: string; dryRun?: boolean }): Promise<PruneReport>;
-  /** Rejects if the server is unreachable. */
-  health(): Promise<{ workers: number }>;
+  /** Counts the workers of a project, by default the client's own. Rejects if the server is unreachable. */
+  health(options?: { project?: string }): Promise<{ workers: number }>;
   close(): Promise<void>;
 }
 

@@ -129,6 +129,17 @@ test('pause and resume reach each, and one plain id prints what it always has', 
   await expect.poll(paused).toEqual([]);
 });
 
+test("the warning that no worker polls is about the DAG's project, and not the command's", async () => {
+  const range = ['--from', day(20), '--to', day(20)];
+  const theirs = `No worker is polling for the project "${neighbour.project.name}"`;
+  expect((await cli('trigger', 'ingest.theirs', '--date', day(21))).stderr).toContain(theirs);
+  expect((await cli('backfill', 'ingest.theirs', 'report', ...range)).stderr).toContain(theirs);
+  expect(await cli('trigger', 'report', '--date', day(21), '--project', 'elsewhere')).toMatchObject({
+    code: 0,
+    stderr: '',
+  });
+});
+
 test.each([
   [['a', 'b', 'yesterday'], {}, { ids: ['a', 'b'], date: 'yesterday' }],
   [['a', 'b'], { from: 'x', to: 'y' }, { ids: ['a', 'b'] }],

@@ -46,6 +46,13 @@ async function dateShower(family: Family, { json }: Globals) {
   return (dagId: string, date?: string) => date && showDate(date, zones.get(dagId) ?? 'UTC');
 }
 
+async function warnOfWorkers(family: Family, client: TempodagClient, started: { dagId: string }[]) {
+  const ids = new Set(started.map(({ dagId }) => dagId));
+  if (ids.size === 0) return;
+  const dags = (await family.dags()).filter(({ dagId }) => ids.has(dagId));
+  await warnIfNoWorker(client, dags);
+}
+
 /** Waits for one DAG after another, while they all go on. */
 async function awaitEach<Result, Ended>(
   results: MemberResult<Result>[],
@@ -96,8 +103,9 @@ export async function backfillMany(
   flags: Waits & BackfillOptions,
 ): Promise<void> {
   let results = await family.backfill(flags);
-  const isGoing = () => results.some(({ result }) => result?.state === 'running');
-  if (isGoing()) await warnIfNoWorker(client);
+  const going = () => results.filter(({ result }) => result?.state === 'running');
+  const isGoing = () => going().length > 0;
+  await warnOfWorkers(family, client, going());
   if (isGoing() && flags.wait) {
     results = await awaitEach(results, async (one) =>
       one.state === 'running' ? client.waitForBackfill(one.dagId, one.id) : one,
@@ -133,7 +141,8 @@ export async function rerunMany(
   const { task: tasks, from, to, stale, dryRun } = flags;
   const dates = stale && (date ?? from ?? to) === undefined ? undefined : dateOrRange(date, flags);
   const results = await family.rerun(dates, { ...flags, tasks });
-  if (!dryRun && results.some(({ result }) => result?.runs.length)) await warnIfNoWorker(client);
+  const started = dryRun ? [] : results.filter(({ result }) => result?.runs.length);
+  await warnOfWorkers(family, client, started);
   if (flags.wait && !dryRun) {
     const ended = await awaitEach(results, async ({ runs }, dagId) => {
       const reports: RunReport[] = [];
