@@ -5,6 +5,7 @@ import { beforeAll, describe, expect, test, vi } from 'vitest';
 import { sharingListings } from '../../src/client/read/listing.js';
 import { listDags } from '../../src/client/read/open-dag.js';
 import { openContext } from '../../src/temporal/connect.js';
+import { testClient } from '../support/client.js';
 import { testProject } from '../support/project.js';
 import { startUi } from '../../src/web/server.js';
 import { testSite } from './site.js';
@@ -353,9 +354,11 @@ test('a listing that remembers the Schedules sees a pause, a new DAG and a delet
 
   const text = `import { dag, task } from 'tempodag';
     export default dag({ id: 'added', tasks: [task({ id: 'one', run: () => {} })] });`;
-  await testProject({ server: site.server, files: { 'dags/all.ts': text } }).json('deploy');
+  const other = testProject({ server: site.server, files: { 'dags/all.ts': text } });
+  const client = await testClient(other);
+  await client.deploy(other.dags);
   await expect.poll(() => isPausedInList('added')).toBe(false);
-  await site.client.delete('added');
+  await client.delete('added');
   await expect.poll(() => isPausedInList('added')).toBeUndefined();
 });
 
