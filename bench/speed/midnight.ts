@@ -11,7 +11,7 @@ import { DAY_MS, numbered, STARTS_FILE } from './shapes.js';
 
 const WARM_UPS = 3;
 /** For a server and a worker to start and be warmed. */
-const LEAD_SECONDS = 20;
+const LEAD_SECONDS = 35;
 /** Keepers go on working for a while after a first deploy. */
 const AFTERMATH = 1.7;
 /** What the first round allows for deploying each DAG. Later rounds go by what that took. */
