@@ -70,8 +70,8 @@ function compileGraph(role: Role, number: number): Promise<Plan> {
   const random = new Random(number * 31 + role.length);
   const tasks = [];
   for (let count = random.pick([1, 2, 2, 3, 4]); count > 0; count--) tasks.push(randomTask(random, role, tasks));
-  // Every fourth graph is one task and a line.
-  if (number % 4 === 0) tasks.length = 1;
+  // Every fourth graph is a line.
+  if (number % 4 === 0 && role !== 'follower') tasks.splice(0, Infinity, task({ id: 't0', run }));
   for (let count = number % 4 === 0 ? 3 : 0; count > 0; count--) {
     const parent = tasks.at(-1);
     tasks.push(

@@ -91,7 +91,7 @@ export class World implements Scene {
       event.type === 'work_began' &&
       'line' in event.work.request &&
       event.work.request.line &&
-      this.random.chance(0.2)
+      this.random.chance(0.3)
     ) {
       const { request } = event.work;
       clock.after(this.random.between(0, 100), () => this.act((scene) => interruptLine(scene, request)));
