@@ -3,7 +3,6 @@ import type { Client } from '@temporalio/client';
 import { serverNow } from '../base/clock.js';
 import { type Envelope, type Request, REQUEST_SIGNAL } from '../protocol/requests.js';
 import { keeperId, taskQueue, WORKFLOW_TYPES } from '../protocol/names.js';
-import { PRIORITIES } from '../protocol/priorities.js';
 import { FORMAT } from '../protocol/release.js';
 import type { Signal } from '../protocol/service.js';
 import { describeIfAny } from './describe.js';
@@ -107,6 +106,5 @@ function launch(deployment: Deployment, ledger: PackedLedger, backlog?: Signal[]
     taskQueue: taskQueue(deployment.project),
     state: ledger,
     argument,
-    priority: PRIORITIES.keeper,
   };
 }

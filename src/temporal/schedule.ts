@@ -11,7 +11,6 @@ import {
 import { decode } from './decode.js';
 import { GRPC, unlessCode } from './failures.js';
 import { taskQueue, tickId, WORKFLOW_TYPES } from '../protocol/names.js';
-import { PRIORITIES } from '../protocol/priorities.js';
 import { FORMAT, fromInput, toInput } from '../protocol/release.js';
 import { firingsOf } from '../timetable/firings.js';
 import type { Deployment } from '../protocol/deployment.js';
@@ -89,7 +88,8 @@ function optionsOf(deployment: Deployment) {
       workflowId: tickId(plan.id),
       taskQueue: taskQueue(project),
       args: toInput(deployment),
-      priority: PRIORITIES.tick,
+      // A tick starts nothing that its keeper would not, so in a backlog it goes last. Temporal's default is 3.
+      priority: { priorityKey: 5 },
     },
     // Ticks only ask; the keeper holds runs to `maxActiveRuns`.
     policies: { overlap: 'ALLOW_ALL' as const, catchupWindow: CATCHUP_WINDOW_MS },

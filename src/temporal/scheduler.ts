@@ -6,8 +6,8 @@ import { GRPC, unlessCode } from './failures.js';
 const { PendingWorkflowTaskState } = proto.temporal.api.enums.v1;
 
 const SCHEDULER_TYPE = 'temporal-sys-scheduler-workflow';
-/** In batches of events. It reaches past a timer, and a workflow task that timed out, to the last that completed. */
-const LAST_TASK_PAGE = 6;
+/** In batches of events. It reaches back past one firing, and a few waits for the rate limit. */
+const RECENT_PAGE = 12;
 
 /** Ways to be told that the workflow or its history will never be shown. */
 export const NOT_SHOWN = [GRPC.notFound, GRPC.invalidArgument, GRPC.permissionDenied, GRPC.unimplemented];
@@ -37,12 +37,14 @@ export async function isSurelyUnpaused(temporal: Client, dagId: string): Promise
   const paused = searchAttributes?.indexedFields?.TemporalSchedulePaused?.data;
   if (Buffer.from(paused ?? []).toString() !== 'false') return false;
 
-  // A pause is a signal, so there must be none that the search attribute has yet to show.
-  const request = { namespace: temporal.options.namespace, execution, maximumPageSize: LAST_TASK_PAGE };
+  // A pause is a signal. The scheduler shows it along with its memo, once it has no start left to make.
+  const request = { namespace: temporal.options.namespace, execution, maximumPageSize: RECENT_PAGE };
   const page = await unlessCode(NOT_SHOWN, temporal.workflowService.getWorkflowExecutionHistoryReverse(request));
   for (const event of page?.history?.events ?? []) {
     if (event.workflowExecutionSignaledEventAttributes) return false;
-    if (event.workflowTaskCompletedEventAttributes && Number(event.eventId) <= Number(historyLength)) return true;
+    const hasShownAll =
+      event.workflowPropertiesModifiedEventAttributes ?? event.workflowExecutionStartedEventAttributes;
+    if (hasShownAll && Number(event.eventId) <= Number(historyLength)) return true;
   }
   return false;
 }

@@ -5,7 +5,7 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { optionalTsToMs, type Priority } from '@temporalio/common';
+import { optionalTsToMs } from '@temporalio/common';
 import { TempodagError } from '../base/errors.js';
 import { bounded, isUnreadable, STATE_QUERY } from '../protocol/memo.js';
 import { fromInput, RELEASE_MEMO, toInput } from '../protocol/release.js';
@@ -86,7 +86,6 @@ export interface Launch<State> {
   taskQueue: string;
   state: State;
   argument: Revival;
-  priority?: Priority;
 }
 
 /** If the workflow is not open, `launch` says how to start it from what is left of it. False if it declines. */
@@ -141,12 +140,11 @@ export async function startService<State>(
   temporal: Client,
   workflowId: string,
   { name, payload }: Signal,
-  { workflowType, taskQueue, state, argument, priority }: Launch<State>,
+  { workflowType, taskQueue, state, argument }: Launch<State>,
 ): Promise<void> {
   await temporal.workflow.signalWithStart(workflowType, {
     workflowId,
     taskQueue,
-    priority,
     args: toInput(argument),
     memo: { [MEMO_KEY]: bounded(state), ...RELEASE_MEMO },
     signal: name,

@@ -10,7 +10,6 @@ import {
 } from '@temporalio/workflow';
 import { DEFAULT_QUEUE, taskQueue, WORKFLOW_TYPES } from '../../src/protocol/names.js';
 import type { ObserverSinks } from '../../src/protocol/observation.js';
-import { PRIORITIES } from '../../src/protocol/priorities.js';
 import { toInput } from '../../src/protocol/release.js';
 import { type CallbackRequest, HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import type { Handover } from '../handover.js';
@@ -25,7 +24,6 @@ export const startCall = (workflowId: string, start: CallStart): Promise<unknown
   startChild(WORKFLOW_TYPES.call, {
     workflowId,
     args: toInput(start),
-    priority: PRIORITIES.usual,
     parentClosePolicy: 'ABANDON',
     workflowIdReusePolicy: 'REJECT_DUPLICATE',
   });

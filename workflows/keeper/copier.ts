@@ -13,7 +13,8 @@ export class Copier {
   private dueAt?: number;
   private lastAt = 0;
   private isCopying = false;
-  private hasFailed = false;
+  /** A store that has been slow or away would hold up a workflow task at each copy. */
+  private trustsStore = true;
   private text = '';
 
   constructor(
@@ -28,7 +29,7 @@ export class Copier {
     if (memoChanged) this.noteChange();
     if (this.dueAt === undefined || this.isCopying) return Infinity;
     // A local activity runs before its workflow task is recorded, so the copy must show no command that may yet be lost.
-    const isLocal = loop.pendingCalls === 0 && !this.hasFailed && this.text.length <= LARGEST_GIVEN;
+    const isLocal = loop.pendingCalls === 0 && this.trustsStore && this.text.length <= LARGEST_GIVEN;
     const isEarly = isLocal && ledger.active.length === 0 && Date.now() >= this.lastAt + BETWEEN_COPIES_MS;
     if (this.dueAt > Date.now() && !isEarly) return this.dueAt;
     loop.track(this.copy(isLocal));
@@ -49,10 +50,15 @@ export class Copier {
     this.lastAt = Date.now();
     this.isCopying = true;
     const fromMemo = () => system(ledger.project).copyLedger(ledger.dag.id);
-    const result = await (isLocal ? locallyFirst('copyLedger', [ledger.dag.id, memoOf(ledger)], fromMemo) : fromMemo());
+    const instead = () => {
+      this.trustsStore = false;
+      return fromMemo();
+    };
+    const result = await (isLocal ? locallyFirst('copyLedger', [ledger.dag.id, memoOf(ledger)], instead) : fromMemo());
     this.isCopying = false;
-    this.hasFailed = result.failure !== undefined;
     copied(ledger, result, Date.now());
-    if (this.hasFailed) this.dueAt = Date.now() + RETRY_MS;
+    if (result.failure === undefined) return;
+    this.trustsStore = false;
+    this.dueAt = Date.now() + RETRY_MS;
   }
 }

@@ -37,7 +37,9 @@ function messageOf({ dag, readers }: Ledger, items: Outgoing[]): CorrectionsMess
 
 /** Makes a command of each delivery that is due. A receiver is a run, an alert's workflow or another keeper. */
 export function sendLetters(ledger: Ledger, turn: Turn): void {
-  const mostReceivers = ({ type }: Outgoing) => (type === 'release' ? RUNS_RELEASED.atOnce : RECEIVERS_AT_ONCE);
+  // Releases that are on their way leave others their room.
+  const runs = Math.min(new Set(unsentReleases(ledger.outbox).map(({ runId }) => runId)).size, RUNS_RELEASED.atOnce);
+  const mostReceivers = ({ type }: Outgoing) => (type === 'release' ? RUNS_RELEASED.atOnce : RECEIVERS_AT_ONCE + runs);
   const deliveries: ReleaseDelivery[] = [];
   for (const delivery of takeDeliveries(ledger.outbox, LETTERS_AT_ONCE, mostReceivers)) {
     const [receipt, items] = [receiptOf(delivery), delivery.letters.map(({ item }) => item)];

@@ -13,6 +13,7 @@ import { FORMAT } from '../../protocol/release.js';
 import type { Revival } from '../../protocol/service.js';
 import { addStarts, roomAt, type Starts } from './starts.js';
 import { handOnOf, isStricter } from './terms.js';
+import { RECEIVERS_AT_ONCE } from '../../protocol/outbox.js';
 
 export interface Pool extends PoolSize {
   format: number;
@@ -169,7 +170,9 @@ export function grant(pool: Pool, now: number): Notice[] {
   const notices: Notice[] = [];
   for (const borrower of new Set([...served.keys(), ...holders.map((owned) => owned.borrower)])) {
     const handOn = handOnOf(pool, holders.length, line.find((owned) => owned.borrower !== borrower)?.claim);
-    if (!served.has(borrower) && !isStricter(handOn, borrower.handOn ?? 'any')) continue;
+    // The other holders hear once some of these notices have arrived.
+    const hasNews = notices.length < RECEIVERS_AT_ONCE && isStricter(handOn, borrower.handOn ?? 'any');
+    if (!served.has(borrower) && !hasNews) continue;
     borrower.handOn = handOn;
     // Taken from the clock, it goes on rising when the pool is revived.
     const serial = (pool.serial = Math.max((pool.serial ?? 0) + 1, now * 1000));

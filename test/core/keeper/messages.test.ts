@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { memoOf, unpackLedger } from '../../../src/core/keeper/memo.js';
 import { at, daily, DAY, days, hold, WHOLE, World } from './world.js';
+import { post } from '../../../src/protocol/outbox.js';
 
 test.each([
   { what: 'release', day: '2024-01-09', retired: undefined },
@@ -31,6 +32,16 @@ test('the releases of many runs go in one command, and again if the keeper ended
   Object.assign(world, { ledger: unpackLedger(memoOf(world.ledger)), delivers: true }).settle();
   expect([world.commands('release_many').length, world.releases.length]).toEqual([2, 500]);
   expect(world.ledger.outbox.letters).toEqual([]);
+});
+
+test('an alert does not wait behind the releases of many runs', () => {
+  const world = new World('2024-01-10', daily, { ...hold, delivers: false });
+  const { ledger } = world;
+  for (let n = 0; n < 250; n++) post(ledger.outbox, `other/${n}`, { type: 'release', token: '0.1' });
+  world.settle();
+  post(ledger.outbox, 'etl/alert-1', { type: 'alert', request: {} });
+  world.settle();
+  expect([world.releases.length, world.commands('alert').length]).toEqual([250, 1]);
 });
 
 test.each([

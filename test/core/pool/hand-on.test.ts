@@ -189,3 +189,15 @@ test('in any order of events, a pool is never exceeded and every task runs', asy
   });
   await fc.assert(property, { numRuns: 200 });
 });
+
+test('the first to wait for a large pool has its holders told a few at a time', () => {
+  const pool = newPool('shop', 'db', { slots: 450 });
+  const claim = (id) => {
+    const claims = [{ token: 1, task: 't', priority: 0, since: T0 }];
+    takeClaims(pool, { dagId: 'd', runId: id, chain: id, serial: 1, claims, more: 0 }, T0);
+  };
+  for (let n = 0; n < 450; n++) claim(`holder${n}`);
+  grant(pool, T0);
+  claim('waiter');
+  expect([1, 2, 3, 4].map(() => grant(pool, T0).length)).toEqual([200, 200, 50, 0]);
+});
