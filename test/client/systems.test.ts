@@ -1,6 +1,6 @@
 import { describe, test } from 'vitest';
 import { testServer } from '../support/server.js';
-import { temporalOf } from '../support/temporal.js';
+import { isOfUserCode, temporalOf } from '../support/temporal.js';
 import { day, stage } from './stage.js';
 
 // Otherwise Temporal takes up to a minute to delete a run that has just closed.
@@ -62,8 +62,8 @@ describe.concurrent('a system of DAGs', () => {
     expect(state).toBe('success');
     const events = (await temporal.histories(runId)).flat();
     expect(events.filter((event) => event.timerFiredEventAttributes)).toEqual([]);
-    // One is its task, and one keeps its record.
-    expect(events.filter((event) => event.activityTaskScheduledEventAttributes)).toHaveLength(2);
+    const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes ?? []);
+    expect(activities.filter(isOfUserCode)).toHaveLength(1);
   });
 
   test('a wait on a run that Temporal no longer has is judged by the ledger, task by task', async ({ expect }) => {

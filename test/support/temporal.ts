@@ -35,3 +35,6 @@ export async function temporalOf(project: TestProject) {
     },
   };
 }
+
+/** Leaves out the copy of a run's record, which is an activity only if the local try took too long. */
+export const isOfUserCode = ({ activityType }): boolean => !activityType.name.startsWith('keepRecord');

@@ -1,8 +1,8 @@
+import { isOfUserCode, temporalOf } from '../support/temporal.js';
 import { describe, test } from 'vitest';
 import { runId } from '../../src/protocol/names.js';
 import { day, stage } from '../client/stage.js';
 import { testServer } from '../support/server.js';
-import { temporalOf } from '../support/temporal.js';
 
 const server = await testServer();
 const { project, client, deploy, ran } = await stage(
@@ -59,8 +59,8 @@ describe.concurrent('a run', () => {
     await client.wait('failing', date);
     const events = await historyOf('failing');
     const scheduled = events.filter((event) => event.activityTaskScheduledEventAttributes);
-    const types = scheduled.map((event) => event.activityTaskScheduledEventAttributes.activityType.name);
-    expect(types).toEqual(['match', 'load', 'load', 'onFailure', 'keepRecord@2']);
+    const activities = scheduled.map((event) => event.activityTaskScheduledEventAttributes).filter(isOfUserCode);
+    expect(activities.map(({ activityType }) => activityType.name)).toEqual(['match', 'load', 'load', 'onFailure']);
     expect(atob(scheduled[0].userMetadata.summary.data)).toBe('"match[acme]"');
     const failures = events.flatMap((event) => event.activityTaskFailedEventAttributes?.failure.message ?? []);
     expect(failures).toEqual(['The table is locked.', 'The table is locked.']);

@@ -36,10 +36,9 @@ test('the releases of many runs go in one command, and again if the keeper ended
 
 test('an alert does not wait behind the releases of many runs', () => {
   const world = new World('2024-01-10', daily, { ...hold, delivers: false });
-  const { ledger } = world;
-  for (let n = 0; n < 250; n++) post(ledger.outbox, `other/${n}`, { type: 'release', token: '0.1' });
+  for (let n = 0; n < 250; n++) post(world.ledger.outbox, `other/${n}`, { type: 'release', token: '0.1' });
   world.settle();
-  post(ledger.outbox, 'etl/alert-1', { type: 'alert', request: {} });
+  post(world.ledger.outbox, 'etl/alert-1', { type: 'alert', request: {} });
   world.settle();
   expect([world.releases.length, world.commands('alert').length]).toEqual([250, 1]);
 });

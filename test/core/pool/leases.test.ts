@@ -2,7 +2,7 @@ import { describe, test } from 'vitest';
 import { poolId } from '../../../src/protocol/names.js';
 import { day, IMPORTS, stage } from '../../client/stage.js';
 import { testServer } from '../../support/server.js';
-import { temporalOf } from '../../support/temporal.js';
+import { isOfUserCode, temporalOf } from '../../support/temporal.js';
 import { LONG } from '../../support/long.js';
 
 /** A run of a `holder` keeps its slot until the gate `<dag>-<day of the month>` opens. */
@@ -207,6 +207,6 @@ describe.concurrent('a pool', () => {
     const signals = events.flatMap((event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes ?? []);
     const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes ?? []);
     expect(new Set(signals.map((signal) => signal.workflowExecution.workflowId))).toEqual(new Set(['mixed/keeper']));
-    expect(activities.map((activity) => activity.activityType.name)).toEqual(['free', 'keepRecord@2']);
+    expect(activities.filter(isOfUserCode).map((activity) => activity.activityType.name)).toEqual(['free']);
   });
 });
