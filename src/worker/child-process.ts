@@ -1,9 +1,9 @@
-import { fork, type ChildProcess as NodeProcess } from 'node:child_process';
+import { type ChildProcess as NodeProcess, fork } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import { smallHeapArguments } from '../base/heap.js';
 import { packagePath } from '../base/package-path.js';
 import { guardTree, HAS_SESSIONS, signalTree } from '../base/process-tree.js';
-import { REPORT_FD, type ChildConfig, type Command, type Report } from '../task-runtime/child/messages.js';
+import { type ChildConfig, type Command, type Report, REPORT_FD } from '../task-runtime/child/messages.js';
 
 const STDERR_TAIL_LENGTH = 16_000;
 /** How long a process that escaped the tree may hold a dead child's pipes open. */
@@ -56,7 +56,7 @@ export class ChildProcess {
   ) {
     const child = fork(packagePath('dist/src/task-runtime/child/main.js'), [JSON.stringify(config)], {
       stdio: ['ignore', 'pipe', 'pipe', 'ipc', 'pipe'],
-      execArgv: smallHeapArguments(),
+      execArgv: smallHeapArguments('tasks'),
       detached: HAS_SESSIONS,
     });
     this.process = child;

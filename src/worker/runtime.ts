@@ -6,7 +6,6 @@ import { keepHeapsSmall } from '../base/heap.js';
 import { HISTOGRAM_BUCKETS } from './observe/metrics.js';
 import { WORKER_HEARTBEAT_MS } from '../temporal/workers.js';
 
-const HEAP_GROWTH_PERCENT = 25;
 /** The same trouble is passed on again no sooner than this. */
 const REPEAT_AFTER_MS = 60_000;
 /** Warnings about what is routine here: a failed run, a cancelled task, a call that is retried, a ledger past 2 KB. */
@@ -50,7 +49,7 @@ export async function useRuntime(metricsPort: number | undefined, notify: (messa
   const host = process.env.TEMPODAG_METRICS_HOST?.trim() || '127.0.0.1';
   if (!installed && metricsPort !== undefined) await checkPort(host, metricsPort);
   if (!installed) {
-    keepHeapsSmall(HEAP_GROWTH_PERCENT);
+    keepHeapsSmall('worker');
     const verbose = Boolean(process.env.TEMPODAG_DEBUG);
     const prometheus = {
       bindAddress: `${host.includes(':') ? `[${host}]` : host}:${metricsPort}`,

@@ -12,8 +12,7 @@ import { exit, report } from './report.js';
 const { path, root, store, watched, startedAt } = JSON.parse(process.argv[2]!) as ChildConfig;
 const secrets = () => new Secrets(root);
 
-// What V8 itself does on a small machine, so a task that builds a large heap is hardly slowed.
-keepHeapsSmall(100);
+keepHeapsSmall('tasks');
 process.title = 'tempodag tasks';
 process.on('disconnect', () => exit(1));
 // A service manager may signal every process of a worker. The worker drains, and ends this one when it is done.
