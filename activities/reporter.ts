@@ -6,9 +6,10 @@ import {
   ActivityResetError,
   type Client,
 } from '@temporalio/client';
-import { ApplicationFailure, CancelledFailure } from '@temporalio/common';
-import { type Rejoined, RETRY_MS } from './rejoin.js';
+import { type ActivitySerializationContext, ApplicationFailure, CancelledFailure } from '@temporalio/common';
+import { type JobRef, type Rejoined, RETRY_MS } from './rejoin.js';
 import type { AttemptResult } from '../src/protocol/work.js';
+import { rejoinId } from '../src/protocol/rejoin.js';
 
 /** Temporal Cloud bills each heartbeat, so a long task sends fewer. A cancel then takes as long to reach it. */
 const HEARTBEAT_MS = { first: 1000, later: 4000, laterAfter: 60_000 };
@@ -54,6 +55,7 @@ export class Reporter {
   constructor(
     private readonly temporal: Client,
     private taskToken: Uint8Array,
+    private readonly ref: JobRef,
     private readonly work: Reported,
     private readonly closed: AbortSignal,
   ) {
@@ -79,7 +81,7 @@ export class Reporter {
   async heartbeat(): Promise<void> {
     const { taskToken } = this;
     try {
-      await this.temporal.activity.heartbeat(taskToken, this.work.heartbeat());
+      await this.temporal.activity.heartbeat(taskToken, this.work.heartbeat(), this.options);
     } catch (error) {
       if (taskToken !== this.taskToken) throw error;
       const line = taskToken === this.firstToken ? this.work.line : undefined;
@@ -92,6 +94,14 @@ export class Reporter {
     }
   }
 
+  /** A token does not tell the codec whose payload it is, and one that it moves to the store must go with its run. */
+  private get options(): { serializationContext: ActivitySerializationContext } {
+    const { workflowId, job } = this.ref;
+    const activityId = this.taskToken === this.firstToken ? String(job) : rejoinId(job);
+    const { namespace } = this.temporal.options;
+    return { serializationContext: { type: 'activity', namespace, workflowId, activityId, isLocal: false } };
+  }
+
   private stop(error: unknown): void {
     if (error instanceof ActivityCancelledError) this.stoppedBy = 'temporal';
     this.work.stop();
@@ -101,7 +111,7 @@ export class Reporter {
   private async leaveLine(kept: AttemptResult): Promise<void> {
     const isInLine = () => this.taskToken === this.firstToken && !this.rejoining;
     while (isInLine() && !this.closed.aborted) {
-      const answer = await this.temporal.activity.complete(this.firstToken, kept).then(
+      const answer = await this.temporal.activity.complete(this.firstToken, kept, this.options).then(
         () => 'taken',
         (error: unknown) => (error instanceof ActivityNotFoundError ? 'gone' : undefined),
       );
@@ -154,19 +164,19 @@ export class Reporter {
   private send(): Promise<void> {
     const { activity } = this.temporal;
     return this.work.result(this.stoppedBy).then(
-      (result) => activity.complete(this.taskToken, result),
+      (result) => activity.complete(this.taskToken, result, this.options),
       (error: unknown) =>
         error instanceof CancelledFailure
-          ? activity.reportCancellation(this.taskToken, error.details[0])
+          ? activity.reportCancellation(this.taskToken, error.details[0], this.options)
           : error instanceof ApplicationFailure
-            ? activity.fail(this.taskToken, error)
+            ? activity.fail(this.taskToken, error, this.options)
             : this.fail(error),
     );
   }
 
   private fail(cause: unknown): Promise<void> {
     const error = cause instanceof Error ? cause : new Error(String(cause));
-    return this.temporal.activity.fail(this.taskToken, this.work.failure(error));
+    return this.temporal.activity.fail(this.taskToken, this.work.failure(error), this.options);
   }
 }
 

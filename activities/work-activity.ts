@@ -123,7 +123,7 @@ export class WorkActivity {
         kept: () => ({ passed: line.progress.result().passed, outcomes: [], keptBy: this.rejoiner.worker }),
       },
     };
-    const reporter = new Reporter(this.context.temporal, taskToken, work, this.closed);
+    const reporter = new Reporter(this.context.temporal, taskToken, ref, work, this.closed);
     const entry = { key: keyOf(ref), controller, ending, reporter };
     this.inFlight.add(entry);
     await reporter.report();

@@ -112,8 +112,8 @@ export async function openContext(
   refuseOldNode();
   const project = findProject(from);
   const wholeStore = openStore(options.store, project.root);
-  const userCodec = await loadUserCodec();
   const settings = loadSettings(options);
+  const userCodec = await loadUserCodec();
   const { namespace } = settings;
   const server = { address: settings.connection.address, namespace };
   const connection = createConnection(settings);

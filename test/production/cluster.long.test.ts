@@ -178,7 +178,7 @@ describe.concurrent('wrong settings', async () => {
     // Node reads this variable, and the worker's native connection does not.
     [
       'an authority that only Node trusts',
-      { NODE_EXTRA_CA_CERTS: authority.certPath },
+      { NODE_EXTRA_CA_CERTS: authority.certPath, GRPC_DEFAULT_SSL_ROOTS_FILE_PATH: undefined },
       3,
       /(UnknownIssuer|NativeCertsNotFound).*TEMPORAL_TLS/s,
     ],

@@ -55,7 +55,9 @@ test('a cancelled run is cancelling until its teardown ends, and then only the r
   await dialog.getByRole('button', { name: 'Cancel the run' }).dblclick();
   await shows(page.locator('.heading'), /^cancelling$/);
   site.project.open('tidy');
-  await shows(page.locator('.heading'), /^cancelled$/);
+  // The heading also holds the DAG's name.
+  await link('tidy: success').waitFor();
+  await shows(page.locator('.heading .badge'), /^cancelled$/);
   await press('Rerun');
   await shows(dialog, 'will be redone');
   expect(await dialog.getByRole('listitem').allTextContents()).toEqual(['stubborn', 'tidy']);
