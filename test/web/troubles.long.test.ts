@@ -57,7 +57,7 @@ test('a cancelled run is cancelling until its teardown ends, and then only the r
   site.project.open('tidy');
   // The heading also holds the DAG's name.
   await link('tidy: success').waitFor();
-  await shows(page.locator('.heading .badge'), /^cancelled$/);
+  await shows(page.locator('.heading'), /^cancelled$/);
   await press('Rerun');
   await shows(dialog, 'will be redone');
   expect(await dialog.getByRole('listitem').allTextContents()).toEqual(['stubborn', 'tidy']);
