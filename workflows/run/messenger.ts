@@ -10,7 +10,10 @@ import { envelopeOf, system } from '../system.js';
 import { resetId } from './reset.js';
 import { ClaimOutbox, type Command, newsOf, WatchOutbox } from '../../src/core/run/index.js';
 
-export type Message = Exclude<Command, { type: 'abort' | 'external' | 'observe' | 'probe' | 'read_previous' }>;
+export type Message = Exclude<
+  Command,
+  { type: 'abort' | 'close_line' | 'external' | 'observe' | 'probe' | 'read_previous' }
+>;
 
 /** A keeper also asks after its runs, so a report that cannot be delivered need not keep this one open. */
 const PROGRESS_ATTEMPTS = 8;

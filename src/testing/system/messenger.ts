@@ -26,7 +26,9 @@ export class Messenger {
     this.watches = new WatchOutbox(run.id);
   }
 
-  send(message: Exclude<Command, { type: 'abort' | 'external' | 'observe' | 'probe' | 'read_previous' }>): void {
+  send(
+    message: Exclude<Command, { type: 'abort' | 'close_line' | 'external' | 'observe' | 'probe' | 'read_previous' }>,
+  ): void {
     const { run } = this;
     const { server } = run;
     switch (message.type) {

@@ -8,7 +8,7 @@ const SLOTS = 4;
 const TASKS = { north: 200, south: 150, west: 150 };
 const TOTAL = 500;
 /** So that the runs, too, continue as new while they hold slots and wait for them. */
-const LONG_HISTORY = 1000;
+const LONG_HISTORY = 600;
 
 // Without a rate, runs hand their slots on, and the pool hears too little to continue as new.
 test.for([undefined, '1000/s'])(
