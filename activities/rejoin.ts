@@ -11,7 +11,7 @@ import {
   workerQueue,
 } from '../src/protocol/rejoin.js';
 import { fromInput } from '../src/protocol/release.js';
-import { WORK_FAILURES } from '../src/protocol/work.js';
+import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../src/protocol/work.js';
 import { decode } from '../src/temporal/decode.js';
 
 export const RETRY_MS = 250;
@@ -47,6 +47,7 @@ export class Rejoiner {
     private readonly temporal: Client,
     private readonly project: string,
     private readonly closed: AbortSignal,
+    private readonly hasJob: (key: string) => boolean,
   ) {
     const { connection, options } = temporal;
     const { namespace, dataConverter } = options;
@@ -124,7 +125,11 @@ export class Rejoiner {
     );
     if (!workflowExecution?.runId) return;
     const [{ stop }] = fromInput(await decode(temporal, input?.payloads)).args as [RejoinRequest];
-    const resolve = this.waiting.get(keyOf({ runId: workflowExecution.runId, job: jobRejoinedBy(activityId)! }));
+    const key = keyOf({ runId: workflowExecution.runId, job: jobRejoinedBy(activityId)! });
+    // After a probe, an offer can reach the poll of another job before its own has found its activity gone.
+    const until = performance.now() + HEARTBEAT_TIMEOUT_MS;
+    while (!this.waiting.has(key) && this.hasJob(key) && performance.now() < until) await sleep(RETRY_MS);
+    const resolve = this.waiting.get(key);
     if (resolve) return resolve({ taskToken, stop });
     const lost = ApplicationFailure.create({ type: WORK_FAILURES.lost, message: 'The worker no longer has this job.' });
     await temporal.activity.fail(taskToken, lost);

@@ -78,7 +78,7 @@ export class WorkActivity {
     private readonly context: Pick<ClientContext, 'temporal' | 'project'>,
     private readonly closed: AbortSignal,
   ) {
-    this.rejoiner = new Rejoiner(context.temporal, context.project, closed);
+    this.rejoiner = new Rejoiner(context.temporal, context.project, closed, (key) => this.hasJob(key));
   }
 
   readonly run = async (...input: unknown[]): Promise<ProbeResult> => {
@@ -151,6 +151,10 @@ export class WorkActivity {
   }
 
   private answerProbe(key: string): ProbeResult {
-    return [...this.inFlight].some((entry) => entry.key === key) ? { worker: this.rejoiner.worker } : {};
+    return this.hasJob(key) ? { worker: this.rejoiner.worker } : {};
+  }
+
+  private hasJob(key: string): boolean {
+    return [...this.inFlight].some((entry) => entry.key === key);
   }
 }
