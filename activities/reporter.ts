@@ -19,6 +19,12 @@ const MOST_REFUSALS = 3;
 /** Who told the work to stop: Temporal, for the activity that now stands for it, or its run, with a `rejoin`. */
 export type StoppedBy = 'temporal' | 'run';
 
+export interface Clients {
+  temporal: Client;
+  /** On the worker's own connection. It is cheaper, but may take ten seconds to find that the server is back. */
+  native: Client;
+}
+
 export interface Reported {
   /** Settles when the work has ended. */
   ending: Promise<unknown>;
@@ -49,11 +55,14 @@ export class Reporter {
   private rejoining?: Promise<boolean>;
   private hasEnded = false;
   private isDone = false;
+  /** Called when a heartbeat finds the server away. */
+  private onOutage?: () => void;
+  private hadOutage = false;
   private readonly firstToken: Uint8Array;
   private readonly beganAt = performance.now();
 
   constructor(
-    private readonly temporal: Client,
+    private readonly clients: Clients,
     private taskToken: Uint8Array,
     private readonly ref: JobRef,
     private readonly work: Reported,
@@ -72,7 +81,7 @@ export class Reporter {
       await left;
     }
     await ended;
-    await this.deliver();
+    if (!(await this.deliverQuickly())) await this.deliver();
     this.isDone = true;
     clearTimeout(this.timer);
   }
@@ -81,7 +90,7 @@ export class Reporter {
   async heartbeat(): Promise<void> {
     const { taskToken } = this;
     try {
-      await this.temporal.activity.heartbeat(taskToken, this.work.heartbeat(), this.options);
+      await this.clients.temporal.activity.heartbeat(taskToken, this.work.heartbeat(), this.options);
     } catch (error) {
       if (taskToken !== this.taskToken) throw error;
       const line = taskToken === this.firstToken ? this.work.line : undefined;
@@ -90,6 +99,10 @@ export class Reporter {
       else if (isToldToStop(error)) this.stop(error);
       // Once it has ended, the cause may be that its result has just arrived.
       if (error instanceof ActivityNotFoundError && !this.hasEnded) this.rejoining ??= this.rejoin();
+      if (!(error instanceof ActivityNotFoundError) && !isToldToStop(error)) {
+        this.hadOutage = true;
+        this.onOutage?.();
+      }
       throw error;
     }
   }
@@ -98,7 +111,7 @@ export class Reporter {
   private get options(): { serializationContext: ActivitySerializationContext } {
     const { workflowId, job } = this.ref;
     const activityId = this.taskToken === this.firstToken ? String(job) : rejoinId(job);
-    const { namespace } = this.temporal.options;
+    const { namespace } = this.clients.temporal.options;
     return { serializationContext: { type: 'activity', namespace, workflowId, activityId, isLocal: false } };
   }
 
@@ -111,7 +124,7 @@ export class Reporter {
   private async leaveLine(kept: AttemptResult): Promise<void> {
     const isInLine = () => this.taskToken === this.firstToken && !this.rejoining;
     while (isInLine() && !this.closed.aborted) {
-      const answer = await this.temporal.activity.complete(this.firstToken, kept, this.options).then(
+      const answer = await this.clients.temporal.activity.complete(this.firstToken, kept, this.options).then(
         () => 'taken',
         (error: unknown) => (error instanceof ActivityNotFoundError ? 'gone' : undefined),
       );
@@ -143,12 +156,21 @@ export class Reporter {
     return true;
   }
 
+  /** False at any sign of trouble. Temporal takes one result for an activity, so this call may still get there. */
+  private deliverQuickly(): Promise<boolean> | false {
+    if (this.hadOutage || this.rejoining || this.closed.aborted) return false;
+    return new Promise((resolve) => {
+      this.onOutage = () => resolve(false);
+      this.send(this.clients.native).then(() => resolve(true), this.onOutage);
+    });
+  }
+
   private async deliver(): Promise<void> {
     let refusals = 0;
     let cause: unknown;
     while (!this.closed.aborted && refusals <= MOST_REFUSALS && (await this.rejoining) !== false) {
       try {
-        return await (refusals < MOST_REFUSALS ? this.send() : this.fail(cause));
+        return await (refusals < MOST_REFUSALS ? this.send(this.clients.temporal) : this.fail(cause));
       } catch (error) {
         if (error instanceof ActivityNotFoundError) {
           this.rejoining ??= this.rejoin();
@@ -161,8 +183,7 @@ export class Reporter {
     }
   }
 
-  private send(): Promise<void> {
-    const { activity } = this.temporal;
+  private send({ activity }: Client): Promise<void> {
     return this.work.result(this.stoppedBy).then(
       (result) => activity.complete(this.taskToken, result, this.options),
       (error: unknown) =>
@@ -176,7 +197,7 @@ export class Reporter {
 
   private fail(cause: unknown): Promise<void> {
     const error = cause instanceof Error ? cause : new Error(String(cause));
-    return this.temporal.activity.fail(this.taskToken, this.work.failure(error), this.options);
+    return this.clients.temporal.activity.fail(this.taskToken, this.work.failure(error), this.options);
   }
 }
 

@@ -9,7 +9,7 @@ import type { Heartbeat, ProbeRequest, ProbeResult } from '../src/protocol/rejoi
 import type { ClientContext } from '../src/temporal/context.js';
 import { type JobRef, keyOf, Rejoiner } from './rejoin.js';
 import { reportStart } from './report-start.js';
-import { type Reported, Reporter, type StoppedBy } from './reporter.js';
+import { type Clients, type Reported, Reporter, type StoppedBy } from './reporter.js';
 import type { StartWork, WorkEnding } from './assignment.js';
 import { Line } from './line.js';
 import { LINE_CLOSED_SIGNAL } from '../src/protocol/line.js';
@@ -75,7 +75,7 @@ export class WorkActivity {
   /** `closed` aborts when the worker gives up on what it has not reported. */
   constructor(
     private readonly start: StartWork,
-    private readonly context: Pick<ClientContext, 'temporal' | 'project'>,
+    private readonly context: Pick<ClientContext, 'project'> & Clients,
     private readonly closed: AbortSignal,
   ) {
     this.rejoiner = new Rejoiner(context.temporal, context.project, closed, (key) => this.hasJob(key));
@@ -123,7 +123,7 @@ export class WorkActivity {
         kept: () => ({ passed: line.progress.result().passed, outcomes: [], keptBy: this.rejoiner.worker }),
       },
     };
-    const reporter = new Reporter(this.context.temporal, taskToken, ref, work, this.closed);
+    const reporter = new Reporter(this.context, taskToken, ref, work, this.closed);
     const entry = { key: keyOf(ref), controller, ending, reporter };
     this.inFlight.add(entry);
     await reporter.report();

@@ -4,7 +4,13 @@ import { systemActivity } from '../src/protocol/names.js';
 import { FORMAT } from '../src/protocol/release.js';
 
 /** The workflow task stays open meanwhile, which holds back its other commands and takes one of the worker's slots. */
-const ONE_SHORT_TRY = { startToCloseTimeout: '2s', retry: { maximumAttempts: 1 } } as const;
+const TRY_MS: Record<keyof LocalActivities, number> = {
+  // Runs wait for this one, and a second try would cost the keeper another turn behind all that are due.
+  checkSchedule: 5000,
+  copyLedger: 2000,
+  inspectRuns: 2000,
+  keepRecord: 2000,
+};
 
 /** Each workflow has its own copy of this module. */
 let isBusy = false;
@@ -21,7 +27,8 @@ export function locallyFirst<Name extends keyof LocalActivities, Result = Awaite
 ): Promise<Result> {
   if (isBusy) return queued(...args);
   isBusy = true;
-  return scheduleLocalActivity<Result>(systemActivity(name, FORMAT), args, ONE_SHORT_TRY)
+  const oneTry = { startToCloseTimeout: TRY_MS[name], retry: { maximumAttempts: 1 } };
+  return scheduleLocalActivity<Result>(systemActivity(name, FORMAT), args, oneTry)
     .finally(() => (isBusy = false))
     .catch(() => queued(...args));
 }

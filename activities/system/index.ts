@@ -13,14 +13,14 @@ import { recordActivities } from './records.js';
 import { scheduleRequestActivities } from './schedule-requests.js';
 
 /** The activities through which our workflows call Temporal and the store. They run no user code. */
-function systemActivities(temporal: Client, store: Store) {
+function systemActivities(temporal: Client, native: Client, store: Store) {
   return {
     ...externalActivities(temporal),
     ...historyActivities(store),
     ...inspectionActivities(temporal),
     ...ledgerActivities(temporal),
     ...messageActivities(temporal),
-    ...passActivities(temporal),
+    ...passActivities(temporal, native),
     ...poolActivities(temporal),
     ...recordActivities(temporal),
     ...scheduleRequestActivities(temporal),
@@ -45,8 +45,8 @@ function leaveToAnotherRelease(): Promise<never> {
 }
 
 /** What a worker registers on the system queue. */
-export function servedActivities(temporal: Client, store: Store): Record<string, unknown> {
-  const activities = systemActivities(temporal, store);
+export function servedActivities(temporal: Client, native: Client, store: Store): Record<string, unknown> {
+  const activities = systemActivities(temporal, native, store);
   const served: Record<string, unknown> = { default: leaveToAnotherRelease };
   for (const [name, activity] of Object.entries(activities)) served[systemActivity(name, FORMAT)] = activity;
   for (let release = 1; release < FORMAT; release++) {
@@ -60,7 +60,12 @@ const LOCAL = ['checkSchedule', 'copyLedger', 'inspectRuns', 'keepRecord'] as co
 export type LocalActivities = Pick<SystemActivities, (typeof LOCAL)[number]>;
 
 /** What a worker registers beside its workflows, for them to call as local activities. */
-export function localActivities(temporal: Client, store: Store): Record<string, unknown> {
-  const activities = systemActivities(temporal, store);
+export function localActivities(temporal: Client): Record<string, unknown> {
+  const activities = {
+    ...inspectionActivities(temporal),
+    ...ledgerActivities(temporal),
+    ...messageActivities(temporal),
+    ...recordActivities(temporal),
+  };
   return Object.fromEntries(LOCAL.map((name) => [systemActivity(name, FORMAT), activities[name]]));
 }

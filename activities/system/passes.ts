@@ -15,12 +15,13 @@ import {
 } from '../../src/core/keeper/index.js';
 import { idOfRun } from '../../src/protocol/run.js';
 
-export function passActivities(temporal: Client) {
+/** `native` shares its connection with this process's worker. */
+export function passActivities(temporal: Client, native: Client) {
   return {
     startPasses(batch: Batch): Promise<StartResult[]> {
       return Promise.all(
         batch.passes.map(async (pass) => {
-          const outcome = await startPass(temporal, batch, pass).then(
+          const outcome = await startPass(temporal, native, batch, pass).then(
             (result) => ({ result }),
             // The other runs need not wait for this one.
             (error: unknown) => failedStart(error),
@@ -51,30 +52,44 @@ function failedStart(error: unknown): Pick<StartResult, 'result' | 'cause'> {
   };
 }
 
-async function startPass(temporal: Client, batch: Batch, pass: PassRequest): Promise<StartResult['result']> {
-  const { run, keep } = pass;
-  const workflowId = idOfRun(run);
+function optionsOf(batch: Batch, pass: PassRequest, earlier?: RunRecord) {
+  const [start, kept] = [startOf(batch, pass, earlier), pass.keep ? earlier : undefined];
+  const args = toInput({ ...start, asked: kept ? undefined : askedIn(earlier) }, kept);
+  return { ...runOptions({ ...start, plan: planOfPass(start, kept) }), args };
+}
 
-  const begin = async (workflowIdReusePolicy: 'REJECT_DUPLICATE' | 'ALLOW_DUPLICATE', earlier?: RunRecord) => {
-    const [start, kept] = [startOf(batch, pass, earlier), keep ? earlier : undefined];
-    const options = runOptions({ ...start, plan: planOfPass(start, kept) });
-    const args = toInput({ ...start, asked: kept ? undefined : askedIn(earlier) }, kept);
-    try {
-      await temporal.workflow.start(WORKFLOW_TYPES.run, { ...options, workflowIdReusePolicy, args });
-      return 'started';
-    } catch (error) {
-      if (error instanceof WorkflowExecutionAlreadyStartedError) return 'busy';
-      throw error;
-    }
-  };
+/** Its first workflow task comes back with the answer, so it waits in no queue. False if it may not have started. */
+function startEagerly(native: Client, batch: Batch, pass: PassRequest): Promise<boolean> {
+  const eager = { workflowIdReusePolicy: 'REJECT_DUPLICATE', requestEagerStart: true } as const;
+  return native.workflow.start(WORKFLOW_TYPES.run, { ...optionsOf(batch, pass), ...eager }).then(
+    () => true,
+    () => false,
+  );
+}
 
+async function startPass(
+  temporal: Client,
+  native: Client,
+  batch: Batch,
+  pass: PassRequest,
+): Promise<StartResult['result']> {
+  const { run } = pass;
   // Nearly every pass is a run's first, and takes this one call.
-  if (run.rerun === 0 && (await begin('REJECT_DUPLICATE')) === 'started') return 'started';
+  if (run.rerun === 0 && (await startEagerly(native, batch, pass))) return 'started';
 
+  const workflowId = idOfRun(run);
   const latest = await describeRun(temporal, workflowId);
   const verdict = judgeStart(batch, pass, latest);
   if (typeof verdict === 'string') return verdict;
   const before = { runId: workflowId, rerun: run.rerun - 1, ...pass.paramsFrom, bornAt: batch.bornAt };
   const earlier = verdict.needsEarlier ? await readResults(temporal, before) : undefined;
-  return hasExpired(pass, earlier) ? 'expired' : begin(latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE', earlier);
+  if (hasExpired(pass, earlier)) return 'expired';
+  const workflowIdReusePolicy = latest ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE';
+  try {
+    await temporal.workflow.start(WORKFLOW_TYPES.run, { ...optionsOf(batch, pass, earlier), workflowIdReusePolicy });
+    return 'started';
+  } catch (error) {
+    if (error instanceof WorkflowExecutionAlreadyStartedError) return 'busy';
+    throw error;
+  }
 }

@@ -2,12 +2,16 @@
 import type { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
 import { GRPC, unlessCode } from './failures.js';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 const { PendingWorkflowTaskState } = proto.temporal.api.enums.v1;
 
 const SCHEDULER_TYPE = 'temporal-sys-scheduler-workflow';
 /** In batches of events. It reaches back past one firing, and a few waits for the rate limit. */
 const RECENT_PAGE = 12;
+/** A keeper and its Schedule wake together, and on a busy server the Schedule's workflow task takes this long. */
+const TASK_END_MS = 3500;
+const FIRST_PAUSE_MS = 25;
 
 /** Ways to be told that the workflow or its history will never be shown. */
 export const NOT_SHOWN = [GRPC.notFound, GRPC.invalidArgument, GRPC.permissionDenied, GRPC.unimplemented];
@@ -24,15 +28,24 @@ export async function describeScheduler({ workflowService, options }: Client, da
     : undefined;
 }
 
+/** A signal that comes during a workflow task is not in the history until that ends. Undefined if it does not end soon. */
+async function describeBetweenTasks(temporal: Client, dagId: string) {
+  const until = performance.now() + TASK_END_MS;
+  for (let pause = FIRST_PAUSE_MS; performance.now() < until; pause *= 2) {
+    const scheduler = await describeScheduler(temporal, dagId);
+    if (scheduler?.task?.state !== PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_STARTED) return scheduler;
+    await sleep(pause);
+  }
+  return undefined;
+}
+
 /**
  * True if the Schedule is not paused, and false if it is or that takes a description to tell. A description is a query,
  * which waits its turn behind every Schedule that is due at the same moment. This needs no workflow task.
  */
 export async function isSurelyUnpaused(temporal: Client, dagId: string): Promise<boolean> {
-  const scheduler = await describeScheduler(temporal, dagId);
-  // A signal that comes during a workflow task is not in the history until that ends.
-  if (!scheduler || scheduler.task?.state === PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_STARTED)
-    return false;
+  const scheduler = await describeBetweenTasks(temporal, dagId);
+  if (!scheduler) return false;
   const { execution, historyLength, searchAttributes } = scheduler.info;
   const paused = searchAttributes?.indexedFields?.TemporalSchedulePaused?.data;
   if (Buffer.from(paused ?? []).toString() !== 'false') return false;

@@ -1,6 +1,6 @@
 // All of the worker that needs Temporal's SDK, which takes long enough to load that a child process starts first.
 import { readFileSync } from 'node:fs';
-import { type InjectedSinks, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import { type InjectedSinks, NativeConnection, Runtime, type Worker, type WorkerOptions } from '@temporalio/worker';
 import { localActivities, servedActivities } from '../../activities/system/index.js';
 import { Lineage } from './observe/lineage.js';
 import { Metrics } from './observe/metrics.js';
@@ -27,15 +27,23 @@ import type { ClientOptions } from '../protocol/client-options.js';
 import { forgetLoads, saveLoad } from '../temporal/workers.js';
 import { within } from '../base/within.js';
 import type { AttentionItem } from '../protocol/attention.js';
+import { Client } from '@temporalio/client';
+import { UntimedWorker } from './untimed-worker.js';
 
 /** Tasks that a workflow task may start on this worker without a trip through the queue. */
 const EAGER_TASKS = 32;
 
 /**
- * The SDK interrupts workflow code after 5 s by the wall clock, which can abort Node itself. Ours holds no user code,
- * and takes that long only in a process that is frozen or starved. The SDK reads this option but does not declare it.
+ * The SDK gives most polls to the workflows that it ran last. In a backlog, a run that has begun would then take all
+ * its later turns before a keeper that is overdue has had its first.
  */
-const NO_SANDBOX_TIMEOUT = { isolateExecutionTimeout: '24 days' };
+const WORKFLOW_POLLS = {
+  maxConcurrentWorkflowTaskPolls: 16,
+  nonStickyToStickyPollRatio: 0.75,
+  maxConcurrentWorkflowTaskExecutions: 64,
+};
+/** More than for workflows, so that the starts which keepers ask for do not pile up. */
+const SYSTEM_POLLS = 24;
 
 const PUBLISH_MS = 500;
 
@@ -99,7 +107,10 @@ export async function connectPolling(options: PollingOptions) {
     notify,
     onQueueDelay: (request, queue, delay) => metrics?.queueDelay(request.run.dagId, queue, delay),
   });
-  const activity = new WorkActivity(startWork, context, closed.signal);
+  const { dataConverter, identity } = context.temporal.options;
+  // A call on the worker's own connection takes less of this thread, but its retries cannot be set.
+  const native = new Client({ connection, namespace, dataConverter, identity });
+  const activity = new WorkActivity(startWork, { ...context, native }, closed.signal);
   const sinks: InjectedSinks<ObserverSinks> = {
     observer: {
       warn: { fn: (_, dagId, message) => options.onWarning?.(dagId, message) },
@@ -124,16 +135,18 @@ export async function connectPolling(options: PollingOptions) {
       ? [
           {
             ...forTasks(queue),
-            activities: { ...localActivities(context.temporal, store), default: activity.run },
+            activities: { ...localActivities(context.temporal), default: activity.run },
             workflowBundle: workflowBundle(codec.user !== undefined),
-            ...NO_SANDBOX_TIMEOUT,
+            ...WORKFLOW_POLLS,
+
             sinks,
             stickyQueueScheduleToStartTimeout: STICKY_MS,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
           },
           {
             taskQueue: systemQueue(project),
-            activities: servedActivities(context.temporal, context.store),
+            activities: servedActivities(context.temporal, native, store),
+            maxConcurrentActivityTaskPolls: SYSTEM_POLLS,
             shutdownGraceTime: '1s',
           },
         ]
@@ -163,11 +176,11 @@ export async function connectPolling(options: PollingOptions) {
       // Runs that are pinned to no build go to any worker.
       const pinned = build === undefined ? [] : added.map((queue) => forTasks(queue, build));
       for (const own of [...added.flatMap(optionsFor), ...pinned]) {
-        const worker = await Worker.create({
+        const worker = await UntimedWorker.create({
           connection,
           namespace,
           identity: workerName(build),
-          dataConverter: context.temporal.options.dataConverter,
+          dataConverter,
           ...own,
         });
         workers.set(worker, worker.run().catch(options.onFailure));

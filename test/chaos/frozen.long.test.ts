@@ -60,8 +60,7 @@ test.concurrent(
 
 test.concurrent('the SDK does not take a freeze in workflow code for an endless loop', async ({ expect }) => {
   const project = await projectOf(server, SOURCE);
-  const create = vi.spyOn(Worker, 'create');
+  const create = vi.spyOn(Worker, 'createWorkflowCreator');
   await (await startWorker({ ...project.clientOptions, path: project.dags })).stop({ graceMs: 0 });
-  const { options } = create.mock.settledResults.find(({ value }) => value.options.workflowBundle).value;
-  expect(options.isolateExecutionTimeoutMs).toBeGreaterThan(86_400_000);
+  expect(create.mock.calls.map(([, options]) => options.isolateExecutionTimeoutMs)).toEqual([undefined]);
 });

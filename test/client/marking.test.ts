@@ -4,7 +4,7 @@ import { describe, test } from 'vitest';
 import { packagePath } from '../../src/base/package-path.js';
 import { runId, taskQueue } from '../../src/protocol/names.js';
 import { localActivities } from '../../activities/system/index.js';
-import { storeOf, temporalOf } from '../support/temporal.js';
+import { temporalOf } from '../support/temporal.js';
 import { testServer } from '../support/server.js';
 import { day, stage } from './stage.js';
 import { LONG } from '../support/long.js';
@@ -190,7 +190,7 @@ test('nor does a run that was about to be started', LONG, async ({ expect }) => 
     taskQueue: taskQueue(project.name),
     workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
     dataConverter: temporal.client.options.dataConverter,
-    activities: localActivities(temporal.client, await storeOf(project)),
+    activities: localActivities(temporal.client),
     enableNonLocalActivities: false,
     maxCachedWorkflows: 0,
   });

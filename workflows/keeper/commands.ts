@@ -2,7 +2,7 @@ import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow'
 import { KEEPER_SIGNALS, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { keepLater, startCall } from '../call/call.js';
 import { locallyFirst } from '../local.js';
-import { system } from '../system.js';
+import { AS_CHORE, system } from '../system.js';
 import {
   batchOf,
   type Command,
@@ -34,7 +34,7 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       return { type: 'schedule_checked', status };
     }
     case 'read_requests': {
-      const patient = system(project, { startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
+      const patient = system(project, { ...AS_CHORE, startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
       return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };
     }
     case 'start': {
