@@ -8,6 +8,10 @@ test('after corrections and faults, every green run is right or is shown as stal
   expect(await firstFailure(playCorrections, 70)).toBeUndefined();
 });
 
+test('a reader of one task waits for a wide repair that runs that task too', async () => {
+  expect((await playCorrections(117)).failure).toBeUndefined();
+});
+
 describe('it catches a planted fault', () => {
   afterEach(() => vi.restoreAllMocks());
 

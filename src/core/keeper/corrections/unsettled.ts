@@ -56,6 +56,8 @@ export function unsettledOf(ledger: Ledger): Unsettled {
       ? tasks.filter((task) => !MET.includes(outcomeOf(ledger, entry, task)))
       : [];
     const open = lacking.map(subjectOf);
+    // A repair whose dates are not those of the run before starts from nothing.
+    const mayRedoAll = (ledger.dag.intervalsPerRun ?? 1) > 1 || entry.run?.wide !== undefined;
     add((active ?? entry.run?.demand) ? busy : unmet, entry, open);
     // A reader further down waits for all of a long rerun, and not only for the part that has ended.
     for (const read of entry.run?.reads ?? []) {
@@ -64,7 +66,7 @@ export function unsettledOf(ledger: Ledger): Unsettled {
         add(
           busy,
           part,
-          subjects.filter((subject) => concerns(ledger, { read }, subject)),
+          subjects.filter((subject) => mayRedoAll || concerns(ledger, { read }, subject)),
         );
       }
     }
@@ -79,7 +81,7 @@ export function unsettledOf(ledger: Ledger): Unsettled {
     ] as const) {
       for (const { cause, flag } of found) {
         const of = cached(kinds, flag ? 'flagged' : cause.lag, () => new Set());
-        for (const subject of among) if (concerns(ledger, cause, subject)) of.add(subject);
+        for (const subject of among) if ((mayRedoAll && !flag) || concerns(ledger, cause, subject)) of.add(subject);
       }
     }
     for (const [kind, of] of kinds)
