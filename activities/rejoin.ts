@@ -11,7 +11,7 @@ import {
   workerQueue,
 } from '../src/protocol/rejoin.js';
 import { fromInput } from '../src/protocol/release.js';
-import { HEARTBEAT_TIMEOUT_MS, WORK_FAILURES } from '../src/protocol/work.js';
+import { WORK_FAILURES } from '../src/protocol/work.js';
 import { decode } from '../src/temporal/decode.js';
 
 export const RETRY_MS = 250;
@@ -39,6 +39,8 @@ export const keyOf = ({ runId, job }: Omit<JobRef, 'workflowId'>): string => `${
 export class Rejoiner {
   readonly worker = randomUUID();
   private readonly waiting = new Map<string, (rejoined?: Rejoined) => void>();
+  /** After a probe, an offer can reach the poll of another job before its own has found its activity gone. */
+  private readonly earlyOffers = new Map<string, Rejoined>();
   private readonly openRuns: WorkflowClient;
   private readonly calls = new Set<AbortController>();
   private polls = 0;
@@ -61,6 +63,8 @@ export class Rejoiner {
   /** Gives nothing once the run no longer waits for the job, or the worker has closed. */
   async rejoin(ref: JobRef, isExpected: boolean): Promise<Rejoined | undefined> {
     if (this.closed.aborted) return undefined;
+    const early = this.takeEarlyOffer(ref);
+    if (early) return early;
     const over = new AbortController();
     const rejoined = await new Promise<Rejoined | undefined>((resolve) => {
       this.waiting.set(keyOf(ref), resolve);
@@ -69,6 +73,23 @@ export class Rejoiner {
     this.waiting.delete(keyOf(ref));
     over.abort();
     return rejoined;
+  }
+
+  /** For a job that is over. */
+  forget(ref: JobRef): void {
+    const offer = this.takeEarlyOffer(ref);
+    if (offer) this.decline(offer).catch(() => {});
+  }
+
+  private takeEarlyOffer(ref: JobRef): Rejoined | undefined {
+    const offer = this.earlyOffers.get(keyOf(ref));
+    this.earlyOffers.delete(keyOf(ref));
+    return offer;
+  }
+
+  private decline({ taskToken }: Rejoined): Promise<void> {
+    const lost = ApplicationFailure.create({ type: WORK_FAILURES.lost, message: 'The worker no longer has this job.' });
+    return this.temporal.activity.fail(taskToken, lost);
   }
 
   /** It signals again only after an answer, so that signals cannot pile up in a run that no worker handles. */
@@ -126,12 +147,10 @@ export class Rejoiner {
     if (!workflowExecution?.runId) return;
     const [{ stop }] = fromInput(await decode(temporal, input?.payloads)).args as [RejoinRequest];
     const key = keyOf({ runId: workflowExecution.runId, job: jobRejoinedBy(activityId)! });
-    // After a probe, an offer can reach the poll of another job before its own has found its activity gone.
-    const until = performance.now() + HEARTBEAT_TIMEOUT_MS;
-    while (!this.waiting.has(key) && this.hasJob(key) && performance.now() < until) await sleep(RETRY_MS);
+    const offer = { taskToken, stop };
     const resolve = this.waiting.get(key);
-    if (resolve) return resolve({ taskToken, stop });
-    const lost = ApplicationFailure.create({ type: WORK_FAILURES.lost, message: 'The worker no longer has this job.' });
-    await temporal.activity.fail(taskToken, lost);
+    if (resolve) resolve(offer);
+    else if (this.hasJob(key)) this.earlyOffers.set(key, offer);
+    else await this.decline(offer);
   }
 }

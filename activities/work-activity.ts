@@ -128,6 +128,7 @@ export class WorkActivity {
     this.inFlight.add(entry);
     await reporter.report();
     this.inFlight.delete(entry);
+    this.rejoiner.forget(ref);
     throw REPORTED;
   };
 
