@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from 'commander';
-import type { DateInput, DateRange } from '../client/types.js';
+import type { DateInput, DateRange } from '../client/types/index.js';
 import { TempodagError } from '../base/errors.js';
-import { parseJson, type Json } from '../base/json.js';
+import { type Json, parseJson } from '../base/json.js';
 
 const DAY = /^(--[a-z-]+=)?\d{4}[-/.]\d\d?[-/.]\d\d?$/;
 const TIME = /^\d\d?:\d\d[\d:.,+z-]*$/i;

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { TempodagClient } from '../client/types.js';
+import type { TempodagClient } from '../client/types/index.js';
 import type { ClientOptions } from '../protocol/client-options.js';
 import type { Author } from '../protocol/history.js';
 import { withNulls } from './arguments.js';

@@ -5,7 +5,7 @@ import type {
   RerunOptions,
   TempodagClient,
   TriggerOptions,
-} from '../client/types.js';
+} from '../client/types/index.js';
 import { TempodagError } from '../base/errors.js';
 import { dateOrRange } from './arguments.js';
 import type { Globals } from './command.js';

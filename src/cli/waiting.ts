@@ -1,4 +1,4 @@
-import type { BackfillReport, TempodagClient } from '../client/types.js';
+import type { BackfillReport, TempodagClient } from '../client/types/index.js';
 import type { RunReport } from '../protocol/report.js';
 import type { Globals } from './command.js';
 import { EXIT } from './exit.js';

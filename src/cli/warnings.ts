@@ -1,4 +1,4 @@
-import type { DagSummary } from '../client/types.js';
+import type { DagSummary } from '../client/types/index.js';
 import { warn } from './output.js';
 
 export const showWarning = (dagId: string, text: string): void => warn(`${dagId}: ${text}`);

@@ -16,7 +16,7 @@ import { trigger } from './operate/trigger.js';
 import { emitAsset } from './read/assets.js';
 import { begunRun } from './read/status.js';
 import { dateInRunId } from '../protocol/names.js';
-import type { ExecuteOptions, TempodagClient } from './types.js';
+import type { ExecuteOptions, TempodagClient } from './types/index.js';
 
 /** `author` stands in for the `by` and `note` that a call leaves out. */
 export function changeMethods(ctx: ClientContext, author: Author) {

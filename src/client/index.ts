@@ -23,7 +23,7 @@ import type { ClientContext } from '../temporal/context.js';
 import { listPools } from './read/pools.js';
 import { gaps, listRuns, streamRuns } from './read/runs.js';
 import { begunRun, status, task, wait } from './read/status.js';
-import type { TempodagClient } from './types.js';
+import type { TempodagClient } from './types/index.js';
 import { why } from './read/why.js';
 import type { ClientOptions } from '../protocol/client-options.js';
 import { unrun } from './read/unrun.js';
@@ -37,8 +37,7 @@ export type { ClientOptions } from '../protocol/client-options.js';
 export type { ParamField } from '../protocol/param-field.js';
 export type { Fault } from '../protocol/fault.js';
 export type { Action, Author, HistoryEntry } from '../protocol/history.js';
-export type * from './correction-types.js';
-export type * from './types.js';
+export type * from './types/index.js';
 
 /** Connects to Temporal. Call `close` when done, or the connection keeps the process alive. */
 export async function connect(options: ClientOptions = {}): Promise<TempodagClient> {

@@ -1,4 +1,4 @@
-import type { RunStats } from './types.js';
+import type { RunStats } from './types/index.js';
 
 export interface Series {
   task: string;

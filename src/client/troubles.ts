@@ -1,4 +1,4 @@
-import type { DagSummary, Unserved } from './types.js';
+import type { DagSummary, Unserved } from './types/index.js';
 
 export const UNSERVED_NAMES: Record<Unserved['cause'], string> = {
   no_worker: 'no worker',

@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { TempodagError } from '../base/errors.js';
-import type { TempodagClient } from '../client/types.js';
+import type { TempodagClient } from '../client/types/index.js';
 import { Approve, Author, Backfill, Cancel, Emit, Mark, Nothing, Rerun, Trigger } from './input.js';
 import { Once } from './once.js';
 import type { AppOptions } from './options.js';

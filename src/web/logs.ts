@@ -1,4 +1,4 @@
-import type { TempodagClient } from '../client/types.js';
+import type { TempodagClient } from '../client/types/index.js';
 import { LogsQuery } from './input.js';
 import { type Names, TASK } from './reads.js';
 import type { Routes } from './routes.js';

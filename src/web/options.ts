@@ -1,4 +1,4 @@
-import type { TempodagClient } from '../client/types.js';
+import type { TempodagClient } from '../client/types/index.js';
 import type { Fault } from '../protocol/fault.js';
 
 export interface AppOptions {

@@ -98,7 +98,7 @@ class Shell {
     const { run, loop, window, renewal } = this;
     for (;;) {
       if (this.tryHandOver()) {
-        // The engine puts a cancelled job back in line, free of charge.
+        // The engine queues a cancelled job again, free of charge.
         for (const scope of this.scopes.values()) scope.cancel();
         if (this.callScopes.size > 0) this.keepTime();
         this.carryOut();

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { TempodagClient } from '../../client/types.js';
+import type { TempodagClient } from '../../client/types/index.js';
 import { TempodagError } from '../../base/errors.js';
 import { askYesNo, canAsk } from '../confirm.js';
 import { connected, DAG_HELP, examples, type Globals } from '../command.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DeploySummary, TempodagClient } from '../../client/types.js';
+import type { DeploySummary, TempodagClient } from '../../client/types/index.js';
 import { connected, type Globals } from '../command.js';
 import { plain, some, table } from '../format/text.js';
 import { report } from '../output.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { HistoryFilter, TempodagClient } from '../../client/types.js';
+import type { HistoryFilter, TempodagClient } from '../../client/types/index.js';
 import { describeChange } from '../../protocol/describe-change.js';
 import type { HistoryEntry } from '../../protocol/history.js';
 import { wholeNumber } from '../arguments.js';

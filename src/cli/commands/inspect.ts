@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import type { LogOptions, TempodagClient } from '../../client/types.js';
+import type { LogOptions, TempodagClient } from '../../client/types/index.js';
 import { wholeNumber } from '../arguments.js';
-import { connected, DAG_HELP, DATE_HELP, examples, TASK_HELP, type Globals } from '../command.js';
+import { connected, DAG_HELP, DATE_HELP, examples, type Globals, TASK_HELP } from '../command.js';
 import { failureHint, formatRun } from '../format/run.js';
 import { plainLines } from '../format/text.js';
 import { note, report, stdoutClosed, write } from '../output.js';

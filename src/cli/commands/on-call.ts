@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { AttentionFilter, StatsFilter, TempodagClient } from '../../client/types.js';
+import type { AttentionFilter, StatsFilter, TempodagClient } from '../../client/types/index.js';
 import { filled, wholeNumber } from '../arguments.js';
 import { connected, DAG_HELP, examples, type Globals } from '../command.js';
 import { formatAttention } from '../format/attention.js';

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import type { DateRange, EmitOptions, Family, RunFilter, TempodagClient } from '../../client/types.js';
+import type { DateRange, EmitOptions, Family, RunFilter, TempodagClient } from '../../client/types/index.js';
 import { RUN_STATES } from '../../protocol/report.js';
 import { choice, json, wholeNumber } from '../arguments.js';
 import { connected, examples, type Globals } from '../command.js';

@@ -1,5 +1,5 @@
 import { type Command, Option } from 'commander';
-import type { DeployOptions } from '../../client/types.js';
+import type { DeployOptions } from '../../client/types/index.js';
 import { filled, port, repeated, wholeNumber } from '../arguments.js';
 import { DEFAULT_PATH, examples, type Globals, local, PATH_HELP, withClient } from '../command.js';
 import { failOn } from '../definitions.js';

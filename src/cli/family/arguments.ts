@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { TempodagError } from '../../base/errors.js';
 import { isGlob } from '../../base/globs.js';
-import type { Family, TempodagClient } from '../../client/types.js';
+import type { Family, TempodagClient } from '../../client/types/index.js';
 import { filled, repeated } from '../arguments.js';
 import { DATE_HELP, type Globals, local, withClient } from '../command.js';
 

@@ -8,7 +8,7 @@ import type {
   MemberResult,
   RerunOptions,
   TempodagClient,
-} from '../../client/types.js';
+} from '../../client/types/index.js';
 import type { RunReport } from '../../protocol/report.js';
 import { dateOrRange } from '../arguments.js';
 import type { Globals } from '../command.js';

@@ -1,4 +1,4 @@
-import type { BackfillReport } from '../../client/types.js';
+import type { BackfillReport } from '../../client/types/index.js';
 import { formatIntervals } from './overview.js';
 import { stateCell } from './run.js';
 import { colors, count, indent, render, table } from './text.js';

@@ -1,4 +1,4 @@
-import type { BlockedRun, DeployedDag, DeployReport } from '../../client/types.js';
+import type { BlockedRun, DeployedDag, DeployReport } from '../../client/types/index.js';
 import { colors, count, plain, some } from './text.js';
 
 const RUNS_SHOWN = 20;

@@ -1,4 +1,4 @@
-import type { AssetReport, DagSummary, PoolClaim, PoolReport } from '../../client/types.js';
+import type { AssetReport, DagSummary, PoolClaim, PoolReport } from '../../client/types/index.js';
 import type { IsoInterval } from '../../protocol/report.js';
 import { colors, count, indent, plain, quoted, some, table } from './text.js';
 import { stateCell } from './run.js';

@@ -1,5 +1,5 @@
 import { seriesOf } from '../../client/series.js';
-import type { DagSummary, RunStats } from '../../client/types.js';
+import type { DagSummary, RunStats } from '../../client/types/index.js';
 import { stateCell } from './run.js';
 import { table } from './text.js';
 import { showDate, showDuration } from './time.js';

@@ -1,6 +1,6 @@
 import { relative } from 'node:path';
 import type { PreloadedDeployOptions } from '../../client/deploy/deploy.js';
-import type { TempodagClient } from '../../client/types.js';
+import type { TempodagClient } from '../../client/types/index.js';
 import type { Loaded } from '../../define/load/load.js';
 import type { Fault } from '../../protocol/fault.js';
 import type { RunningWorker } from '../../worker/worker.js';

@@ -10,7 +10,7 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { Unanswered, unanswered } from '../../temporal/needing-worker.js';
 import { describeRun, readRun } from '../../temporal/run-reader.js';
 import { type Outlook, outlookUnder, unfitTasks } from '../../core/run/index.js';
-import type { BlockedRun } from '../types.js';
+import type { BlockedRun } from '../types/index.js';
 import { idOfSpan, type RunEntry } from '../../core/keeper/index.js';
 
 /** What is deployed, and what would replace it. A DAG that would be retired has a `plan` with no tasks. */

@@ -20,7 +20,7 @@ import { withOffsets } from './offsets.js';
 import { lengthFaults } from './name-lengths.js';
 import { momentAfter, retire } from './retire.js';
 import { endKeeper, endStrayKeepers } from './strays.js';
-import type { DeployedDag, DeployOptions, DeployReport } from '../types.js';
+import type { DeployedDag, DeployOptions, DeployReport } from '../types/index.js';
 import { readBuild } from '../../protocol/build.js';
 import { type Deployment, versionsBefore } from '../../protocol/deployment.js';
 import { isSameRelease } from '../../protocol/fit.js';

@@ -2,7 +2,7 @@
 import { TempodagError } from '../../base/errors.js';
 import { isRetired } from '../../core/keeper/index.js';
 import { mapCalls } from '../../temporal/map-calls.js';
-import type { MemberResult } from '../types.js';
+import type { MemberResult } from '../types/index.js';
 import type { Excuse } from './excuses.js';
 import type { Member } from './members.js';
 

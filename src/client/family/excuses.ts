@@ -4,7 +4,7 @@ import { TempodagError } from '../../base/errors.js';
 import { ALL_DATES, bounds, latestFinished, type Ledger, runsIn } from '../../core/keeper/index.js';
 import type { Dates } from '../../protocol/requests.js';
 import { datesOf } from '../read/dates.js';
-import type { DateInput, DateRange } from '../types.js';
+import type { DateInput, DateRange } from '../types/index.js';
 
 /** Why a DAG has nothing to do, if that is so. */
 export type Excuse = (ledger: Ledger) => string | undefined;

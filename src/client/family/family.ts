@@ -9,7 +9,7 @@ import { recorded } from '../operate/recorded.js';
 import { summarizeAll } from '../read/dags.js';
 import { openUnlessRetired } from '../read/open-dag.js';
 import { streamRuns } from '../read/runs.js';
-import type { Family, FamilySelector, RunFilter, TempodagClient } from '../types.js';
+import type { Family, FamilySelector, RunFilter, TempodagClient } from '../types/index.js';
 import { type Change, changeEach, outsiders } from './each.js';
 import { type Excuse, lacksIntervals, lacksRuns } from './excuses.js';
 import { findMembers } from './members.js';

@@ -7,7 +7,7 @@ import type { ClientContext } from '../../temporal/context.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { matcherOf, matchesNothing, nameSome } from '../read/globs.js';
 import { listDags, type ListedDag, openDag } from '../read/open-dag.js';
-import type { FamilySelector } from '../types.js';
+import type { FamilySelector } from '../types/index.js';
 
 export interface Member extends ListedDag {
   dagId: string;

@@ -4,8 +4,8 @@ import { TempodagError } from '../../base/errors.js';
 import type { Decision } from '../../protocol/report.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { needingWorker } from '../../temporal/needing-worker.js';
-import { queryRun, findPass, unwrap } from '../../temporal/run-source.js';
-import type { ApproveOptions } from '../types.js';
+import { findPass, queryRun, unwrap } from '../../temporal/run-source.js';
+import type { ApproveOptions } from '../types/index.js';
 import { nameAuthor } from './author.js';
 import { DECIDE_UPDATE, type Reply } from '../../core/run/index.js';
 

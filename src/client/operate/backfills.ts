@@ -8,7 +8,7 @@ import { isAnswered, sendRequest } from './send-request.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { resolveRange } from '../read/dates.js';
 import { listDags, openDag, readLedger } from '../read/open-dag.js';
-import type { BackfillOptions, BackfillReport, WaitOptions } from '../types.js';
+import type { BackfillOptions, BackfillReport, WaitOptions } from '../types/index.js';
 import {
   apply,
   type Backfill,

@@ -18,7 +18,7 @@ import { findPass, isOpen, memoOf } from '../../temporal/run-source.js';
 import { openDag, readLedger } from '../read/open-dag.js';
 import { reportRun } from '../read/run-detail.js';
 import { status } from '../read/status.js';
-import type { ExecuteOptions, TriggerOptions } from '../types.js';
+import type { ExecuteOptions, TriggerOptions } from '../types/index.js';
 import { sendRequest } from './send-request.js';
 import { shortHash } from './trigger.js';
 

@@ -1,7 +1,7 @@
 import { TempodagError } from '../../base/errors.js';
 import type { Task } from '../../define/spec/handles.js';
 import type { RunReport } from '../../protocol/report.js';
-import type { ExecutedRun } from '../types.js';
+import type { ExecutedRun } from '../types/index.js';
 
 function outputOf({ runId, state, tasks }: RunReport, { id }: Task): unknown {
   const task = Object.hasOwn(tasks, id) ? tasks[id] : undefined;

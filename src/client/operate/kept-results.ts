@@ -3,18 +3,18 @@ import { TempodagError } from '../../base/errors.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { isRange, resolveRange, resolveRun } from '../read/dates.js';
 import { readResults } from '../../temporal/run-reader.js';
-import type { DateInput, DateRange } from '../types.js';
+import type { DateInput, DateRange } from '../types/index.js';
 import type { Dates } from '../../protocol/requests.js';
 import type { RunRecord } from '../../core/run/index.js';
 import {
-  onlyDate,
-  refuse,
-  showDate,
   type DateEntry,
   type Entry,
   type Ledger,
-  runsIn,
   locate,
+  onlyDate,
+  refuse,
+  runsIn,
+  showDate,
 } from '../../core/keeper/index.js';
 
 /** It was cancelled or marked before its first pass. */

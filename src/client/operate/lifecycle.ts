@@ -14,7 +14,7 @@ import { resolveRun } from '../read/dates.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { openDag, openUnlessRetired, unknownDag } from '../read/open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
-import type { DateInput } from '../types.js';
+import type { DateInput } from '../types/index.js';
 import { ALL_DATES, idOfSpan, refuse, unsentReleases } from '../../core/keeper/index.js';
 import type { CorrectionsMessage } from '../../protocol/corrections.js';
 import { serverNow } from '../../base/clock.js';

@@ -8,11 +8,11 @@ import type { OutputResult } from '../../protocol/work.js';
 import { saveDocument } from '../../store/values.js';
 import type { ClientContext } from '../../temporal/context.js';
 import type { OpenDag } from '../read/open-dag.js';
-import type { MarkOptions } from '../types.js';
+import type { MarkOptions } from '../types/index.js';
 import { callWorker } from './worker-call.js';
 import type { Value } from '../../protocol/value.js';
-import { splitName, givesOutput, type MarkPreview } from '../../core/run/index.js';
-import { refuse, showDate, type Entry } from '../../core/keeper/index.js';
+import { givesOutput, type MarkPreview, splitName } from '../../core/run/index.js';
+import { type Entry, refuse, showDate } from '../../core/keeper/index.js';
 
 type Given = Pick<MarkOrder, 'output' | 'fills'>;
 export type RunPreview = MarkPreview & { slot: Entry };

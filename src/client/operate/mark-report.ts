@@ -5,7 +5,7 @@ import { followersOfMark, previewMark } from '../../core/run/index.js';
 import type { MarkOrder } from '../../protocol/mark.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { mapCalls } from '../../temporal/map-calls.js';
-import type { DateInput, DateRange, MarkOptions, MarkReport } from '../types.js';
+import type { DateInput, DateRange, MarkOptions, MarkReport } from '../types/index.js';
 import { resultsOf } from './kept-results.js';
 import { prepareMark } from './mark.js';
 

@@ -9,7 +9,7 @@ import { neverRan, refuseWithoutResults, resultsOf, runsNamed } from './kept-res
 import { checkOutputOption, outputOfMark } from './mark-output.js';
 import { type OpenDag, openUnlessRetired } from '../read/open-dag.js';
 import { checkTasks } from '../read/task-names.js';
-import type { DateInput, DateRange, MarkOptions } from '../types.js';
+import type { DateInput, DateRange, MarkOptions } from '../types/index.js';
 import { previewMark, splitName } from '../../core/run/index.js';
 import {
   apply,

@@ -5,7 +5,7 @@ import type { Store } from '../../store/store.js';
 import { keysOfKeptPasses } from '../../temporal/kept-records.js';
 import { parseDuration } from '../../timetable/duration.js';
 import type { ClientContext } from '../../temporal/context.js';
-import type { PruneReport } from '../types.js';
+import type { PruneReport } from '../types/index.js';
 
 /** A payload is stored just before the request that carries it, so its workflow may not exist yet. */
 const PAYLOAD_IN_FLIGHT_MS = 10 * 60_000;

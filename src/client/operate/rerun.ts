@@ -27,7 +27,7 @@ import { foreseeDownstream } from '../read/downstream.js';
 import { openUnlessRetired } from '../read/open-dag.js';
 import { reachedByRerun } from '../read/out-of-bounds.js';
 import { checkTasks } from '../read/task-names.js';
-import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types.js';
+import type { DateInput, DateRange, RerunOptions, RerunPreview, RerunReport } from '../types/index.js';
 import { checkCount, newBackfillId } from './backfills.js';
 import { runsNamed } from './kept-results.js';
 import {

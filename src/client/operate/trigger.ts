@@ -11,7 +11,7 @@ import { sendRequest } from './send-request.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { resolveBound, resolveDate } from '../read/dates.js';
 import { type OpenDag, openDag, readLedger } from '../read/open-dag.js';
-import type { DateInput, TriggerOptions } from '../types.js';
+import type { DateInput, TriggerOptions } from '../types/index.js';
 import { callWorker } from './worker-call.js';
 import {
   dateEntryOn,

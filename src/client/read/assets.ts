@@ -9,7 +9,7 @@ import { announceAsset, readAsset } from '../../temporal/asset.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { projectDags } from './open-dag.js';
-import type { AssetReport, EmitOptions } from '../types.js';
+import type { AssetReport, EmitOptions } from '../types/index.js';
 import { type DagHeader, refuse } from '../../core/keeper/index.js';
 
 function assetNames(dags: DagHeader[]): string[] {

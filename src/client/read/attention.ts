@@ -6,7 +6,7 @@ import type { ClientContext } from '../../temporal/context.js';
 import { readKeeper } from '../../temporal/keeper.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { cached } from '../../timetable/units.js';
-import type { AttentionFilter } from '../types.js';
+import type { AttentionFilter } from '../types/index.js';
 import { addCauses } from './attention-causes.js';
 import { readFaults } from './faults.js';
 import { listDags, type ListedDag, openDag } from './open-dag.js';

@@ -13,7 +13,7 @@ import {
   stateOf,
 } from '../../core/keeper/index.js';
 import type { Dates } from '../../protocol/requests.js';
-import type { BackfillReport } from '../types.js';
+import type { BackfillReport } from '../types/index.js';
 
 /** Of a ledger that the backfill has just been tried on. What it runs again is queued by now. */
 export function countKeptFailed(ledger: Ledger, dates: Dates): number {

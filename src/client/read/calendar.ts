@@ -2,7 +2,7 @@ import { serverNow } from '../../base/clock.js';
 import { formatDay, parseDate } from '../../timetable/date.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { openDag } from './open-dag.js';
-import type { CalendarDay } from '../types.js';
+import type { CalendarDay } from '../types/index.js';
 import {
   ALL_DATES,
   countDates,

@@ -4,7 +4,7 @@ import type { RunSummary } from '../../protocol/report.js';
 import { describeRule, toIso } from '../../timetable/intervals.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { listDags, type ListedDag, openDag } from './open-dag.js';
-import type { DagDetail, DagFacts, DagSummary } from '../types.js';
+import type { DagDetail, DagFacts, DagSummary } from '../types/index.js';
 import {
   ALL_DATES,
   awaitedAssets,
@@ -40,10 +40,14 @@ export function describeSchedule({ schedule, onAssets }: Pick<DagHeader, 'schedu
 
 export const dags = async (ctx: ClientContext): Promise<DagSummary[]> => summarizeAll(ctx, await listDags(ctx));
 
-export async function summarizeAll(ctx: ClientContext, listed: ListedDag[]): Promise<DagSummary[]> {
+/** Each DAG's facts, with what `more` makes of its ledger. */
+export async function factsOfAll<More>(ctx: ClientContext, listed: ListedDag[], more: (ledger: Ledger) => More) {
   const unservedOf = await findUnserved(ctx, listed);
-  return listed.map((one) => ({ ...summarizeDag(one, unservedOf(one.ledger)), recentRuns: recentRuns(one.ledger) }));
+  return listed.map((one) => ({ ...summarizeDag(one, unservedOf(one.ledger)), ...more(one.ledger) }));
 }
+
+export const summarizeAll = (ctx: ClientContext, listed: ListedDag[]): Promise<DagSummary[]> =>
+  factsOfAll(ctx, listed, (ledger) => ({ recentRuns: recentRuns(ledger) }));
 
 export async function dag(ctx: ClientContext, dagId: string): Promise<DagDetail> {
   const opened = await openDag(ctx, dagId);

@@ -2,24 +2,24 @@
 import { serverNow } from '../../base/clock.js';
 import { TempodagError } from '../../base/errors.js';
 import { parseDate } from '../../timetable/date.js';
-import type { DateInput, DateRange } from '../types.js';
+import type { DateInput, DateRange } from '../types/index.js';
 import type { Dates } from '../../protocol/requests.js';
 import {
-  describeSpan,
   ALL_DATES,
-  firstDateEntry,
-  lastDateEntry,
-  onlyDate,
-  dateEntriesOf,
-  refuse,
-  showDate,
-  type DateEntry,
-  type Entry,
-  type Ledger,
   bounds,
+  dateEntriesOf,
+  type DateEntry,
+  describeSpan,
+  type Entry,
+  firstDateEntry,
   intersect,
+  lastDateEntry,
   latestFinished,
+  type Ledger,
+  onlyDate,
+  refuse,
   runsIn,
+  showDate,
   timeline,
 } from '../../core/keeper/index.js';
 

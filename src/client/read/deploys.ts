@@ -8,7 +8,7 @@ import { describeRun } from '../../temporal/run-reader.js';
 import { listSchedules } from '../../temporal/schedule.js';
 import { idOfSpan, isRetired, type Ledger } from '../../core/keeper/index.js';
 import { cached } from '../../timetable/units.js';
-import type { DeploysOptions, DeploySummary } from '../types.js';
+import type { DeploysOptions, DeploySummary } from '../types/index.js';
 import { listDags, openIfDeployed } from './open-dag.js';
 
 type Release = Pick<Plan, 'id' | 'version' | 'build'>;

@@ -3,7 +3,7 @@ import { dagsRead, dateEntriesOf, foreseeRepairs, type Ledger, type Redone } fro
 import type { ClientContext } from '../../temporal/context.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { readSchedule } from '../../temporal/schedule.js';
-import type { FlaggedRun, RepairedRun } from '../correction-types.js';
+import type { FlaggedRun, RepairedRun } from '../types/index.js';
 import { listDags, type ListedDag } from './open-dag.js';
 
 function readersOf(dagId: string, all: ListedDag[]): ListedDag[] {

@@ -5,7 +5,7 @@ import { mapCalls } from '../../temporal/map-calls.js';
 import { Unanswered, unanswered } from '../../temporal/needing-worker.js';
 import { reportRun, taskStates } from './run-detail.js';
 import { listRuns } from './runs.js';
-import type { GridColumn, GridFilter } from '../types.js';
+import type { GridColumn, GridFilter } from '../types/index.js';
 
 type States = Pick<GridColumn, 'tasks' | 'allowedFailures' | 'unanswered'>;
 
@@ -66,11 +66,11 @@ export async function grid(ctx: ClientContext, { waitMs, ...filter }: GridFilter
     ...structuredClone(await statesOf(ctx, run, ms)),
   });
   // These start together, so that a silent worker is waited for once.
-  const hurried = waitMs === undefined ? [] : runs.filter(mayNeedWorker);
+  const isHurried = (run: RunSummary) => waitMs !== undefined && mayNeedWorker(run);
   const columns = await Promise.all([
-    Promise.all(hurried.map((run) => column(run, waitMs))),
+    Promise.all(runs.filter(isHurried).map((run) => column(run, waitMs))),
     mapCalls(
-      runs.filter((run) => !hurried.includes(run)),
+      runs.filter((run) => !isHurried(run)),
       (run) => column(run),
     ),
   ]);

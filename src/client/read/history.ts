@@ -4,7 +4,7 @@ import type { ClientContext } from '../../temporal/context.js';
 import { readChanges } from '../../temporal/history.js';
 import { readKeeper } from '../../temporal/keeper.js';
 import { parseDuration } from '../../timetable/duration.js';
-import type { HistoryFilter } from '../types.js';
+import type { HistoryFilter } from '../types/index.js';
 import { resolveRun } from './dates.js';
 import { openDag } from './open-dag.js';
 import { refuse } from '../../core/keeper/index.js';

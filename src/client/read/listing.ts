@@ -7,7 +7,7 @@ import { MEMO_KEY } from '../../protocol/run.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { decode } from '../../temporal/decode.js';
 import { listSchedules, type ScheduleListing } from '../../temporal/schedule.js';
-import type { ShareRead } from '../types.js';
+import type { ShareRead } from '../types/index.js';
 
 export interface Listing {
   schedules: ScheduleListing;

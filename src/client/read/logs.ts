@@ -4,7 +4,7 @@ import { readFormat1Log, readLog } from '../../store/logs.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { askRun } from '../../temporal/run-reader.js';
 import { checkSameStore } from './same-store.js';
-import type { LogOptions } from '../types.js';
+import type { LogOptions } from '../types/index.js';
 import type { Answer } from '../../core/run/index.js';
 
 const FOLLOW_MS = 400;

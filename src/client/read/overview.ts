@@ -1,10 +1,9 @@
 // Every DAG, without the description of each recent run that is most of the time and bytes of `dags`.
 import { type DateEntry, type Ledger, stateOf, summaryOf } from '../../core/keeper/index.js';
 import type { ClientContext } from '../../temporal/context.js';
-import type { DagOverview, RecentRun } from '../types.js';
-import { recentDates, summarizeDag } from './dags.js';
+import type { DagOverview, RecentRun } from '../types/index.js';
+import { factsOfAll, recentDates } from './dags.js';
 import { listDags } from './open-dag.js';
-import { findUnserved } from './unserved.js';
 
 /** Only a run that is wide, going or stale takes a summary to tell how it stands. */
 function recentRun(ledger: Ledger, dateEntry: DateEntry): RecentRun {
@@ -15,11 +14,7 @@ function recentRun(ledger: Ledger, dateEntry: DateEntry): RecentRun {
 }
 
 export async function overview(ctx: ClientContext): Promise<DagOverview[]> {
-  const listed = await listDags(ctx);
-  const unservedOf = await findUnserved(ctx, listed);
-  return listed.map((one) => {
-    const { ledger } = one;
-    const recent = recentDates(ledger).map((date) => recentRun(ledger, date));
-    return { ...summarizeDag(one, unservedOf(ledger)), recent };
-  });
+  return factsOfAll(ctx, await listDags(ctx), (ledger) => ({
+    recent: recentDates(ledger).map((date) => recentRun(ledger, date)),
+  }));
 }

@@ -4,8 +4,8 @@ import { formatRate } from '../../timetable/rate.js';
 import { readPool, readPools, signalPool } from '../../temporal/pools.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { projectDags } from './open-dag.js';
-import type { PoolClaim, PoolReport } from '../types.js';
-import { holdersOf, lineOf, nextGrant, type OwnedClaim, type PoolMemo } from '../../core/pool/index.js';
+import type { PoolClaim, PoolReport } from '../types/index.js';
+import { holdersOf, nextGrant, type OwnedClaim, type PoolMemo, waitersOf } from '../../core/pool/index.js';
 
 function claimReport({
   borrower: { dagId, runId },
@@ -15,9 +15,9 @@ function claimReport({
 }
 
 /** A run tells the pool of its first few waiters only. The rest follow them, ahead of what became ready later. */
-function waitersOf(line: OwnedClaim[]): PoolClaim[] {
-  const lastOfRun = new Map(line.map((owned) => [owned.borrower, owned]));
-  return line.map((owned) => {
+function describeWaiters(waiters: OwnedClaim[]): PoolClaim[] {
+  const lastOfRun = new Map(waiters.map((owned) => [owned.borrower, owned]));
+  return waiters.map((owned) => {
     const { more } = owned.borrower;
     return { ...claimReport(owned), ...(more > 0 && lastOfRun.get(owned.borrower) === owned && { more }) };
   });
@@ -32,7 +32,7 @@ function poolReport({ pool, waiting }: PoolMemo): PoolReport {
     ...(rate && { rate: formatRate(rate) }),
     ...(next > serverNow() && next < Infinity && { nextStart: new Date(next).toISOString() }),
     holders: holdersOf(pool).map(claimReport),
-    waiters: waitersOf(lineOf(pool)),
+    waiters: describeWaiters(waitersOf(pool)),
     waiting,
   };
 }

@@ -9,7 +9,7 @@ import type { ClientContext } from '../../temporal/context.js';
 import { unanswered } from '../../temporal/needing-worker.js';
 import { askRun } from '../../temporal/run-reader.js';
 import { findPass, isOpen, queryRun } from '../../temporal/run-source.js';
-import type { StatusOptions } from '../types.js';
+import type { StatusOptions } from '../types/index.js';
 import type { Input } from '../../protocol/value.js';
 import type { Watch } from '../../protocol/run.js';
 

@@ -13,7 +13,7 @@ import { datesOf, resolveRange } from './dates.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { listDags, type ListedDag, openDag } from './open-dag.js';
 import { describeRun } from '../../temporal/run-reader.js';
-import type { DateRange, RunFilter } from '../types.js';
+import type { DateRange, RunFilter } from '../types/index.js';
 import {
   activeOn,
   ALL_DATES,

@@ -6,7 +6,7 @@ import { readKeptSummary } from '../../temporal/kept-records.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { Unanswered, unanswered } from '../../temporal/needing-worker.js';
 import { readRun } from '../../temporal/run-reader.js';
-import type { RunStats, StatsFilter } from '../types.js';
+import type { RunStats, StatsFilter } from '../types/index.js';
 import { openDag } from './open-dag.js';
 import { listRuns } from './runs.js';
 

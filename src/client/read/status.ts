@@ -12,7 +12,7 @@ import { reportRun, reportTask } from './run-detail.js';
 import { findKeptRecord, readKeptSummary } from '../../temporal/kept-records.js';
 import { describeRun } from '../../temporal/run-reader.js';
 import { viewRun } from './runs.js';
-import type { DateInput, StatusOptions, WaitOptions } from '../types.js';
+import type { DateInput, StatusOptions, WaitOptions } from '../types/index.js';
 import {
   type DateEntry,
   failuresOfRun,

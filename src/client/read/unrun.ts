@@ -1,7 +1,7 @@
 import { serverNow } from '../../base/clock.js';
 import { ALL_DATES, countAll, type Entry, finished, lastDateEntry, type Ledger } from '../../core/keeper/index.js';
 import type { ClientContext } from '../../temporal/context.js';
-import type { RunFilter, UnrunDates } from '../types.js';
+import type { RunFilter, UnrunDates } from '../types/index.js';
 import { datesOf } from './dates.js';
 import { listDags, openDag } from './open-dag.js';
 

@@ -3,7 +3,7 @@ import { isRetired, type Ledger } from '../../core/keeper/index.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { liveWorkers, readLoad } from '../../temporal/workers.js';
-import type { Unserved } from '../types.js';
+import type { Unserved } from '../types/index.js';
 
 const STORE_MS = 1000;
 

@@ -10,7 +10,7 @@ import { openDag, type OpenDag } from './open-dag.js';
 import { explainRun } from './run-detail.js';
 import { viewRun } from './runs.js';
 import { checkTasks } from './task-names.js';
-import type { DateInput } from '../types.js';
+import type { DateInput } from '../types/index.js';
 import {
   ALL_DATES,
   type DateEntry,

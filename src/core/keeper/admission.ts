@@ -29,7 +29,7 @@ interface Ready {
   backfill?: Backfill;
 }
 
-/** What is in line for the free capacity: a date that can start, or the reason why one cannot yet. */
+/** What is next for the free capacity: a date that can start, or the reason why one cannot yet. */
 type Candidate = Ready | { notBefore: number } | { pause: 'paused' | 'unknown' };
 
 /** Triggers go first; then the schedule and reruns, oldest first; then repairs and restates, and each backfill in its turn. */

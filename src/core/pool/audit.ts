@@ -1,7 +1,7 @@
 // A terminated run says nothing, so a pool asks after the runs that have been silent.
 import { HEARTBEAT_TIMEOUT_MS } from '../../protocol/work.js';
 import { memoOf } from './memo.js';
-import { countStarts, lineOf, type Pool } from './pool.js';
+import { countStarts, type Pool, waitersOf } from './pool.js';
 
 /** Temporal Cloud bills each audit, so an old lease is asked after less often. A dead holder matters more while others wait. */
 const SILENCE_MS = { contended: { least: 5000, most: 120_000 }, calm: { least: 60_000, most: 600_000 } };
@@ -16,7 +16,7 @@ export interface Suspect {
 }
 
 function duesOf(pool: Pool): (Suspect & { at: number; holds: boolean })[] {
-  const { least, most } = lineOf(pool).length > 0 ? SILENCE_MS.contended : SILENCE_MS.calm;
+  const { least, most } = waitersOf(pool).length > 0 ? SILENCE_MS.contended : SILENCE_MS.calm;
   return Object.keys(memoOf(pool).pool.borrowers).map((chain) => {
     const { runId, seenAt, claims } = pool.borrowers[chain]!;
     const newest = claims.reduce((latest, { heldSince = -Infinity }) => Math.max(latest, heldSince), -Infinity);

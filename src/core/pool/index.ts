@@ -4,7 +4,7 @@ export { migratePool, migratePoolMemo } from './migrate.js';
 export {
   grant,
   holdersOf,
-  lineOf,
+  waitersOf,
   newPool,
   nextGrant,
   type Notice,

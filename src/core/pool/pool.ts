@@ -68,7 +68,7 @@ const ownedClaims = (pool: Pool): OwnedClaim[] =>
 
 export const holdersOf = (pool: Pool): OwnedClaim[] => ownedClaims(pool).filter(({ claim }) => isHeld(claim));
 
-export const lineOf = (pool: Pool): OwnedClaim[] =>
+export const waitersOf = (pool: Pool): OwnedClaim[] =>
   ownedClaims(pool)
     .filter(({ claim }) => !isHeld(claim))
     .sort((a, b) => compareRanks(a.claim, b.claim));
@@ -141,35 +141,35 @@ export function takeMessage(pool: Pool, { name, payload }: Message<'pool'>, now:
 }
 
 /** The claims for which there is a free slot, in order, each with the time from which the rate admits it. */
-function servable(pool: Pool): (OwnedClaim & { at: number })[] {
+function servable(pool: Pool, waiters: OwnedClaim[]): (OwnedClaim & { at: number })[] {
   const { slots, rate, starts = [] } = pool;
   const held = holdersOf(pool).map(({ claim }) => claim);
   if (held.length >= slots) return [];
   let promised = held.filter(mayStart).reduce((sum, claim) => sum + attemptsOf(claim), 0);
-  return lineOf(pool)
-    .slice(0, slots - held.length)
-    .map((owned) => {
-      const at = rate ? roomAt(starts, rate, promised, attemptsOf(owned.claim)) : -Infinity;
-      promised += attemptsOf(owned.claim);
-      return { ...owned, at };
-    });
+  return waiters.slice(0, slots - held.length).map((owned) => {
+    const at = rate ? roomAt(starts, rate, promised, attemptsOf(owned.claim)) : -Infinity;
+    promised += attemptsOf(owned.claim);
+    return { ...owned, at };
+  });
 }
 
 /** When the rate next admits a claim that has a free slot. Infinity if time alone changes nothing. */
-export const nextGrant = (pool: Pool): number => (pool.rate && servable(pool)[0]?.at) ?? Infinity;
+export const nextGrant = (pool: Pool): number => (pool.rate && servable(pool, waitersOf(pool))[0]?.at) ?? Infinity;
 
 /** Fills the free slots as far as the rate allows. It has one notice for each run that gains a slot, or may now hand on less. */
 export function grant(pool: Pool, now: number): Notice[] {
   const served = new Map<Borrower, PoolClaim[]>();
-  for (const { borrower, claim, at } of servable(pool)) {
+  const waiters = waitersOf(pool);
+  for (const { borrower, claim, at } of servable(pool, waiters)) {
     if (at > now) break;
     claim.heldSince = now;
     served.set(borrower, [...(served.get(borrower) ?? []), claim]);
   }
-  const [line, holders] = [lineOf(pool), holdersOf(pool)];
+  const holders = holdersOf(pool);
   const notices: Notice[] = [];
   for (const borrower of new Set([...served.keys(), ...holders.map((owned) => owned.borrower)])) {
-    const handOn = handOnOf(pool, holders.length, line.find((owned) => owned.borrower !== borrower)?.claim);
+    const rival = waiters.find((owned) => owned.borrower !== borrower && !isHeld(owned.claim));
+    const handOn = handOnOf(pool, holders.length, rival?.claim);
     // The other holders hear once some of these notices have arrived.
     const hasNews = notices.length < RECEIVERS_AT_ONCE && isStricter(handOn, borrower.handOn ?? 'any');
     if (!served.has(borrower) && !hasNews) continue;

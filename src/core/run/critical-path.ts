@@ -1,10 +1,10 @@
 // The chain of tasks that set a pass's length. It is followed item by item, since an item waits only for its own parent.
 import { instanceAt, type LiveRun } from './live-run.js';
 import type { InstanceRef, Node } from './node.js';
-import { hasEnded, historyOf, timesOf, WHOLE, type Instance } from './state.js';
+import { hasEnded, historyOf, type Instance, timesOf, WHOLE } from './state.js';
 import { pairedSources, readsWhole, ruleOf } from './verdict.js';
 
-/** Under these, a parent that ends while the task is in line has not held it up. */
+/** Under these, a parent that ends while the task is queued has not held it up. */
 const STARTS_EARLY = new Set(['one_success', 'one_failed', 'one_done', 'always']);
 
 const at = ({ node, item }: InstanceRef): Instance => instanceAt(node, item);

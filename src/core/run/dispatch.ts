@@ -12,8 +12,9 @@ import { beginAttempt, move } from './transitions.js';
 import { isUnserved, takeWithin } from './unserved.js';
 import type { Lane, Node } from './node.js';
 import { openLine } from './lines.js';
+import { compareRanks, type Rank } from '../../protocol/pool.js';
 
-/** A run shows a pool only the head of its line: enough to fill every slot, within these bounds. */
+/** A run shows a pool only the head of its queue: enough to fill every slot, within these bounds. */
 const CLAIMS = { least: 16, most: 200 };
 
 function mayClaim(run: LiveRun, pool: string, priority: number): boolean {
@@ -40,19 +41,18 @@ function firstFree(run: LiveRun, lane: Lane): Node | undefined {
   return undefined;
 }
 
-/** Higher priority first, then the one that has been ready longer. */
-function precedes(a: Node, b: Node): boolean {
-  const since = (node: Node) => instanceAt(node, firstIn(node)).queuedAt!;
-  return (b.policy.priority - a.policy.priority || since(a) - since(b)) < 0;
-}
+const rankOf = (node: Node): Rank => ({
+  priority: node.policy.priority,
+  since: instanceAt(node, firstIn(node)).queuedAt!,
+});
 
-function nextInLine(run: LiveRun, accepts: (kind: LaneKind) => boolean): { lane: Lane; node: Node } | undefined {
+function nextToServe(run: LiveRun, accepts: (kind: LaneKind) => boolean): { lane: Lane; node: Node } | undefined {
   // A teardown waits for all that was aborted to stop.
   if (run.pass.halt && run.unwantedJobs.size > 0) return undefined;
   let best: { lane: Lane; node: Node } | undefined;
   for (const lane of run.lanes.values()) {
     const node = firstFree(run, lane);
-    if (!node || (best && !precedes(node, best.node))) continue;
+    if (!node || (best && compareRanks(rankOf(node), rankOf(best.node)) >= 0)) continue;
     if (lane.pool !== undefined && (isUnserved(run, lane.queue) || !mayClaim(run, lane.pool, node.policy.priority)))
       continue;
     if (lane.external && isAtMostCalls(run)) continue;
@@ -107,7 +107,7 @@ function send(run: LiveRun, job: Job): Work {
 export function nextJob(run: LiveRun, accepts: (kind: LaneKind) => boolean): Work | undefined {
   for (let job = run.granted.shift(); job; job = run.granted.shift()) if (run.pass.jobs[job.id]) return send(run, job);
   while (freeCapacity(run) > 0) {
-    const next = nextInLine(run, accepts);
+    const next = nextToServe(run, accepts);
     if (!next) break;
     const job = formJob(run, next.lane, next.node);
     if (next.lane.pool === undefined) {

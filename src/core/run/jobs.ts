@@ -17,7 +17,7 @@ export function dropJob(run: LiveRun, job: Job): void {
   if (job.stage !== 'claiming') run.poolUses.get(job.claim.pool)?.freed.push(tokenOf(job));
 }
 
-/** Gives up a job that has not been sent. Its members go back in line. */
+/** Gives up a job that has not been sent. Its members are queued again. */
 export function withdraw(run: LiveRun, job: Job): void {
   dropJob(run, job);
   const node = run.byId.get(job.taskId)!;

@@ -3,7 +3,7 @@ import { DEFAULT_QUEUE } from '../../protocol/names.js';
 import { Heap } from './heap.js';
 import { instanceAt, type LiveRun } from './live-run.js';
 import { WHOLE } from './state.js';
-import type { Node, Lane } from './node.js';
+import type { Lane, Node } from './node.js';
 
 export const queueOf = (node: Node): string => node.policy.queue ?? DEFAULT_QUEUE;
 
@@ -24,7 +24,7 @@ export function lineUp(run: LiveRun, node: Node, item: number): void {
     lane = { ...kind, external, nodes: new Heap((a, b) => b.policy.priority - a.policy.priority), size: 0 };
     run.lanes.set(key, lane);
   }
-  if (node.line.push(item) === 1) lane.nodes.push(node);
+  if (node.queued.push(item) === 1) lane.nodes.push(node);
   lane.size++;
   if (lane.pool !== undefined) run.changedPools.add(lane.pool);
 }
@@ -35,16 +35,16 @@ export function stepBackIn(node: Node | undefined): void {
   node.steppedOutOf = undefined;
 }
 
-/** Takes the first in line out of it. */
+/** Takes the first instance out of the queue. */
 export function advance(lane: Lane, node: Node): void {
   lane.size--;
-  if (++node.head < node.line.length) return;
+  if (++node.head < node.queued.length) return;
   lane.nodes.pop();
-  node.line = [];
+  node.queued = [];
   node.head = 0;
 }
 
-export const firstIn = (node: Node): number => node.line[node.head]!;
+export const firstIn = (node: Node): number => node.queued[node.head]!;
 
 /** The task to be served next. Instances that have left the queue since they joined it are dropped here. */
 export function frontOf(lane: Lane): Node | undefined {

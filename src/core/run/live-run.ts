@@ -113,7 +113,7 @@ function nodesOf({ plan, tasks }: PassState): Node[] {
       tally: emptyTally(),
       itemCounts: {},
       openItems: 0,
-      line: [],
+      queued: [],
       head: 0,
       jobs: 0,
     };

@@ -26,7 +26,7 @@ export interface Node {
   itemCounts: Partial<Record<TaskState, number>>;
   openItems: number;
   /** Its queued instances, oldest first, from position `head` on. */
-  line: number[];
+  queued: number[];
   head: number;
   /** How many jobs it has, at any stage. */
   jobs: number;

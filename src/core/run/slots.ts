@@ -19,7 +19,7 @@ function hold(run: LiveRun, job: Job): Job {
   return job;
 }
 
-/** Gives the slot back, and stays in line under a new token. */
+/** Gives the slot back, and goes on waiting under a new token. */
 function claimAgain({ pass, byId, changedPools }: LiveRun, job: Job): void {
   delete pass.jobs[job.id];
   pass.jobs[(job.id = ++pass.counter)] = job;
@@ -55,11 +55,11 @@ export function takeSlots(run: LiveRun, { pool, slots, rate, tokens, terms }: Om
 export function handSlotOn(run: LiveRun): Job | undefined {
   for (const [pool, use] of run.poolUses) {
     if (use.freed.length === 0 || freeCapacity(run) <= 0) continue;
-    const line = [...run.claiming].filter(({ claim }) => claim!.pool === pool);
-    const [first] = line.sort((a, b) => compareRanks(a.claim!, b.claim!));
+    const waiting = [...run.claiming].filter(({ claim }) => claim!.pool === pool);
+    const [first] = waiting.sort((a, b) => compareRanks(a.claim!, b.claim!));
     if (!first || !allows(use, first)) continue;
-    const tokens = [use.freed.pop()!, ...line.map(tokenOf)];
-    line.forEach(({ claim }, position) => (claim!.token = tokens[position]));
+    const tokens = [use.freed.pop()!, ...waiting.map(tokenOf)];
+    waiting.forEach(({ claim }, position) => (claim!.token = tokens[position]));
     use.handedOn = true;
     return hold(run, first);
   }

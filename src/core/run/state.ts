@@ -232,7 +232,7 @@ export interface Job {
   keysOf?: number;
   /** A job in a pool first claims a slot. Its `id` is the claim's first token. */
   stage: 'claiming' | 'granted' | 'sent';
-  /** It has a `token` of its own only once the run has handed a slot on while it stood in line. */
+  /** It has a `token` of its own only once the run has handed a slot on while it waited. */
   claim?: { pool: string; task: string; priority: number; since: number; token?: number };
   /** The build whose workers it was sent to. */
   build?: string;

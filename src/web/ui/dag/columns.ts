@@ -1,4 +1,4 @@
-import type { GridColumn, UnrunDates } from '../../../client/types.js';
+import type { GridColumn, UnrunDates } from '../../../client/types/index.js';
 
 /** A run, or a stretch of dates that never ran. */
 export type Column = { from: string; to: string; count: number; run?: GridColumn };

@@ -1,6 +1,6 @@
 // The UI reads what the client gives, so both ends share one set of types.
-export type * from '../../../client/types.js';
-export type * from '../../../client/correction-types.js';
+export type * from '../../../client/types/index.js';
+export type * from '../../../client/types/index.js';
 export type * from '../../../protocol/report.js';
 export type { Author, HistoryEntry } from '../../../protocol/history.js';
 export type * from '../../../protocol/attention.js';

@@ -1,4 +1,4 @@
-import type { Flag } from '../protocol/report.js';
+import type { Flag } from '../../protocol/report.js';
 
 /** A run of another DAG that would go stale and repair itself, unless its data turns out `unchanged()`. */
 export interface RepairedRun {
