@@ -163,6 +163,7 @@ test('nothing starts after a cancel or mark that was accepted with no worker', a
   project.open('fail');
   for (const id of ids('delayed'))
     await expect.poll(async () => (await client.status(id, day(1))).tasks.pay.state).toBe('up_for_retry');
+  expect((await client.status(ids('delayed')[0], day(1))).tasks.pay.retryAt).toMatch(/^20.*Z$/);
   await worker.kill('SIGTERM');
 
   await request(client, all);
@@ -177,30 +178,33 @@ test('nothing starts after a cancel or mark that was accepted with no worker', a
   expect([await outcomes(client, all), project.records().slice(5)]).toEqual([[...OUTCOMES, ...OUTCOMES], []]);
 });
 
-test('nor does a run that was about to be started', LONG, async ({ expect }) => {
-  const { project, client, deploy } = await stage(
-    server,
-    `${PAYING} export default dags(${JSON.stringify(ids('starting'))});`,
-  );
-  const [temporal] = await Promise.all([temporalOf(project), deploy()]);
-  // This one runs only workflows, so the keepers ask for these runs to be started, and nothing starts them.
-  const connection = await NativeConnection.connect({ address: server.address });
-  const deciding = await Worker.create({
-    connection,
-    taskQueue: taskQueue(project.name),
-    workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
-    dataConverter: temporal.client.options.dataConverter,
-    activities: localActivities(temporal.client),
-    enableNonLocalActivities: false,
-    maxCachedWorkflows: 0,
-  });
-  await deciding.runUntil(async () => {
-    for (const id of ids('starting')) await client.backfill(id, range(1, 1));
-    for (const id of ids('starting')) await expect.poll(async () => (await temporal.ledger(id)).active).toHaveLength(1);
-  });
-  await connection.close();
+test.for(['no worker', 'its keeper'])(
+  'nor does a run that was about to be started, when %s answers',
+  LONG,
+  async (who, { expect }) => {
+    const named = ids(who === 'no worker' ? 'starting' : 'answered');
+    const { project, client, deploy } = await stage(server, `${PAYING} export default dags(${JSON.stringify(named)});`);
+    const [temporal] = await Promise.all([temporalOf(project), deploy()]);
+    // This one runs only workflows, so the keepers ask for these runs to be started, and nothing starts them.
+    const connection = await NativeConnection.connect({ address: server.address });
+    const deciding = await Worker.create({
+      connection,
+      taskQueue: taskQueue(project.name),
+      workflowBundle: { codePath: packagePath('dist', 'workflow-bundle.js') },
+      dataConverter: temporal.client.options.dataConverter,
+      activities: localActivities(temporal.client),
+      enableNonLocalActivities: false,
+      stickyQueueScheduleToStartTimeout: 500,
+    });
+    await deciding.runUntil(async () => {
+      for (const id of named) await client.backfill(id, range(1, 1));
+      for (const id of named) await expect.poll(async () => (await temporal.ledger(id)).active).toHaveLength(1);
+      if (who === 'its keeper') await request(client, named);
+    });
+    await connection.close();
 
-  await request(client, ids('starting'));
-  await project.worker();
-  expect([await outcomes(client, ids('starting')), project.records()]).toEqual([OUTCOMES, []]);
-});
+    if (who === 'no worker') await request(client, named);
+    await project.worker();
+    expect([await outcomes(client, named), project.records()]).toEqual([OUTCOMES, []]);
+  },
+);

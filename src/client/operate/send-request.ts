@@ -10,7 +10,7 @@ import { countPollers } from '../../temporal/pollers.js';
 import type { ClientContext } from '../../temporal/context.js';
 import { needingWorker, Unanswered, unanswered } from '../../temporal/needing-worker.js';
 import { unknownDag } from '../read/open-dag.js';
-import { stopAhead } from './stop-ahead.js';
+import { stopAhead, stopStarting } from './stop-ahead.js';
 import { apply, type Ledger } from '../../core/keeper/index.js';
 
 const HANDOVER_PAUSE_MS = 100;
@@ -33,6 +33,7 @@ export async function sendRequest(ctx: ClientContext, ledger: Ledger, request: R
   if (!outstanding.has(ctx)) outstanding.set(ctx, new Map());
   outstanding.get(ctx)?.set(dagId, id);
   const answer = await lastAnswer(ctx, ledger, () => stopAhead(ctx.temporal, ledger, request));
+  if (answer) await stopStarting(ctx.temporal, ledger, request);
   // A keeper forgets its oldest answers, which can be this one if many requests were waiting.
   return { ...expected, ...answer };
 }

@@ -1,5 +1,6 @@
 // A keeper passes a cancel or mark on to its runs, but a worker that starts later takes up what was already due at the
 // same time. So when no worker answers, the client goes to the runs itself, and takes back the work that is waiting.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { Request } from '../../protocol/requests.js';
 import { isExternalActivity } from '../../protocol/external.js';
@@ -13,10 +14,13 @@ import { ifFound } from '../../temporal/service.js';
 import { mapCalls } from '../../temporal/map-calls.js';
 import { isOpen, memoOf } from '../../temporal/run-source.js';
 import { splitName } from '../../core/run/index.js';
-import { type StartResult, type ActiveRun, type Ledger, stoppedBy, idOfSpan } from '../../core/keeper/index.js';
+import { type ActiveRun, idOfSpan, type Ledger, type StartResult, stoppedBy } from '../../core/keeper/index.js';
+import { readKeeper } from '../../temporal/keeper.js';
 
 /** An activity is named for its task, or else is one of these, which must still be called. */
 const CALLBACKS = new Set(['onFailure', 'onSuccess', 'onRetry']);
+
+const START_WAIT = { looks: 20, pauseMs: 250 };
 
 type Activity = NonNullable<WorkflowExecutionDescription['raw']['pendingActivities']>[number];
 
@@ -63,17 +67,36 @@ async function tellRun(
   return true;
 }
 
+const isStart = (activity: Activity): boolean => nameOf(activity) === systemActivity('startPasses', FORMAT);
+
+/** With these, the keeper starts its passes anew, knowing of the request. */
+const notStarted = ({ active }: Ledger): StartResult[] =>
+  active.map(({ slot: dateEntry, pass }) => ({ date: dateEntry.from, pass, result: 'busy' }));
+
 /** `ledger` is the client's copy, which has taken in the request. */
 export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
   const { runs, mark } = stoppedBy(ledger, request);
   const begun = await mapCalls(runs, (active) => tellRun(temporal, ledger, active, mark));
   const keeper = begun.includes(false) && (await describeIfAny(temporal, keeperId(ledger.dag.id)));
-  if (!keeper) return;
-  // The keeper then starts those passes anew, knowing of the request.
-  const results = ledger.active.map(({ slot: dateEntry, pass }): StartResult => ({
-    date: dateEntry.from,
-    pass,
-    result: 'busy',
-  }));
-  await takeBack(temporal, keeper, (activity) => nameOf(activity) === systemActivity('startPasses', FORMAT), results);
+  if (keeper) await takeBack(temporal, keeper, isStart, notStarted(ledger));
+}
+
+/**
+ * For a request that the keeper has taken. It tells a run to stop only once it has heard of that run's start, which in
+ * a backlog is long after its tasks have begun. So this takes the start back, or waits for it and tells the run.
+ */
+export async function stopStarting(temporal: Client, copy: Ledger, request: Request): Promise<void> {
+  if (!stoppedBy(copy, request).runs.some(({ phase }) => phase === 'due')) return;
+  const ledger = (await readKeeper(temporal, copy.dag.id))?.state;
+  if (!ledger) return;
+  // The keeper's own ledger says which, since a run may have been asked for again meanwhile.
+  const stopped = ledger.active.filter(({ stop, phase }) => stop && phase === 'due');
+  for (let looks = 0; looks < START_WAIT.looks; looks++) {
+    const keeper = await describeIfAny(temporal, keeperId(ledger.dag.id));
+    if (keeper) await takeBack(temporal, keeper, (one) => isStart(one) && !one.lastStartedTime, notStarted(ledger));
+    const begun = await mapCalls(stopped, (active) => tellRun(temporal, ledger, active));
+    const isUnderWay = keeper?.raw.pendingActivities?.some((one) => isStart(one) && one.lastStartedTime);
+    if (!isUnderWay || !begun.includes(false)) return;
+    await sleep(START_WAIT.pauseMs);
+  }
 }
