@@ -130,9 +130,12 @@ export async function approve(
   date: string,
   task: string,
 ): Promise<void> {
-  await client.approve(dagId, date, task, { reject: flags.reject, attempt: flags.attempt });
+  const zone = await client.dag(dagId);
+  const { logicalDate } = await client.approve(dagId, date, task, { reject: flags.reject, attempt: flags.attempt });
   const action = flags.reject ? 'rejected' : 'approved';
-  report(flags, { dagId, task, action }, () => plain(`${task} in ${dagId} ${date} is ${action}.`));
+  report(flags, { dagId, logicalDate, task, action }, () =>
+    plain(`${task} in ${dagId} ${showDate(logicalDate, zone)} is ${action}.`),
+  );
 }
 
 export async function cancel(
@@ -142,9 +145,13 @@ export async function cancel(
   date?: string,
 ) {
   const { backfill: backfillId } = flags;
-  if (date !== undefined && backfillId === undefined) await client.cancel(dagId, date);
-  else if (date === undefined && backfillId !== undefined) await client.cancelBackfill(dagId, backfillId);
-  else throw new TempodagError('bad_input', 'Give either a DATE or --backfill ID.');
-  const what = date === undefined ? `backfill ${backfillId} of ${dagId}` : `${dagId} ${date}`;
-  report(flags, { dagId, backfillId, action: 'cancelled' }, () => plain(`Cancelling ${what}.`));
+  const action = 'cancelled';
+  if (date !== undefined && backfillId === undefined) {
+    const zone = await client.dag(dagId);
+    const { logicalDate } = await client.cancel(dagId, date);
+    report(flags, { dagId, logicalDate, action }, () => `Cancelling ${dagId} ${showDate(logicalDate, zone)}.`);
+  } else if (date === undefined && backfillId !== undefined) {
+    await client.cancelBackfill(dagId, backfillId);
+    report(flags, { dagId, backfillId, action }, () => plain(`Cancelling backfill ${backfillId} of ${dagId}.`));
+  } else throw new TempodagError('bad_input', 'Give either a DATE or --backfill ID.');
 }

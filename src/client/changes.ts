@@ -104,7 +104,7 @@ export function changeMethods(ctx: ClientContext, author: Author) {
           return new Date(dateInRunId(runId)).toISOString();
         },
         details: (logicalDate) => ({ logicalDate }),
-      }).then(() => {}),
+      }).then((logicalDate) => ({ logicalDate })),
 
     cancel: (dagId, date, options) =>
       change(options, {
@@ -112,7 +112,7 @@ export function changeMethods(ctx: ClientContext, author: Author) {
         dagId,
         perform: () => cancel(ctx, dagId, date),
         details: (logicalDate) => ({ logicalDate }),
-      }).then(() => {}),
+      }).then((logicalDate) => ({ logicalDate })),
 
     backfill: (dagId, options) =>
       change(options, {

@@ -111,6 +111,8 @@ export interface InstanceReport {
   version?: string;
   /** The last error's message. `history` has its stack and cause. */
   error?: string;
+  /** While it is `up_for_retry`, when it starts again. */
+  retryAt?: string;
   /** Why it was skipped or passed over. */
   reason?: string;
   startedAt?: string;

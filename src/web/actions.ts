@@ -79,7 +79,7 @@ export function addActions(routes: Routes, { client, userHeader }: AppOptions, r
   );
   post('/dags/:dag/runs/:date/cancel', 'Cancel a run', Cancel, async (client, { dag, date }, { rerun }) => {
     await refuseLaterPass(dag, date, rerun);
-    return client.cancel(dag, date);
+    await client.cancel(dag, date);
   });
   post(
     '/dags/:dag/runs/:date/tasks/:task/approve',
@@ -87,7 +87,7 @@ export function addActions(routes: Routes, { client, userHeader }: AppOptions, r
     Approve,
     async (client, { dag, date, task }, { rerun, ...options }) => {
       await refuseLaterPass(dag, date, rerun);
-      return client.approve(dag, date, task, options);
+      await client.approve(dag, date, task, options);
     },
   );
   post('/assets/:asset/events', 'Announce an update of an asset', Emit, (client, { asset }, options) =>

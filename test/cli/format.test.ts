@@ -69,3 +69,9 @@ test("a rerun's progress leaves out the results that it keeps", () => {
   showProgress({ animated: false, log: (line) => lines.push(line) }).run({ ...run, rerun: 1, startedAt: at(3), tasks });
   expect(lines.map((line) => line.split(':')[0])).toEqual(['redone', 'going']);
 });
+
+test('a task that will be retried says when', () => {
+  const retryAt = new Date(Date.now() + 2.5 * 86_400_000 + 1_800_000).toISOString();
+  const tasks = { load: { state: 'up_for_retry', attempts: 1, error: 'No such table.', retryAt } };
+  expect(formatRun({ ...run, tasks })).toContain('next try in 2d 12h: No such table.');
+});

@@ -148,7 +148,10 @@ describe.concurrent("an operator's day", () => {
   test('an approval is given', async ({ expect }) => {
     await client.trigger('gated', { date: '2024-10-01' });
     await expect.poll(async () => (await client.why('gated', '2024-10-01')).cause).toBe('approval');
-    expect((await json('approve', 'gated', '2024-10-01', 'sign_off')).action).toBe('approved');
+    expect(await json('approve', 'gated', '2024-10-01', 'sign_off')).toMatchObject({
+      action: 'approved',
+      logicalDate: '2024-10-01T00:00:00.000Z',
+    });
     await expect.poll(() => stateOf('gated', '2024-10-01')).toBe('success');
   });
 

@@ -68,7 +68,8 @@ export function detailOf(task: TaskReport): string {
     (items.length > 0 && `items: ${items.join(', ')}`) ||
     (task.state !== 'success' && (task.error ?? task.reason)) ||
     output;
-  return plain(detail || '', DETAIL_WIDTH);
+  const retry = task.retryAt && `next try ${fromNow(task.retryAt)}`;
+  return plain([retry, detail].filter(Boolean).join(': '), DETAIL_WIDTH);
 }
 
 export function formatTasks(tasks: [string, TaskReport][], version?: string, asOf?: string): string {

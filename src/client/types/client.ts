@@ -113,8 +113,8 @@ export interface TempodagClient {
   /** With `stale`, `dates` may be left undefined. */
   rerun(dagId: string, dates: DateInput | DateRange | undefined, options?: RerunOptions): Promise<RerunReport>;
   mark(dagId: string, dates: DateInput | DateRange, options: MarkOptions): Promise<{ count: number }>;
-  approve(dagId: string, date: DateInput, task: string, options?: ApproveOptions): Promise<void>;
-  cancel(dagId: string, date: DateInput, options?: Author): Promise<void>;
+  approve(dagId: string, date: DateInput, task: string, options?: ApproveOptions): Promise<{ logicalDate: string }>;
+  cancel(dagId: string, date: DateInput, options?: Author): Promise<{ logicalDate: string }>;
 
   backfill(dagId: string, options: BackfillOptions): Promise<BackfillReport>;
   backfills(dagId?: string): Promise<BackfillReport[]>;

@@ -78,6 +78,7 @@ function instanceReport(instance: Shown, history: boolean): InstanceReport {
     attempts: attemptsOf(instance),
     version: (instance.tried ? instance : past?.at(-1))?.version,
     error: (instance.error ?? (retrying ? past?.at(-1)?.error : undefined))?.message,
+    retryAt: state === 'up_for_retry' ? isoOf(instance.wakeAt) : undefined,
     reason,
     startedAt: isoOf(instance.firstStartedAt ?? instance.startedAt),
     endedAt: isoOf(instance.endedAt),
