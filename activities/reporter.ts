@@ -55,9 +55,9 @@ export class Reporter {
   private rejoining?: Promise<boolean>;
   private hasEnded = false;
   private isDone = false;
-  /** Called when a heartbeat finds the server away. */
-  private onOutage?: () => void;
-  private hadOutage = false;
+  /** A heartbeat has found the server away, or the activity gone. */
+  private hadTrouble = false;
+  private onTrouble?: () => void;
   private readonly firstToken: Uint8Array;
   private readonly beganAt = performance.now();
 
@@ -99,9 +99,9 @@ export class Reporter {
       else if (isToldToStop(error)) this.stop(error);
       // Once it has ended, the cause may be that its result has just arrived.
       if (error instanceof ActivityNotFoundError && !this.hasEnded) this.rejoining ??= this.rejoin();
-      if (!(error instanceof ActivityNotFoundError) && !isToldToStop(error)) {
-        this.hadOutage = true;
-        this.onOutage?.();
+      if (!isToldToStop(error)) {
+        this.hadTrouble = true;
+        this.onTrouble?.();
       }
       throw error;
     }
@@ -158,10 +158,14 @@ export class Reporter {
 
   /** False at any sign of trouble. Temporal takes one result for an activity, so this call may still get there. */
   private deliverQuickly(): Promise<boolean> | false {
-    if (this.hadOutage || this.rejoining || this.closed.aborted) return false;
+    if (this.hadTrouble || this.rejoining || this.closed.aborted) return false;
     return new Promise((resolve) => {
-      this.onOutage = () => resolve(false);
-      this.send(this.clients.native).then(() => resolve(true), this.onOutage);
+      // The activity may be gone because of this very call, whose answer is then about to come.
+      this.onTrouble = () => void setTimeout(resolve, RETRY_MS, false);
+      this.send(this.clients.native).then(
+        () => resolve(true),
+        () => resolve(false),
+      );
     });
   }
 

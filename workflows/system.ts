@@ -25,9 +25,6 @@ export function system(project: string, overrides?: ActivityOptions): SystemActi
   return new Proxy({} as SystemActivities, { get: (_, name: string) => activity(name) });
 }
 
-/** In a backlog, what no run waits for goes last. Temporal's default is 3. */
-export const AS_CHORE = { priority: { priorityKey: 5 } } satisfies ActivityOptions;
-
 export const envelopeOf = (request: Request): Envelope => ({ format: FORMAT, id: uuid4(), request });
 
 /** Revives the keeper if it was terminated. False if the DAG has been deleted. */

@@ -10,7 +10,7 @@ const SCHEDULER_TYPE = 'temporal-sys-scheduler-workflow';
 /** In batches of events. It reaches back past one firing, and a few waits for the rate limit. */
 const RECENT_PAGE = 12;
 /** A keeper and its Schedule wake together, and on a busy server the Schedule's workflow task takes this long. */
-const TASK_END_MS = 3500;
+const TASK_END_MS = 3000;
 const FIRST_PAUSE_MS = 25;
 
 /** Ways to be told that the workflow or its history will never be shown. */
@@ -31,12 +31,12 @@ export async function describeScheduler({ workflowService, options }: Client, da
 /** A signal that comes during a workflow task is not in the history until that ends. Undefined if it does not end soon. */
 async function describeBetweenTasks(temporal: Client, dagId: string) {
   const until = performance.now() + TASK_END_MS;
-  for (let pause = FIRST_PAUSE_MS; performance.now() < until; pause *= 2) {
+  for (let pause = FIRST_PAUSE_MS; ; pause *= 2) {
     const scheduler = await describeScheduler(temporal, dagId);
     if (scheduler?.task?.state !== PendingWorkflowTaskState.PENDING_WORKFLOW_TASK_STATE_STARTED) return scheduler;
-    await sleep(pause);
+    if (performance.now() >= until) return undefined;
+    await sleep(Math.min(pause, until - performance.now()));
   }
-  return undefined;
 }
 
 /**

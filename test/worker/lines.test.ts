@@ -27,6 +27,7 @@ export default [
   chain('long', 3, stopAt(0, 'long')),
   chain('cancelled', 4, stopAt(2, 'never')),
   chain('failing', 4, (index) => { if (index === 2) throw new Error('No such table.'); }),
+  chain('drained', 200, (index) => { if (index === 2) process.kill(process.ppid, 'SIGTERM'); }),
   chain('killed', 40, (index) => {
     const isFirstTime = records().filter(({ task }) => task === 'killed 30').length === 1;
     if (index === 30 && isFirstTime) process.kill(process.ppid, 'SIGKILL'), process.exit();
@@ -103,6 +104,18 @@ describe('a line of short tasks', () => {
     const { tasks } = await run.report();
     expect(Object.values(tasks).map(({ state }) => state)).toEqual(['success', 'success', 'cancelled', 'cancelled']);
     expect(startsIn('cancelled')).toHaveLength(3);
+  });
+
+  test('that is running when its worker drains repeats no task', async ({ expect }) => {
+    const own = await projectOf(server, SOURCE);
+    const first = await own.worker();
+    const run = await own.begin('drained');
+    await expect.poll(() => startsIn('drained', own).length).toBeGreaterThanOrEqual(3);
+    expect((await first.result()).code).toBe(0);
+    expect(startsIn('drained', own).length).toBeLessThan(200);
+    await own.worker();
+    expect((await run.report()).tasks.t199).toMatchObject({ state: 'success', output: 200 });
+    expect(startsIn('drained', own)).toEqual(eachOnce('drained', 200));
   });
 
   test('repeats only the task that was running when its worker died', async ({ expect }) => {

@@ -25,10 +25,9 @@ async function offeredEarly() {
   let isOffered = false;
   const rejoiner = new Rejoiner(client, 'p', closed.signal, (key) => (isOffered = key === keyOf(ref(2))));
 
-  const { taskToken } = await client.workflowService.pollWorkflowTaskQueue({
-    namespace,
-    taskQueue: { name: workflowId },
-  });
+  const { taskToken } = await client.withDeadline(Date.now() + 30_000, () =>
+    client.workflowService.pollWorkflowTaskQueue({ namespace, taskQueue: { name: workflowId } }),
+  );
   const scheduleActivityTaskCommandAttributes = {
     activityId: rejoinId(2),
     activityType: { name: 'rejoin' },

@@ -2,7 +2,7 @@ import { getExternalWorkflowHandle, isCancellation } from '@temporalio/workflow'
 import { KEEPER_SIGNALS, RUN_SIGNALS } from '../../src/protocol/run.js';
 import { keepLater, startCall } from '../call/call.js';
 import { locallyFirst } from '../local.js';
-import { AS_CHORE, system } from '../system.js';
+import { system } from '../system.js';
 import {
   batchOf,
   type Command,
@@ -17,6 +17,9 @@ import {
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
 export const isMessage = ({ type }: Command): boolean =>
   type === 'send_orders' || type === 'cancel' || type === 'release' || type === 'alert';
+
+export const isScheduledStart = (command: Command): boolean =>
+  command.type === 'start' && command.passes.every(({ run }) => run.reason === 'scheduled');
 
 /** Carries out one of the keeper's commands, and gives its result if it has one. */
 export async function carryOut(command: Command, keeper: Keeper): Promise<News | void> {
@@ -34,7 +37,7 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       return { type: 'schedule_checked', status };
     }
     case 'read_requests': {
-      const patient = system(project, { ...AS_CHORE, startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
+      const patient = system(project, { startToCloseTimeout: '1h', heartbeatTimeout: '15s' });
       return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };
     }
     case 'start': {

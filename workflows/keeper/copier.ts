@@ -1,6 +1,6 @@
 import { locallyFirst } from '../local.js';
 import type { Loop } from '../loop.js';
-import { AS_CHORE, system } from '../system.js';
+import { system } from '../system.js';
 import { choreTime, copied, type Ledger, memoOf, worthCopying } from '../../src/core/keeper/index.js';
 
 const BETWEEN_COPIES_MS = 10_000;
@@ -27,9 +27,7 @@ export class Copier {
     const { ledger, loop } = this;
     if (ledger.provisional) return Infinity;
     if (memoChanged) this.noteChange();
-    // The answer to a start wakes the keeper, and until it comes the copy would only wait in the same queue.
-    const isStarting = ledger.active.some(({ phase }) => phase === 'starting');
-    if (this.dueAt === undefined || this.isCopying || (isStarting && this.dueAt > Date.now())) return Infinity;
+    if (this.dueAt === undefined || this.isCopying) return Infinity;
     // A local activity runs before its workflow task is recorded, so the copy must show no command that may yet be lost.
     const isLocal = loop.pendingCalls === 0 && this.trustsStore && this.text.length <= LARGEST_GIVEN;
     const isEarly = isLocal && ledger.active.length === 0 && Date.now() >= this.lastAt + BETWEEN_COPIES_MS;
@@ -51,7 +49,7 @@ export class Copier {
     this.dueAt = undefined;
     this.lastAt = Date.now();
     this.isCopying = true;
-    const fromMemo = () => system(ledger.project, AS_CHORE).copyLedger(ledger.dag.id);
+    const fromMemo = () => system(ledger.project).copyLedger(ledger.dag.id);
     const instead = () => {
       this.trustsStore = false;
       return fromMemo();

@@ -4,7 +4,7 @@ import type { ObserverSinks } from '../../src/protocol/observation.js';
 import { MEMO_KEY } from '../../src/protocol/run.js';
 import type { Signal } from '../../src/protocol/service.js';
 import type { Handover } from '../handover.js';
-import { carryOut, isMessage } from './commands.js';
+import { carryOut, isMessage, isScheduledStart } from './commands.js';
 import { Copier } from './copier.js';
 import { Loop } from '../loop.js';
 import { ServiceMemo } from '../memo.js';
@@ -72,10 +72,12 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
       await loop.next();
       continue;
     }
+    const isUnasked = inbox.length === 0;
     takeIn();
     if (historyIsLong()) drainUntil = Math.min(drainUntil, Date.now() + DRAIN_MS);
     if (keeper.hasAskedProcess) drainUntil = Date.now();
     let wakeAt = drainUntil;
+    let startsOnSchedule = false;
     if (drainUntil === Infinity) {
       const turn = takeTurn(keeper, Date.now());
       for (const command of turn.commands) {
@@ -84,13 +86,16 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
         loop.track(call.then(() => messages.delete(call)));
       }
       wakeAt = turn.wakeAt;
+      startsOnSchedule = isUnasked && turn.commands.some(isScheduledStart);
     } else if (loop.pendingCalls === 0 || Date.now() >= drainUntil) {
       if (loop.pendingCalls > 0) forgetInFlight(ledger);
       return continueAsNew();
     }
     // In the same workflow task as the commands, so that the memo is never behind what was done or answered.
     const changed = memo.publish();
-    if (drainUntil === Infinity) wakeAt = Math.min(wakeAt, copier.review(changed));
+    const copyAt = drainUntil === Infinity ? copier.review(changed) : Infinity;
+    // Its answer wakes the keeper, and a ledger that is restored without that start finds the run in Temporal.
+    if (!startsOnSchedule) wakeAt = Math.min(wakeAt, copyAt);
     if (ledger.active.length + loop.pendingCalls === 0) loop.wakeOnlyAt(wakeAt);
     else loop.wakeBy(wakeAt);
     await loop.next();

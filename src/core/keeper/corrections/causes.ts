@@ -114,6 +114,12 @@ export function concerns({ unread }: Ledger, { read, spared }: Cause, subject: S
   return spared ? !spared.map(subjectOf).includes(subject) : !unread?.reads[subject]?.includes(read);
 }
 
+/** A repair whose dates are not those of the run before starts from nothing, so a wide one may run every task. */
+export const repairConcerns = (ledger: Ledger, entry: Entry, cause: Cause, subject: Subject): boolean =>
+  (ledger.dag.intervalsPerRun ?? 1) > 1 || entry.run?.wide !== undefined || concerns(ledger, cause, subject);
+
 /** A wait is not met by a run that is about to be repaired. One that waits for a restate could be a day away. */
 export const awaitsRepair = (ledger: Ledger, entry: Entry, task: string | undefined): boolean =>
-  stalenessOf(ledger, entry).some(({ cause, flag }) => !flag && !cause.lag && concerns(ledger, cause, subjectOf(task)));
+  stalenessOf(ledger, entry).some(
+    ({ cause, flag }) => !flag && !cause.lag && repairConcerns(ledger, entry, cause, subjectOf(task)),
+  );

@@ -7,7 +7,7 @@ import { activeIn, singly } from '../demand.js';
 import { ALL_DATES, firstDateEntry } from '../entry.js';
 import type { Entry, Ledger } from '../state.js';
 import { bounds, dateEntryFrom, dateEntryHolding, runsIn } from '../timeline.js';
-import { concerns, onChangeOf, type Staleness, stalenessOf, upstreamOf } from './causes.js';
+import { concerns, onChangeOf, repairConcerns, type Staleness, stalenessOf, upstreamOf } from './causes.js';
 import { MOST_SPANS, stillSpreading } from './readers.js';
 import { allSubjects, datesReading, spanOfEntry, tidy } from './spans.js';
 
@@ -56,8 +56,6 @@ export function unsettledOf(ledger: Ledger): Unsettled {
       ? tasks.filter((task) => !MET.includes(outcomeOf(ledger, entry, task)))
       : [];
     const open = lacking.map(subjectOf);
-    // A repair whose dates are not those of the run before starts from nothing.
-    const mayRedoAll = (ledger.dag.intervalsPerRun ?? 1) > 1 || entry.run?.wide !== undefined;
     add((active ?? entry.run?.demand) ? busy : unmet, entry, open);
     // A reader further down waits for all of a long rerun, and not only for the part that has ended.
     for (const read of entry.run?.reads ?? []) {
@@ -66,7 +64,7 @@ export function unsettledOf(ledger: Ledger): Unsettled {
         add(
           busy,
           part,
-          subjects.filter((subject) => mayRedoAll || concerns(ledger, { read }, subject)),
+          subjects.filter((subject) => repairConcerns(ledger, entry, { read }, subject)),
         );
       }
     }
@@ -81,7 +79,9 @@ export function unsettledOf(ledger: Ledger): Unsettled {
     ] as const) {
       for (const { cause, flag } of found) {
         const of = cached(kinds, flag ? 'flagged' : cause.lag, () => new Set());
-        for (const subject of among) if ((mayRedoAll && !flag) || concerns(ledger, cause, subject)) of.add(subject);
+        for (const subject of among) {
+          if (flag ? concerns(ledger, cause, subject) : repairConcerns(ledger, entry, cause, subject)) of.add(subject);
+        }
       }
     }
     for (const [kind, of] of kinds)
