@@ -4,7 +4,6 @@ import { ApplicationFailure, type Client } from '@temporalio/client';
 import { type Envelope, REQUEST_SIGNAL } from '../../src/protocol/requests.js';
 import type { AssetEvent } from '../../src/protocol/report.js';
 import { KEEPER_SIGNALS, RUN_SIGNALS, type RunProgress, type WatchesMessage } from '../../src/protocol/run.js';
-import { mapCalls } from '../../src/temporal/map-calls.js';
 import { ifFound } from '../../src/temporal/service.js';
 import { announceAsset } from '../../src/temporal/asset.js';
 import { signalKeeper } from '../../src/temporal/keeper.js';
@@ -17,6 +16,10 @@ import {
   type ScheduleStatus,
 } from '../../src/core/keeper/index.js';
 import type { CorrectionsMessage } from '../../src/protocol/corrections.js';
+import pMap from 'p-map';
+
+/** With fewer, the runs that were released first take most of the server's time from the rest. */
+const RELEASES_AT_ONCE = 128;
 
 export function messageActivities(temporal: Client) {
   return {
@@ -39,9 +42,9 @@ export function messageActivities(temporal: Client) {
 
     /** A run that has closed needs none. */
     async sendReleases(deliveries: ReleaseDelivery[]): Promise<void> {
-      await mapCalls(deliveries, ({ receipt, releases }) =>
-        ifFound(temporal.workflow.getHandle(receipt.to).signal(RUN_SIGNALS.releases, releases)),
-      );
+      const send = ({ receipt, releases }: ReleaseDelivery) =>
+        ifFound(temporal.workflow.getHandle(receipt.to).signal(RUN_SIGNALS.releases, releases));
+      await pMap(deliveries, send, { concurrency: RELEASES_AT_ONCE });
     },
 
     announceAsset: ({ project, event }: { project: string; event: AssetEvent }): Promise<void> =>

@@ -48,7 +48,7 @@ export function idle(figures: Figures, dags = 2000): Promise<void> {
       const deploy = timed(() => stage.client.deploy(join(stage.dir, path)));
       await figures.interleave(1, { [`first deploy of ${added}`]: deploy });
       await untilSettled(stage, count);
-      await figures.interleave(1, { [`unchanged deploy of ${count}`]: deploy });
+      await figures.interleave(3, { [`unchanged deploy of ${count}`]: deploy });
       await figures.interleave(3, { [`dags of ${count}`]: timed(() => stage.client.dags()) });
     }
     const before = await countEvents(temporal, ids);

@@ -1,5 +1,5 @@
 // 1,000 waits for one DAG: all in one run, and each in a run of its own. The time is from the end of that DAG's run until
-// its keeper knows that Temporal has recorded the last release. The released runs have then yet to act on it.
+// Temporal has recorded the last release in a waiting run's history. That run has then yet to act on it.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { unsentReleases } from '../../src/core/keeper/index.js';
 import { readKeeper } from '../../src/temporal/keeper.js';
@@ -7,6 +7,10 @@ import { onStage } from '../stage.js';
 import { startBaseline, startTempodag, temporalOf } from './contenders.js';
 import type { Figures } from './figures.js';
 import { FIRST_DAY, LAST_DAY } from './shapes.js';
+import { tsToMs } from '@temporalio/common';
+import { runId } from '../../src/protocol/names.js';
+import { RUN_SIGNALS } from '../../src/protocol/run.js';
+import { mapCalls } from '../../src/temporal/map-calls.js';
 
 const WAITS = 1000;
 const HOUR_MS = 3_600_000;
@@ -36,6 +40,14 @@ export function waits(figures: Figures): Promise<void> {
       return watches.length + unsentReleases(outbox).length;
     }
 
+    async function lastRelease(workflowId: string): Promise<number> {
+      const { events } = await temporal.workflow.getHandle(workflowId).fetchHistory();
+      const last = events!.findLast(
+        (event) => event.workflowExecutionSignaledEventAttributes?.signalName === RUN_SIGNALS.releases,
+      );
+      return tsToMs(last!.eventTime);
+    }
+
     async function once(dagId: string, runs: number) {
       const first = Date.UTC(year++);
       const [from, to] = [new Date(first).toISOString(), new Date(first + (runs - 1) * HOUR_MS).toISOString()];
@@ -43,7 +55,8 @@ export function waits(figures: Figures): Promise<void> {
       while ((await unreleased()) < WAITS) await sleep(1000);
       await client.trigger('source', { date: from });
       while ((await unreleased()) > 0) await sleep(200);
-      const released = Date.now();
+      const dates = Array.from({ length: runs }, (_, hour) => first + hour * HOUR_MS);
+      const released = Math.max(...(await mapCalls(dates, (date) => lastRelease(runId(dagId, date)))));
       const succeededAt = Date.parse((await client.wait('source', from)).endedAt!);
       return { seconds: (released - succeededAt) / 1000 };
     }

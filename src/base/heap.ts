@@ -3,8 +3,8 @@ import { setFlagsFromString } from 'node:v8';
 
 /** `semiSpaceMb` is a third of the room for new objects. Garbage is collected when a heap has grown by `growthPercent`. */
 const HEAPS = {
-  /** With less of either, a wide run is a fifth slower. */
-  worker: { semiSpaceMb: 8, growthPercent: 50 },
+  /** With much less of each, a wide run is a fifth slower. */
+  worker: { semiSpaceMb: 8, growthPercent: 40 },
   /** The growth is V8's own on a small machine. */
   tasks: { semiSpaceMb: 4, growthPercent: 100 },
 };

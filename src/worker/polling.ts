@@ -45,6 +45,9 @@ const WORKFLOW_POLLS = {
 /** More than for workflows, so that the starts which keepers ask for do not pile up. */
 const SYSTEM_POLLS = 24;
 
+/** Each takes about a third of a megabyte. The SDK would keep thousands, most of them keepers that sleep until tomorrow. */
+const CACHED_WORKFLOWS = 500;
+
 const PUBLISH_MS = 500;
 
 export interface PollingOptions extends ClientOptions {
@@ -138,6 +141,7 @@ export async function connectPolling(options: PollingOptions) {
             activities: { ...localActivities(context.temporal), default: activity.run },
             workflowBundle: workflowBundle(codec.user !== undefined),
             ...WORKFLOW_POLLS,
+            maxCachedWorkflows: CACHED_WORKFLOWS,
 
             sinks,
             stickyQueueScheduleToStartTimeout: STICKY_MS,
