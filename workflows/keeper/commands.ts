@@ -12,6 +12,7 @@ import {
   type News,
   ordersMessage,
   type ReleaseDelivery,
+  type StartResult,
 } from '../../src/core/keeper/index.js';
 
 /** These need no worker, and Temporal drops one that is still on its way when the keeper continues as new. */
@@ -41,7 +42,12 @@ export async function carryOut(command: Command, keeper: Keeper): Promise<News |
       return { type: 'requests_read', reading: await patient.readScheduleRequests({ dagId, after: command.after }) };
     }
     case 'start': {
-      const results = await activities.startPasses(batchOf(keeper, command.passes));
+      const given = await activities.startPasses(batchOf(keeper, command.passes));
+      // A client that takes this activity back gives no results. A pass with none would never be tried again.
+      const results = command.passes.map(
+        ({ run: { logicalDate: date, rerun: pass } }): StartResult =>
+          given.find((one) => one.date === date && one.pass === pass) ?? { date, pass, result: 'busy' },
+      );
       return { type: 'started', results };
     }
     case 'inspect': {

@@ -69,16 +69,15 @@ async function tellRun(
 
 const isStart = (activity: Activity): boolean => nameOf(activity) === systemActivity('startPasses', FORMAT);
 
-/** With these, the keeper starts its passes anew, knowing of the request. */
-const notStarted = ({ active }: Ledger): StartResult[] =>
-  active.map(({ slot: dateEntry, pass }) => ({ date: dateEntry.from, pass, result: 'busy' }));
+/** With no results, the keeper starts its passes anew, knowing of the request. */
+const NOT_STARTED: StartResult[] = [];
 
 /** `ledger` is the client's copy, which has taken in the request. */
 export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
   const { runs, mark } = stoppedBy(ledger, request);
   const begun = await mapCalls(runs, (active) => tellRun(temporal, ledger, active, mark));
   const keeper = begun.includes(false) && (await describeIfAny(temporal, keeperId(ledger.dag.id)));
-  if (keeper) await takeBack(temporal, keeper, isStart, notStarted(ledger));
+  if (keeper) await takeBack(temporal, keeper, isStart, NOT_STARTED);
 }
 
 /**
@@ -93,7 +92,7 @@ export async function stopStarting(temporal: Client, copy: Ledger, request: Requ
   const stopped = ledger.active.filter(({ stop, phase }) => stop && phase === 'due');
   for (let looks = 0; looks < START_WAIT.looks; looks++) {
     const keeper = await describeIfAny(temporal, keeperId(ledger.dag.id));
-    if (keeper) await takeBack(temporal, keeper, (one) => isStart(one) && !one.lastStartedTime, notStarted(ledger));
+    if (keeper) await takeBack(temporal, keeper, (one) => isStart(one) && !one.lastStartedTime, NOT_STARTED);
     const begun = await mapCalls(stopped, (active) => tellRun(temporal, ledger, active));
     const isUnderWay = keeper?.raw.pendingActivities?.some((one) => isStart(one) && one.lastStartedTime);
     if (!isUnderWay || !begun.includes(false)) return;
