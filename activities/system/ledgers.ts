@@ -6,30 +6,37 @@ import { codecOf } from '../../src/temporal/codec.js';
 import { readEndedKeeper, readKeeper } from '../../src/temporal/keeper.js';
 import { restoreFromCopy, saveCopy } from '../../src/temporal/ledger-copy.js';
 import { withinTime } from '../../src/store/within-time.js';
-import { type CopyResult, type PackedLedger, packLedger, unpackLedger } from '../../src/core/keeper/index.js';
+import {
+  type CopyResult,
+  type Ledger,
+  type PackedLedger,
+  packLedger,
+  unpackLedger,
+} from '../../src/core/keeper/index.js';
 import { describeIfAny } from '../../src/temporal/describe.js';
+import { isOpen } from '../../src/temporal/run-source.js';
 import { keeperId } from '../../src/protocol/names.js';
 
 /** Well within the time of an activity. */
 const COPY_MS = 5000;
 
-const isKeeperOpen = async (temporal: Client, dagId: string): Promise<boolean> =>
-  (await describeIfAny(temporal, keeperId(dagId)))?.status.name === 'RUNNING';
-
 /** Of `given`, or else of the keeper's memo. Never rejects: no run waits for the copy. */
 async function copyLedger(temporal: Client, dagId: string, given?: PackedLedger): Promise<CopyResult> {
   const { store } = codecOf(temporal);
-  const copy = async (): Promise<CopyResult> => {
-    const keeper = given
-      ? { open: await isKeeperOpen(temporal, dagId), state: unpackLedger(given), unreadable: undefined }
-      : await readKeeper(temporal, dagId);
-    // A delete ends the keeper, and then erases the copy.
-    if (!keeper?.open) return {};
-    const ledger = keeper.state;
+  const save = async (ledger: Ledger, unreadable?: string): Promise<CopyResult> => {
     if (ledger.restoring || ledger.provisional) return {};
-    if (keeper.unreadable) return { failure: keeper.unreadable };
+    if (unreadable) return { failure: unreadable };
     await saveCopy(temporal, ledger);
     return { store: store.location };
+  };
+  // A delete ends the keeper, and then erases the copy. So only an open keeper's ledger is saved.
+  const copy = async (): Promise<CopyResult> => {
+    if (given) {
+      const keeper = await describeIfAny(temporal, keeperId(dagId));
+      return keeper && isOpen(keeper) ? save(unpackLedger(given)) : {};
+    }
+    const keeper = await readKeeper(temporal, dagId);
+    return keeper?.open ? save(keeper.state, keeper.unreadable) : {};
   };
   return withinTime(store, COPY_MS, copy()).catch((error: Error) => ({ failure: error.message }));
 }

@@ -16,7 +16,7 @@ import {
   type ScheduleStatus,
 } from '../../src/core/keeper/index.js';
 import type { CorrectionsMessage } from '../../src/protocol/corrections.js';
-import pMap from 'p-map';
+import { mapCalls } from '../../src/temporal/map-calls.js';
 
 /** With fewer, the runs that were released first take most of the server's time from the rest. */
 const RELEASES_AT_ONCE = 128;
@@ -44,7 +44,7 @@ export function messageActivities(temporal: Client) {
     async sendReleases(deliveries: ReleaseDelivery[]): Promise<void> {
       const send = ({ receipt, releases }: ReleaseDelivery) =>
         ifFound(temporal.workflow.getHandle(receipt.to).signal(RUN_SIGNALS.releases, releases));
-      await pMap(deliveries, send, { concurrency: RELEASES_AT_ONCE });
+      await mapCalls(deliveries, send, RELEASES_AT_ONCE);
     },
 
     announceAsset: ({ project, event }: { project: string; event: AssetEvent }): Promise<void> =>

@@ -1,5 +1,5 @@
-// A keeper passes a cancel or mark on to its runs, but a worker that starts later takes up what was already due at the
-// same time. So when no worker answers, the client goes to the runs itself, and takes back the work that is waiting.
+// A keeper passes a cancel or mark on to its runs, but too late if no worker is running, or if a run is still being
+// started. The client then goes to the runs itself, and takes back the work that is waiting.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ActivityNotFoundError, type Client, type WorkflowExecutionDescription } from '@temporalio/client';
 import type { Request } from '../../protocol/requests.js';
@@ -72,7 +72,10 @@ const isStart = (activity: Activity): boolean => nameOf(activity) === systemActi
 /** With no results, the keeper starts its passes anew, knowing of the request. */
 const NOT_STARTED: StartResult[] = [];
 
-/** `ledger` is the client's copy, which has taken in the request. */
+/**
+ * For a request that no worker answers. One that starts later would take up due work while the keeper was still telling
+ * the runs. `ledger` is the client's copy, which has taken in the request.
+ */
 export async function stopAhead(temporal: Client, ledger: Ledger, request: Request): Promise<void> {
   const { runs, mark } = stoppedBy(ledger, request);
   const begun = await mapCalls(runs, (active) => tellRun(temporal, ledger, active, mark));

@@ -141,12 +141,12 @@ export function takeMessage(pool: Pool, { name, payload }: Message<'pool'>, now:
 }
 
 /** The claims for which there is a free slot, in order, each with the time from which the rate admits it. */
-function servable(pool: Pool, waiters: OwnedClaim[]): (OwnedClaim & { at: number })[] {
+function servable(pool: Pool, waiters?: OwnedClaim[]): (OwnedClaim & { at: number })[] {
   const { slots, rate, starts = [] } = pool;
   const held = holdersOf(pool).map(({ claim }) => claim);
   if (held.length >= slots) return [];
   let promised = held.filter(mayStart).reduce((sum, claim) => sum + attemptsOf(claim), 0);
-  return waiters.slice(0, slots - held.length).map((owned) => {
+  return (waiters ?? waitersOf(pool)).slice(0, slots - held.length).map((owned) => {
     const at = rate ? roomAt(starts, rate, promised, attemptsOf(owned.claim)) : -Infinity;
     promised += attemptsOf(owned.claim);
     return { ...owned, at };
@@ -154,7 +154,7 @@ function servable(pool: Pool, waiters: OwnedClaim[]): (OwnedClaim & { at: number
 }
 
 /** When the rate next admits a claim that has a free slot. Infinity if time alone changes nothing. */
-export const nextGrant = (pool: Pool): number => (pool.rate && servable(pool, waitersOf(pool))[0]?.at) ?? Infinity;
+export const nextGrant = (pool: Pool): number => (pool.rate && servable(pool)[0]?.at) ?? Infinity;
 
 /** Fills the free slots as far as the rate allows. It has one notice for each run that gains a slot, or may now hand on less. */
 export function grant(pool: Pool, now: number): Notice[] {

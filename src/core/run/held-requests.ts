@@ -15,12 +15,7 @@ import { workThroughAgenda } from './agenda.js';
 const sentJobs = ({ pass }: LiveRun): Job[] => Object.values(pass.jobs).filter(({ stage }) => stage === 'sent');
 const openLines = (run: LiveRun): Job[] => sentJobs(run).filter(({ line }) => line);
 
-const marksIn = (request: HeldRequest): Omit<MarkOrder, 'decision'>[] =>
-  request.type === 'cancelled'
-    ? [{ type: 'mark', tasks: [], as: 'failed' }]
-    : [...request.orders.filter((order) => order.type === 'mark'), ...(request.ahead ? [request.ahead] : [])];
-
-function abortMarked(run: LiveRun, mark: Omit<MarkOrder, 'decision'>): void {
+function abortMarked(run: LiveRun, mark: MarkOrder): void {
   const tasks = mark.tasks.filter((name) => lookUp(run, name));
   if (tasks.length === 0 && mark.tasks.length > 0) return;
   const parts = partsOf(targetsOf(run, { ...mark, tasks }));
@@ -28,6 +23,17 @@ function abortMarked(run: LiveRun, mark: Omit<MarkOrder, 'decision'>): void {
     const node = run.byId.get(job.taskId);
     const part = node && (tasks.length > 0 || !node.spec.teardown) && parts.get(node);
     if (part && job.members.every((item) => item === null || part === 'all' || part.has(item))) abort(run, job);
+  }
+}
+
+function abortStopped(run: LiveRun, request: HeldRequest): void {
+  if (request.type === 'orders') {
+    for (const order of [...request.orders, request.ahead]) if (order?.type === 'mark') abortMarked(run, order);
+    return;
+  }
+  for (const job of sentJobs(run)) {
+    const node = run.byId.get(job.taskId);
+    if (node && !node.spec.teardown) abort(run, job);
   }
 }
 
@@ -47,7 +53,7 @@ export function takeRequest(run: LiveRun, request: HeldRequest): void {
   }
   run.heldRequests.push(request);
   // A run that is ending takes no mark, and its teardown must go on.
-  if (!run.pass.halt) for (const mark of marksIn(request)) abortMarked(run, mark);
+  if (!run.pass.halt) abortStopped(run, request);
 }
 
 /** Call it after each event. */
