@@ -1,7 +1,7 @@
 import { ApplicationFailure, type Client } from '@temporalio/client';
 import { systemActivity } from '../../src/protocol/names.js';
 import { FORMAT } from '../../src/protocol/release.js';
-import type { Store } from '../../src/store/store.js';
+import { codecOf } from '../../src/temporal/codec.js';
 import { externalActivities } from './external.js';
 import { historyActivities } from './history.js';
 import { inspectionActivities } from './inspection.js';
@@ -13,10 +13,10 @@ import { recordActivities } from './records.js';
 import { scheduleRequestActivities } from './schedule-requests.js';
 
 /** The activities through which our workflows call Temporal and the store. They run no user code. */
-function systemActivities(temporal: Client, native: Client, store: Store) {
+function systemActivities(temporal: Client, native: Client) {
   return {
     ...externalActivities(temporal),
-    ...historyActivities(store),
+    ...historyActivities(codecOf(temporal).store),
     ...inspectionActivities(temporal),
     ...ledgerActivities(temporal),
     ...messageActivities(temporal),
@@ -45,8 +45,8 @@ function leaveToAnotherRelease(): Promise<never> {
 }
 
 /** What a worker registers on the system queue. */
-export function servedActivities(temporal: Client, native: Client, store: Store): Record<string, unknown> {
-  const activities = systemActivities(temporal, native, store);
+export function servedActivities(temporal: Client, native: Client): Record<string, unknown> {
+  const activities = systemActivities(temporal, native);
   const served: Record<string, unknown> = { default: leaveToAnotherRelease };
   for (const [name, activity] of Object.entries(activities)) served[systemActivity(name, FORMAT)] = activity;
   for (let release = 1; release < FORMAT; release++) {
@@ -61,11 +61,6 @@ export type LocalActivities = Pick<SystemActivities, (typeof LOCAL)[number]>;
 
 /** What a worker registers beside its workflows, for them to call as local activities. */
 export function localActivities(temporal: Client): Record<string, unknown> {
-  const activities = {
-    ...inspectionActivities(temporal),
-    ...ledgerActivities(temporal),
-    ...messageActivities(temporal),
-    ...recordActivities(temporal),
-  };
+  const activities = systemActivities(temporal, temporal);
   return Object.fromEntries(LOCAL.map((name) => [systemActivity(name, FORMAT), activities[name]]));
 }

@@ -6,6 +6,8 @@ import { LOOPBACK } from './ports.js';
 const TUNED_CONFIG = {
   'system.enableActivityEagerExecution': true,
   'history.transferProcessorMaxPollRPS': 2000,
+  // Writes then wait for the database and not for each other, and the server's queues read and write in batches.
+  'history.shardIOConcurrency': 16,
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   // The development server otherwise reads them from its database for each write of a memo.

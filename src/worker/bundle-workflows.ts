@@ -32,6 +32,6 @@ const { code } = await bundleWorkflowCode({
 });
 // For its stack trace query the SDK captures a stack at each promise, which is a third of a workflow's CPU time. This
 // must come before the sandbox freezes its globals. Tasks' errors come from another process, and keep their stacks.
-const SHORT_STACKS = 'Error.stackTraceLimit = 2;';
+const NO_STACKS = 'if (!globalThis.tempodagKeepsStacks) delete Error.stackTraceLimit;';
 // The first line is the SDK's version, and a line more would shift the source map.
-await writeFile(packagePath('dist', 'workflow-bundle.js'), code.replace('\n', `\n${SHORT_STACKS}`));
+await writeFile(packagePath('dist', 'workflow-bundle.js'), code.replace('\n', `\n${NO_STACKS}`));

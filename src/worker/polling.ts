@@ -65,11 +65,11 @@ export interface PollingOptions extends ClientOptions {
 
 export type Polling = Awaited<ReturnType<typeof connectPolling>>;
 
-/** The bundle's failure converter reads the flag. It goes after the first line, which is the SDK's version. */
+/** The bundle reads these flags. They go after the first line, which is the SDK's version. */
 function workflowBundle(hasCodec: boolean): WorkerOptions['workflowBundle'] {
-  const codePath = packagePath('dist', 'workflow-bundle.js');
-  if (!hasCodec) return { codePath };
-  return { code: readFileSync(codePath, 'utf8').replace('\n', '\nglobalThis.tempodagHasCodec = true;') };
+  const flags = { tempodagHasCodec: hasCodec, tempodagKeepsStacks: Boolean(process.env.TEMPODAG_DEBUG) };
+  const code = readFileSync(packagePath('dist', 'workflow-bundle.js'), 'utf8');
+  return { code: code.replace('\n', `\nObject.assign(globalThis, ${JSON.stringify(flags)});`) };
 }
 
 /** Connects, and gives the means to serve queues. */
@@ -138,18 +138,17 @@ export async function connectPolling(options: PollingOptions) {
       ? [
           {
             ...forTasks(queue),
-            activities: { ...localActivities(context.temporal), default: activity.run },
+            activities: { ...localActivities(native), default: activity.run },
             workflowBundle: workflowBundle(codec.user !== undefined),
             ...WORKFLOW_POLLS,
             maxCachedWorkflows: CACHED_WORKFLOWS,
-
             sinks,
             stickyQueueScheduleToStartTimeout: STICKY_MS,
             maxEagerActivityReservationsPerWorkflowTask: EAGER_TASKS,
           },
           {
             taskQueue: systemQueue(project),
-            activities: servedActivities(context.temporal, native, store),
+            activities: servedActivities(context.temporal, native),
             maxConcurrentActivityTaskPolls: SYSTEM_POLLS,
             shutdownGraceTime: '1s',
           },
