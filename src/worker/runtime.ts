@@ -17,7 +17,8 @@ const forwardedAt = new Map<string, number>();
 let installed: { metricsPort?: number } | undefined;
 
 function forward({ level, message, meta }: LogEntry, verbose: boolean): void {
-  const subject = message.replace(/\d+/g, '');
+  // Without the ids and numbers that differ from one time to the next.
+  const subject = message.replace(/[\da-f-]{36}|\d+/g, '');
   const repeated = Date.now() - (forwardedAt.get(subject) ?? 0) < REPEAT_AFTER_MS;
   if (!verbose && (repeated || (level === 'WARN' && ROUTINE.test(message)))) return;
   if (forwardedAt.size > 100) forwardedAt.clear();

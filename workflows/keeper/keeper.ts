@@ -25,6 +25,9 @@ import {
 
 const { observer } = proxySinks<ObserverSinks>();
 
+/** In events. A keeper that only waits drops out of its worker's cache, and many are then replayed at the same minute. */
+const QUIET_HISTORY = 150;
+
 /** One DAG's keeper: the gate for all its runs, and the holder of its ledger. */
 export async function tempodagKeeper(handover: Handover, start: KeeperStart): Promise<never> {
   const keeper = openKeeper(start, workflowInfo().startTime.getTime());
@@ -96,6 +99,8 @@ export async function tempodagKeeper(handover: Handover, start: KeeperStart): Pr
     const copyAt = drainUntil === Infinity ? copier.review(changed) : Infinity;
     // Its answer wakes the keeper, and a ledger that is restored without that start finds the run in Temporal.
     if (!startsOnSchedule) wakeAt = Math.min(wakeAt, copyAt);
+    const isQuiet = loop.pendingCalls === 0 && copyAt === Infinity;
+    if (isQuiet && workflowInfo().historyLength > QUIET_HISTORY) return continueAsNew();
     if (ledger.active.length + loop.pendingCalls === 0) loop.wakeOnlyAt(wakeAt);
     else loop.wakeBy(wakeAt);
     await loop.next();
