@@ -40,7 +40,7 @@ export async function tellKeeper(project: string, dagId: string, request: Reques
 
 /**
  * An eighth of Temporal's own suggestion. A service is replayed after every restart of a worker, and a replay
- * that outlasts the 10 s of a workflow task is thrown away and begun again, for as long as the worker is that slow.
+ * that outlasts the 10 s of a workflow task is thrown away. Temporal allows more only from the fourth attempt on.
  */
 const LONG_HISTORY = 500;
 

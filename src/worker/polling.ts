@@ -40,7 +40,8 @@ const EAGER_TASKS = 32;
 const WORKFLOW_POLLS = {
   maxConcurrentWorkflowTaskPolls: 16,
   nonStickyToStickyPollRatio: 0.75,
-  maxConcurrentWorkflowTaskExecutions: 64,
+  // An eager start needs a free one, or its run goes behind all the keepers that are due.
+  maxConcurrentWorkflowTaskExecutions: 128,
 };
 /** More than for workflows, so that the starts which keepers ask for do not pile up. */
 const SYSTEM_POLLS = 24;

@@ -16,7 +16,7 @@ cleanUpLater(() => context.close());
 test('a keeper falls idle with a short history, and still knows its runs', async () => {
   const describe = () => context.temporal.workflow.getHandle(keeperId('daily')).describe();
   const first = await describe();
-  const grows = ({ runId, historyLength }) => runId === first.runId && historyLength <= 150;
+  const grows = ({ runId, historyLength }) => runId === first.runId && historyLength <= 100;
   let runs = 0;
   async function run() {
     await client.trigger('daily', { date: day(++runs) });

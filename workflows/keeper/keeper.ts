@@ -26,7 +26,7 @@ import {
 const { observer } = proxySinks<ObserverSinks>();
 
 /** In events. A keeper that only waits drops out of its worker's cache, and many are then replayed at the same minute. */
-const QUIET_HISTORY = 150;
+const QUIET_HISTORY = 100;
 
 /** One DAG's keeper: the gate for all its runs, and the holder of its ledger. */
 export async function tempodagKeeper(handover: Handover, start: KeeperStart): Promise<never> {
