@@ -140,7 +140,8 @@ describe.concurrent('with a worker', () => {
     await client.trigger('full', { date: day(1), params: { text: noise(250_000) } });
     const named = expect.stringContaining(`Cannot use the store at ${project.store}`);
     await expect.poll(() => ran('full', 'alert')).toMatchObject([{ event: 'stuck', text: named }]);
-    expect((await client.dag('full')).warnings).toEqual([named]);
+    // The alert does not wait for the keeper to take in its warning.
+    await expect.poll(async () => (await client.dag('full')).warnings).toEqual([named]);
     await expect(client.status('full', day(1))).rejects.toThrow(`Cannot use the store at ${project.store}`);
     expect((await client.why('full', day(1))).message).toEqual(named);
 
