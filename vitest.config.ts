@@ -15,6 +15,7 @@ class SlowFirst extends BaseSequencer {
 export default defineConfig({
   test: {
     globalSetup: 'test/support/programs.ts',
+    setupFiles: 'test/support/setup.ts',
     include: ['test/**/*.test.ts'],
     tags: [{ name: 'long' }],
     // Tests on a real server mostly wait, so more files than cores can run at once.

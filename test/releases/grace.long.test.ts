@@ -1,17 +1,17 @@
 // The graces on a real server's clock. `fit.test.ts` has them on a virtual one.
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { testServer } from '../support/server.js';
 import { DATE, releaseStage, sourceOf, UNTIL } from './stage.js';
 
 const MINUTE = 60_000;
 
-test.concurrent.each([
+test.concurrent.for([
   { id: 'renamed_task', builds: [], cause: 'removed or renamed', minutes: 3 },
   { id: 'renamed_input', builds: ['v1', 'v2'], cause: 'no worker of the build "v1"', minutes: 13 },
 ])(
   'a run that cannot go on fails and alerts: $cause',
   { timeout: 15 * MINUTE },
-  async ({ id, builds, cause, minutes }) => {
+  async ({ id, builds, cause, minutes }, { expect }) => {
     const { project, client, deploy, edit, begin, ran } = await releaseStage(await testServer(), sourceOf([id], 'old'));
     const old = await project.worker([], { TEMPODAG_BUILD: builds[0] });
     await deploy({ build: builds[0] });

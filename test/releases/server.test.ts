@@ -46,12 +46,12 @@ describe('with no flag', () => {
     });
   });
 
-  test.concurrent.each([
+  test.concurrent.for([
     ['renamed_input', 'wired differently', ['load'], 1],
     ['renamed_task', 'removed or renamed', ['store'], 1],
     ['removed_task', 'removed or renamed', [], 1],
     ['reshaped', 'the output of "extract" breaks its schema', ['extract', 'check', 'load'], 2],
-  ])('%s is handed back, and one command moves it on', async (id, cause, redone, extracts) => {
+  ])('%s is handed back, and one command moves it on', async ([id, cause, redone, extracts], { expect }) => {
     const { client, ran } = stage;
     // The task is offered again and again, and is running each time that a worker looks at it, so one answer is kept.
     let why;
