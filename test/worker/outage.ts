@@ -1,6 +1,8 @@
 // An outage of the server under running tasks, for a short test and a long one.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { startProxy } from '../../bench/proxy.js';
 import { reportRun } from '../../src/client/read/run-detail.js';
+import { cleanUpLater } from '../support/cleanup.js';
 import { testServer } from '../support/server.js';
 import { projectOf } from './runs.js';
 
@@ -32,7 +34,10 @@ export default [
 export async function comeThroughOutage(expect, { workMs, outageMs }: { workMs: number; outageMs: number }) {
   const server = await testServer();
   const project = await projectOf(server, SOURCE);
-  const [, far] = await Promise.all([project.worker(), project.worker(['--queue', 'far', '--drain', '1h'])]);
+  const proxy = await startProxy(server.address);
+  cleanUpLater(() => proxy.close());
+  const worker = (...args: string[]) => project.worker(args, { TEMPORAL_ADDRESS: proxy.address });
+  const [, far] = await Promise.all([worker(), worker('--queue', 'far', '--drain', '1h')]);
   const run = await project.begin('etl');
   const names = () => project.records().map(({ task }) => task);
   await expect.poll(names).toHaveLength(6);
@@ -46,15 +51,18 @@ export async function comeThroughOutage(expect, { workMs, outageMs }: { workMs: 
   project.open('during');
   await sleep(outageMs);
   expect(names()).toContain('ending ended');
+  // A server that restarts takes a heartbeat which comes before its overdue timer, and nothing would be rejoined.
+  proxy.cut();
   await server.restart();
-  await expect
-    .poll(async () => (await run.handle.describe()).raw.pendingActivities)
-    .toMatchObject(
-      Array(2).fill({
-        lastHeartbeatTime: expect.anything(),
-        activityOptions: { taskQueue: { name: expect.stringContaining('/:worker/') } },
-      }),
-    );
+  const pending = async () => (await run.handle.describe()).raw.pendingActivities;
+  await expect.poll(pending).toEqual([]);
+  proxy.mend();
+  await expect.poll(pending).toMatchObject(
+    Array(2).fill({
+      lastHeartbeatTime: expect.anything(),
+      activityOptions: { taskQueue: { name: expect.stringContaining('/:worker/') } },
+    }),
+  );
   const { state, startedAt } = (await reportRun(project.context, run.handle.workflowId, {})).tasks.shared;
   expect(state).toBe('running');
   expect(Date.parse(startedAt)).toBeLessThanOrEqual(project.recordsOf('shared')[0].at);
