@@ -32,6 +32,8 @@ const ATTEMPTS_WHEN_RATE_LIMITED = 25;
 /** Calls that the server may rightly hold open, or that wait for a workflow task. Keepalive pings notice a dead server during these. */
 const LONG_POLL =
   /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow|DescribeSchedule)$/;
+/** Its answer waits behind every Schedule that is due, and the server gives up on it after 30 seconds. */
+const ASKED_AGAIN_WHEN_LATE = /\/DescribeSchedule$/;
 
 type NextCall = Parameters<ReturnType<typeof makeGrpcRetryInterceptor>>[1];
 
@@ -55,17 +57,22 @@ function unlessClosed(next: NextCall): NextCall {
   };
 }
 
-function interceptors(): ConnectionOptions['interceptors'] {
-  const defaults = defaultGrpcRetryOptions();
-  const retry = makeGrpcRetryInterceptor({
-    ...defaults,
+const retryWhen = (isRetryable: typeof isRetryableError) =>
+  makeGrpcRetryInterceptor({
+    ...defaultGrpcRetryOptions(),
     retryableDecider: (attempt, status) =>
-      isRetryableError(status) && attempt < (isRateLimit(status) ? ATTEMPTS_WHEN_RATE_LIMITED : ATTEMPTS),
+      isRetryable(status) && attempt < (isRateLimit(status) ? ATTEMPTS_WHEN_RATE_LIMITED : ATTEMPTS),
   });
+
+function interceptors(): ConnectionOptions['interceptors'] {
+  const usual = retryWhen(isRetryableError);
+  const alsoWhenLate = retryWhen((status) => isRetryableError(status) || status.code === GRPC.deadlineExceeded);
   return [
     (options, next) => {
-      const mayWait = options.deadline !== undefined || LONG_POLL.test(options.method_definition.path);
+      const { path } = options.method_definition;
+      const mayWait = options.deadline !== undefined || LONG_POLL.test(path);
       const timed: NextCall = (attempt) => next({ ...attempt, deadline: Date.now() + CALL_TIMEOUT_MS });
+      const retry = ASKED_AGAIN_WHEN_LATE.test(path) ? alsoWhenLate : usual;
       return retry(options, unlessClosed(mayWait ? next : timed));
     },
   ];

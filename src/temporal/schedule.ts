@@ -29,21 +29,10 @@ export interface DagSchedule {
   conflictToken: Uint8Array;
 }
 
-/** The answer waits behind every Schedule that is due, and the server gives up on it after 30 seconds. */
-const DESCRIBE_TRIES = 4;
-
-async function describeSchedule(temporal: Client, scheduleId: string) {
-  const ask = () => temporal.workflowService.describeSchedule({ namespace: temporal.options.namespace, scheduleId });
-  for (let tries = 1; tries < DESCRIBE_TRIES; tries++) {
-    const described = await unlessCode([GRPC.deadlineExceeded], ask());
-    if (described) return described;
-  }
-  return ask();
-}
-
 /** The SDK's own call decodes every payload, and another application's may be encrypted. */
 export async function readSchedule(temporal: Client, dagId: string): Promise<DagSchedule | undefined> {
-  const described = await unlessCode([GRPC.notFound], describeSchedule(temporal, dagId));
+  const request = { namespace: temporal.options.namespace, scheduleId: dagId };
+  const described = await unlessCode([GRPC.notFound], temporal.workflowService.describeSchedule(request));
   if (!described) return undefined;
   const { schedule, info, conflictToken } = described;
   const start = schedule?.action?.startWorkflow;
