@@ -1,3 +1,5 @@
+import type { HttpBindings } from '@hono/node-server';
+import { TempodagError } from '../base/errors.js';
 import type { TempodagClient } from '../client/types/index.js';
 import { LogsQuery } from './input.js';
 import { type Names, TASK } from './reads.js';
@@ -14,9 +16,14 @@ export function addLogs(routes: Routes, client: TempodagClient): void {
 
     const pass = (controller: ReadableStreamDefaultController<Uint8Array>, piece: IteratorResult<string>) =>
       piece.done ? controller.close() : controller.enqueue(Buffer.from(piece.value));
+    // Only a broken connection can now say that the log is not whole. The next request is told the cause.
+    const cutOff = (error: unknown) => {
+      if (!(error instanceof TempodagError)) throw error;
+      (c.env as HttpBindings).outgoing.destroy();
+    };
     const body = new ReadableStream<Uint8Array>({
       start: (controller) => pass(controller, first),
-      pull: async (controller) => pass(controller, await pieces.next()),
+      pull: (controller) => pieces.next().then((piece) => pass(controller, piece), cutOff),
       cancel: async () => void (await pieces.return?.()),
     });
     // X-Accel-Buffering keeps nginx from holding lines back.
