@@ -15,6 +15,7 @@ export class Copier {
   private isCopying = false;
   /** A store that has been slow or away would hold up a workflow task at each copy. */
   private trustsStore = true;
+  /** Each execution starts with none, since the one before may have ended with a copy still due. */
   private text = '';
 
   constructor(

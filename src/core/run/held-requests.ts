@@ -7,6 +7,7 @@ import { abort } from './jobs.js';
 import type { LiveRun } from './live-run.js';
 import { targetsOf } from './marks.js';
 import { lookUp } from './names.js';
+import type { Node } from './node.js';
 import { applyOrders } from './orders.js';
 import { partsOf } from './selection.js';
 import type { Job } from './state.js';
@@ -15,26 +16,26 @@ import { workThroughAgenda } from './agenda.js';
 const sentJobs = ({ pass }: LiveRun): Job[] => Object.values(pass.jobs).filter(({ stage }) => stage === 'sent');
 const openLines = (run: LiveRun): Job[] => sentJobs(run).filter(({ line }) => line);
 
+function abortSent(run: LiveRun, isStopped: (node: Node, job: Job) => boolean): void {
+  for (const job of sentJobs(run)) {
+    const node = run.byId.get(job.taskId);
+    if (node && isStopped(node, job)) abort(run, job);
+  }
+}
+
 function abortMarked(run: LiveRun, mark: MarkOrder): void {
   const tasks = mark.tasks.filter((name) => lookUp(run, name));
   if (tasks.length === 0 && mark.tasks.length > 0) return;
   const parts = partsOf(targetsOf(run, { ...mark, tasks }));
-  for (const job of sentJobs(run)) {
-    const node = run.byId.get(job.taskId);
-    const part = node && (tasks.length > 0 || !node.spec.teardown) && parts.get(node);
-    if (part && job.members.every((item) => item === null || part === 'all' || part.has(item))) abort(run, job);
-  }
+  abortSent(run, (node, { members }) => {
+    const part = tasks.length > 0 || !node.spec.teardown ? parts.get(node) : undefined;
+    return part !== undefined && members.every((item) => item === null || part === 'all' || part.has(item));
+  });
 }
 
 function abortStopped(run: LiveRun, request: HeldRequest): void {
-  if (request.type === 'orders') {
-    for (const order of [...request.orders, request.ahead]) if (order?.type === 'mark') abortMarked(run, order);
-    return;
-  }
-  for (const job of sentJobs(run)) {
-    const node = run.byId.get(job.taskId);
-    if (node && !node.spec.teardown) abort(run, job);
-  }
+  if (request.type === 'cancelled') return abortSent(run, ({ spec }) => !spec.teardown);
+  for (const order of [...request.orders, request.ahead]) if (order?.type === 'mark') abortMarked(run, order);
 }
 
 function carryOut(run: LiveRun, request: HeldRequest): void {

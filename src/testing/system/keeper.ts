@@ -46,13 +46,19 @@ export class KeeperWorkflow extends Workflow {
     if (this.drainUntil === Infinity) {
       const { commands, wakeAt } = takeTurn(keeper, server.now);
       for (const command of commands) carryOut(this, keeper, command);
-      this.wakeBy(wakeAt);
+      // At a quiet moment, a shorter history is long enough.
+      if (this.pendingCalls === 0 && server.draw('history_long', this.id)) this.continueAsSuccessor();
+      else this.wakeBy(wakeAt);
     } else if (this.pendingCalls === 0 || server.now >= this.drainUntil) {
       if (this.pendingCalls > 0) forgetInFlight(keeper.ledger);
-      this.continueAsNew(successorOf(keeper), (next) => new KeeperWorkflow(server, next));
+      this.continueAsSuccessor();
     } else {
       this.wakeBy(this.drainUntil);
     }
+  }
+
+  private continueAsSuccessor(): void {
+    this.continueAsNew(successorOf(this.keeper), (next) => new KeeperWorkflow(this.server, next));
   }
 
   private take(signal: Signal): void {
