@@ -1,23 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import { mkdir, open, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, rmdir, stat, writeFile } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
 import { TempodagError } from '../base/errors.js';
+import { folderSyncer } from './folder-sync.js';
 import { checkKey, isKey } from './keys.js';
 import type { Store, StoreEntry } from './store.js';
-
-/** Makes a rename last through a power cut. Windows and some network file systems cannot, which is no reason to fail. */
-async function syncFolder(path: string): Promise<void> {
-  const folder = await open(path).catch(() => undefined);
-  await folder?.sync().catch(() => {});
-  await folder?.close();
-}
-
-const foldersAbove = (key: string): string[] =>
-  key.split('/').map((_, depth, names) => names.slice(0, depth).join('/'));
 
 /** Creates nothing until the first write. */
 export function folderStore(root: string): Store {
   const pathOf = (key: string) => join(root, checkKey(key));
+  const syncFolder = folderSyncer(root);
 
   function fail(cause: Error): never {
     const fix = 'Check that it is a folder with room, which this user can read and write.';
@@ -58,8 +50,7 @@ export function folderStore(root: string): Store {
       try {
         await writeFile(draft, data, { flush: durable });
         await rename(draft, path);
-        // Any folder on the way may be new, and is lost with all it holds unless its parent is synced.
-        if (durable) await Promise.all(foldersAbove(key).map((folder) => syncFolder(join(root, folder))));
+        if (durable) await syncFolder(posix.dirname(key));
       } catch (error) {
         await rm(draft, { force: true }).catch(() => {});
         fail(error as Error);
