@@ -4,36 +4,43 @@ import { join, posix } from 'node:path';
 
 const FOLDERS_REMEMBERED = 10_000;
 
-/** Windows and some network file systems cannot, which is no reason to fail. */
-async function sync(path: string): Promise<void> {
+/** False if it cannot, as on Windows and some network file systems. That is no reason to fail. */
+async function sync(path: string): Promise<boolean> {
   const folder = await open(path).catch(() => undefined);
-  await folder?.sync().catch(() => {});
-  await folder?.close();
+  if (!folder) return false;
+  return folder
+    .sync()
+    .then(
+      () => true,
+      () => false,
+    )
+    .finally(() => folder.close());
 }
 
-/** Differs for a folder that any process has removed and made again. */
+/** Differs for a folder that any process has removed and made again. Inodes are reused, so it needs a birth time. */
 const identityOf = (path: string): Promise<string | undefined> =>
   stat(path, { bigint: true }).then(
-    ({ ino, birthtimeNs }) => `${ino}/${birthtimeNs}`,
+    ({ ino, birthtimeNs }) => (birthtimeNs > 0n ? `${ino}/${birthtimeNs}` : undefined),
     () => undefined,
   );
 
 /** The result syncs a folder below `root`. A new folder is lost with all it holds, so it syncs that one's parent too. */
-export function folderSyncer(root: string): (folder: string) => Promise<void> {
+export function folderSyncer(root: string): (folder: string) => Promise<unknown> {
   /** The identities of folders whose parents have been synced, up to the root. */
   const lasting = new Map<string, string>();
 
-  async function syncParentIfNew(folder: string): Promise<void> {
-    if (folder === '.') return;
+  async function syncParentIfNew(folder: string): Promise<boolean> {
+    if (folder === '.') return true;
     const identity = await identityOf(join(root, folder));
-    if (identity === undefined || identity === lasting.get(folder)) return;
-    await syncFolder(posix.dirname(folder));
+    if (identity !== undefined && identity === lasting.get(folder)) return true;
+    const lasts = await syncFolder(posix.dirname(folder));
     if (lasting.size >= FOLDERS_REMEMBERED) lasting.clear();
-    lasting.set(folder, identity);
+    if (lasts && identity !== undefined) lasting.set(folder, identity);
+    return lasts;
   }
 
-  async function syncFolder(folder: string): Promise<void> {
-    await Promise.all([sync(join(root, folder)), syncParentIfNew(folder)]);
+  async function syncFolder(folder: string): Promise<boolean> {
+    return (await Promise.all([sync(join(root, folder)), syncParentIfNew(folder)])).every(Boolean);
   }
   return syncFolder;
 }

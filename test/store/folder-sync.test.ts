@@ -35,3 +35,19 @@ test('a folder that another process has made again is new', async () => {
   await folderStore(root).put('a/b/c/log', 'text');
   expect(await syncedFor('a/b/c/one')).toEqual(['a/b/c', 'a/b', 'a']);
 });
+
+test('a folder is not known to last if its parent could not be synced', async () => {
+  const { syncedFor } = watchedStore();
+  const refused = () => Promise.reject(new Error('EMFILE'));
+  await vi.mocked(open).withImplementation(refused, () => syncedFor('a/b/one'));
+  expect(await syncedFor('a/b/two')).toEqual(['a/b', 'a', '.']);
+});
+
+test('no folder is known to last on a file system that has no birth times', async () => {
+  const { syncedFor } = watchedStore();
+  const unborn = async () => ({ ino: 1n, birthtimeNs: 0n });
+  await vi.mocked(stat).withImplementation(unborn, async () => {
+    await syncedFor('a/b/one');
+    expect(await syncedFor('a/b/two')).toEqual(['a/b', 'a', '.']);
+  });
+});
