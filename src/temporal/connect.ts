@@ -32,8 +32,8 @@ const ATTEMPTS_WHEN_RATE_LIMITED = 25;
 /** Calls that the server may rightly hold open, or that wait for a workflow task. Keepalive pings notice a dead server during these. */
 const LONG_POLL =
   /\/(Poll\w+|GetWorkflowExecutionHistory|UpdateWorkflowExecution|ExecuteMultiOperation|QueryWorkflow|DescribeSchedule)$/;
-/** Its answer waits behind every Schedule that is due, and the server gives up on it after 30 seconds. */
-const ASKED_AGAIN_WHEN_LATE = /\/DescribeSchedule$/;
+/** A Schedule's description waits behind every Schedule that is due, and the server gives up on it after 30 seconds. */
+const DESCRIBE_RETRIES = 3;
 
 type NextCall = Parameters<ReturnType<typeof makeGrpcRetryInterceptor>>[1];
 
@@ -57,22 +57,23 @@ function unlessClosed(next: NextCall): NextCall {
   };
 }
 
-const retryWhen = (isRetryable: typeof isRetryableError) =>
+/** For one call. */
+const retrying = (retriesWhenLate: number) =>
   makeGrpcRetryInterceptor({
     ...defaultGrpcRetryOptions(),
     retryableDecider: (attempt, status) =>
-      isRetryable(status) && attempt < (isRateLimit(status) ? ATTEMPTS_WHEN_RATE_LIMITED : ATTEMPTS),
+      status.code === GRPC.deadlineExceeded
+        ? retriesWhenLate-- > 0
+        : isRetryableError(status) && attempt < (isRateLimit(status) ? ATTEMPTS_WHEN_RATE_LIMITED : ATTEMPTS),
   });
 
 function interceptors(): ConnectionOptions['interceptors'] {
-  const usual = retryWhen(isRetryableError);
-  const alsoWhenLate = retryWhen((status) => isRetryableError(status) || status.code === GRPC.deadlineExceeded);
   return [
     (options, next) => {
       const { path } = options.method_definition;
       const mayWait = options.deadline !== undefined || LONG_POLL.test(path);
       const timed: NextCall = (attempt) => next({ ...attempt, deadline: Date.now() + CALL_TIMEOUT_MS });
-      const retry = ASKED_AGAIN_WHEN_LATE.test(path) ? alsoWhenLate : usual;
+      const retry = retrying(path.endsWith('/DescribeSchedule') ? DESCRIBE_RETRIES : 0);
       return retry(options, unlessClosed(mayWait ? next : timed));
     },
   ];

@@ -6,7 +6,8 @@ import { cleanUpLater } from './cleanup.js';
 /** Passes gRPC calls on to the server at `address`, except those that it has been told to refuse. */
 export async function refusingProxy(address: string) {
   const refusals = new Map<string, { code: number; left: number }>();
-  const far = connect(`http://${address}`).on('error', () => {});
+  const reach = () => connect(`http://${address}`).on('error', () => {});
+  let far = reach();
   const server = createServer().on('stream', (near, headers) => {
     near.on('error', () => {});
     const refusal = refusals.get(headers[':path'].split('/').at(-1));
@@ -15,6 +16,8 @@ export async function refusingProxy(address: string) {
       const answer = { 'content-type': 'application/grpc', 'grpc-status': refusal.code, 'grpc-message': 'Refused' };
       return near.resume().respond(answer, { endStream: true });
     }
+    // The server ends a connection after some minutes.
+    if (far.closed || far.destroyed) far = reach();
     const call = near.pipe(far.request(headers)).on('error', () => near.destroy());
     near.on('close', () => call.destroy());
     call.on('response', (answer) => {
