@@ -35,10 +35,13 @@ test.concurrent.for([{ edited: false }, { edited: true }])(
 
     await expect.poll(() => starts('d')).toBe(1);
     await server.restart();
+    // The server's own worker, which reads Schedules, can be late to start.
+    const client = await testClient(project);
+    await expect.poll(() => client.dag('chain')).toMatchObject({ dagId: 'chain' });
     if (edited) await edit(['e', 'd', 'c', 'b', 'a']);
     project.open('d');
 
-    const run = await (await testClient(project)).wait('chain', logicalDate);
+    const run = await client.wait('chain', logicalDate);
     expect(run.state).toBe('success');
     expect(Object.keys(run.tasks)).toEqual(['a', 'b', 'c', 'd', 'e']);
     // Only the tasks that were cut off may have started again.

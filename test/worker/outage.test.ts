@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, test } from 'vitest';
 import { startProxy } from '../../bench/proxy.js';
+import { LATE_MS } from '../../src/core/run/rejoin.js';
 import { HEARTBEAT_TIMEOUT_MS } from '../../src/protocol/work.js';
 import { cleanUpLater } from '../support/cleanup.js';
 import { testServer } from '../support/server.js';
@@ -71,6 +73,8 @@ describe.concurrent('an outage', () => {
     worker.cut();
     await Promise.all([cancelled.handle.cancel(), ended.handle.terminate()]);
     await expect.poll(() => pendingIn(cancelled)).toEqual([]);
+    // A run that hears of the timeout this late takes it for an outage, and gives the worker time to connect.
+    await sleep(LATE_MS + 500);
     expect(project.records()).toHaveLength(2);
     worker.mend();
 

@@ -28,7 +28,7 @@ const batch = task({ id: 'batch', inputs: { n: each([0, 1, 2]) }, batch: 3, asyn
 const last = task({ id: 'last', inputs: { ending, batch }, after: lasting, run: ({ inputs }) => inputs });
 export default [
   dag({ id: 'etl', tasks: [last, failing] }),
-  dag({ id: 'late', tasks: [gated('late', 'during')] }),
+  dag({ id: 'late', tasks: [gated('late', 'during', { queue: 'near' })] }),
 ];`;
 
 export async function comeThroughOutage(expect, { workMs, outageMs }: { workMs: number; outageMs: number }) {
@@ -37,12 +37,16 @@ export async function comeThroughOutage(expect, { workMs, outageMs }: { workMs: 
   const proxy = await startProxy(server.address);
   cleanUpLater(() => proxy.close());
   const worker = (...args: string[]) => project.worker(args, { TEMPORAL_ADDRESS: proxy.address });
-  const [, far] = await Promise.all([worker(), worker('--queue', 'far', '--drain', '1h')]);
+  const [, far] = await Promise.all([
+    worker('--queue', 'default', '--queue', 'near'),
+    worker('--queue', 'far', '--drain', '1h'),
+  ]);
   const run = await project.begin('etl');
   const names = () => project.records().map(({ task }) => task);
   await expect.poll(names).toHaveLength(6);
   await sleep(workMs);
-  // One worker is draining, and one task is too young to have had a heartbeat.
+  // One worker is draining, and one task is too young to have had a heartbeat. Its run cannot tell an outage from a dead
+  // worker, and would wait only 2 seconds. On a queue of its own, it asks that queue's worker.
   const drained = far.kill('SIGTERM');
   const late = await project.begin('late');
   await expect.poll(names).toContain('late');

@@ -5,7 +5,7 @@ import type { Settlement } from './driver.js';
 /** With the heartbeat timeout, `usual` is how long a dead worker's task waits. It must leave time to start within 15 s. */
 const WAIT_MS = { usual: 2000, afterOutage: 10_000 };
 /** A run that hears of a timeout later than this was itself held up, and so may the worker be. */
-const LATE_MS = 2000;
+export const LATE_MS = 2000;
 
 /** How long to wait for a worker to say that it has kept the job. `heardAt` is the last heartbeat, if there was one. */
 export function waitForKept(heardAt: number | undefined, now: number): number {
