@@ -111,6 +111,12 @@ export async function upgradeStage(expect, from: string, to: string) {
       await workflow.getHandle(keeperId('ended')).terminate();
     },
 
+    /** Call it before a kill. A task that is cut off may rightly run again, which `finishAndCheck` refuses. */
+    async untilUngatedRunsEnd() {
+      await expect.poll(() => states(current.client, 'consumer')).toEqual(['success']);
+      await expect.poll(async () => (await states(current.client, 'ended'))[3]).toBe('success');
+    },
+
     /** Needs a new worker. */
     async finishAndCheck() {
       const { client } = current;

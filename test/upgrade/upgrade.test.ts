@@ -58,7 +58,7 @@ test.concurrent('so they do after serving side by side with old ones', async ({ 
   // This revives its keeper on today's code, whose workflows and activities the old worker must leave alone.
   // A trigger would run the date again, if the old keeper had already begun it.
   await client.backfill('ended', { from: day(4), to: day(4) });
-  await expect.poll(async () => (await client.runs({ dagId: 'ended' }))[3]?.state).toBe('success');
+  await stage.untilUngatedRunsEnd();
   await other.kill();
   await stage.markRemoteTask();
   await stage.finishAndCheck();
@@ -83,6 +83,7 @@ test.concurrent(
 
     const worker = await stage.current.worker();
     await expect.poll(() => stage.history(runOf('marked'))).toMatch(/markerRecorded/);
+    await stage.untilUngatedRunsEnd();
     await stage.markRemoteTask();
     await expect
       .poll(() => stage.history(runOf('marked')))
