@@ -108,7 +108,8 @@ export const aTaskGetsItsParentsResults: Invariant = ({ history }) => {
         if (output) origins.set(numberOf(output), { runId, taskId, inputs });
     },
     work_sent({ runId, work: { request } }) {
-      if (request.type !== 'attempt') return;
+      // Making an outcome of what a call returned reads no input, and a parent may be running again by then.
+      if (request.type !== 'attempt' || request.instances[0].returned) return;
       const run = history.runs.get(runId);
       const [plan, ...edits] = history.plansOf(run.dagId);
       const task = plan.tasks.find(({ id }) => id === request.taskId);
