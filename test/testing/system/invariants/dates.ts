@@ -13,11 +13,13 @@ function listRuns(system, dagId: string) {
   return [...dateEntriesOf(ledger, runsIn(ledger, ALL_DATES))].map((slot) => summaryOf(ledger, slot));
 }
 
+const asksForPass = (request) => asksToRun(request) || (isMark(request) && !marksRun(request));
+
 export const aDateHasOneRun: Invariant = ({ history }) => ({
   pass_started({ runId, start }) {
     const run = history.runs.get(runId);
     const { interval } = start.run;
-    const asked = history.about(run, (request) => asksToRun(request) || (isMark(request) && !marksRun(request)));
+    const asked = history.about(run, asksForPass);
     const unasked = ['scheduled', 'asset'].includes(run.passes[0].start.run.kind) ? 1 : 0;
     // The corrections' own worlds judge whether a repair was owed.
     const repairs = run.passes.filter((pass) => pass.start.run.reason === 'repair').length;
@@ -92,7 +94,7 @@ export const aPausedDagStartsNothing: Invariant = ({ history, system }) => {
     paused: ({ dagId, paused }) => (paused ? pausedSince.set(dagId, system.now) : pausedSince.delete(dagId)),
     pass_started({ runId, start: { run } }) {
       const fellDueInPause = run.interval.end > (pausedSince.get(run.dagId) ?? Infinity) + PAUSE_TAKES_MS;
-      const asked = history.about(history.runs.get(runId), asksToRun).length > 0;
+      const asked = history.about(history.runs.get(runId), asksForPass).length > 0;
       if (fellDueInPause && !asked && run.reason !== 'repair') broken(runId, 'started while its DAG was paused');
     },
   };
