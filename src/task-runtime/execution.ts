@@ -80,7 +80,8 @@ export class Execution {
     const timer = timeout <= LONGEST_TIMER ? setTimeout(expire, timeout) : undefined;
     const began = performance.now();
     return new Promise<T>((resolve, reject) => {
-      this.signal.addEventListener('abort', reject);
+      // A program is stopped within a bounded time, and failing sooner would kill it in its clean-up.
+      this.signal.addEventListener('abort', () => this.runsProgram || reject(this.signal.reason));
       code().then(resolve, reject);
     }).finally(() => {
       clearTimeout(timer);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { describe, expect, test, vi } from 'vitest';
@@ -77,8 +77,10 @@ def tells(token):
 def waits():
     try:
         print("waiting")
-        time.sleep(100)
+        # Python does not see a signal that comes just before a sleep until that sleep is over.
+        while True: time.sleep(0.05)
     finally:
+        time.sleep(0.1)
         open("cleaned", "w").write("up")
 `,
 });
@@ -184,7 +186,7 @@ describe.concurrent('a python task', () => {
     const cancel = new AbortController();
     const { outcomes } = await call('waits', {}, {}, {}, { signal: cancel.signal, log: () => cancel.abort() });
     expect(outcomes).toEqual([]);
-    await vi.waitUntil(() => existsSync(join(root, 'cleaned')) && readFileSync(join(root, 'cleaned'), 'utf8'), 60_000);
+    expect(readFileSync(join(root, 'cleaned'), 'utf8')).toBe('up');
   });
 });
 
